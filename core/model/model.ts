@@ -1,0 +1,90 @@
+import type { Json } from "../../memory/json.ts";
+
+/** The Model seam. Failures are `LambkinError`s; `context_overflow` asks the caller to compact and try again. */
+export interface Model {
+  /** As the user would write it, such as `openai:gpt-5`. */
+  readonly name: string;
+  /** The model's window, where it is known. */
+  readonly contextTokens?: number;
+  ask(messages: Message[], options: AskOptions): Promise<Reply>;
+  /** Ends whatever the model keeps running, such as a local process. */
+  close?(): Promise<void>;
+}
+
+export interface AskOptions {
+  /** Whether the model is offered `eval`. Summaries and `llm()` ask for words only. */
+  tool: boolean;
+  /** A JSON Schema for the reply's text. Only without the tool. */
+  schema?: Json;
+  /** Cancels the request, which then rejects with the signal's reason. */
+  signal: AbortSignal;
+  onProgress?(progress: Progress): void;
+}
+
+/** What a model reports while it works. None of it is stored. */
+export type Progress =
+  | { type: "delta"; part: "text" | "reasoning" | "code"; text: string }
+  /** The deltas so far are void: the request starts again, or moves on to another model. */
+  | { type: "retry"; text: string }
+  /** Something slow that is not the reply itself, such as a download. `done` and `total` are bytes. */
+  | { type: "status"; text: string; done?: number; total?: number }
+  /** Something the user should know, such as a server that silently cuts the prompt. */
+  | { type: "warning"; text: string };
+
+/** The conversation in a form that belongs to no provider. There is one system message, and it comes first. */
+export type Message =
+  | { role: "system" | "user"; text: string }
+  | { role: "assistant"; text: string; calls: ToolCall[]; echo?: Echo }
+  | { role: "tool"; callId: string; text: string };
+
+export interface Reply {
+  /** The name of the model that answered. */
+  model: string;
+  text: string;
+  calls: ToolCall[];
+  /** The reply did not reach its end, so its text is not an answer. */
+  cutOff?: boolean;
+  usage?: Usage;
+  echo?: Echo;
+}
+
+export interface ToolCall {
+  /** Never empty, and unique within the session. */
+  id: string;
+  code: string;
+  /** Why this call must not run (an unknown tool, cut-off arguments), in words for the model. */
+  fault?: string;
+}
+
+/** Opaque fields, such as reasoning signatures, that go back only to the endpoint that made them. */
+export interface Echo {
+  endpoint: string;
+  data: Json;
+}
+
+export interface Usage {
+  /** Includes the cached ones. */
+  inputTokens: number;
+  cachedTokens: number;
+  outputTokens: number;
+  costUsd?: number;
+}
+
+/** A model as a user names it. */
+export interface ModelSettings {
+  /** `provider:name`, or a bare name with `baseUrl`. */
+  name?: string;
+  /** Any OpenAI-compatible endpoint, up to and including `/v1`. */
+  baseUrl?: string;
+  apiKey?: string;
+  /** `blocks` is for models without tool calls: they write fenced code blocks instead. */
+  toolMode?: "calls" | "blocks";
+  contextTokens?: number;
+}
+
+/** The one tool. */
+export const EVAL_TOOL = {
+  name: "eval",
+  description: "Run JavaScript and get its result.",
+  parameters: { type: "object", properties: { code: { type: "string" } }, required: ["code"] },
+};

@@ -1,0 +1,52 @@
+/**
+ * The Store seam: where a home's bytes live. Keys are paths with forward slashes, such as `skills/fib.js`.
+ * A write resolves when it is durable; one that is refused throws `storage_failed` and changes nothing.
+ */
+export interface Store {
+  /** The place of a key, as a user would look for it. For messages only. */
+  locate(key: string): string;
+  read(key: string): Promise<Uint8Array<ArrayBuffer> | undefined>;
+  /** Replaces the value in one step: a reader sees the old one or the new one. */
+  write(key: string, data: Uint8Array | string): Promise<void>;
+  /** Adds to the end of the value. Only the holder of a lock that covers the key may append. */
+  append(key: string, text: string): Promise<void>;
+  /** Every key below the folder, at any depth. */
+  list(folder: string): Promise<StoredKey[]>;
+  /** Deletes a key, or a folder with all that is in it. */
+  remove(key: string): Promise<void>;
+  /** Takes a lock that ends with its process. If another holds it: waits with `wait`, else gives undefined. */
+  lock(name: string, options?: { wait?: boolean }): Promise<Unlock | undefined>;
+}
+
+export interface StoredKey {
+  key: string;
+  bytes: number;
+  modifiedMs: number;
+}
+
+export type Unlock = () => Promise<void>;
+
+export function toBytes(data: Uint8Array | string): Uint8Array<ArrayBuffer> {
+  return typeof data === "string" ? new TextEncoder().encode(data) : data as Uint8Array<ArrayBuffer>;
+}
+
+/** Decodes stored text. Editors on Windows save it again with a BOM, or as UTF-16. */
+export function toText(bytes: Uint8Array): string {
+  const mark = bytes[0] << 8 | bytes[1];
+  return new TextDecoder(mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8").decode(bytes);
+}
+
+export async function readText(store: Store, key: string): Promise<string | undefined> {
+  const bytes = await store.read(key);
+  return bytes && toText(bytes);
+}
+
+/** Runs a read-modify-write so that other processes that use the same lock name lose nothing. */
+export async function withLock<T>(store: Store, name: string, work: () => Promise<T>): Promise<T> {
+  const unlock = await store.lock(name, { wait: true });
+  try {
+    return await work();
+  } finally {
+    await unlock?.();
+  }
+}
