@@ -1,0 +1,71 @@
+import type { Part } from "../part.ts";
+
+/** Methods of the language's own objects that QuickJS lacks, or whose arguments it ignores. Runs at every boot. */
+export const methodsPart: Part = {
+  provides: [],
+  install: ({ host, native }) => {
+    type Options = Record<string, unknown>;
+
+    function define(target: object, methods: object): void {
+      for (const [name, value] of Object.entries(methods)) {
+        Object.defineProperty(target, name, { value, writable: true, configurable: true });
+      }
+    }
+
+    for (const type of [Number, BigInt]) {
+      define(type.prototype, {
+        toLocaleString(this: number, locales?: string, options?: Options) {
+          return new host.Intl.NumberFormat(locales, options).format(this.valueOf());
+        },
+      });
+    }
+
+    for (const method of ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]) {
+      define(Date.prototype, {
+        [method](this: Date, locales?: string, options?: Options) {
+          const time = this.getTime();
+          return isNaN(time) ? "Invalid Date" : native("localeDate", { method, time, locales, options });
+        },
+      });
+    }
+
+    for (const method of ["toLocaleUpperCase", "toLocaleLowerCase"]) {
+      define(String.prototype, {
+        [method](this: string, locales?: string) {
+          return native("localeCase", { method, text: String(this), locales });
+        },
+      });
+    }
+
+    // A sort makes the same request a million times.
+    let compare: (a: string, b: string) => number;
+    let request: string | undefined;
+    define(String.prototype, {
+      localeCompare(this: string, other: string, locales?: string, options?: Options) {
+        const wanted = locales === undefined && options === undefined ? "" : JSON.stringify([locales, options]);
+        if (wanted !== request) compare = new host.Intl.Collator(locales, options).compare;
+        request = wanted;
+        return compare(this, other);
+      },
+    });
+
+    for (const prototype of [Array.prototype, Object.getPrototypeOf(Uint8Array.prototype)]) {
+      define(prototype, {
+        toLocaleString(this: number[], locales?: string, options?: Options) {
+          return Array.from(this, (item) => item?.toLocaleString(locales, options)).join();
+        },
+      });
+    }
+
+    define(Array, {
+      async fromAsync(items: Iterable<unknown>, map?: (item: unknown, index: number) => unknown, self?: unknown) {
+        const results: unknown[] = [];
+        const iterable = Symbol.asyncIterator in Object(items) || Symbol.iterator in Object(items);
+        for await (const item of iterable ? items : Array.from(items)) {
+          results.push(map ? await map.call(self, item, results.length) : item);
+        }
+        return results;
+      },
+    });
+  },
+};
