@@ -80,6 +80,8 @@ export interface ModelSettings {
   /** `blocks` is for models without tool calls: they write fenced code blocks instead. */
   toolMode?: "calls" | "blocks";
   contextTokens?: number;
+  /** How long the server may stay silent before the request is given up. */
+  idleTimeoutMs?: number;
 }
 
 /** The one tool. */

@@ -50,7 +50,7 @@ export const PROVIDERS: readonly Provider[] = [
     label: "DeepSeek",
     baseUrl: "https://api.deepseek.com/v1",
     keyVariables: ["DEEPSEEK_API_KEY"],
-    defaultModel: "deepseek-v4-flash",
+    defaultModel: "deepseek-flash",
   },
   {
     id: "groq",
@@ -91,8 +91,10 @@ export const PROVIDERS: readonly Provider[] = [
 
 export type Env = (name: string) => string | undefined;
 
-/** The default model of the first provider whose key is in the environment. `openModel` reads the key itself. */
+/** The default model of the first provider whose key is in the environment, with that key. */
 export function findModel(env: Env): ModelSettings | undefined {
-  const provider = PROVIDERS.find(({ keyVariables }) => keyVariables.some((name) => env(name)?.trim()));
-  return provider && { name: `${provider.id}:${provider.defaultModel}` };
+  for (const { id, defaultModel, keyVariables } of PROVIDERS) {
+    const apiKey = keyVariables.map((name) => env(name)?.trim()).find(Boolean);
+    if (apiKey) return { name: `${id}:${defaultModel}`, apiKey };
+  }
 }
