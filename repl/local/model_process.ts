@@ -19,7 +19,13 @@ export function startModelProcess(runtime: string, modelPath: string): ModelProc
     await (${serve})(library, ${JSON.stringify(modelPath)}, ${WINDOW_TOKENS});`;
   const permissions = ["--allow-read", "--allow-env", "--allow-sys", "--allow-ffi", "--allow-run", "--no-prompt"];
   const child = new Deno.Command(denoPath(), {
-    args: ["run", "--quiet", ...permissions, `data:text/javascript,${encodeURIComponent(program)}`],
+    args: [
+      "run",
+      "--quiet",
+      "--config=deno.json",
+      ...permissions,
+      `data:text/javascript,${encodeURIComponent(program)}`,
+    ],
     cwd: dirname(runtime),
     stdin: "piped",
     stdout: "piped",
