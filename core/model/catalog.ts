@@ -22,6 +22,6 @@ export const TAB_MODELS = [MINICPM, QWEN_2B, smolLm("360M")];
 
 export const HUB = "https://huggingface.co";
 
-export function ggufName(model: OpenModel): string {
-  return `${model.name}.gguf`;
+export function ggufName({ name }: { name: string }): string {
+  return `${name}.gguf`;
 }

@@ -3,7 +3,7 @@
 
 import { LambkinError } from "../../memory/errors.ts";
 import type { Json } from "../../memory/json.ts";
-import type { AskOptions, Message, Reply, Usage } from "./model.ts";
+import type { AskOptions, Message, Progress, Reply, Usage } from "./model.ts";
 import { EXAMPLES, INSTRUCTIONS } from "./primer.ts";
 
 export interface Turn {
@@ -42,6 +42,10 @@ const RULES = [
   'words ::= [^` \\n] ("`"? "`"? [^`])* "`"?',
   'line ::= ("`"? "`"? [^`\\n] [^\\n]* | "`")? "\\n"',
 ].join("\n");
+
+export function reading(tokens: number, total: number): Progress {
+  return { type: "status", text: `Reading the conversation, ${Math.floor(100 * tokens / total)}%` };
+}
 
 export function overflow(): LambkinError {
   return new LambkinError("context_overflow", "The conversation does not fit the local model. Start a new session.");

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Completion, overflow, type Prompt, WINDOW_TOKENS } from "../../core/model/constrained.ts";
+import { type Completion, overflow, type Prompt, reading, WINDOW_TOKENS } from "../../core/model/constrained.ts";
 import type { AskOptions } from "../../core/model/model.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { denoPath, gist } from "./runtime.ts";
@@ -62,7 +62,7 @@ export function startModelProcess(runtime: string, modelPath: string): ModelProc
       while (true) {
         const report: Report | undefined = (await reports.next()).value;
         if (report?.type === "text") onText(report.text);
-        else if (report?.type === "reading") onProgress?.({ type: "status", text: `Reading, ${report.percent}%` });
+        else if (report?.type === "reading") onProgress?.(reading(report.tokens, report.total));
         else if (report?.type === "done") return report.completion;
         else if (report?.type === "overflow") throw overflow();
         else throw signal.aborted ? signal.reason : await failure(report?.message);

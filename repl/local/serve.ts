@@ -6,7 +6,7 @@ export type Order = Prompt | "stop";
 
 /** A line from it. `done`, `overflow` and `failed` end an answer. */
 export type Report =
-  | { type: "reading"; percent: number }
+  | { type: "reading"; tokens: number; total: number }
   | { type: "text"; text: string }
   | { type: "done"; completion: Completion }
   | { type: "overflow" }
@@ -67,7 +67,7 @@ export async function serve(library: NodeLlamaCpp, modelPath: string, windowToke
     const cachedTokens = sequence.nextTokenIndex;
     for (let at = cachedTokens; at < head.length; at += BATCH_TOKENS) {
       signal.throwIfAborted();
-      report({ type: "reading", percent: Math.floor(100 * (at - cachedTokens) / (head.length - cachedTokens)) });
+      report({ type: "reading", tokens: at - cachedTokens, total: head.length - cachedTokens });
       await sequence.evaluateWithoutGeneratingNewTokens(head.slice(at, at + BATCH_TOKENS));
     }
 
