@@ -1,4 +1,5 @@
 import { LambkinError } from "../../memory/errors.ts";
+import { isRecord } from "../../memory/json.ts";
 
 /** The most rows that each type can show legibly. */
 const MAX_ROWS = { bar: 1_000, line: 100_000, scatter: 100_000, pie: 1_000 };
@@ -71,10 +72,6 @@ function valueOf(cell: unknown, column: string, row: number): number | null {
 
 function isType(value: unknown): value is Chart["type"] {
   return typeof value === "string" && Object.hasOwn(MAX_ROWS, value);
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function quote(value: unknown): string {

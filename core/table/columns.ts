@@ -1,0 +1,124 @@
+import { readDate } from "./dates.ts";
+import { type Body, type Cell, count, type Notes, quote } from "./grid.ts";
+import { isCode, readNumber } from "./numbers.ts";
+import { badOption, type TableOptions } from "./options.ts";
+import { type Candidate, settleStyles } from "./styles.ts";
+import { type Survey, survey, valueUnder } from "./survey.ts";
+
+export interface Column {
+  name: string;
+  /** "json" is a column of a JSON file that holds nested values. */
+  type: "text" | "number" | "date" | "boolean" | "json";
+}
+
+const DATE_NAME = /(?:^|[^a-z])date(?![a-z])|datum|fecha|buchungstag|valuta|wertstellung/i;
+const BOOLEANS = new Map([["true", true], ["false", false], ["wahr", true], ["falsch", false]]);
+
+/** Gives each column one type, and converts the rows in place. `titles` may hold dates that show the file's order. */
+export function typeColumns(body: Body, titles: Cell[][], options: TableOptions, notes: Notes): Column[] {
+  const { names, rows } = body;
+  const forced = new Map(
+    options.types === "text" ? names.map((name) => [name, "text"]) : Object.entries(options.types ?? {}),
+  );
+  for (const name of forced.keys()) {
+    if (!names.includes(name)) {
+      badOption(`types names ${quote(name)}, but the columns are ${names.map(quote).join(", ")}.`);
+    }
+  }
+  const candidates = names.map((name, i) => propose(name, rows.map((row) => row[i]), forced.get(name), body.typed));
+  const styles = settleStyles(candidates, body, titles, options, notes);
+
+  return names.map((name, i) => {
+    const candidate = candidates[i];
+    if (
+      candidate && (forced.has(name) || hasOneUnit(candidate, notes)) &&
+      fits(candidate, styles[i], forced.has(name), body, notes)
+    ) {
+      rows.forEach((row, r) => row[i] = valueUnder(candidate.readings[r], styles[i]) ?? null);
+      describe(candidate, styles[i], notes);
+      return { name, type: candidate.type };
+    }
+    if (rows.some((row) => typeof row[i] === "object" && row[i] !== null)) return { name, type: "json" };
+    for (const row of rows) if (row[i] !== null && typeof row[i] !== "string") row[i] = String(row[i]);
+    return { name, type: "text" };
+  });
+}
+
+/** The type that most of a column's cells have, if it is not text. */
+function propose(name: string, cells: Cell[], forced: string | undefined, typed = false): Candidate | undefined {
+  const candidate = (type: Candidate["type"], found: Survey | undefined) => found && { name, type, cells, ...found };
+  const expected = forced === "date" || DATE_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1 $2"));
+  const dates = (read: (text: string) => ReturnType<typeof readDate>) =>
+    candidate("date", survey(cells, ["dmy", "mdy", "ymd"], (cell) => read(String(cell)), !!forced));
+  const numbers = () => {
+    const read = (cell: Cell) =>
+      typeof cell === "string" ? readNumber(cell) : typeof cell === "number" ? cell : undefined;
+    return candidate("number", survey(cells, [".", ","], read, !!forced));
+  };
+  const booleans = () =>
+    candidate("boolean", survey(cells, [""], (cell) => BOOLEANS.get(String(cell).toLowerCase()), false));
+
+  if (forced) {
+    return forced === "number" ? numbers() : forced === "date" ? dates((text) => readDate(text, true)) : undefined;
+  }
+  if (typed && cells.every((cell) => cell === null || typeof cell === "string")) {
+    const iso = cells.every((cell) => cell === null || /^\d{4}-/.test(cell) && readDate(cell, false) === cell);
+    return iso ? dates((text) => text) : undefined;
+  }
+  const found = dates((text) => readDate(text, expected && !typed)) ?? numbers() ?? booleans();
+  return found?.type === "number" && cells.some((cell) => typeof cell === "string" && isCode(cell)) ? undefined : found;
+}
+
+/** Amounts in two currencies, or some marked as credits and some not marked, must not be added up unawares. */
+function hasOneUnit({ name, type, readings }: Candidate, notes: Notes): boolean {
+  if (type !== "number") return true;
+  const units = new Set<unknown>();
+  for (const reading of readings) {
+    if (reading != null && reading !== 0) units.add(typeof reading === "object" ? reading.unit : undefined);
+  }
+  if (units.has("DR")) units.delete("CR");
+  if (!units.has("%") && !units.has("CR")) units.delete(undefined);
+  if (units.size < 2) return true;
+  const list = [...units].map((unit) => unit ?? "unmarked").join(" and ");
+  notes.warnings.push(
+    `Column ${quote(name)} stays text because it mixes ${list} values; ${force(name, type)} drops the marks.`,
+  );
+  return false;
+}
+
+function fits(
+  { name, type, cells, readings }: Candidate,
+  style: string,
+  forced: boolean,
+  body: Body,
+  notes: Notes,
+): boolean {
+  const isOdd = (reading: Survey["readings"][number]) => valueUnder(reading, style) === undefined;
+  const first = readings.findIndex(isOdd);
+  if (first < 0) return true;
+  if (type === "boolean") return false;
+  const cause = `${quote(cells[first])} on line ${body.lineOf(first)} is not a ${type} like the rest ` +
+    `(${count(readings.filter(isOdd).length, "such cell")})`;
+  notes.warnings.push(
+    forced
+      ? `Column ${quote(name)} has null where ${cause}.`
+      : `Column ${quote(name)} stays text because ${cause}; ${force(name, type)} reads those as null.`,
+  );
+  return forced;
+}
+
+function force(name: string, type: string): string {
+  return `{ types: { ${JSON.stringify(name)}: "${type}" } }`;
+}
+
+function describe({ type, cells, readings }: Candidate, style: string, notes: Notes): void {
+  const has = (pattern: RegExp) =>
+    cells.some((cell, i) => typeof readings[i] === "object" && readings[i] && pattern.test(String(cell)));
+  if (type === "date") {
+    if (has(/./)) notes.guesses.add(`${{ d: "day", m: "month", y: "year" }[style[0]]}-first dates`);
+    if (/^\d{5}(?:\.\d+)?$/.test(String(cells[0]))) notes.guesses.add("spreadsheet day numbers as dates");
+  } else if (type === "number") {
+    if (has(style === "," ? /[.,]\d/ : /,/)) notes.guesses.add(style === "," ? "decimal commas" : "thousands commas");
+    if (has(/%/)) notes.guesses.add("percentages as fractions");
+  }
+}

@@ -1,0 +1,51 @@
+import type { Cell } from "./grid.ts";
+import { isMissing } from "./kinds.ts";
+
+/** A cell's value, or its value under each style (a decimal mark, a date order) with which it can be read. */
+export type Reading = string | number | boolean | { [style: string]: string | number | undefined };
+
+/** The result of trying one type on a whole column. */
+export interface Survey {
+  /** Null for a blank, undefined for a cell that is not of this type. */
+  readings: (Reading | null | undefined)[];
+  /** The styles that read the most cells: all of them when the column does not tell. */
+  styles: string[];
+}
+
+/** Gives up, with undefined, on a column in which the type is the exception, unless it is `forced`. */
+export function survey(
+  cells: Cell[],
+  styles: string[],
+  read: (cell: Cell) => Reading | undefined,
+  forced: boolean,
+): Survey | undefined {
+  const readings: Survey["readings"] = new Array(cells.length);
+  const support = styles.map(() => 0);
+  let good = 0, bad = 0;
+  for (let i = 0; i < cells.length; i++) {
+    const cell = cells[i];
+    const reading = cell === null
+      ? null
+      : read(cell) ?? (typeof cell === "string" && isMissing(cell) ? null : undefined);
+    readings[i] = reading;
+    if (reading === null) continue;
+    if (reading !== undefined) good++;
+    else if (++bad > good + 20 && !forced) return;
+    if (typeof reading !== "object") continue;
+    for (let s = 0; s < styles.length; s++) if (reading[styles[s]] !== undefined) support[s]++;
+  }
+  if (!forced && (good === 0 || bad > good)) return;
+  return { readings, styles: styles.filter((_, s) => support[s] === Math.max(...support)) };
+}
+
+export function valueUnder(reading: Reading | null | undefined, style: string): Cell | undefined {
+  return reading !== null && typeof reading === "object" ? reading[style] : reading;
+}
+
+/** The first row on which the styles disagree, or -1. */
+export function firstDoubt({ readings }: Survey, styles: string[]): number {
+  if (styles.length < 2) return -1;
+  return readings.findIndex((reading) =>
+    typeof reading === "object" && styles.some((style) => valueUnder(reading, style) !== valueUnder(reading, styles[0]))
+  );
+}
