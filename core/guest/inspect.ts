@@ -82,14 +82,17 @@ export function createInspect(): (value: unknown, budget: number) => string {
   function list(title: string, items: ArrayLike<unknown>): Shape {
     // Named properties, such as those of a match, can be found only by listing every index.
     const named = items.length > 100 ? [] : ownKeys(items).filter((key) => !/^\d+$/.test(String(key)));
+    let present: string[] | undefined;
     function* entries() {
       for (let index = 0; index < items.length;) {
-        let span = 0;
-        while (span < 1000 && index + span < items.length && !(index + span in items)) span++;
-        if (span) yield { text: `<${count(span)} empty>`, span };
-        else yield { ...property(items, String(index)), label: "" };
-        if (span === 1000) return;
-        index += span || 1;
+        if (Object.hasOwn(items, index)) {
+          yield { ...property(items, String(index++)), label: "" };
+          continue;
+        }
+        present ??= Object.keys(items);
+        const span = Number(present.find((key) => Number(key) > index) ?? items.length) - index;
+        yield { text: `<${count(span)} empty>`, span };
+        index += span;
       }
       for (const key of named) yield property(items, key);
     }
@@ -123,8 +126,9 @@ export function createInspect(): (value: unknown, budget: number) => string {
           /^class\b/.test(Function.prototype.toString.call(value))
         ? "class"
         : textAt(value, Symbol.toStringTag) || "Function";
-      const shape = record(`[${kind} ${textAt(value, "name") || "(anonymous)"}]`, value);
-      return shape.size ? shape : shape.title;
+      const title = `[${kind} ${textAt(value, "name") || "(anonymous)"}]`;
+      const keys = ownKeys(value).filter((key) => key !== "name");
+      return keys.length ? record(title, value, keys) : title;
     }
     const prototype = getPrototypeOf(value);
     const name = textAt(peek(prototype, "constructor"), "name");
@@ -177,17 +181,17 @@ export function createInspect(): (value: unknown, budget: number) => string {
   function listAll(shape: Shape, room: number): string | undefined {
     const items: string[] = [];
     let left = room - shape.title.length - 2;
-    let seen = 0;
     for (const entry of shape.entries()) {
       if (left < 0) return;
-      const label = labelOf(entry, room);
+      const key = entry.key && whole(entry.key[0], left);
+      if (entry.key && key === undefined) return;
+      const label = entry.key ? `${key} => ` : entry.label ?? "";
       const text = entry.text ?? whole(entry.value, left - label.length - 2);
       if (text === undefined) return;
       items.push(label + text);
       left -= label.length + text.length + 2;
-      seen += entry.span ?? 1;
     }
-    if (left >= 0 && seen >= shape.size) return wrap(shape, items, room);
+    if (left >= 0) return wrap(shape, items, room);
   }
 
   /** Every key, if they take at most half of the room: small values in full, and the rest shared among the large. */
@@ -212,7 +216,7 @@ export function createInspect(): (value: unknown, budget: number) => string {
   /** The first entries, none taking much over a third of the room, then how many are left. */
   function listFirst(shape: Shape, room: number): string[] {
     const items: string[] = [];
-    let left = room - 16;
+    let left = room - `… ${count(shape.size)} more`.length;
     let unseen = shape.size;
     for (const entry of shape.entries()) {
       const share = Math.max(left / unseen, room / 3.3);

@@ -7,7 +7,7 @@ export const encodingPart: Part = {
       static name = "TextEncoder";
       readonly encoding = "utf-8";
 
-      encode(text: unknown = ""): Uint8Array {
+      encode(text: unknown = ""): Uint8Array<ArrayBuffer> {
         return native("encode", String(text));
       }
 

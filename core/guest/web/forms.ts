@@ -89,10 +89,10 @@ export const formsPart: Part = {
           ? init as Iterable<Pair>
           : Object.entries(init as object);
         for (const pair of pairs) {
-          if (typeof pair === "string" || [...pair].length !== 2) {
+          if (typeof pair === "string" || pair.length !== 2) {
             throw new TypeError("Each pair must be [name, value]");
           }
-          this.append(...pair);
+          this.append(pair[0], pair[1]);
         }
       }
 
