@@ -173,8 +173,11 @@ export function createInspect(): (value: unknown, budget: number) => string {
     return `${title && clip(title, room) + " "}${brackets[0]}${inside}${brackets[1]}`;
   }
 
-  function labelOf(entry: Entry, room: number): string {
-    return entry.key ? `${fit(entry.key[0], room / 2)} => ` : entry.label ?? "";
+  /** Nothing, if the entry's key is too long for the room. */
+  function labelOf(entry: Entry, room: number, print = whole): string | undefined {
+    if (!entry.key) return entry.label ?? "";
+    const key = print(entry.key[0], room);
+    return key && `${key} => `;
   }
 
   /** Every entry in full, or nothing as soon as they outgrow the room. */
@@ -183,9 +186,8 @@ export function createInspect(): (value: unknown, budget: number) => string {
     let left = room - shape.title.length - 2;
     for (const entry of shape.entries()) {
       if (left < 0) return;
-      const key = entry.key && whole(entry.key[0], left);
-      if (entry.key && key === undefined) return;
-      const label = entry.key ? `${key} => ` : entry.label ?? "";
+      const label = labelOf(entry, left);
+      if (label === undefined) return;
       const text = entry.text ?? whole(entry.value, left - label.length - 2);
       if (text === undefined) return;
       items.push(label + text);
@@ -197,8 +199,9 @@ export function createInspect(): (value: unknown, budget: number) => string {
   /** Every key, if they take at most half of the room: small values in full, and the rest shared among the large. */
   function listKeys(shape: Shape, room: number): string[] | undefined {
     if (shape.brackets === "[]" || shape.size * 8 > room) return;
-    const rows = Array.from(shape.entries(), (entry) => ({ ...entry, label: labelOf(entry, room / shape.size * 2) }));
-    let left = rows.reduce((left, row) => left - row.label.length - 2 - (row.text?.length ?? 0), room);
+    const rows = Array.from(shape.entries(), (entry) => ({ ...entry, label: labelOf(entry, room / shape.size) }));
+    if (rows.some((row) => row.label === undefined)) return;
+    let left = rows.reduce((left, row) => left - row.label!.length - 2 - (row.text?.length ?? 0), room);
     if (left < room / 2) return;
     let large = rows.filter((row) => row.text === undefined);
     for (let pass = 0; pass < 2; pass++) {
@@ -206,11 +209,14 @@ export function createInspect(): (value: unknown, budget: number) => string {
       for (const row of large) left -= (row.text = whole(row.value, share))?.length ?? 0;
       large = large.filter((row) => row.text === undefined);
     }
+    if (left < large.length * SMALLEST * 0.75) return;
     large.forEach((row, index) => {
-      row.text = fit(row.value, left / Math.min(large.length - index, index ? Infinity : 4));
+      const others = large.length - index - 1;
+      // The first gets more, as a sample of the rest.
+      row.text = fit(row.value, Math.max(left / (others + 1), index ? 0 : (left - others * SMALLEST) / 4));
       left -= row.text.length;
     });
-    if (left > -SMALLEST) return rows.map((row) => row.label + row.text);
+    return rows.map((row) => `${row.label}${row.text}`);
   }
 
   /** The first entries, none taking much over a third of the room, then how many are left. */
@@ -220,7 +226,7 @@ export function createInspect(): (value: unknown, budget: number) => string {
     let unseen = shape.size;
     for (const entry of shape.entries()) {
       const share = Math.max(left / unseen, room / 3.3);
-      const label = labelOf(entry, share);
+      const label = labelOf(entry, share / 2, fit)!;
       const text = label + (entry.text ?? fit(entry.value, share - label.length));
       if (items.length && text.length > left) break;
       items.push(text);

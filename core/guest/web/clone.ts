@@ -3,7 +3,7 @@ import type { Part } from "../part.ts";
 export const clonePart: Part = {
   provides: ["structuredClone"],
   install: ({ host, inspect }) => {
-    const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
+    const ERRORS = [host.EvalError, RangeError, host.ReferenceError, SyntaxError, TypeError, host.URIError];
 
     /** A copy without its contents, where those may lead back to it. */
     function shell(value: object, copy: (value: unknown) => unknown): object {

@@ -15,7 +15,8 @@ export const methodsPart: Part = {
     for (const type of [Number, BigInt]) {
       define(type.prototype, {
         toLocaleString(this: number, locales?: string, options?: Options) {
-          return new host.Intl.NumberFormat(locales, options).format(this.valueOf());
+          const args = [{ [typeof this.valueOf()]: Object.is(this.valueOf(), -0) ? "-0" : String(this) }];
+          return native("intl", { kind: "NumberFormat", locales, options, method: "format", args });
         },
       });
     }
@@ -37,12 +38,13 @@ export const methodsPart: Part = {
       });
     }
 
-    // A sort makes the same request a million times.
+    // A sort makes the same request a million times, too often for a new collator or even for JSON.
     let compare: (a: string, b: string) => number;
     let request: string | undefined;
     define(String.prototype, {
       localeCompare(this: string, other: string, locales?: string, options?: Options) {
-        const wanted = locales === undefined && options === undefined ? "" : JSON.stringify([locales, options]);
+        let wanted = locales === undefined ? "" : `${locales} `;
+        if (options) { for (const name in options) wanted += ` ${name}=${options[name]}`; }
         if (wanted !== request) compare = new host.Intl.Collator(locales, options).compare;
         request = wanted;
         return compare(this, other);
