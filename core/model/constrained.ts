@@ -14,6 +14,8 @@ export interface Turn {
 /** What a runtime is asked to continue. `grammar` is in llama.cpp's GBNF. */
 export interface Prompt {
   turns: Turn[];
+  /** How many of the first turns are the same in every conversation. */
+  primerTurns?: number;
   grammar?: string;
   schema?: Json;
   temperature: number;
@@ -82,6 +84,7 @@ function toolPrompt(messages: Message[]): Omit<Prompt, "maxTokens"> {
   const root = messages.at(-1)?.role === "user" ? "code" : "code | words";
   return {
     turns: joined([{ role: "system", content: INSTRUCTIONS }, ...[...EXAMPLES, ...conversation].map(turnOf)]),
+    primerTurns: 1 + EXAMPLES.length,
     grammar: `root ::= ${root}\n${RULES}`,
     temperature: 0,
   };

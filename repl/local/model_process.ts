@@ -1,10 +1,10 @@
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Completion, overflow, type Prompt, reading, WINDOW_TOKENS } from "../../core/model/constrained.ts";
 import type { AskOptions } from "../../core/model/model.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { denoPath, gist } from "./runtime.ts";
-import { type Order, type Report, serve } from "./serve.ts";
+import { type Order, type Report, serve, type Setup } from "./serve.ts";
 
 export interface ModelProcess {
   readonly alive: boolean;
@@ -15,9 +15,11 @@ export interface ModelProcess {
 
 /** Native code may crash, and needs permissions that nothing else does, so a model runs in a process of its own. */
 export function startModelProcess(runtime: string, modelPath: string): ModelProcess {
+  const folder = dirname(runtime);
+  const setup: Setup = { modelPath, statePath: join(folder, stateName(modelPath)), windowTokens: WINDOW_TOKENS };
   const program = `import * as library from ${JSON.stringify(pathToFileURL(runtime))};
-    await (${serve})(library, ${JSON.stringify(modelPath)}, ${WINDOW_TOKENS});`;
-  const permissions = ["--allow-read", "--allow-env", "--allow-sys", "--allow-ffi", "--allow-run", "--no-prompt"];
+    await (${serve})(library, ${JSON.stringify(setup)});`;
+  const permissions = ["--allow-read", "--allow-write=.", "--allow-env", "--allow-sys", "--allow-ffi", "--allow-run"];
   const child = new Deno.Command(denoPath(), {
     args: [
       "run",
@@ -26,7 +28,7 @@ export function startModelProcess(runtime: string, modelPath: string): ModelProc
       ...permissions,
       `data:text/javascript,${encodeURIComponent(program)}`,
     ],
-    cwd: dirname(runtime),
+    cwd: folder,
     stdin: "piped",
     stdout: "piped",
     stderr: "piped",
@@ -81,6 +83,12 @@ export function startModelProcess(runtime: string, modelPath: string): ModelProc
     complete,
     close,
   };
+}
+
+/** A state fits only the very file that made it. */
+function stateName(modelPath: string): string {
+  const { size, mtime } = Deno.statSync(modelPath);
+  return `${basename(modelPath)}.${size}.${mtime?.getTime()}.state`;
 }
 
 async function* reportsIn(output: ReadableStream<Uint8Array>): AsyncGenerator<Report, undefined> {

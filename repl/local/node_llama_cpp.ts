@@ -28,10 +28,14 @@ interface LlamaModel {
   createContext(options: { contextSize: { max: number }; threads: number }): Promise<{ getSequence(): Sequence }>;
 }
 
-interface Sequence {
+export interface Sequence {
   contextSize: number;
   nextTokenIndex: number;
   tokenMeter: { usedOutputTokens: number };
+  compareContextTokens(tokens: number[]): { firstDifferentIndex: number };
+  clearHistory(): Promise<void>;
+  saveStateToFile(path: string): Promise<unknown>;
+  loadStateFromFile(path: string, options: { acceptRisk: true }): Promise<void>;
   adaptStateToTokens(tokens: number[], allowShift: boolean): Promise<void>;
   evaluateWithoutGeneratingNewTokens(tokens: number[]): Promise<void>;
 }

@@ -1,5 +1,12 @@
 import type { Completion, Prompt } from "../../core/model/constrained.ts";
-import type { NodeLlamaCpp } from "./node_llama_cpp.ts";
+import type { NodeLlamaCpp, Sequence } from "./node_llama_cpp.ts";
+
+export interface Setup {
+  modelPath: string;
+  /** Where the model's state after the primer is kept. */
+  statePath: string;
+  windowTokens: number;
+}
 
 /** A line to the model's process. One prompt is answered at a time. */
 export type Order = Prompt | "stop";
@@ -16,7 +23,7 @@ export type Report =
  * The whole program of the model's process, which ends when its input does. It is started from this function's text,
  * so that it survives bundling, and so it may use nothing from outside itself.
  */
-export async function serve(library: NodeLlamaCpp, modelPath: string, windowTokens: number): Promise<void> {
+export async function serve(library: NodeLlamaCpp, { modelPath, statePath, windowTokens }: Setup): Promise<void> {
   const BATCH_TOKENS = 64;
   const report = (line: Report) => console.log(JSON.stringify(line));
   let current = new AbortController();
@@ -50,29 +57,43 @@ export async function serve(library: NodeLlamaCpp, modelPath: string, windowToke
     };
   }
 
-  async function answer({ turns, grammar, schema, ...sampling }: Prompt, signal: AbortSignal): Promise<Report> {
-    const { llama, model, sequence, chatWrapper, chat } = await (loading ??= load());
-    const chatHistory = [
-      ...turns.map(({ role, content }) =>
-        role === "assistant" ? { type: "model", response: [content] } : { type: role, text: content }
-      ),
-      { type: "model", response: [] },
-    ];
-    const tokens = chatWrapper.generateContextState({ chatHistory }).contextText.tokenize(model.tokenizer);
-    if (tokens.length + sampling.maxTokens >= sequence.contextSize) return { type: "overflow" };
-
-    // Only what differs from the last prompt is read: in batches, to show progress and to stop soon.
-    const head = tokens.slice(0, -1);
-    await sequence.adaptStateToTokens(head, false);
-    const cachedTokens = sequence.nextTokenIndex;
-    for (let at = cachedTokens; at < head.length; at += BATCH_TOKENS) {
-      signal.throwIfAborted();
-      report({ type: "reading", tokens: at - cachedTokens, total: head.length - cachedTokens });
-      await sequence.evaluateWithoutGeneratingNewTokens(head.slice(at, at + BATCH_TOKENS));
+  /** Gives the number of tokens that were read before. The rest go in batches, to show progress and to stop soon. */
+  async function read(sequence: Sequence, tokens: number[], primer: number[], signal: AbortSignal): Promise<number> {
+    let primerEnd = 0;
+    while (primerEnd < primer.length && primer[primerEnd] === tokens[primerEnd]) primerEnd++;
+    if (sequence.compareContextTokens(tokens).firstDifferentIndex < primerEnd) {
+      await sequence.loadStateFromFile(statePath, { acceptRisk: true }).catch(() => sequence.clearHistory());
     }
+    await sequence.adaptStateToTokens(tokens, false);
+    const cached = sequence.nextTokenIndex;
+    for (let at = cached, end; at < tokens.length; at = end) {
+      signal.throwIfAborted();
+      report({ type: "reading", tokens: at - cached, total: tokens.length - cached });
+      end = Math.min(at + BATCH_TOKENS, at < primerEnd ? primerEnd : tokens.length);
+      await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(at, end));
+      if (end !== primerEnd) continue;
+      // What the model made of the primer is kept, which spares later processes most of their reading.
+      const draft = `${statePath}.${Deno.pid}`;
+      await sequence.saveStateToFile(draft).then(() => Deno.rename(draft, statePath))
+        .catch(() => Deno.remove(draft)).catch(() => {});
+    }
+    return cached;
+  }
+
+  async function answer({ turns, primerTurns, grammar, schema, ...sampling }: Prompt, signal: AbortSignal) {
+    const { llama, model, sequence, chatWrapper, chat } = await (loading ??= load());
+    const history = [...turns, { role: "assistant", content: "" }].map(({ role, content }) =>
+      role === "assistant" ? { type: "model", response: content ? [content] : [] } : { type: role, text: content }
+    );
+    const tokenize = (chatHistory: object[]) =>
+      chatWrapper.generateContextState({ chatHistory }).contextText.tokenize(model.tokenizer);
+    const tokens = tokenize(history);
+    if (tokens.length + sampling.maxTokens >= sequence.contextSize) return report({ type: "overflow" });
+    const primer = primerTurns ? tokenize(history.slice(0, primerTurns)) : [];
+    const cachedTokens = await read(sequence, tokens.slice(0, -1), primer, signal);
 
     const before = sequence.tokenMeter.usedOutputTokens;
-    const { response, metadata } = await chat.generateResponse(chatHistory, {
+    const { response, metadata } = await chat.generateResponse(history, {
       ...sampling,
       grammar: await (schema ? llama.createGrammarForJsonSchema(schema) : grammar && llama.createGrammar({ grammar })),
       // Code repeats itself by nature.
@@ -83,7 +104,7 @@ export async function serve(library: NodeLlamaCpp, modelPath: string, windowToke
     });
     const outputTokens = sequence.tokenMeter.usedOutputTokens - before;
     const usage = { inputTokens: tokens.length, cachedTokens, outputTokens };
-    return { type: "done", completion: { text: response, cutOff: metadata.stopReason === "maxTokens", usage } };
+    report({ type: "done", completion: { text: response, cutOff: metadata.stopReason === "maxTokens", usage } });
   }
 
   // Ctrl-C reaches the whole process group, but means only "stop this turn".
@@ -97,7 +118,7 @@ export async function serve(library: NodeLlamaCpp, modelPath: string, windowToke
       current.abort();
       if (order === "stop") continue;
       current = new AbortController();
-      answer(order, current.signal).then(report, (error) => report({ type: "failed", message: error.message }));
+      answer(order, current.signal).catch((error) => report({ type: "failed", message: error.message }));
     }
   }
   Deno.exit();
