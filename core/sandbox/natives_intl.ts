@@ -57,17 +57,13 @@ function localeDate(request: Omit<Spec, "kind"> & { method: string; time: number
   return formatter({ kind: "DateTimeFormat", locales: request.locales, options }, context).format(request.time);
 }
 
-/** Each text's place in the collator's order; texts that compare as equal share one. */
-function rank(request: Spec & { texts: string[] }, context: NativeContext): number[] {
+/** The texts in the collator's order, as `[index, rank]`; those that compare as equal share a rank. */
+function rank(request: Spec & { texts: string[] }, context: NativeContext): number[][] {
   const { compare } = formatter(request, context) as unknown as Intl.Collator;
   const { texts } = request;
   const order = [...texts.keys()].sort((a, b) => compare(texts[a], texts[b]));
-  const ranks = texts.map(() => 0);
-  for (let place = 1; place < order.length; place++) {
-    const [before, index] = [order[place - 1], order[place]];
-    ranks[index] = compare(texts[before], texts[index]) ? place : ranks[before];
-  }
-  return ranks;
+  let rank = 0;
+  return order.map((index, place) => [index, place && compare(texts[order[place - 1]], texts[index]) ? ++rank : rank]);
 }
 
 function locale({ tag, options }: { tag: string; options?: Options }): object {

@@ -26,8 +26,8 @@ export const intlPart: Part = {
     }
 
     /**
-     * Asking for each comparison would make a large sort take minutes. So once as many comparisons have been asked as
-     * there are strings ranked, the host ranks all those seen. Ranks last until the next job: the locale may change.
+     * Asking for each comparison would make a large sort take minutes. So once as many strings have been asked about as
+     * are ranked, the host ranks all those seen. Ranks last until the next job: the locale may change.
      */
     function comparer(spec: Spec): (a: unknown, b: unknown) => number {
       let ranks = new Map<string, number>();
@@ -43,7 +43,9 @@ export const intlPart: Part = {
         if (!ranks.size && !unranked.length) Promise.resolve().then(forget);
         if (unranked.push(a, b) > ranks.size + 64) {
           const texts = [...new Set([...ranks.keys(), ...unranked.splice(0)])];
-          native<number[]>("rank", { ...spec, texts }).forEach((rank, index) => ranks.set(texts[index], rank));
+          // Kept in order, so that the host has little to sort next time.
+          ranks = new Map();
+          for (const [index, rank] of native<number[][]>("rank", { ...spec, texts })) ranks.set(texts[index], rank);
         }
         return native("compare", { ...spec, a, b });
       };

@@ -38,15 +38,22 @@ export const methodsPart: Part = {
       });
     }
 
-    // A sort makes the same request a million times, too often for a new collator or even for JSON.
+    // A sort makes the same request a million times: too often for a new collator, or even for a loop over options.
+    const NONE: Options = {};
     let compare: (a: string, b: string) => number;
-    let request: string | undefined;
+    let last: Options | undefined;
     define(String.prototype, {
-      localeCompare(this: string, other: string, locales?: string, options?: Options) {
-        let wanted = locales === undefined ? "" : `${locales} `;
-        if (options) { for (const name in options) wanted += ` ${name}=${options[name]}`; }
-        if (wanted !== request) compare = new host.Intl.Collator(locales, options).compare;
-        request = wanted;
+      localeCompare(this: string, other: string, locales?: string | string[], options = NONE) {
+        const tags = typeof locales === "object" ? `${locales}` : locales;
+        const { numeric, sensitivity, caseFirst, usage, collation, ignorePunctuation } = options;
+        if (
+          !last || tags !== last.tags || numeric !== last.numeric || sensitivity !== last.sensitivity ||
+          caseFirst !== last.caseFirst || usage !== last.usage || collation !== last.collation ||
+          ignorePunctuation !== last.ignorePunctuation
+        ) {
+          compare = new host.Intl.Collator(locales, options).compare;
+          last = { tags, numeric, sensitivity, caseFirst, usage, collation, ignorePunctuation };
+        }
         return compare(this, other);
       },
     });
