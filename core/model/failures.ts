@@ -56,14 +56,15 @@ export function explainRefusal(endpoint: Endpoint, { body, retryAfterMs, ...refu
   if (status === 413 || OVERFLOW.test(said)) {
     return fail("context_overflow", `The request is too long for ${name} ${quote}. Lower the context budget.`);
   }
-  if (NO_TOOLS.test(said) && !said.includes("reasoning_effort")) {
+  if (NO_TOOLS.test(said) && !/reasoning_effort|responses/i.test(said)) {
     return fail("no_tool_calls", `${name} takes no tool calls ${quote}. Set the tool mode to "blocks".`);
   }
   if (status < 500 && (UNKNOWN_MODEL.test(said) || (status === 404 && /model|no endpoints/i.test(said)))) {
     const remedy = endpoint.provider?.id === "ollama" ? `, or run "ollama pull ${model}"` : "";
     return fail("unknown_model", `There is no model "${model ?? ""}" at ${server} ${quote}. Check its name${remedy}.`);
   }
-  if (status === 404 || status === 405) return notAnApi(endpoint);
+  // LM Studio answers a wrong path with a 200.
+  if (status === 404 || status === 405 || /unexpected endpoint/i.test(said)) return notAnApi(endpoint);
   if (status >= 500 || status === 408 || status === 409) {
     return fail("model_failed", `The request failed at ${server} ${quote}. Try again later, or use another model.`);
   }

@@ -1,4 +1,4 @@
-// Only the SDK's stream decoder is used. Its client is twenty times the size, sends headers that fail preflights and
+// Only the SDK's stream decoder is used. Its client is many times the size, sends headers that fail preflights and
 // whatever OPENAI_CUSTOM_HEADERS holds, and hides both `[DONE]` and the ways in which a stream can break.
 import { _iterSSEMessages as decodeEvents } from "openai/core/streaming";
 import { isRecord } from "../../memory/json.ts";

@@ -15,6 +15,7 @@ const REFUSALS: [code: string, requests: number, response: () => Response][] = [
   ["unknown_model", 1, () => Response.json({ error: "model 'm' not found" }, { status: 404 })],
   ["bad_endpoint", 1, () => new Response("404 page not found", { status: 404 })],
   ["bad_endpoint", 1, () => new Response("<!doctype html><p>Welcome")],
+  ["bad_endpoint", 1, () => Response.json({ error: "Unexpected endpoint or method." })],
   ["context_overflow", 1, () => new Response("", { status: 413 })],
   ["context_overflow", 1, () => refusal(400, "prompt is too long: 9 tokens > 8 maximum")],
   ["context_overflow", 1, () => refusal(400, "The input token count (9) exceeds the maximum")],
