@@ -15,7 +15,7 @@ const MARKS: Record<string, number[]> = {
 
 /** The TextDecoder label for a file, or for its first bytes: a character cut off at the end counts for nothing. */
 export function detectEncoding(bytes: Uint8Array): string {
-  return unicodeForm(bytes) ?? utf8OrWindows(new TextDecoder().decode(bytes, { stream: true }));
+  return unicodeForm(bytes) ?? (isUtf8(bytes, { stream: true }) ? "utf-8" : "windows-1252");
 }
 
 /** A whole file as text without its byte-order mark, and what `encodeText` needs to save it the same way. */
@@ -27,8 +27,9 @@ export function decodeText(bytes: Uint8Array, encoding?: string): DecodedText {
   }
   const text = new TextDecoder().decode(bytes);
   if (!text.includes("\ufffd")) return { text, encoding: "utf-8", bom: false };
-  if (utf8OrWindows(text) === "windows-1252") return decodeText(bytes, "windows-1252");
-  return { text: decodeByLine(bytes), encoding: "utf-8", bom: false };
+  return isUtf8(bytes)
+    ? { text: decodeByLine(bytes), encoding: "utf-8", bom: false }
+    : decodeText(bytes, "windows-1252");
 }
 
 export function encodeText(text: string, form: { encoding: string; bom: boolean }): Uint8Array<ArrayBuffer> {
@@ -87,24 +88,28 @@ function controlShare(text: string): number {
 }
 
 /** Windows-1252 text is valid UTF-8 only by rare accident, so a fair share of valid sequences settles it. */
-function utf8OrWindows(asUtf8: string): string {
+function isUtf8(bytes: Uint8Array, options?: TextDecodeOptions): boolean {
+  const text = new TextDecoder().decode(bytes, options);
   let valid = 0, broken = 0;
-  for (let i = 0; i < asUtf8.length; i++) {
-    const code = asUtf8.charCodeAt(i);
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
     if (code === 0xfffd) broken++;
     else if (code > 0x7f) valid++;
   }
-  return broken > valid * 2 ? "windows-1252" : "utf-8";
+  // A replacement character that was already in the file is not an error.
+  for (let i = bytes.indexOf(0xef); i >= 0; i = bytes.indexOf(0xef, i + 1)) {
+    if (bytes[i + 1] === 0xbf && bytes[i + 2] === 0xbd) broken--;
+  }
+  return broken <= valid * 2;
 }
 
 /** For files joined from several sources, in which some lines are UTF-8 and others Windows-1252. */
 function decodeByLine(bytes: Uint8Array): string {
-  const utf8 = new TextDecoder(), windows = new TextDecoder("windows-1252");
+  const utf8 = new TextDecoder("utf-8", { ignoreBOM: true }), windows = new TextDecoder("windows-1252");
   let text = "";
   for (let start = 0; start < bytes.length;) {
     const line = bytes.subarray(start, bytes.indexOf(0x0a, start) + 1 || bytes.length);
-    const decoded = utf8.decode(line);
-    text += utf8OrWindows(decoded) === "utf-8" ? decoded : windows.decode(line);
+    text += (isUtf8(line) ? utf8 : windows).decode(line);
     start += line.length;
   }
   return text;

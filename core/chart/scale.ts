@@ -29,7 +29,9 @@ const MONTH_STEPS = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 6000, 60_000];
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 export function labelsOf(chart: Chart): string[] {
-  return chart.data.map((row) => String(row[chart.x] ?? "").trim() || "(blank)");
+  return chart.data.map(({ [chart.x]: cell }) =>
+    typeof cell === "number" && cell % 1 ? String(Number(cell.toPrecision(8))) : String(cell ?? "").trim() || "(blank)"
+  );
 }
 
 export function valuesOf(chart: Chart, column: string): (number | null)[] {
@@ -110,7 +112,8 @@ export function timeAxis(times: number[], count: number): Axis {
   const rough = Math.max((max - min) / count, monthly ? 28 * DAY : daily ? DAY : 0);
   const step = TIME_STEPS.find((size) => size >= rough), ticks: Tick[] = [];
   if (step) {
-    for (let value = Math.ceil(min / step) * step; value <= max; value += step) {
+    const unit = Math.min(step, DAY);
+    for (let value = Math.ceil(min / unit) * unit; value <= max; value += step) {
       const date = new Date(value), day = `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]}`;
       const time = date.toISOString().slice(11, step < MINUTE ? 19 : 16);
       const full = step < DAY ? `${day} ${time}` : `${day} ${date.getUTCFullYear()}`;

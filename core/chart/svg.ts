@@ -9,7 +9,9 @@ const MARGIN = 16;
 export function chartSvg(chart: Chart, options: { dark?: boolean; width?: number; height?: number } = {}): string {
   const theme = options.dark ? DARK : LIGHT, width = Math.max(240, options.width ?? 720);
   const inRows = wantsRows(chart, width);
-  const natural = inRows ? 110 + chart.data.length * (14 + 12 * chart.y.length) : Math.max(320, width * 5 / 9);
+  const natural = inRows
+    ? 110 + chart.data.length * (14 + 12 * chart.y.length)
+    : Math.max(chart.type === "pie" ? 400 : 320, width * 5 / 9);
   const height = Math.round(Math.max(160, options.height ?? natural));
   const box = { left: MARGIN, top: MARGIN, right: width - MARGIN, bottom: height - MARGIN };
 

@@ -39,6 +39,7 @@ export function typeColumns(body: Body, titles: Cell[][], options: TableOptions,
       return { name, type: candidate.type };
     }
     if (rows.some((row) => typeof row[i] === "object" && row[i] !== null)) return { name, type: "json" };
+    if (body.typed && !forced.has(name)) warnOfQuotedNumbers(name, rows.map((row) => row[i]), notes);
     for (const row of rows) if (row[i] !== null && typeof row[i] !== "string") row[i] = String(row[i]);
     return { name, type: "text" };
   });
@@ -48,8 +49,10 @@ export function typeColumns(body: Body, titles: Cell[][], options: TableOptions,
 function propose(name: string, cells: Cell[], forced: string | undefined, typed = false): Candidate | undefined {
   const candidate = (type: Candidate["type"], found: Survey | undefined) => found && { name, type, cells, ...found };
   const expected = forced === "date" || DATE_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1 $2"));
+  // Unless asked for, a two-digit year comes first only in dates with dashes.
+  const orders = /^\d\d-/.test(String(cells.find(Boolean))) ? ["dmy", "mdy", "ymd"] : ["dmy", "mdy"];
   const dates = (read: (text: string) => ReturnType<typeof readDate>) =>
-    candidate("date", survey(cells, ["dmy", "mdy", "ymd"], (cell) => read(String(cell)), !!forced));
+    candidate("date", survey(cells, orders, (cell) => read(String(cell)), !!forced));
   const numbers = () => {
     const read = (cell: Cell) =>
       typeof cell === "string" ? readNumber(cell) : typeof cell === "number" ? cell : undefined;
@@ -105,6 +108,12 @@ function fits(
       : `Column ${quote(name)} stays text because ${cause}; ${force(name, type)} reads those as null.`,
   );
   return forced;
+}
+
+function warnOfQuotedNumbers(name: string, cells: Cell[], notes: Notes): void {
+  const numeric = cells.every((cell) => cell === null || readNumber(String(cell)) !== undefined);
+  if (!numeric || !cells.some((cell) => /[.,]/.test(String(cell)))) return;
+  notes.warnings.push(`Column ${quote(name)} holds numbers saved as text; ${force(name, "number")} converts them.`);
 }
 
 function force(name: string, type: string): string {

@@ -24,7 +24,7 @@ const EPOCH_DAYS = 25_569;
  */
 export function readDate(text: string, expected: boolean): string | DateReading | undefined {
   if (/^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])$/.test(text)) return text;
-  if (text.length < 5 || text.length > 48 || !/\d\d/.test(text)) return;
+  if (text.length < 5 || text.length > 48 || !/[\d０-９]{2}/.test(text)) return;
   const plain = /^[ -~]*$/.test(text) ? text : text.normalize("NFKC");
   const numeric = NUMERIC.exec(plain);
   if (!numeric) return readNamed(plain) ?? (expected ? readDigits(plain) : undefined);
@@ -89,7 +89,8 @@ function isoTime(text: string): string | undefined {
   const [, hours, minutes, seconds = "00", fraction = "", half, utc, offset] = match;
   const hour = half ? Number(hours) % 12 + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
   if (Number(hours) > (half ? 12 : 23) || minutes > "59" || seconds > "59") return;
-  const zone = offset ? `${offset.slice(0, 3)}:${offset.length > 3 ? offset.slice(-2) : "00"}` : utc ? "Z" : "";
+  const shift = offset && `${offset.slice(0, 3)}:${offset.length > 3 ? offset.slice(-2) : "00"}`;
+  const zone = shift && shift !== "+00:00" ? shift : utc || shift ? "Z" : "";
   return `T${two(hour)}:${minutes}:${seconds}${fraction.replace(",", ".")}${zone}`;
 }
 

@@ -4,7 +4,7 @@ import { badOption } from "./options.ts";
 
 /** How far down a header is looked for, in rows that are not empty. */
 const SEARCH_ROWS = 60;
-const UNIT = /^(?:[([].*[)\]]|in \S+|\p{Sc}|%|°[CF]|EUR|USD|GBP|CHF|[kmc]?[gm]|ms|s|h|min|pcs|units?|kWh)$/u;
+const UNIT = /^(?:[([].*[)\]]|in \S+|-|\p{Sc}|%|°[CF]|EUR|USD|GBP|CHF|[kmc]?[gm]|ms|s|h|min|pcs|units?|kWh)$/u;
 
 export interface Header {
   /** Blank where a column has no name; undefined when the table has no header. */
@@ -33,7 +33,7 @@ export function findHeader(grid: Grid, option: number | boolean | undefined): He
   if (top.length === 0) return { names: [], titles: [], start: grid.rows.length };
 
   let at = 0;
-  for (let i = 1; i < top.length && !grid.typed; i++) if (startsTable(top, i, top[at])) at = i;
+  for (let i = 1; i < top.length && !grid.typed; i++) if (startsTable(top, i, at)) at = i;
   const [first, next] = top.slice(at);
   const titles = top.slice(0, at).map((row) => row.cells);
   if (!(option ?? isHeader(first, next))) return { titles, start: first.index };
@@ -58,33 +58,47 @@ function headerOnLine(grid: Grid, line: number): Header {
   return { names: grid.rows[index].map(nameOf), titles, start: index + 1 };
 }
 
-/** Whether row `i` is a better first row of the table than `best`, which makes all above it a preamble. */
-function startsTable(top: Row[], i: number, best: Row): boolean {
-  const row = top[i], next: Row | undefined = top[i + 1], above = top.slice(0, i);
+/** Whether row `i` is a better first row of the table than row `at`, which makes all above it a preamble. */
+function startsTable(top: Row[], i: number, at: number): boolean {
+  const row = top[i], best = top[at], above = top.slice(0, i), below = top.slice(i + 1);
   const size = filled(row.cells), bestSize = filled(best.cells);
   const wider = above.every((other) => extent(other.cells) < extent(row.cells));
-  if (above.every((other) => /^(?:#|\/\/)\s*\S+ /.test(String(other.cells[0])))) {
-    if (isLabels(row) && size > 1) return true;
-  }
-  if (wider && size >= 2 * bestSize && above.every((other) => filled(other.cells) <= size / 2)) {
+  if (above.every(isComment) && isLabels(row) && size > 1) return true;
+  if ((bestSize > 2 || !wider) && isTable(best, top.slice(at + 1, i), below.length)) return false;
+  if (wider && above.every((other) => filled(other.cells) <= size / 2)) {
     return bestSize === 1 || isLabels(row) || best.cells.length < row.cells.length;
   }
-  if (!isLabels(row) || size < bestSize) return false;
-  if (wider && (row.afterGap || !isLabels(best) || String(best.cells[0]).endsWith(":"))) return true;
-  if (bestSize === 1 && size > 1 && i === top.indexOf(best) + 1 && (size > 2 || row.afterGap)) return true;
+  if (!isLabels(row) || size < bestSize || isUnits(row)) return false;
+  if (bestSize === 1 && i === at + 1 && size > 2) return true;
 
-  // Otherwise it must be names above values, and nothing above it may look like those values' rows.
-  const named = next?.kinds.filter((kind, column) => isValue(kind) && row.kinds[column] === "label").length;
-  if (
-    !next || !named || above.some((other) => String(other.kinds) === String(next.kinds) && isLabels(best) && !wider)
-  ) {
-    return false;
-  }
-  const sameShape = above.some((other) => String(other.kinds) === String(next.kinds));
-  if (sameShape && !row.afterGap && !(above.length === 1 && String(best.cells[0]).endsWith(":"))) return false;
-  if (wider || above.some((other) => other.kinds.some(isValue))) return true;
-  return row.afterGap && top.slice(i + 1, i + 3).every((other) => !other.afterGap) ||
-    size - bestSize + named > 2 && size > bestSize;
+  const named = row.kinds.filter((kind, column) => kind === "label" && holdsValues(below, column)).length;
+  const apart = row.afterGap && !below[0]?.afterGap, keyed = String(best.cells[0]).endsWith(":");
+  if (wider) return apart || keyed || !isLabels(best) || named > (i === at + 1 ? 1 : 0);
+  if (named === 0) return false;
+  // A row of words among rows of values is a dirty row, not a header.
+  if (above.some((other) => sameShape(other, below[0]))) return keyed || apart && !isLabels(best);
+  if (apart || keyed || above.some((other) => !isLabels(other))) return true;
+  return size > bestSize + 1 || named > 1 && (size > bestSize || new Set(row.cells).size === size);
+}
+
+/** Whether a header already has a regular body, of at least `rows` rows. */
+function isTable(header: Row, body: Row[], rows: number): boolean {
+  const regular = body.filter((row) => !isLabels(row) && sameShape(row, body[0])).length;
+  return isLabels(header) && filled(header.cells) > 1 && regular > 1 && regular > body.length * 0.7 &&
+    body.length >= rows;
+}
+
+function holdsValues(rows: Row[], column: number): boolean {
+  const values = rows.filter((row) => isValue(row.kinds[column])).length;
+  return values > 4 * rows.filter((row) => row.kinds[column] === "label").length;
+}
+
+function sameShape(a: Row, b: Row): boolean {
+  return String(a.kinds) === String(b.kinds);
+}
+
+function isComment(row: Row): boolean {
+  return /^(?:#|\/\/)\s*\S+ /.test(String(row.cells[0]));
 }
 
 function isHeader(row: Row, next: Row | undefined): boolean {
@@ -98,9 +112,8 @@ function isLabels(row: Row): boolean {
   return !row.kinds.some(isValue);
 }
 
-function isUnits(row: Row): boolean {
-  return row.cells.some((cell) => UNIT.test(String(cell))) &&
-    row.cells.every((cell, i) => row.kinds[i] === "blank" || UNIT.test(String(cell)));
+function isUnits({ cells }: Row): boolean {
+  return cells.every((cell) => cell === null || UNIT.test(String(cell)));
 }
 
 /** A run of years, as in "Country, 2024, 2025", is a run of names. */

@@ -5,11 +5,12 @@ import { readNumber } from "./numbers.ts";
 /** What one cell looks like: enough to tell headers and footers from data. */
 export type Kind = "blank" | "label" | "number" | "date";
 
-const MISSING = /^(?:[-–—−.?]+|n\.?\/?a\.?|k\. ?a\.|n\/d|nan|nat|null|\(null\)|none|nil|\\N|<NA>|#[A-Z/0]+[!?]?)$/i;
+const MISSING =
+  /^(?:[-–—−.?]+|n\.?\/?a\.?|k\. ?a\.|n\/d|-?inf|nan|nat|null|\(null\)|none|nil|\\N|<NA>|#N\/A|#NV|#[A-Z/0]+[!?])$/i;
 
 /** Whether text stands for "no value" in a column of numbers or dates. Among text, "NA" may well be Namibia. */
 export function isMissing(text: string): boolean {
-  return text.length < 9 && !/^-?\d/.test(text) && MISSING.test(text) && (text[0] !== "#" || /[/!?]|NV/.test(text));
+  return MISSING.test(text);
 }
 
 export function kindOf(cell: Cell | undefined): Kind {
@@ -34,7 +35,9 @@ export function extent(row: Cell[]): number {
   return row.findLastIndex((cell) => cell !== null) + 1;
 }
 
-/** An empty row, or a line of dashes drawn across the table. */
+/** An empty row, a line of dashes drawn across the table, or the fence of pasted Markdown. */
 export function isSpacer(row: Cell[]): boolean {
-  return row.every((cell) => cell === null || typeof cell === "string" && /^[-=_*:+][-=_*:+| ]{2,}$/.test(cell));
+  return row.every((cell) =>
+    cell === null || typeof cell === "string" && /^(?:[-=_*:+][-=_*:+| ]{2,}|```\w*)$/.test(cell)
+  );
 }

@@ -18,16 +18,16 @@ const SIGNS = new Map([["", 1], ["+", 1], ["CR", 1], ["H", 1], ["-", -1], ["()",
 const WITH_POINT = /^(\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?$/;
 const WITH_COMMA = /^(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d+))?$/;
 
-/** Digits that name something: a postcode with its zero, a phone number, an id too long for a double. */
+/** Digits that name something: a postcode with its zero, a phone number, an IP address, an id too long for a double. */
 export function isCode(text: string): boolean {
-  return /^(?:0\d+|-?\d{16,}|\+\d{10,})$/.test(text);
+  return /^(?:0\d+|-?\d{16,}|\+\d{10,}|[12]?\d?\d(?:\.[12]\d\d){3})$/.test(text);
 }
 
 /** A bare number where both decimal marks agree; undefined when the text is not a number. */
 export function readNumber(text: string): number | NumberReading | undefined {
   if (/^-?\d{1,15}$/.test(text)) return Number(text) || 0;
   if (/^-?\d+\.(?:\d\d?|\d{4,})$/.test(text)) return { ".": Number(text) || 0 };
-  if (text.length > 48 || !/\d/.test(text)) return;
+  if (text.length > 48 || !/[\d０-９]/.test(text)) return;
   const plain = /^[ -~]*$/.test(text) ? text : text.normalize("NFKC").replace(/[−–‐]/g, "-").replace(/[’ʼ]/g, "'");
   const match = AMOUNT.exec(plain);
   if (!match) return;

@@ -1,10 +1,19 @@
 import { messageOf } from "../../memory/errors.ts";
 import { isRecord, type Json } from "../../memory/json.ts";
-import { type Body, type Cell, checkSize, type Grid, type Notes, quote, unreadable } from "./grid.ts";
+import { type Body, type Cell, checkSize, extensionOf, type Grid, type Notes, quote, unreadable } from "./grid.ts";
+
+/** Comment lines and the fences of pasted Markdown. No line of JSON starts like them. */
+const ASIDES = /(?<=^|[\r\n])[ \t]*(?:\/\/|#|```)[^\r\n]*/g;
+
+export function isJson(start: string, name: string): boolean {
+  const first = start.replace(ASIDES, "").trimStart();
+  if (/^(?:nd)?jsonl?$/.test(extensionOf(name))) return /^[[{]/.test(first);
+  return /^(?:\{\s*["}]|\[\s*(?:[[{"\]]|-?[\d.]+\s*,))/.test(first);
+}
 
 /** JSON or JSON Lines. Objects bring their own column names; arrays are a grid like any other. */
 export function readJson(text: string, notes: Notes): Body | Grid {
-  const { items, lines } = parseItems(text, notes);
+  const { items, lines } = parseItems(text.replace(ASIDES, ""), notes);
   const lineOf = (index: number) => lines?.[index] ?? index + 1;
   if (items.length > 0 && items.every(Array.isArray)) return { rows: items, lineOf, typed: true };
 
@@ -58,11 +67,11 @@ function unwrap(whole: Json, notes: Notes): Json[] {
   return whole[lists[0]] as Json[];
 }
 
-/** Whole numbers that a double cannot hold become text, so that long ids keep their digits. */
+/** Python's NaN becomes null, and whole numbers that a double cannot hold become text, so long ids keep their digits. */
 function parseExactly(text: string): Json {
-  if (!/[:,[]\s*-?\d{16}/.test(text)) return JSON.parse(text);
-  return JSON.parse(text, (_key: string, value: unknown, context?: { source?: string }) => {
-    const source = context?.source ?? "";
-    return typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? source : value;
-  });
+  if (!/[:,[]\s*-?(?:\d{16}|NaN|Infinity)/.test(text)) return JSON.parse(text);
+  return JSON.parse(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|-?(?:NaN|Infinity|\d[\d.eE+-]*)/g, (token) => {
+    if (/^-?[NI]/.test(token)) return "null";
+    return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  }));
 }

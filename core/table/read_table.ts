@@ -2,10 +2,10 @@ import { LambkinError } from "../../memory/errors.ts";
 import { decodeText } from "../encoding.ts";
 import { findBody } from "./body.ts";
 import { type Column, typeColumns } from "./columns.ts";
-import { type Body, type Cell, count, extensionOf, type Grid, type Notes, unreadable } from "./grid.ts";
+import { type Body, type Cell, count, type Grid, type Notes, unreadable } from "./grid.ts";
 import { findHeader } from "./header.ts";
 import { checkOptions, type TableOptions } from "./options.ts";
-import { readJson } from "./read_json.ts";
+import { isJson, readJson } from "./read_json.ts";
 
 export type { Cell, Column };
 
@@ -56,9 +56,7 @@ async function readGrid(bytes: Uint8Array, name: string, options: TableOptions, 
       "This file is HTML or XML; open it in a spreadsheet program and save it as .xlsx or CSV, or use fs.read.",
     );
   }
-  const namedJson = /^(?:nd)?jsonl?$/.test(extensionOf(name)) && /^[[{]/.test(start);
-  const looksJson = /^(?:\{\s*["}]|\[\s*(?:[[{"\]]|-?[\d.]+\s*,))/.test(start);
-  const grid = !options.separator && (namedJson || looksJson)
+  const grid = !options.separator && isJson(start, name)
     ? readJson(text, notes)
     : (await import("./read_delimited.ts")).readDelimited(text, options.separator, notes);
 

@@ -23,8 +23,7 @@ export function settleStyles(
   notes: Notes,
 ): string[] {
   const columns = candidates.filter((column) => column !== undefined);
-  const shown = (type: string) =>
-    columns.filter((c) => c.type === type).map((c) => plausible(c)).filter((s) => s.length === 1).flat();
+  const shown = (type: string) => columns.flatMap((c) => c.type === type && c.styles.length === 1 ? c.styles : []);
   const mark = options.decimal ?? sole(shown("number"));
   const order = sole([...shown("date"), ...ordersIn(titles)]);
   const dotted = columns.some((column) => column.type === "date" && isDotted(column.cells.find(Boolean)));
@@ -35,7 +34,7 @@ export function settleStyles(
     const key = column.type === "date" ? "dates" : "decimal";
     const given = column.type === "boolean" ? undefined : options[key];
     if (given) return given;
-    const styles = plausible(column), row = firstDoubt(column, styles);
+    const { styles } = column, row = firstDoubt(column);
     if (row < 0) return styles[0];
 
     const text = String(column.cells[row]), point = text.includes(".");
@@ -66,12 +65,6 @@ export function settleStyles(
     );
     return likely;
   });
-}
-
-/** A two-digit year comes first only in dates with dashes, or where nothing else fits. */
-function plausible({ styles, cells }: Candidate): string[] {
-  if (styles.length < 2 || /^\d\d-/.test(String(cells.find(Boolean)))) return styles;
-  return styles.filter((style) => style !== "ymd");
 }
 
 /** The orders that dates in the title rows prove, as in "Statement to 30/04/2026". */

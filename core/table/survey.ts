@@ -42,10 +42,12 @@ export function valueUnder(reading: Reading | null | undefined, style: string): 
   return reading !== null && typeof reading === "object" ? reading[style] : reading;
 }
 
-/** The first row on which the styles disagree, or -1. */
-export function firstDoubt({ readings }: Survey, styles: string[]): number {
+/** The first row with two meanings, or -1. A column that mixes styles is not doubtful but dirty. */
+export function firstDoubt({ readings, styles }: Survey): number {
   if (styles.length < 2) return -1;
-  return readings.findIndex((reading) =>
-    typeof reading === "object" && styles.some((style) => valueUnder(reading, style) !== valueUnder(reading, styles[0]))
-  );
+  const meanings = (reading: Survey["readings"][number]) => styles.map((style) => valueUnder(reading, style));
+  const row = readings.findIndex((reading) => typeof reading === "object" && new Set(meanings(reading)).size > 1);
+  const mixed = () =>
+    readings.some((reading) => new Set(meanings(reading).map((value) => value === undefined)).size > 1);
+  return row >= 0 && mixed() ? -1 : row;
 }
