@@ -11,6 +11,7 @@ export const NOT_A_CALL = "That tool call was written as text, so nothing ran. "
 
 /** Whether a reply is a tool call written out (`alone`), or has one among its words (`amid`). */
 export function callAsText(text: string): "alone" | "amid" | undefined {
+  if (/^\s*eval\([^]+\);?\s*$/.test(text)) return "alone";
   if (!CALL.test(text)) return undefined;
   return /^\s*(```|[<[{]|eval\b)/.test(text) ? "alone" : "amid";
 }

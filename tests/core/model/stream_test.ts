@@ -133,7 +133,7 @@ Deno.test("thinking parts of array content are reasoning", async () => {
 Deno.test("a call written as text is asked for again and never returned as a call", async () => {
   const written = '<tool_call>{"name":"eval","arguments":{"code":"evil()"}}</tool_call>';
   const usage = { prompt_tokens: 10, completion_tokens: 1 };
-  await using m = scripted([{ text: written, usage }, { code: "good()", usage }, written, written, written]);
+  await using m = scripted([{ text: written, usage }, { code: "good()", usage }, "eval(12*34)", written, written]);
   const reply = await m.ask();
   assert.deepEqual(reply.calls.map(({ code }) => code), ["good()"]);
   assert.equal(reply.usage?.inputTokens, 20);
