@@ -1,0 +1,67 @@
+import type { AgentEvent } from "./events.ts";
+import type { SessionExport } from "./exchange.ts";
+import type { Cancellable, Result, Runtime } from "./runtime.ts";
+
+/** An open session. Its prompts and evals run one at a time, in the order they were asked for. */
+export interface Agent extends AsyncDisposable {
+  /** Runs one turn and gives the model's answer. `source` says in the transcript where the prompt came from. */
+  run(prompt: string, options?: Cancellable & { source?: string }): Promise<Result<string>>;
+  /** Evaluates JavaScript in the session, without a model, and gives the whole value as JSON would carry it. */
+  eval(code: string, options?: Cancellable): Promise<Result>;
+  /** Calls a skill, without a model. */
+  call(skill: string, ...args: unknown[]): Promise<Result>;
+  /** Hands words to the turn in progress, for its next step. False if there is none. */
+  steer(text: string): boolean;
+  /** What happens from now on. Iterate over it until the agent closes, or subscribe. */
+  events: AsyncIterable<AgentEvent> & { subscribe(listener: (event: AgentEvent) => void): () => void };
+  /** The session as one JSON document. With `data: false`, only its conversation and functions. */
+  export(options?: { data?: boolean }): Promise<SessionExport>;
+  /** Fills an empty session from an export or from an array of OpenAI messages. */
+  import(data: unknown): Promise<void>;
+  /** Undoes the last turns or direct evals, in the conversation and the heap but not in the outside world. */
+  rewind(steps?: number): Promise<void>;
+  /** Copies the session to a new one of this name, which `openAgent` can then open. */
+  fork(name: string): Promise<void>;
+  /** Stops whatever is running and releases the session. */
+  close(): Promise<void>;
+}
+
+export function agentOf(runtime: Runtime): Agent {
+  const streams = new Set<ReadableStreamDefaultController<AgentEvent>>();
+  const subscribe = (listener: (event: AgentEvent) => void) => runtime.session.subscribe(listener);
+  let closed = false;
+  subscribe((event) => streams.forEach((stream) => stream.enqueue(event)));
+
+  function iterate(): AsyncIterator<AgentEvent> {
+    let own: ReadableStreamDefaultController<AgentEvent>;
+    const reader = new ReadableStream<AgentEvent>({
+      start: (controller) => closed ? controller.close() : void streams.add(own = controller),
+      cancel: () => void streams.delete(own),
+    }).getReader();
+    return {
+      next: () => reader.read() as Promise<IteratorResult<AgentEvent>>,
+      return: () => reader.cancel().then(() => ({ done: true, value: undefined })),
+    };
+  }
+
+  async function close(): Promise<void> {
+    await runtime.close();
+    closed = true;
+    streams.forEach((stream) => stream.close());
+    streams.clear();
+  }
+
+  return {
+    run: (prompt, options) => runtime.run(prompt, options),
+    eval: (code, options) => runtime.eval(code, { signal: options?.signal }),
+    call: (skill, ...args) => runtime.call(skill, args),
+    steer: (text) => runtime.steer(text),
+    events: { subscribe, [Symbol.asyncIterator]: iterate },
+    export: (options) => runtime.export(options),
+    import: (data) => runtime.import(data),
+    rewind: (steps) => runtime.rewind(steps),
+    fork: (name) => runtime.fork(name),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}

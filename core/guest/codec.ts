@@ -1,0 +1,76 @@
+import type { Kernel } from "./part.ts";
+
+export interface Codec {
+  /** With `keepBytes`, bytes are tagged for the host to restore; without, they are lists of numbers. */
+  encode(value: unknown, keepBytes: boolean): string | undefined;
+  decode(json: string): unknown;
+}
+
+/** The guest's half of the bridge: JSON text, which crosses intact and many times faster than handles do. */
+export function createCodec(native: Kernel["native"]): Codec {
+  const { parse, stringify } = JSON;
+  const { defineProperty, deleteProperty, getPrototypeOf } = Reflect;
+  const TAG = "$lambkin:bytes";
+  let tagBytes = false;
+
+  const bytes = (view: Uint8Array) => tagBytes ? { [TAG]: native("toBase64", null, view) } : Array.from(view);
+  // A replacer would double the cost of every value, so the types that JSON loses get a `toJSON` for the moment.
+  const conversions: [object, (this: never) => unknown][] = [
+    [Map.prototype, function (this: Map<unknown, unknown>) {
+      return [...this.keys()].some((key) => typeof key === "object") ? [...this] : Object.fromEntries(this);
+    }],
+    [Set.prototype, function (this: Set<unknown>) {
+      return [...this];
+    }],
+    [getPrototypeOf(Uint8Array.prototype)!, function (this: Float64Array) {
+      return this instanceof Uint8Array ? bytes(this) : Array.from(this);
+    }],
+    [ArrayBuffer.prototype, function (this: ArrayBuffer) {
+      return bytes(new Uint8Array(this));
+    }],
+    [Error.prototype, function (this: Error) {
+      return { ...this, name: this.name, message: this.message };
+    }],
+    [BigInt.prototype, asText],
+    [RegExp.prototype, asText],
+  ];
+
+  function asText(this: unknown): string {
+    return String(this);
+  }
+
+  function withoutCycles(value: unknown): string {
+    const holders: unknown[] = [], originals: unknown[] = [];
+    return stringify(value, function (this: Record<string, unknown>, key, item) {
+      if (typeof item !== "object" || item === null) return item;
+      holders.length = originals.length = holders.indexOf(this) + 1;
+      if (originals.includes(this[key])) return "[Circular]";
+      holders.push(item);
+      originals.push(this[key]);
+      return item;
+    });
+  }
+
+  return {
+    encode(value, keepBytes) {
+      const simple = (item: unknown) => typeof item !== "object" && typeof item !== "bigint";
+      if (simple(value) || (Array.isArray(value) && value.length < 8 && value.every(simple))) return stringify(value);
+      tagBytes = keepBytes;
+      const lent = conversions.filter(([prototype, toJSON]) =>
+        !("toJSON" in prototype) && defineProperty(prototype, "toJSON", { value: toJSON, configurable: true })
+      );
+      try {
+        return stringify(value);
+      } catch {
+        return withoutCycles(value);
+      } finally {
+        for (const [prototype] of lent) deleteProperty(prototype, "toJSON");
+      }
+    },
+    decode(json) {
+      // The host says with a leading space that there are bytes to restore; searching the text here is slow.
+      if (json[0] !== " ") return parse(json);
+      return parse(json, (_, item) => typeof item?.[TAG] === "string" ? native("fromBase64", item[TAG]) : item);
+    },
+  };
+}

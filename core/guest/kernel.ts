@@ -1,0 +1,165 @@
+import type { Stub } from "../events.ts";
+import type { Ending, Start } from "../sandbox/protocol.ts";
+import type { createCodec } from "./codec.ts";
+import type { createInspect } from "./inspect.ts";
+import type { Kernel, Part } from "./part.ts";
+import type { createPending } from "./pending.ts";
+import type { seedableRandom } from "./random.ts";
+import type { createSample } from "./sample.ts";
+import type { createScope } from "./scope.ts";
+import type { createTracer } from "./tracer.ts";
+
+/** The guest's only host function. Host functions are numbered outside the heap, so images allow just one. */
+export type Bridge = (op: string, head: string, body?: string | ArrayBuffer) => string | ArrayBuffer | undefined;
+
+export interface Makers {
+  createCodec: typeof createCodec;
+  createInspect: typeof createInspect;
+  createPending: typeof createPending;
+  createSample: typeof createSample;
+  createScope: typeof createScope;
+  createTracer: typeof createTracer;
+  seedableRandom: typeof seedableRandom;
+}
+
+type Fields = Record<string, unknown>;
+
+/** Boots the guest, and returns the one function by which the engine enters it. `load` evaluates a part's text. */
+export function boot(bridge: Bridge, makers: Makers, provides: string[][], load: <T>(source: string) => T) {
+  const RESULT_CHARS = 4000;
+  const { parse, stringify } = JSON;
+  const scope = makers.createScope(), { host } = scope;
+  const inspect = makers.createInspect(), sample = makers.createSample(), seed = makers.seedableRandom();
+  const codec = makers.createCodec(native);
+  const pending = makers.createPending(bridge, codec, uncaught);
+  const tracer = makers.createTracer(pending.made);
+  const importNative = new Function("name", "return import(name)") as (name: string) => Promise<Fields>;
+  const namespaces: Record<string, Fields> = Object.create(null);
+  let start: Omit<Start, "functions" | "body">;
+  let settled: { ok: boolean; value: unknown } | undefined;
+
+  function native<T>(name: string, input: unknown, bytes?: Uint8Array): T {
+    const buffer = bytes?.buffer.slice(bytes.byteOffset, bytes.byteOffset + bytes.length) as ArrayBuffer | undefined;
+    const answer = bridge(name, stringify(input) ?? "null", buffer)!;
+    if (typeof answer !== "string") return new Uint8Array(answer) as T;
+    const { value, error, message } = parse(answer);
+    if (!error) return value;
+    if (error === "TypeError" || error === "RangeError") throw new host[error as "TypeError"](message);
+    throw Object.assign(new Error(message), { name: error });
+  }
+
+  function log(text: string): void {
+    const refusal = bridge("log", stringify(text));
+    if (refusal) throw new RangeError(refusal as string);
+  }
+
+  function uncaught(error: unknown): void {
+    bridge("log", stringify(`Uncaught ${inspect(error, 500)}`));
+  }
+
+  const link = (entry: string, sources: Fields) => (bridge("modules", stringify(sources)), importNative(entry));
+
+  async function loadSkill({ name, source }: { name: string; source: string }): Promise<void> {
+    const module = `skill ${name} (${start.file})`;
+    try {
+      const exports = await link(module, { [module]: source });
+      scope.offer(name, exports.default ?? exports[name]);
+    } catch (error) {
+      scope.offer(name, () => {
+        throw new Error(`The skill ${name} does not load: ${inspect(error, 300)}`);
+      });
+    }
+  }
+
+  function install({ name, source }: Stub): void {
+    const [first, member] = name.split(".");
+    const call = (...args: unknown[]) => pending.call(name, args);
+    Object.defineProperty(call, "name", { value: name });
+    const make = () => source ? load<(call: unknown, host: unknown) => unknown>(`(${source})`)(call, host) : call;
+    if (member) (namespaces[first] ??= {})[member] = make();
+    // A name can be a function and a namespace at once, as `show` and `show.chart` are.
+    else namespaces[first] = Object.assign(make() as Fields, namespaces[first]);
+    scope.provide(first, () => namespaces[first]);
+  }
+
+  function ending(): Ending {
+    let { ok, value } = settled ??
+      { ok: false, value: new Error("This awaits a promise that nothing will ever settle.") };
+    let json: string | undefined;
+    try {
+      if (ok && start.json) json = codec.encode(value, false);
+    } catch (error) {
+      ok = false, value = error;
+    }
+    if (json !== undefined) bridge("value", "", json);
+    if (ok && value !== undefined) Reflect.set(globalThis, "$_", value);
+    const error = !ok && value instanceof Error ? value : undefined;
+    return {
+      ok,
+      text: error ? `${error.name}: ${error.message}` : inspect(value, RESULT_CHARS),
+      stack: error && String(error.stack),
+      code: pending.codeOf(error),
+      sample: ok ? sample(value) : "threw",
+      shadowed: start.names.length ? scope.shadowing(start.names) : undefined,
+      cancelledTimers: pending.drop(),
+      traces: tracer.take(),
+    };
+  }
+
+  const kernel: Kernel = { host, native, log, inspect };
+  provides.forEach((names, index) => {
+    let made: Fields | undefined;
+    const make = () => made ??= load<Part["install"]>(bridge("part", `${index}`) as string)(kernel) ?? {};
+    for (const name of names) scope.provide(name, () => make()[name]);
+    if (!names.length) make();
+  });
+  for (const [name, timer] of Object.entries(pending.timers)) scope.provide(name, () => timer);
+  Object.defineProperty(globalThis, "$_", { writable: true });
+  // What rewritten snippets call: see core/sandbox/rewrite.ts.
+  Object.defineProperty(globalThis, "$lambkin", {
+    value: Object.freeze({
+      host,
+      call: tracer.call,
+      pass: tracer.pass,
+      watch: (value: unknown) => void (value instanceof Promise && value.catch(uncaught)),
+      async import(specifier: unknown) {
+        const { entry, sources } = await pending.call("import", [`${specifier}`]) as { entry: string; sources: Fields };
+        return link(entry, sources);
+      },
+    }),
+  });
+
+  const operations = {
+    begin(json: string) {
+      start = parse(json);
+      settled = undefined;
+      seed(start.seed);
+      pending.open(start.maxCalls, start.callsRefusal);
+    },
+    async run(body: () => Promise<unknown>) {
+      const mine = start;
+      try {
+        scope.declare(start.names);
+        for (let i = 0; i < start.skills.length; i++) await loadSkill(start.skills[i]);
+        const value = await body();
+        if (start === mine) settled = { ok: true, value };
+      } catch (value) {
+        if (start === mine) settled = { ok: false, value };
+      }
+    },
+    fail: (value: unknown) => void (settled = { ok: false, value }),
+    deliver: pending.deliver,
+    poll: () => pending.calls() || !settled && pending.waiting() ? undefined : ending(),
+    abandon: () => void (pending.drop(), tracer.take()),
+    install: (json: string) => (parse(json) as Stub[]).forEach(install),
+    forget: (json: string) => scope.forget(parse(json)),
+    list: () => scope.list(inspect),
+    members: (json: string) => scope.members(parse(json)),
+  };
+  return (name: keyof typeof operations, first: never, second: never): string | undefined => {
+    const answer = (operations[name] as (first: never, second: never) => unknown)(first, second);
+    return answer === undefined || name === "run" ? undefined : stringify(answer);
+  };
+}
+
+export type Operation = Parameters<ReturnType<typeof boot>>[0];

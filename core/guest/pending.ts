@@ -1,0 +1,98 @@
+import type { Codec } from "./codec.ts";
+import type { Bridge } from "./kernel.ts";
+
+type Callback = (...args: unknown[]) => unknown;
+
+/** What the running eval waits for: host calls and timers, numbered in one sequence. */
+export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: unknown) => void) {
+  const { create } = Object;
+  const codes = new WeakMap<object, string>();
+  let waiting: Record<number, (json: string) => void> = create(null);
+  /** Timer ids outlive their eval, so they are never reused. Each maps to the number of its next firing. */
+  let armed: Record<number, number> = create(null);
+  let lastTimer = 0, made = 0, calls = 0, timers = 0, limit = 0, refusal = "";
+
+  function expect(deliver: (json: string) => void): number {
+    if (calls + timers >= limit) throw Object.assign(new RangeError(refusal), { code: "limit" });
+    waiting[made] = deliver;
+    return made++;
+  }
+
+  function call(name: string, args: unknown[]): Promise<unknown> {
+    // Made now, so that its stack holds the line of the snippet that called.
+    const error = new Error();
+    return new Promise((resolve, reject) => {
+      const json = codec.encode(args, true);
+      const n = expect((answer) => {
+        calls--;
+        if (answer[0] !== "!") return resolve(answer ? codec.decode(answer) : undefined);
+        const { code, message } = codec.decode(answer.slice(1)) as { code: string; message: string };
+        codes.set(error, code);
+        Object.defineProperty(error, "message", { value: message, writable: true, configurable: true });
+        reject(Object.assign(error, { code }));
+      });
+      calls++;
+      bridge("call", `${n} ${name}`, json);
+    });
+  }
+
+  function arm(id: number, callback: Callback, ms: unknown, args: unknown[], repeat: boolean): number {
+    if (typeof callback !== "function") throw new TypeError("A timer takes a function as its first argument.");
+    const n = armed[id] = expect(() => {
+      timers--;
+      delete armed[id];
+      if (repeat) arm(id, callback, ms, args, true);
+      try {
+        const value = callback(...args);
+        if (value instanceof Promise) value.catch(uncaught);
+      } catch (error) {
+        uncaught(error);
+      }
+    });
+    timers++;
+    bridge("timer", `${n} ${Number(ms) || 0}`);
+    return id;
+  }
+
+  function clear(id: number): void {
+    if (!(id in armed)) return;
+    bridge("clear", `${armed[id]}`);
+    timers--;
+    delete waiting[armed[id]];
+    delete armed[id];
+  }
+
+  return {
+    call,
+    timers: {
+      setTimeout: (callback: Callback, ms: unknown, ...args: unknown[]) => arm(++lastTimer, callback, ms, args, false),
+      setInterval: (callback: Callback, ms: unknown, ...args: unknown[]) => arm(++lastTimer, callback, ms, args, true),
+      setImmediate: (callback: Callback, ...args: unknown[]) => arm(++lastTimer, callback, 0, args, false),
+      clearTimeout: clear,
+      clearInterval: clear,
+      clearImmediate: clear,
+    },
+    open(maxCalls: number, callsRefusal: string): void {
+      made = 0, limit = maxCalls, refusal = callsRefusal;
+    },
+    /** `answer` is a value's JSON, "!" and a failure's JSON, or empty for undefined and for a timer. */
+    deliver(n: string, answer: string): void {
+      const deliver = waiting[+n];
+      delete waiting[+n];
+      deliver(answer);
+    },
+    /** Ends the eval: nothing more can be started. Gives the number of timers that this cancels. */
+    drop(): number {
+      const cancelled = timers;
+      waiting = create(null), armed = create(null);
+      calls = timers = limit = 0;
+      refusal = "The eval has ended.";
+      return cancelled;
+    },
+    made: () => made,
+    calls: () => calls,
+    waiting: () => calls + timers,
+    /** The code of an error that came from the host. */
+    codeOf: (error: Error | undefined) => error && codes.get(error),
+  };
+}

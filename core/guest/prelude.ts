@@ -1,0 +1,36 @@
+import { createCodec } from "./codec.ts";
+import { createInspect } from "./inspect.ts";
+import { boot, type Makers } from "./kernel.ts";
+import { PARTS } from "./parts.ts";
+import { createPending } from "./pending.ts";
+import { seedableRandom } from "./random.ts";
+import { createSample } from "./sample.ts";
+import { createScope } from "./scope.ts";
+import { createTracer } from "./tracer.ts";
+
+const MAKERS: Makers = {
+  createCodec,
+  createInspect,
+  createPending,
+  createSample,
+  createScope,
+  createTracer,
+  seedableRandom,
+};
+
+const INTRINSICS = `AggregateError,Array,ArrayBuffer,BigInt,Boolean,DataView,Date,Error,Function,Iterator,JSON,Map,Math,
+Number,Object,Promise,Proxy,RangeError,Reflect,RegExp,Set,String,Symbol,SyntaxError,TypeError,Uint8Array,WeakMap,WeakSet,
+decodeURIComponent,encodeURIComponent,globalThis,isFinite,isNaN,parseFloat,parseInt`;
+
+/** The text of each lazy part, as an expression. `install` may have been written as a method or as a function. */
+export const PART_SOURCES: string[] = PARTS.map(({ install }) =>
+  /^install\b/.test(String(install)) ? `({${install}}).install` : `(${install})`
+);
+
+/** The script that boots the guest. Its outer function binds the intrinsics for all guest code, lazy parts too. */
+export const PRELUDE = `(({${INTRINSICS}}, eval) => (bridge) => { "use strict"; return (${boot})(
+  bridge,
+  {${Object.entries(MAKERS).map(([name, make]) => `${name}: ${make}`)}},
+  ${JSON.stringify(PARTS.map(({ provides }) => provides))},
+  (source) => eval(source),
+) })(globalThis, eval)`;

@@ -1,0 +1,87 @@
+import type { HeapEntry } from "../sandbox/protocol.ts";
+import type { Host, Kernel } from "./part.ts";
+
+export interface Scope {
+  host: Host;
+  /** Makes a built-in, on `host` and, unless the session has taken the name, as a global. */
+  provide(name: string, make: () => unknown): void;
+  /** Readies the names that a snippet declares. */
+  declare(names: string[]): void;
+  /** Those of the names that hide a built-in. */
+  shadowing(names: string[]): string[];
+  /** Gives a skill its name, unless the session has its own definition. */
+  offer(name: string, skill: unknown): void;
+  forget(names: string[]): void;
+  /** What the session has defined. Like `members`, it runs none of the session's code. */
+  list(inspect: Kernel["inspect"]): HeapEntry[];
+  members(path: string[]): string[];
+}
+
+/** The one global scope. Declarations are its properties, which is what lets any name be declared again. */
+export function createScope(): Scope {
+  const { create, defineProperty, getOwnPropertyDescriptor, getOwnPropertyNames, getPrototypeOf, hasOwn } = Object;
+  const globals = globalThis as Host;
+  const host: Host = create(null);
+  const getters: Record<string, () => unknown> = create(null);
+  const skills: Record<string, unknown> = create(null);
+  for (const name of getOwnPropertyNames(globals)) host[name] = globals[name];
+
+  const describe = (fields: PropertyDescriptor) => ({ __proto__: null, configurable: true, ...fields });
+  const put = (name: string, value: unknown) =>
+    defineProperty(globals, name, describe({ value, writable: true, enumerable: true }));
+  function isOwn(name: string): boolean {
+    const property = getOwnPropertyDescriptor(globals, name);
+    if (!property || name[0] === "$" && (name === "$_" || name === "$lambkin")) return false;
+    return name in getters ? property.get !== getters[name] : !(name in host) || !Object.is(property.value, host[name]);
+  }
+
+  function provide(name: string, make: () => unknown): void {
+    const taken = isOwn(name) && name in host || name in skills || !(name in host) && hasOwn(globals, name);
+    let made: [unknown] | undefined;
+    const get = getters[name] = () => (made ??= [make()])[0];
+    defineProperty(host, name, describe({ get, enumerable: true }));
+    if (!taken) defineProperty(globals, name, describe({ get, set: (value) => put(name, value), enumerable: false }));
+  }
+  provide("host", () => host);
+
+  return {
+    host,
+    provide,
+    declare(names) {
+      for (let i = 0; i < names.length; i++) if (!hasOwn(globals, names[i])) put(names[i], undefined);
+    },
+    shadowing: (names) => names.filter((name) => name !== "host" && name in host && isOwn(name)),
+    offer(name, skill) {
+      if (globals[name] === undefined || globals[name] === skills[name]) globals[name] = skills[name] = skill;
+    },
+    forget(names) {
+      for (const name of names) {
+        if (name in host) globals[name] = host[name];
+        else if (!Reflect.deleteProperty(globals, name)) globals[name] = undefined;
+      }
+    },
+    list: (inspect) =>
+      getOwnPropertyNames(globals).filter(isOwn).map((name) => {
+        const { value } = getOwnPropertyDescriptor(globals, name)!;
+        if (typeof value !== "function") return { name, kind: "value", text: inspect(value, 300) };
+        return {
+          name,
+          kind: skills[name] === value ? "skill" : "function",
+          text: Function.prototype.toString.call(value),
+        };
+      }),
+    members(path) {
+      let value: unknown = globals;
+      for (const key of path) {
+        const builtIn = (value === host || value === globals && !isOwn(key)) && key in host;
+        value = builtIn ? host[key] : getOwnPropertyDescriptor(Object(value), key)?.value;
+      }
+      const names: string[] = [];
+      for (let at = value ?? null; at !== null && at !== Object.prototype; at = getPrototypeOf(at)) {
+        const indexed = typeof at === "string" || ArrayBuffer.isView(at) || Array.isArray(at) && at.length > 0;
+        if (!indexed) names.push(...getOwnPropertyNames(at).slice(0, 5000));
+      }
+      return [...new Set(names)].filter((name) => name !== "$lambkin").sort();
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import type { Store } from "../memory/store.ts";
+import type { Capability, Risk, User } from "./capability.ts";
+import type { Grants } from "./grants/gate.ts";
+import type { SecretValues } from "./grants/secrets.ts";
+import type { Hooks } from "./hooks.ts";
+import type { Limits } from "./limits.ts";
+import type { Model, ModelSettings } from "./model/model.ts";
+import type { IsolateSource } from "./sandbox/protocol.ts";
+
+/** One of the caller's own functions. Arguments and result cross as JSON. The risk is `write` unless it says less. */
+export type OwnFunction =
+  | ((...args: never[]) => unknown)
+  | { doc?: string; risk?: Risk; run: (...args: never[]) => unknown };
+
+export interface AgentOptions {
+  /** Where sessions, skills and facts are kept: a folder in Deno, the name of a database in a browser. */
+  home?: string;
+  /** The session's name; "main" by default. */
+  session?: string;
+  /** With `false`, the agent starts from what the home holds and changes none of it. */
+  save?: boolean;
+  /** `provider:name`, its settings, or a list to fall back along. Without one, `eval` and `call` still work. */
+  model?: string | ModelSettings | (string | ModelSettings)[];
+  /** What the sandbox may reach without asking. */
+  grants?: Grants;
+  /** Keys that the sandbox can use, with `secret(name)`, but never see. */
+  secrets?: SecretValues;
+  /** The caller's own functions, as granted async globals. */
+  functions?: Record<string, OwnFunction>;
+  hooks?: Hooks;
+  /** Somebody to ask for approvals and answers. Without one, what is not granted is refused. */
+  user?: User;
+  /** Refuses every host call whose risk is not `read`. */
+  readOnly?: boolean;
+  /** The owner's standing instructions to the model. */
+  instructions?: string;
+  limits?: Partial<Limits>;
+}
+
+/** What a front end picks for the seams. */
+export interface Platform {
+  /** The home. */
+  store: Store;
+  isolates: IsolateSource;
+  /** Those that need this surface: files, programs, pages. The portable ones are always there. */
+  capabilities: Capability[];
+  env?(name: string): string | undefined;
+  /** A model that runs on this machine, by what follows `local:`. */
+  localModel?(name: string): Model;
+  /** Ends what the capabilities keep running. */
+  close?(): Promise<void>;
+}
+
+/** What only Lambkin's own front ends and child agents set. */
+export interface RuntimeOptions extends AgentOptions {
+  /** The session lives in RAM and starts empty, while skills and facts are the home's own. */
+  throwaway?: boolean;
+  /** Starts the isolate at once, while the transcript is read. */
+  warm?: boolean;
+}

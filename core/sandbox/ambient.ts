@@ -1,0 +1,93 @@
+import { messageOf } from "../../memory/errors.ts";
+import { fingerprint } from "../../memory/hash.ts";
+import type { Reads } from "../events.ts";
+import type { Native } from "../guest/part.ts";
+import { NATIVES } from "./natives.ts";
+import type { Surroundings } from "./protocol.ts";
+import { fromBase64, toBase64 } from "./wire.ts";
+
+/** Past this many, `Intl` answers are computed again in replay, which gives the same text on the same host. */
+const RECORDED_ANSWERS = 1000;
+
+const ALL_NATIVES: Record<string, Native> = {
+  ...NATIVES,
+  toBase64: { run: (_, { bytes }) => toBase64(bytes) },
+  fromBase64: { run: fromBase64 },
+};
+
+/** What one eval can read without a host call: clock, time zone and natives. Live it records; in replay it repeats. */
+export class Ambient {
+  readonly #clock: number[];
+  readonly #answers: Record<string, string>;
+  #answered = 0;
+  #time = 0;
+  #run = -2;
+  #readsLeft = 0;
+  #overran = false;
+
+  constructor(readonly surroundings: Surroundings) {
+    this.#clock = surroundings.recorded?.clock ?? [];
+    this.#answers = surroundings.recorded?.answers ?? {};
+  }
+
+  now(): number {
+    const clock = this.#clock;
+    if (!this.surroundings.recorded) {
+      const now = Date.now();
+      if (now === this.#time) clock[clock.length - 1]++;
+      else clock.push(now - this.#time, 1);
+      return this.#time = now;
+    }
+    if (!this.#readsLeft) {
+      // The true time lets a busy wait that has left its record come to an end.
+      if (this.#overran ||= this.#run + 2 >= clock.length) return Date.now();
+      this.#time += clock[this.#run += 2];
+      this.#readsLeft = clock[this.#run + 1];
+    }
+    this.#readsLeft--;
+    return this.#time;
+  }
+
+  native(name: string, input: string, bytes: Uint8Array<ArrayBuffer>): string | Uint8Array {
+    const { zone, locale, recorded } = this.surroundings;
+    const native = ALL_NATIVES[name];
+    const key = native.recorded && fingerprint(name + input);
+    if (key && key in this.#answers) return this.#answers[key];
+    let answer: string;
+    try {
+      const value = native.run(JSON.parse(input) as never, { bytes, zone, locale });
+      if (value instanceof Uint8Array) return value;
+      answer = JSON.stringify({ value });
+    } catch (error) {
+      answer = JSON.stringify({ error: error instanceof Error ? error.name : "Error", message: messageOf(error) });
+    }
+    if (key && !recorded && this.#answered++ < RECORDED_ANSWERS) this.#answers[key] = answer;
+    return answer;
+  }
+
+  finish(): { reads?: Reads; departed?: boolean } {
+    if (this.surroundings.recorded) {
+      return { departed: this.#overran || this.#readsLeft > 0 || this.#run + 2 < this.#clock.length };
+    }
+    const clock = this.#clock.length ? this.#clock : undefined;
+    return { reads: { clock, answers: this.#answered ? this.#answers : undefined } };
+  }
+}
+
+const zones = new Map<string, { format: Intl.DateTimeFormat; offsets: Map<number, number> }>();
+
+/** A zone's offset from UTC at a moment. Offsets change on the quarter hour, so each quarter is asked about once. */
+export function offsetSeconds(zone: string, epochSeconds: number): number {
+  let known = zones.get(zone);
+  if (!known || known.offsets.size > 100_000) {
+    const format = new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
+    zones.set(zone, known = { format, offsets: new Map() });
+  }
+  const quarter = Math.floor(Math.max(-8.64e12, Math.min(8.64e12, epochSeconds)) / 900);
+  let offset = known.offsets.get(quarter);
+  if (offset === undefined) {
+    const [, sign, hours = 0, minutes = 0] = /GMT([+−-])(\d+):(\d+)/.exec(known.format.format(quarter * 900_000)) ?? [];
+    known.offsets.set(quarter, offset = (sign === "+" ? 60 : -60) * (Number(hours) * 60 + Number(minutes)));
+  }
+  return offset;
+}

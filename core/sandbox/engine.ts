@@ -1,0 +1,177 @@
+/** What runs inside an isolate: a QuickJS instance that answers requests. It knows nothing of transcripts. */
+import type { QuickJSHandle } from "quickjs-emscripten-core";
+import { messageOf } from "../../memory/errors.ts";
+import { fingerprint } from "../../memory/hash.ts";
+import type { Operation } from "../guest/kernel.ts";
+import { PART_SOURCES, PRELUDE } from "../guest/prelude.ts";
+import { Ambient, offsetSeconds } from "./ambient.ts";
+import { createMachine, type Machine } from "./machine.ts";
+import type { Fatal, Request, Response, Start } from "./protocol.ts";
+
+const ENGINE = "quickjs-emscripten 0.32.0 release-sync";
+const BUILT_IN_MODULES: Record<string, string> = { "lambkin:host": "export default $lambkin.host" };
+
+export class Engine {
+  #machine!: Machine;
+  #entry!: QuickJSHandle;
+  #stackBytes = 0;
+  #ambient: Ambient | undefined;
+  #response: Response = {};
+  #modules: Record<string, string> = {};
+  #loggedChars = 0;
+  #deadline = Infinity;
+  #fatal: Fatal | undefined;
+
+  async handle(request: Request): Promise<Response> {
+    const response: Response = this.#response = {};
+    this.#deadline = performance.now() + (request.budgetMs ?? Infinity);
+    try {
+      if (request.op === "boot") await this.#boot(request.bytes!, request);
+      else this.#perform(request);
+    } catch (error) {
+      // After any host exception, such as the host's own stack running out, the instance's state is unknown.
+      this.#fatal ??= { cause: "crash", detail: messageOf(error) };
+    }
+    return this.#fatal ? { fatal: this.#fatal, logs: response.logs } : response;
+  }
+
+  #perform(request: Request): void {
+    switch (request.op) {
+      case "start":
+        this.#ambient = new Ambient(request.surroundings);
+        this.#loggedChars = 0;
+        this.#start(request.start);
+        return this.#advance();
+      case "deliver":
+        this.#enter("deliver", `${request.n}`, request.answer);
+        return this.#advance();
+      case "image":
+        this.#response.bytes = this.#machine.image();
+        this.#response.answer = this.#identity();
+        return;
+      case "restore":
+        this.#response.answer = request.identity === this.#identity() && this.#machine.restore(request.bytes!);
+        return;
+      case "install":
+        return void this.#enter("install", JSON.stringify(request.stubs));
+      case "abandon":
+      case "list":
+        return void (this.#response.answer = this.#enter(request.op));
+      case "forget":
+      case "members":
+        return void (this.#response.answer = this.#enter(request.op, JSON.stringify(request.names)));
+    }
+  }
+
+  async #boot(wasm: Uint8Array<ArrayBuffer>, sizes: { heapBytes: number; stackBytes: number }): Promise<void> {
+    this.#stackBytes = sizes.stackBytes;
+    this.#machine = await createMachine(wasm, {
+      now: () => this.#ambient?.now() ?? 0,
+      offsetSeconds: (seconds) => offsetSeconds(this.#ambient?.surroundings.zone ?? "UTC", seconds),
+      poll: () => void ((this.#fatal || performance.now() > this.#deadline) && this.#die({ cause: "time" })),
+      outOfMemory: () => this.#die({ cause: "memory" }),
+    }, sizes);
+    const { context } = this.#machine;
+    context.runtime.setModuleLoader((name) =>
+      BUILT_IN_MODULES[name] ?? this.#modules[name] ?? { error: new Error(`There is no module ${name}`) }
+    );
+    const bridge = context.newFunction("bridge", (op, head, body) => {
+      try {
+        const answer = this.#bridge(context.getString(op), context.getString(head), body);
+        if (typeof answer === "string") return context.newString(answer);
+        return answer && context.newArrayBuffer(answer.slice().buffer);
+      } catch (error) {
+        // The bindings would hand this to the guest as an error to catch. The next poll ends the instance instead.
+        this.#fatal ??= { cause: "crash", detail: messageOf(error) };
+      }
+    });
+    const boot = context.unwrapResult(context.evalCode(PRELUDE, "prelude", { type: "global" }));
+    this.#entry = context.unwrapResult(context.callFunction(boot, context.undefined, bridge));
+  }
+
+  #die(fatal: Fatal): never {
+    throw new Error((this.#fatal ??= fatal).cause);
+  }
+
+  /** Two instances with one identity were set up by the same calls, so an image of one works in the other. */
+  #identity(): string {
+    return fingerprint([ENGINE, this.#stackBytes, this.#entry.value, PRELUDE, ...PART_SOURCES].join());
+  }
+
+  #start({ functions, body, ...start }: Start): void {
+    const { context } = this.#machine;
+    this.#enter("begin", JSON.stringify(start));
+    // The body is compiled first, so that a syntax error in it defines nothing.
+    const compiled = context.evalCode(body, start.file, { type: "global" });
+    const hoisted = compiled.error || !functions
+      ? undefined
+      : context.evalCode(functions, `${start.file}f`, { type: "global" });
+    const error = compiled.error ?? hoisted?.error;
+    if (error) this.#enter("fail", error);
+    else this.#enter("run", compiled.unwrap());
+    compiled.dispose();
+    hoisted?.dispose();
+  }
+
+  /** Runs jobs until there are none, so that results always meet the same state, then sees if the eval has ended. */
+  #advance(): void {
+    const { runtime } = this.#machine.context;
+    const drain = () => {
+      while (runtime.hasPendingJob()) runtime.executePendingJobs().dispose();
+    };
+    drain();
+    const ending = this.#enter("poll");
+    if (ending) {
+      drain();
+      Object.assign(this.#response, { ending, heapBytes: this.#machine.usedBytes() }, this.#ambient?.finish());
+      this.#ambient = undefined;
+      this.#modules = {};
+      this.#machine.tidy();
+    }
+  }
+
+  #enter(operation: Operation, ...args: (string | QuickJSHandle)[]): unknown {
+    const { context } = this.#machine;
+    const given = [operation, ...args];
+    const handles = given.map((arg) => typeof arg === "string" ? context.newString(arg) : arg);
+    const result = context.unwrapResult(context.callFunction(this.#entry, context.undefined, handles));
+    const json = context.typeof(result) === "string" ? context.getString(result) : undefined;
+    for (const handle of [result, ...handles]) if (!given.includes(handle)) handle.dispose();
+    return json && JSON.parse(json);
+  }
+
+  #bridge(op: string, head: string, body: QuickJSHandle): string | Uint8Array | undefined {
+    const { context } = this.#machine;
+    const response = this.#response;
+    switch (op) {
+      case "call": {
+        const [n, name] = head.split(" ");
+        return void (response.calls ??= []).push({ n: Number(n), name, args: context.getString(body) });
+      }
+      case "timer": {
+        const [n, ms] = head.split(" ").map(Number);
+        return void (response.timers ??= []).push({ n, ms: Math.max(0, Math.min(ms, 2 ** 31 - 1)) });
+      }
+      case "clear":
+        return void (response.cleared ??= []).push(Number(head));
+      case "value":
+        return void (response.json = context.getString(body));
+      case "modules":
+        return void Object.assign(this.#modules, JSON.parse(head));
+      case "part":
+        return PART_SOURCES[Number(head)];
+      case "log": {
+        const text = JSON.parse(head), around = this.#ambient?.surroundings;
+        if (around && (this.#loggedChars += text.length + 1) > around.logChars) return around.logRefusal;
+        if (!around?.recorded) (response.logs ??= []).push(text);
+        return;
+      }
+    }
+    const bytes = context.typeof(body) === "object"
+      ? context.getArrayBuffer(body).consume(({ value }) => value.slice())
+      : new Uint8Array();
+    // Outside an eval, as when the heap is listed, nothing is recorded.
+    const ambient = this.#ambient ?? new Ambient({ zone: "UTC", locale: "en", logChars: 0, logRefusal: "" });
+    return ambient.native(op, head, bytes);
+  }
+}

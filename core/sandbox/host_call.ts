@@ -1,0 +1,60 @@
+import { failureOf, LambkinError } from "../../memory/errors.ts";
+import { fingerprint } from "../../memory/hash.ts";
+import type { Call } from "../capability.ts";
+import type { Entry } from "../events.ts";
+import { runHook } from "../hooks.ts";
+import { describeLimit, MB } from "../limits.ts";
+import { oneLine } from "../text.ts";
+import { answerOf, fromWire, toWire } from "./wire.ts";
+
+/** A host result or a timer's firing, waiting for its turn to be logged and handed to the guest. */
+export interface Delivery {
+  entry: Extract<Entry, { type: "return" | "tick" }>;
+  answer: string;
+  /** Its entry must be durable before the guest acts on it. */
+  effect?: boolean;
+}
+
+/** Takes one call from the guest through hook, gate and log, and runs it. Rejects only if the log cannot be written. */
+export async function hostCall(
+  { n, name, args: json }: { n: number; name: string; args: string },
+  context: Omit<Call, "authorize">,
+): Promise<Delivery> {
+  const { runtime, signal } = context;
+  const { session, secrets, gate, limits, options: { hooks } } = runtime;
+  const capability = runtime.capabilities.get(name);
+  const entry: Extract<Entry, { type: "call" }> = { type: "call", n, name, hash: fingerprint(json), summary: name };
+  let result: string | undefined, error;
+  try {
+    if (!capability) throw new LambkinError("not_available", `${name} does not exist here. help() lists what does.`);
+    const call: Call = {
+      ...context,
+      authorize: (intent) => gate.authorize(name, { ...intent, risk: intent.risk ?? capability.risk }, call),
+    };
+    const args = fromWire(json) as unknown[];
+    const action = await capability.plan(args, call);
+    const risk = action.risk ?? capability.risk;
+    entry.summary = oneLine(secrets.scrub(action.summary), 300);
+    await runHook(hooks, "beforeCall", { name, args, risk, summary: entry.summary });
+    await call.authorize(action);
+    signal.throwIfAborted();
+
+    session.add(Object.assign(entry, { risk }));
+    if (risk !== "read") await session.log.flush();
+    signal.throwIfAborted();
+    const value = await action.run();
+    await runHook(hooks, "afterCall", { name, args, value });
+    result = toWire(secrets.scrubValue(value));
+    if (result && result.length > limits.resultMb * MB) {
+      result = undefined;
+      throw new LambkinError("limit", `${name} gave more than ${describeLimit("resultMb", limits.resultMb)}.`);
+    }
+  } catch (thrown) {
+    const { code, message } = failureOf(thrown);
+    error = { code, message: secrets.scrub(message) };
+    if (!entry.risk && !signal.aborted) session.add(entry);
+  }
+  const stored = signal.aborted ? {} : await session.log.put(result);
+  const effect = entry.risk !== undefined && entry.risk !== "read";
+  return { entry: { type: "return", n, error, ...stored }, answer: answerOf(result, error), effect };
+}

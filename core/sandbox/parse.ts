@@ -1,0 +1,127 @@
+/** Reads a snippet as models and people write it: perhaps fenced, perhaps TypeScript, perhaps ending in `{a: 1}`. */
+import { type Comment, parse, type Pattern, type Program, type Statement } from "acorn";
+import { LambkinError } from "../../memory/errors.ts";
+import { oneLine } from "../text.ts";
+
+export interface Snippet {
+  /** Plain JavaScript, with every line where it was. Positions in `program` and `comments` refer to this. */
+  source: string;
+  program: Program;
+  comments: Comment[];
+}
+
+interface ParseError extends SyntaxError {
+  pos?: number;
+  loc?: { line: number; column: number };
+}
+
+function parseScript(source: string): Snippet {
+  const comments: Comment[] = [];
+  const program = parse(source, {
+    ecmaVersion: "latest",
+    allowAwaitOutsideFunction: true,
+    allowReturnOutsideFunction: true,
+    allowImportExportEverywhere: true,
+    onComment: comments,
+  });
+  return { source, program, comments };
+}
+
+/** Reads the text from `start` on as an object literal, if what stands before it is a whole program. */
+function endingInObject(source: string, start: number): Snippet | undefined {
+  try {
+    parseScript(source.slice(0, start));
+    return parseScript(`${source.slice(0, start)};(${source.slice(start).replace(/\};(\s*(\/\/.*\s*)?)$/, "}$1")}\n)`);
+  } catch {
+    return undefined;
+  }
+}
+
+function parseJavaScript(source: string): Snippet {
+  let snippet: Snippet;
+  try {
+    snippet = parseScript(source);
+  } catch (error) {
+    const before = source.slice(0, (error as ParseError).pos ?? 0);
+    for (const { 0: lead, index } of [...before.matchAll(/(?:^|[;}])[ \t]*(?=\{)/gm)].slice(-8)) {
+      const object = endingInObject(source, index + lead.length);
+      if (object) return object;
+    }
+    throw error;
+  }
+  const tail = snippet.program.body.findLast(({ type }) => type !== "EmptyStatement");
+  return tail?.type === "BlockStatement" && endingInObject(source, tail.start) || snippet;
+}
+
+/** Throws `syntax_error`, with the line. */
+export async function parseSnippet(code: string): Promise<Snippet> {
+  const source = code.replace(/^\uFEFF?#!.*/, "").replace(/^(\s*)```[\w-]*[ \t]*(?=\r?\n)/, "$1")
+    .replace(/\n[ \t]*```\s*$/, "\n")
+    // The bindings cannot carry half a surrogate pair, but an escape for it means the same.
+    .replace(/\p{Surrogate}/gu, (half) => `\\u${half.charCodeAt(0).toString(16)}`);
+  try {
+    return parseJavaScript(source);
+  } catch (first) {
+    let error = first as ParseError;
+    try {
+      const { transform } = await import("sucrase");
+      const options = { disableESTransforms: true, keepUnusedImports: true };
+      return parseJavaScript(transform(source, { transforms: ["typescript"], ...options }).code);
+    } catch (second) {
+      // The reader that came further has found the real mistake.
+      if (((second as ParseError).loc?.line ?? 0) > (error.loc?.line ?? 0)) error = second as ParseError;
+    }
+    const line = error.loc?.line ?? 1, text = source.split(/\r\n|[\r\n]/)[line - 1] ?? "";
+    const near = oneLine(text.slice(Math.max(0, (error.loc?.column ?? 0) - 80)), 160);
+    const unfinished = (error.pos ?? -1) >= source.trimEnd().length;
+    const message = unfinished ? "Unexpected end of input" : error.message.replace(/ \(\d+:\d+\)$/, "");
+    throw new LambkinError("syntax_error", `SyntaxError: ${message} (line ${line}: ${near})`);
+  }
+}
+
+/** The names that a binding pattern declares. */
+export function boundNames(pattern: Pattern | null): string[] {
+  switch (pattern?.type) {
+    case "Identifier":
+      return [pattern.name];
+    case "ObjectPattern":
+      return pattern.properties.flatMap((part) => boundNames(part.type === "RestElement" ? part : part.value));
+    case "ArrayPattern":
+      return pattern.elements.flatMap(boundNames);
+    case "RestElement":
+      return boundNames(pattern.argument);
+    case "AssignmentPattern":
+      return boundNames(pattern.left);
+    default:
+      return [];
+  }
+}
+
+/** A top-level statement without the `export` before it. */
+export function unexported(node: Program["body"][number]): Program["body"][number] {
+  const inner = node.type === "ExportNamedDeclaration" || node.type === "ExportDefaultDeclaration"
+    ? node.declaration
+    : undefined;
+  return inner?.type.endsWith("Declaration") && (!("id" in inner) || inner.id) ? inner as Statement : node;
+}
+
+/** The functions and classes that a snippet defines at its top level, each as a statement of its own. */
+export function definitionsOf({ source, program, comments }: Snippet): { name: string; source: string }[] {
+  const found = program.body.flatMap((statement) => {
+    const node = unexported(statement);
+    const doc = comments.findLast(({ end }) => end <= statement.start);
+    const lead = doc && !source.slice(doc.end, statement.start).trim() ? source.slice(doc.start, doc.end) + "\n" : "";
+    if (node.type === "FunctionDeclaration" || node.type === "ClassDeclaration") {
+      const text = lead + source.slice(node.start, node.end);
+      return [{ name: node.id.name, source: text, risky: node.type === "ClassDeclaration" }];
+    }
+    if (node.type !== "VariableDeclaration") return [];
+    return node.declarations.flatMap(({ id, init, start, end }) =>
+      id.type === "Identifier" && init && /Function|Class/.test(init.type)
+        ? [{ name: id.name, source: `${lead}var ${source.slice(start, end)};`, risky: init.type === "ClassExpression" }]
+        : []
+    );
+  });
+  // Defining a class runs code, which may throw, so classes come last.
+  return found.sort((a, b) => Number(a.risky) - Number(b.risky));
+}

@@ -1,0 +1,94 @@
+/** The conversation between a sandbox and its isolate: strictly one request, then its response. */
+import type { Reads, Stub, Trace } from "../events.ts";
+
+/** The Isolate seam: a place where the engine runs, which can be killed whatever it is doing. */
+export interface Isolate {
+  /** Rejects if the isolate dies or is killed. */
+  request(request: Request): Promise<Response>;
+  kill(): Promise<void>;
+}
+
+/** What a surface knows about running the engine. */
+export interface IsolateSource {
+  spawn(): Isolate;
+  wasm(): Promise<Uint8Array<ArrayBuffer>>;
+  /** As much QuickJS stack as the host's own stack can carry. */
+  stackBytes: number;
+}
+
+export type Request =
+  & (
+    | { op: "boot"; heapBytes: number; stackBytes: number }
+    | { op: "image" | "list" | "abandon" }
+    | { op: "restore"; identity: string }
+    | { op: "install"; stubs: Stub[] }
+    | { op: "forget" | "members"; names: string[] }
+    | { op: "start"; start: Start; surroundings: Surroundings }
+    /** `answer` is as `deliver` in core/guest/pending.ts takes it. */
+    | { op: "deliver"; n: number; answer: string }
+  )
+  & { budgetMs?: number; bytes?: Uint8Array<ArrayBuffer> };
+
+export interface Start {
+  /** Names the snippet in stack traces. */
+  file: string;
+  functions: string;
+  body: string;
+  names: string[];
+  skills: { name: string; source: string }[];
+  seed: number[];
+  json: boolean;
+  maxCalls: number;
+  callsRefusal: string;
+}
+
+export interface Surroundings {
+  zone: string;
+  locale: string;
+  logChars: number;
+  logRefusal: string;
+  /** In replay, what the eval read the first time. */
+  recorded?: Reads;
+}
+
+/** Everything that the guest did until its job queue was empty. */
+export interface Response {
+  calls?: { n: number; name: string; args: string }[];
+  timers?: { n: number; ms: number }[];
+  cleared?: number[];
+  logs?: string[];
+  ending?: Ending;
+  /** With `ending`: the value as JSON if it was asked for, and what was read. */
+  json?: string;
+  reads?: Reads;
+  /** In replay: the eval read the clock more or less often than its record says. */
+  departed?: boolean;
+  /** The instance is beyond use, and must be dropped. */
+  fatal?: Fatal;
+  heapBytes?: number;
+  answer?: unknown;
+  bytes?: Uint8Array<ArrayBuffer>;
+}
+
+export interface Fatal {
+  cause: "time" | "memory" | "crash";
+  detail?: string;
+}
+
+export interface Ending {
+  ok: boolean;
+  text: string;
+  stack?: string;
+  code?: string;
+  sample: string;
+  shadowed?: string[];
+  cancelledTimers: number;
+  traces?: Record<string, Trace>;
+}
+
+/** One global of the session. `text` is a function's source, or a value's printed shape. */
+export interface HeapEntry {
+  name: string;
+  kind: "function" | "skill" | "value";
+  text: string;
+}

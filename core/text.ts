@@ -1,0 +1,16 @@
+/** Cuts text to about `chars`, keeping its start and its end, and never half of a surrogate pair. */
+export function clip(text: string, chars: number): string {
+  if (text.length <= chars) return text;
+  const head = text.slice(0, Math.ceil(chars * 0.7)), tail = text.slice(text.length - Math.floor(chars * 0.3));
+  return `${head}… ${text.length - chars} characters left out …${tail}`.toWellFormed();
+}
+
+/** The start of a text, on one line. */
+export function oneLine(text: string, chars: number): string {
+  const line = text.slice(0, chars * 4).replace(/\s+/g, " ").trim();
+  return line.length > chars || text.length > chars * 4 ? line.slice(0, chars - 1).toWellFormed() + "…" : line;
+}
+
+export function count(n: number, noun: string): string {
+  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,39 @@
+import type { Platform, RuntimeOptions } from "../../core/options.ts";
+import type { Runtime } from "../../core/runtime.ts";
+
+/**
+ * A subcommand, which is the `command` export of the file of its name in this folder. The same code serves
+ * `lambkin NAME …` and, in the REPL, `/NAME …`. It fails by throwing a `LambkinError`; the code `usage` exits with 2.
+ */
+export interface Command {
+  /** Its forms and what each does, for `--help`: `["skills diff NAME [VERSION]", "show what changed"]`. */
+  usage: [form: string, meaning: string][];
+  /** Flags of its own, beside the common ones. */
+  flags?: Record<string, "string" | "boolean">;
+  run(invocation: Invocation): Promise<Output>;
+}
+
+export interface Invocation {
+  /** The arguments after the subcommand's name, without the flags. */
+  words: string[];
+  flags: Record<string, string | boolean | undefined>;
+  /** What the common flags, the environment and config.json amount to. `session` is set only if one was named. */
+  options: RuntimeOptions;
+  /** Its `store` is the home. Using it opens no session. */
+  platform: Platform;
+  /** Opens the agent, with its steps shown on stderr, and closes it after the command. In the REPL, gives the open one. */
+  open(overrides?: RuntimeOptions): Promise<Runtime>;
+  /** Tells the user something on stderr, at once. */
+  say(text: string): void;
+  /** Reads a line from the terminal without echo, or else all of standard input. */
+  readSecret(prompt: string): Promise<string>;
+  /** Fires on Ctrl-C. */
+  signal: AbortSignal;
+}
+
+export interface Output {
+  /** For `--json`. */
+  value?: unknown;
+  /** For people, on stdout. Without it, a string `value` prints raw and any other as JSON. */
+  text?: string;
+}

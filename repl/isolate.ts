@@ -1,0 +1,59 @@
+/** In Deno the isolate is a subprocess: a Worker that is stuck in a native call survives `terminate()`. */
+import type { Isolate, IsolateSource, Response } from "../core/sandbox/protocol.ts";
+import { encodeFrame, FrameReader } from "./frames.ts";
+import { isolateArguments, wasmUrl } from "./locations.ts";
+import { reap } from "./reaper.ts";
+
+function spawn(): Isolate {
+  // The process finds its modules by these. It gets no keys, and could not read them.
+  const passed = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA", "SystemRoot"];
+  const child = new Deno.Command(Deno.execPath(), {
+    args: isolateArguments(),
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "piped",
+    clearEnv: true,
+    env: {
+      ...Object.fromEntries(passed.map((name) => [name, Deno.env.get(name)]).filter(([, v]) => v)),
+      NO_COLOR: "1",
+    },
+    // Out of the terminal's process group, so that Ctrl-C reaches us alone.
+    detached: Deno.build.os !== "windows",
+  }).spawn();
+  reap(child);
+  child.unref();
+  const input = child.stdin.getWriter(), output = child.stdout.getReader(), frames = new FrameReader<Response>();
+  let killed: Promise<void> | undefined;
+
+  return {
+    async request(request) {
+      // An idle isolate does not keep a program from ending.
+      child.ref();
+      try {
+        for (const part of encodeFrame(request)) await input.write(part).catch(() => {});
+        for (let chunk; !(chunk = await output.read()).done;) {
+          const response = frames.push(chunk.value);
+          if (response) return response;
+        }
+        const { code, signal } = await child.status;
+        const said = killed ? "" : (await child.stderr.text()).trim().split("\n")[0];
+        throw new Error(`its process ended with ${signal ?? `status ${code}`}${said && ` (${said})`}`);
+      } finally {
+        if (!killed) child.unref();
+      }
+    },
+    kill: () =>
+      killed ??= (async () => {
+        child.ref();
+        try {
+          child.kill("SIGKILL");
+        } catch {
+          // It has ended already.
+        }
+        await child.status;
+        await Promise.allSettled([input.close(), output.cancel(), child.stderr.cancel()]);
+      })(),
+  };
+}
+
+export const subprocesses: IsolateSource = { spawn, wasm: () => Deno.readFile(wasmUrl()), stackBytes: 2 * 2 ** 20 };
