@@ -3,8 +3,9 @@
 
 import { LambkinError } from "../../memory/errors.ts";
 import type { Json } from "../../memory/json.ts";
+import { asBlocks } from "./blocks.ts";
 import type { AskOptions, Message, Progress, Reply, Usage } from "./model.ts";
-import { EXAMPLES, INSTRUCTIONS } from "./primer.ts";
+import { primerFor } from "./primer.ts";
 
 export interface Turn {
   role: "system" | "user" | "assistant";
@@ -36,10 +37,10 @@ const REPLY_TOKENS = 1024;
 /** What the window leaves for the conversation, after the reply and the examples. */
 export const CONTEXT_TOKENS = WINDOW_TOKENS - 2 * REPLY_TOKENS;
 
-const OPEN = "```js\n";
-const CLOSE = "\n```";
+/** The fences of a block, or as much of them as has been written. */
+const FENCES = /^.*\n?|\n`{0,3}\s*$/g;
 
-const RULES = [
+const GRAMMAR = [
   'code ::= "```js\\n" line+ "```"',
   'words ::= [^` \\n] ("`"? "`"? [^`])* "`"?',
   'line ::= ("`"? "`"? [^`\\n] [^\\n]* | "`")? "\\n"',
@@ -58,54 +59,44 @@ export async function askConstrained(
   messages: Message[],
   { tool, schema, onProgress }: AskOptions,
 ): Promise<Omit<Reply, "model">> {
-  const prompt = tool ? toolPrompt(messages) : { turns: joined(messages.map(turnOf)), schema, temperature: 0 };
+  const prompt = tool ? toolPrompt(messages) : { turns: turnsOf(messages), schema, temperature: 0 };
+  const codeIn = (text: string) => tool && text.startsWith("`") ? text.replace(FENCES, "") : undefined;
   let written = "";
   let shown = 0;
   const { text, cutOff, usage } = await complete({ ...prompt, maxTokens: REPLY_TOKENS }, (more) => {
     written += more;
-    const code = tool ? codeIn(written) : undefined;
+    const code = codeIn(written);
     const fresh = (code ?? written).slice(shown);
     shown += fresh.length;
     if (fresh) onProgress?.({ type: "delta", part: code === undefined ? "text" : "code", text: fresh });
   });
-  if (!tool || !text.startsWith("`")) return { text: text.trim(), calls: [], cutOff, usage };
-  const call = { id: crypto.randomUUID(), code: codeIn(text) ?? "" };
+  const code = codeIn(text);
+  if (code === undefined) return { text: text.trim(), calls: [], cutOff, usage };
+  const call = { id: crypto.randomUUID(), code };
   const fault = "Your code was too long and was cut off, so it did not run. Write less at once.";
   return { text: "", calls: [cutOff ? { ...call, fault } : call], cutOff, usage };
 }
 
-/** The code in a block that may still be growing, without what could be the start of its closing fence. */
-function codeIn(text: string): string | undefined {
-  return text.startsWith("`") ? text.slice(OPEN.length).replace(/\n`{0,3}\s*$/, "") : undefined;
-}
-
-function toolPrompt(messages: Message[]): Omit<Prompt, "maxTokens"> {
-  const [, ...conversation] = messages;
-  const root = messages.at(-1)?.role === "user" ? "code" : "code | words";
+function toolPrompt([system, ...conversation]: Message[]): Omit<Prompt, "maxTokens"> {
+  const primer = primerFor(system.text);
   return {
-    turns: joined([{ role: "system", content: INSTRUCTIONS }, ...[...EXAMPLES, ...conversation].map(turnOf)]),
-    primerTurns: 1 + EXAMPLES.length,
-    grammar: `root ::= ${root}\n${RULES}`,
+    turns: turnsOf([...primer, ...conversation]),
+    primerTurns: primer.length,
+    grammar: `root ::= ${allowedAfter(conversation)}\n${GRAMMAR}`,
     temperature: 0,
   };
 }
 
-function turnOf(message: Message): Turn {
-  if (message.role === "tool") return { role: "user", content: `Result: ${message.text}` };
-  if (message.role !== "assistant") return { role: message.role, content: message.text };
-  return {
-    role: "assistant",
-    content: message.calls.map(({ code }) => OPEN + code + CLOSE).join("\n") || message.text,
-  };
+function allowedAfter(conversation: Message[]): string {
+  const start = conversation.findLastIndex(({ role }) => role === "user");
+  const codes = conversation.slice(start).flatMap((message) => "calls" in message ? message.calls : [])
+    .map(({ code }) => code);
+  // A question with a number in it is one that the model would gladly answer from memory.
+  if (!codes.length && /\d/.test(conversation[start]?.text.split("\n\n").at(-1) ?? "")) return "code";
+  // Once it repeats itself it goes on for ever, and had better say where it stands.
+  return new Set(codes).size < codes.length ? "words" : "code | words";
 }
 
-/** Many chat templates insist that roles alternate. */
-function joined(turns: Turn[]): Turn[] {
-  const result: Turn[] = [];
-  for (const turn of turns) {
-    const last = result.at(-1);
-    if (last?.role === turn.role) last.content += `\n\n${turn.content}`;
-    else result.push({ ...turn });
-  }
-  return result;
+function turnsOf(messages: Message[]): Turn[] {
+  return asBlocks(messages, false).map(({ role, text }) => ({ role: role === "tool" ? "user" : role, content: text }));
 }

@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import { type Completion, overflow, type Prompt, reading, WINDOW_TOKENS } from "../../core/model/constrained.ts";
 import type { AskOptions } from "../../core/model/model.ts";
 import { LambkinError } from "../../memory/errors.ts";
+import { reap } from "../reaper.ts";
 import { denoPath, gist } from "./runtime.ts";
 import { type Order, type Report, serve, type Setup } from "./serve.ts";
 
@@ -32,7 +33,10 @@ export function startModelProcess(runtime: string, modelPath: string): ModelProc
     stdin: "piped",
     stdout: "piped",
     stderr: "piped",
+    // Out of the terminal's process group: Ctrl-C stops a turn, not the model.
+    detached: Deno.build.os !== "windows",
   }).spawn();
+  reap(child);
   const input = child.stdin.getWriter();
   const reports = reportsIn(child.stdout);
   let alive = true;

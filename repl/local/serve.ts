@@ -107,8 +107,6 @@ export async function serve(library: NodeLlamaCpp, { modelPath, statePath, windo
     report({ type: "done", completion: { text: response, cutOff: metadata.stopReason === "maxTokens", usage } });
   }
 
-  // Ctrl-C reaches the whole process group, but means only "stop this turn".
-  Deno.addSignalListener("SIGINT", () => {});
   let unread = "";
   for await (const text of Deno.stdin.readable.pipeThrough(new TextDecoderStream())) {
     const lines = (unread + text).split("\n");
