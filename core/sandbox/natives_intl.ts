@@ -21,8 +21,10 @@ const MAX_FORMATTERS = 200;
 const DATE_FIELDS = ["weekday", "year", "month", "day", "dateStyle"];
 const TIME_FIELDS = ["dayPeriod", "hour", "minute", "second", "fractionalSecondDigits", "timeStyle"];
 const LOCALE_FIELDS = ["baseName", "language", "script", "region", "calendar", "hourCycle", "numberingSystem"] as const;
+const MARKS = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
 const intl = Intl as unknown as Record<string, (new (locales: unknown, options: unknown) => Formatter) & Formatter>;
 const formatters = new Map<string, Formatter>();
+const plain = new WeakMap<Formatter, boolean>();
 
 /** The eval's zone and locale stand in for the host's own, also when no locale that was asked for is supported. */
 function formatter({ kind, locales = [], options }: Spec, { zone, locale }: NativeContext): Formatter {
@@ -66,6 +68,24 @@ function rank(request: Spec & { texts: string[] }, context: NativeContext): numb
   return order.map((index, place) => [index, place && compare(texts[order[place - 1]], texts[index]) ? ++rank : rank]);
 }
 
+/**
+ * ASCII's marks in order, if this collator is plain: marks, digits, letters, and lower case first in a tie. Else "".
+ * Trying every pair of characters finds the locales with letters such as "ch" or "aa", and the options that matter.
+ */
+function plainMarks(spec: Spec, context: NativeContext): string {
+  const collator = formatter(spec, context);
+  if (!plain.has(collator)) {
+    const cases = [...`${MARKS}0123456789abcdefghijklmnopqrstuvwxyz`].map((
+      one,
+    ) => [...new Set([one, one.toUpperCase()])]);
+    const texts = cases.flatMap((firsts) =>
+      [[""], ...cases].flatMap((seconds) => firsts.flatMap((first) => seconds.map((second) => first + second)))
+    );
+    plain.set(collator, texts.every((text, index) => !index || Number(collator.compare(texts[index - 1], text)) < 0));
+  }
+  return plain.get(collator) ? MARKS : "";
+}
+
 function locale({ tag, options }: { tag: string; options?: Options }): object {
   const parsed = new Intl.Locale(tag, options);
   return { text: String(parsed), ...Object.fromEntries(LOCALE_FIELDS.map((field) => [field, parsed[field]])) };
@@ -87,6 +107,7 @@ export const INTL_NATIVES: Record<string, Native> = {
       formatter(request, context).compare(request.a, request.b),
   },
   rank: { run: rank },
+  plainMarks: { run: plainMarks },
   localeCase: {
     run: (request: { method: "toLocaleUpperCase" | "toLocaleLowerCase"; text: string; locales?: string }, context) =>
       request.text[request.method](request.locales ?? context.locale),

@@ -26,27 +26,49 @@ export const intlPart: Part = {
     }
 
     /**
-     * Asking for each comparison would make a large sort take minutes. So once as many strings have been asked about as
-     * are ranked, the host ranks all those seen. Ranks last until the next job: the locale may change.
+     * Asking for each comparison would make a large sort take minutes. So, after the first few, ASCII is compared here
+     * if the collator orders it plainly. For the rest, once as many strings have been asked about as are ranked, the
+     * host ranks all those seen. What was learned lasts until the next job, when the locale may have changed.
      */
     function comparer(spec: Spec): (a: unknown, b: unknown) => number {
-      let ranks = new Map<string, number>();
+      const keys = new Map<string, string>();
+      const ranks = new Map<string, number>();
       const unranked: string[] = [];
+      let marks: string | undefined;
+
       function forget(): void {
-        ranks = new Map();
+        keys.clear();
+        ranks.clear();
         unranked.length = 0;
+        marks = undefined;
       }
+
+      /** Text whose code units sort as the collator would sort it, but for case. Empty if there is none. */
+      function keyOf(text: string): string {
+        const weight = (mark: string) => String.fromCharCode(marks!.indexOf(mark));
+        const key = /[^ -~]/.test(text) ? "" : text.toLowerCase().replace(/[^a-z\d]/g, weight);
+        keys.set(text, key);
+        return key;
+      }
+
+      function learn(): void {
+        marks ??= native("plainMarks", spec);
+        const texts = [...new Set([...ranks.keys(), ...unranked.splice(0)])];
+        // Kept in order, so that the host has little to sort next time.
+        ranks.clear();
+        for (const [index, rank] of native<number[][]>("rank", { ...spec, texts })) ranks.set(texts[index], rank);
+      }
+
       return (first, second) => {
-        const a = `${first}`, b = `${second}`;
+        const a = typeof first === "string" ? first : `${first}`, b = typeof second === "string" ? second : `${second}`;
+        if (marks) {
+          const x = keys.get(a) ?? keyOf(a), y = keys.get(b) ?? keyOf(b);
+          if (x && y) return x < y ? -1 : x > y ? 1 : a > b ? -1 : a < b ? 1 : 0;
+        }
         const order = ranks.get(a)! - ranks.get(b)!;
         if (order === order) return order < 0 ? -1 : order > 0 ? 1 : 0;
         if (!ranks.size && !unranked.length) Promise.resolve().then(forget);
-        if (unranked.push(a, b) > ranks.size + 64) {
-          const texts = [...new Set([...ranks.keys(), ...unranked.splice(0)])];
-          // Kept in order, so that the host has little to sort next time.
-          ranks = new Map();
-          for (const [index, rank] of native<number[][]>("rank", { ...spec, texts })) ranks.set(texts[index], rank);
-        }
+        if (unranked.push(a, b) > ranks.size + 200) learn();
         return native("compare", { ...spec, a, b });
       };
     }

@@ -26,6 +26,18 @@ Deno.test("a large sort has the host's order, ties included", () =>
     ),
   ));
 
+Deno.test("ASCII sorts as on the host, whether or not the collator orders it plainly", () =>
+  assertSameAsDeno(
+    [`"en"`, `"de"`, `"da"`, `"cs"`, `"tr"`, `"th"`, `"en", { caseFirst: "upper" }`, `"en", { numeric: true }`].map((
+      how,
+    ) =>
+      `{ let seed = 1; const below = (n) => (seed = seed * 48271 % 2147483647) % n;
+        const letter = () => below(3) ? "aAcChHiI019é"[below(12)] : String.fromCharCode(31 + below(96));
+        return Array.from({ length: 1500 }, () => Array.from({ length: below(5) }, letter).join(""))
+          .sort((a, b) => a.localeCompare(b, ${how})).join(); }`
+    ),
+  ));
+
 Deno.test("Intl gives the host's answers", () =>
   assertSameAsDeno([
     `[1, 2500, "12345678901234567890.5", null].map(new Intl.NumberFormat("en", { notation: "compact" }).format)`,
