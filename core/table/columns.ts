@@ -1,5 +1,5 @@
 import { readDate } from "./dates.ts";
-import { type Body, type Cell, count, type Notes, quote } from "./grid.ts";
+import { type Body, type Cell, count, type Notes, quote, remembering } from "./grid.ts";
 import { isCode, readNumber } from "./numbers.ts";
 import { badOption, type TableOptions } from "./options.ts";
 import { type Candidate, settleStyles } from "./styles.ts";
@@ -52,7 +52,7 @@ function propose(name: string, cells: Cell[], forced: string | undefined, typed 
   // Unless asked for, a two-digit year comes first only in dates with dashes.
   const orders = /^\d\d-/.test(String(cells.find(Boolean))) ? ["dmy", "mdy", "ymd"] : ["dmy", "mdy"];
   const dates = (read: (text: string) => ReturnType<typeof readDate>) =>
-    candidate("date", survey(cells, orders, (cell) => read(String(cell)), !!forced));
+    candidate("date", survey(cells, orders, remembering((cell) => read(String(cell))), !!forced));
   const numbers = () => {
     const read = (cell: Cell) =>
       typeof cell === "string" ? readNumber(cell) : typeof cell === "number" ? cell : undefined;

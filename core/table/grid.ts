@@ -27,10 +27,12 @@ export interface Notes {
 }
 
 const MAX_CELLS = 20_000_000;
+const MAX_COLUMNS = 16_384;
 
-export function checkSize(cells: number): void {
-  if (cells <= MAX_CELLS) return;
-  throw new LambkinError("too_large", "The table has over 20 million cells; split it, or stream text with fs.lines.");
+export function checkSize(rows: number, columns: number): void {
+  if (columns <= MAX_COLUMNS && rows * columns <= MAX_CELLS) return;
+  const limit = columns > MAX_COLUMNS ? count(MAX_COLUMNS, "column") : count(MAX_CELLS, "cell");
+  throw new LambkinError("too_large", `The table has over ${limit}; split it, or work on its text with fs.lines.`);
 }
 
 export function unreadable(message: string): never {
@@ -44,6 +46,16 @@ export function quote(value: unknown): string {
 
 export function count(n: number, noun: string): string {
   return `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** Dates repeat down a column, so each is worked out once. */
+export function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    if (known.size < 10_000) known.set(key, value);
+    return value;
+  };
 }
 
 export function extensionOf(name: string): string {

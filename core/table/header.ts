@@ -1,4 +1,4 @@
-import type { Cell, Grid } from "./grid.ts";
+import { type Cell, checkSize, type Grid } from "./grid.ts";
 import { extent, filled, isSpacer, isValue, type Kind, kindOf } from "./kinds.ts";
 import { badOption } from "./options.ts";
 
@@ -28,6 +28,7 @@ export function findHeader(grid: Grid, option: number | boolean | undefined): He
   for (let index = 0; index < grid.rows.length && top.length < SEARCH_ROWS; index++) {
     const cells = grid.rows[index];
     if (isSpacer(cells)) continue;
+    checkSize(1, extent(cells));
     top.push({ index, cells, kinds: kindsOf(cells), afterGap: index > 0 && filled(grid.rows[index - 1]) === 0 });
   }
   if (top.length === 0) return { names: [], titles: [], start: grid.rows.length };

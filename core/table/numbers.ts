@@ -25,8 +25,12 @@ export function isCode(text: string): boolean {
 
 /** A bare number where both decimal marks agree; undefined when the text is not a number. */
 export function readNumber(text: string): number | NumberReading | undefined {
+  // The commonest forms come first, for speed.
   if (/^-?\d{1,15}$/.test(text)) return Number(text) || 0;
   if (/^-?\d+\.(?:\d\d?|\d{4,})$/.test(text)) return { ".": Number(text) || 0 };
+  if (/^-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?$/.test(text)) {
+    return { ",": Number(text.replaceAll(".", "").replace(",", ".")) || 0 };
+  }
   if (text.length > 48 || !/[\d０-９]/.test(text)) return;
   const plain = /^[ -~]*$/.test(text) ? text : text.normalize("NFKC").replace(/[−–‐]/g, "-").replace(/[’ʼ]/g, "'");
   const match = AMOUNT.exec(plain);

@@ -21,7 +21,7 @@ export function readJson(text: string, notes: Notes): Body | Grid {
   const keys = new Set<string>();
   for (const record of records) for (const key in record) keys.add(key);
   const names = [...keys];
-  checkSize(names.length * records.length);
+  checkSize(records.length, names.length);
   const rows = records.map((record) => names.map((name) => Object.hasOwn(record, name) ? record[name] as Cell : null));
   return { names, rows, lineOf, typed: true };
 }

@@ -2,25 +2,17 @@ import { unzipSync } from "fflate";
 import { LambkinError } from "../../memory/errors.ts";
 import { decodeText } from "../encoding.ts";
 import { fromSerial } from "./dates.ts";
-import { type Cell, checkSize, count, type Grid, type Notes, quote, unreadable } from "./grid.ts";
+import { type Cell, checkSize, count, type Grid, type Notes, quote, remembering, unreadable } from "./grid.ts";
 import { filled } from "./kinds.ts";
 import { badOption } from "./options.ts";
 import { attribute, scanXml, unescapeXml } from "./xml.ts";
 
 const MAX_UNPACKED_BYTES = 256 * 2 ** 20;
 const DAMAGED = "The .xlsx file is damaged or cut short; download or save it again.";
-const [nameOf, idOf, stateOf, targetOf, relationOf, formatOf, codeOf, referenceOf, typeOf, styleOf] = [
-  "name",
-  "id",
-  "state",
-  "Target",
-  "Type",
-  "numFmtId",
-  "formatCode",
-  "r",
-  "t",
-  "s",
-].map(attribute);
+const nameOf = attribute("name"), stateOf = attribute("state"), idOf = attribute("id");
+const targetOf = attribute("Target"), relationOf = attribute("Type"), relationId = attribute("Id");
+const formatOf = attribute("numFmtId"), codeOf = attribute("formatCode");
+const referenceOf = attribute("r"), typeOf = attribute("t"), styleOf = attribute("s");
 
 /** Turns a stored number into the value that its format shows. */
 type Format = (value: number) => Cell;
@@ -88,7 +80,7 @@ function readWorkbook(part: (path: string) => string | undefined): Workbook {
     unreadable(
       "This is a zip archive but not an .xlsx workbook (perhaps .ods, .numbers or .xlsb); unpack it, or save it as .xlsx or CSV.",
     );
-  const paths = new Map<string | undefined, string>(), relationId = attribute("Id");
+  const paths = new Map<string | undefined, string>();
   scanXml(part("xl/_rels/workbook.xml.rels") ?? "", (_, attributes) => {
     const target = targetOf(attributes) ?? "", path = target.startsWith("/") ? target.slice(1) : "xl/" + target;
     paths.set(relationId(attributes), path).set(relationOf(attributes)?.split("/").pop(), path);
@@ -136,11 +128,11 @@ function formatFor(code: string, dayOffset: number): Format | undefined {
   const letters = code.replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|General/gi, "");
   const hasTime = /[hs]/i.test(letters);
   if (/[dy]/i.test(letters) || /m/i.test(letters) && !hasTime) {
-    return (n) => {
+    return remembering((n) => {
       if (n < 0 || n + dayOffset >= 2_958_466) return n;
       const moment = fromSerial(n + dayOffset);
       return hasTime ? moment : moment.slice(0, 10);
-    };
+    });
   }
   if (!hasTime) return;
   return (n) => {
@@ -152,17 +144,17 @@ function formatFor(code: string, dayOffset: number): Format | undefined {
 
 function readSheet(xml: string, book: Workbook): { grid: Grid; uncomputed: string[] } {
   const rows: Cell[][] = [], lines: number[] = [], uncomputed: string[] = [];
-  let line = 0, column = -1, size = 0, cell = "", content = "", formula = false, phonetic = false;
+  let line = 0, column = -1, width = 0, cell = "", content = "", formula = false, phonetic = false;
 
   const store = (value: Cell) => {
     if (lines.at(-1) !== line) {
       // One empty row stands for any gap, so that a cell far down costs nothing.
-      for (const number of line > (lines.at(-1) ?? 0) + 1 ? [line - 1, line] : [line]) {
-        lines.push(number), rows.push([]);
-      }
+      if (line > (lines.at(-1) ?? 0) + 1) lines.push(line - 1);
+      lines.push(line);
+      while (rows.length < lines.length) rows.push([]);
     }
     const row = rows.at(-1)!;
-    checkSize(size += Math.max(0, column + 1 - row.length));
+    checkSize(rows.length, width = Math.max(width, column + 1));
     while (row.length < column) row.push(null);
     row[column] = value;
   };
@@ -190,7 +182,7 @@ function valueOf(content: string, attributes: string, book: Workbook): Cell {
     return (type === "s" ? book.strings[Number(content)] ?? unreadable(DAMAGED) : content).trim() || null;
   }
   const value = Number(content);
-  if (!Number.isFinite(value) || /^\d{16,}$/.test(content) && !Number.isSafeInteger(value)) return content;
+  if (!Number.isFinite(value) || value > Number.MAX_SAFE_INTEGER && /^\d+$/.test(content)) return content;
   return book.formats[Number(styleOf(attributes) ?? 0)]?.(value) ?? value;
 }
 

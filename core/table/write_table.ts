@@ -47,7 +47,7 @@ function sheetOf(rows: unknown): Sheet {
   const keys = new Set<string>();
   for (const row of list) for (const key in row) keys.add(key);
   const names = [...keys];
-  checkSize(names.length * list.length);
+  checkSize(list.length, names.length);
   return [names, ...list.map((row) => names.map((key) => Object.hasOwn(row, key) ? cellOf(row[key]) : null))];
 }
 

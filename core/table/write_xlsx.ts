@@ -1,7 +1,7 @@
 import { zipSync } from "fflate";
 import { LambkinError } from "../../memory/errors.ts";
 import { readDate, toSerial } from "./dates.ts";
-import { type Cell, quote } from "./grid.ts";
+import { type Cell, checkSize, quote } from "./grid.ts";
 import type { Sheet } from "./write_table.ts";
 import { escapeXml } from "./xml.ts";
 
@@ -9,7 +9,7 @@ const SCHEMAS = "http://schemas.openxmlformats.org";
 const MAIN = `xmlns="${SCHEMAS}/spreadsheetml/2006/main"`;
 const RELATIONS = `${SCHEMAS}/officeDocument/2006/relationships`;
 const MIME = "application/vnd.openxmlformats-officedocument";
-const MAX_ROWS = 1_048_576, MAX_COLUMNS = 16_384, MAX_CELL_CHARS = 32_767;
+const MAX_ROWS = 1_048_576, MAX_CELL_CHARS = 32_767;
 
 /** Positions in `cellXfs` below. */
 const STYLE = { plain: 0, header: 1, date: 2, moment: 3, money: 4, whole: 5, quoted: 6, rightHeader: 7 };
@@ -79,10 +79,11 @@ function tabNames(names: string[]): string[] {
 
 function worksheet(rows: Sheet): string {
   const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
-  if (rows.length > MAX_ROWS || width > MAX_COLUMNS) {
+  checkSize(rows.length, width);
+  if (rows.length > MAX_ROWS) {
     throw new LambkinError(
       "too_large",
-      `A sheet holds ${MAX_ROWS} rows of ${MAX_COLUMNS} columns at most; write a .csv.`,
+      `A sheet holds ${MAX_ROWS}  rows at most; write a .csv.`,
     );
   }
   const headed = rows.length > 0 && rows[0].every((cell) => typeof cell === "string" || cell === null);

@@ -1,4 +1,4 @@
-const TAG = /<(\/?)(?:[\w.-]+:)?([\w.-]+)((?:\s(?:"[^"<]*"|[^<>"])*)?\/?)>([^<]*)/g;
+const [QUOTE, SPACE, SLASH, COLON, CLOSE] = [...'" /:>'].map((character) => character.charCodeAt(0));
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
 
 /**
@@ -9,23 +9,38 @@ export function scanXml(xml: string, visit: (tag: string, attributes: string, te
   const plain = xml.includes("<![CDATA[")
     ? xml.replace(/<!\[CDATA\[(.*?)(?:\]\]>|$)/gs, (_, text) => escapeXml(text))
     : xml;
-  for (const [, slash, tag, attributes, text] of plain.matchAll(TAG)) {
-    visit(slash + tag, attributes, attributes.endsWith("/") ? "" : text);
+  for (let at = plain.indexOf("<"); at >= 0;) {
+    const closing = plain.charCodeAt(at + 1) === SLASH;
+    let start = at + 1, end = at + 2;
+    for (let code; (code = plain.charCodeAt(end)) > SPACE && code !== SLASH && code !== CLOSE; end++) {
+      if (code === COLON) start = end + 1;
+    }
+    let close = end;
+    for (let quoted = false; close < plain.length && (quoted || plain.charCodeAt(close) !== CLOSE); close++) {
+      if (plain.charCodeAt(close) === QUOTE) quoted = !quoted;
+    }
+    const tag = (closing && start > at + 1 ? "/" : "") + plain.slice(start, end);
+    at = plain.indexOf("<", close);
+    const empty = at < 0 || plain.charCodeAt(close - 1) === SLASH;
+    visit(tag, plain.slice(end, close), empty ? "" : plain.slice(close + 1, at));
   }
 }
 
 /** A reader of one attribute, whatever its namespace prefix. */
 export function attribute(name: string): (attributes: string) => string | undefined {
-  const pattern = new RegExp(`[\\s:]${name}\\s*=\\s*(?:"([^"]*)"|'([^']*)')`);
+  const key = name + "=";
   return (attributes) => {
-    const match = pattern.exec(attributes);
-    return match ? unescapeXml(match[1] ?? match[2]) : undefined;
+    for (let at = attributes.indexOf(key); at > 0; at = attributes.indexOf(key, at + 1)) {
+      const before = attributes.charCodeAt(at - 1), start = at + key.length + 1;
+      if (before > SPACE && before !== COLON) continue;
+      return unescapeXml(attributes.slice(start, attributes.indexOf(attributes[start - 1], start)));
+    }
   };
 }
 
 /** Workbooks write characters that XML forbids as `_x000B_`. */
 export function unescapeXml(text: string): string {
-  if (!text.includes("&") && !text.includes("_x")) return text;
+  if (!/&|_x/.test(text)) return text;
   return text.replace(
     /&(?:#(x[\da-fA-F]{1,5}|\d{1,6})|(amp|lt|gt|quot|apos));|_(x[\da-fA-F]{4})_/g,
     (_, code, name, unit) => {
@@ -37,6 +52,6 @@ export function unescapeXml(text: string): string {
 export function escapeXml(text: string): string {
   return text.replace(/[&<>"]|_(?=x[\da-fA-F]{4})|(?![\t\n])[\p{Cc}\p{Cs}\ufffe\uffff]/gu, (character) => {
     const code = character.charCodeAt(0);
-    return '&<>"'.includes(character) ? `&#${code};` : `_x${code.toString(16).toUpperCase().padStart(4, "0")}_`;
+    return '&<>"\r'.includes(character) ? `&#${code};` : `_x${code.toString(16).toUpperCase().padStart(4, "0")}_`;
   });
 }

@@ -45,6 +45,7 @@ const SAVED: Record<string, string> = {
   "a repeated header": HEAD + LINES[0] + "Page 2\n" + HEAD + LINES[1] + LINES[2],
   "a total": CLEAN + "Total,,1253.04\n",
   "a total in the second column": CLEAN + ",Summe,1253.04\n",
+  "a dated total": CLEAN + "2026-04-30,Total,1253.04\n",
   "an unlabelled total": CLEAN + ",,1253.04\n",
   "subtotals": HEAD + LINES[0] + LINES[1] + "Subtotal,,1265.44\n" + LINES[2] + "Grand Total,,1253.04\n",
   "a footer": CLEAN + "\nExported by the bank\nRows,3\n",
@@ -138,7 +139,15 @@ Deno.test("a total is dropped and reported, while a company called Total is kept
   assert.deepEqual(await rowsOf(fruit), [["apples", 2], ["pears", 3]]);
   assert.match((await read(fruit)).warnings[0], /line 4 "Total 5".*keepAll/);
   assert.equal((await rowsOf(fruit, { keepAll: true })).length, 3);
-  assert.equal((await rowsOf(CLEAN + "2026-04-22,Total,-50\n")).length, 4);
+  for (const row of ["2026-04-22,Total,-50", "Pending,Shop,", ",Total Wine,5\n2026-04-23,Cafe,1"]) {
+    assert.deepEqual((await rowsOf(CLEAN + row))[3][1], row.split(",")[1]);
+  }
+  assert.equal((await rowsOf("id,film\n1,Alien\n2,Heat\n3,Sum of all fears")).length, 3);
+  assert.deepEqual(await rowsOf("area,item,n\nN,a,1\nN Total,,1\nS,b,4\nS Total,,4\nGrand Total,,5"), [["N", "a", 1], [
+    "S",
+    "b",
+    4,
+  ]]);
   const firms = await read("firm,n\nShell,2\nBP,3\nTotal,9\n");
   assert.equal(firms.rows.length, 3);
   assert.match(firms.warnings[0], /may be a total/);
@@ -203,5 +212,6 @@ Deno.test("a wrong option or format is an error that names what is right", async
   await assert.rejects(read(CLEAN, { types: { Amount: "text" } }), /columns are "date", "payee", "amount"/);
   await assert.rejects(read(CLEAN, { header: 99 }), { code: "bad_option" });
   await assert.rejects(readTable(Buffer.from("d0cf11e0a1b11ae1", "hex"), "a.xls"), /save it as \.xlsx/);
+  await assert.rejects(read("a,".repeat(20_000)), { code: "too_large" });
   await assert.rejects(read("<html><table></table>"), /HTML/);
 });
