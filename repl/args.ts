@@ -1,0 +1,165 @@
+/** All of the command line's parsing: which words are flags, and what the common flags mean. */
+import { homedir } from "node:os";
+import { parseArgs } from "node:util";
+import type { Grants } from "../core/grants/gate.ts";
+import { type LimitName, LIMITS } from "../core/limits.ts";
+import type { RuntimeOptions } from "../core/options.ts";
+import { LambkinError } from "../memory/errors.ts";
+import { sessionFolder } from "../memory/transcript.ts";
+import type { Command, Invocation } from "./commands/command.ts";
+import { COMMANDS, isCommand, loadCommand } from "./commands/registry.ts";
+import { distance, suggest } from "./terminal/suggest.ts";
+
+/** A `grant` takes its value only after `=`, as in Deno, and means "all" without one. */
+type Kind = "string" | "boolean" | "grant";
+type Flag = { name: string; value?: string };
+
+const GRANTS = ["read", "write", "net", "get", "run", "mcp", "page"] as const;
+const SHORT: Record<string, string> = { "-h": "--help", "-V": "--version", "-v": "--version" };
+const kinds = (kind: Kind, names: string[]) => Object.fromEntries(names.map((name) => [name, kind]));
+const COMMON: Record<string, Kind> = {
+  ...kinds("string", ["home", "session", "model", "base-url", "secret", "mcp-config"]),
+  ...kinds("string", Object.values(LIMITS).map(({ flag }) => flag)),
+  ...kinds("boolean", ["no-save", "json", "read-only", "blocks", "help", "version"]),
+  ...kinds("grant", GRANTS.map((kind) => `allow-${kind}`)),
+};
+
+export interface CommandLine {
+  /** Absent for a prompt, and for the REPL. */
+  name?: string;
+  words: string[];
+  /** The last value of each flag, common or the command's own. */
+  flags: Invocation["flags"];
+  /** Without the model, which also depends on config.json. */
+  options: RuntimeOptions;
+}
+
+const usage = (message: string) => new LambkinError("usage", message);
+
+/** Known before anything can go wrong, so that even a usage error is JSON. */
+export function wantsJson(args: string[]): boolean {
+  return scan(args, COMMON).flags.some(({ name }) => name === "json");
+}
+
+export async function parseCommandLine(args: string[]): Promise<CommandLine> {
+  const { words: [first], open } = scan(args, COMMON);
+  const name = open > 0 && isCommand(first) ? first : undefined;
+  const command = name === undefined ? undefined : await loadCommand(name);
+  const known = { ...COMMON, ...command?.flags };
+  const { words, flags, adrift } = scan(args, known, name === "eval" || name === "run");
+  if (name) words.shift();
+  const values = valuesOf(flags, known);
+
+  if (adrift && (name ? name === "eval" && words.length > 1 : words.length > 1 || /[./]\w|^[./~]/.test(first))) {
+    if (name || isCommand(words[1]) || words.length <= 2) {
+      throw usage(`Write --${adrift.name}=${adrift.value}, with "=": alone, --${adrift.name} allows everything.`);
+    }
+  }
+  // A mistyped subcommand would otherwise go to a model, and perhaps download one.
+  const meant = !name && open === 1 &&
+    Object.keys(COMMANDS).find((one) => one[0] === first[0] && one.length > 3 && distance(one, first) === 1);
+  if (meant) throw usage(`Did you mean \`lambkin ${meant}\`? To send "${first}" as a prompt, put -- before it.`);
+  return { name, words, flags: values, options: optionsOf(flags, values) };
+}
+
+/** The words and flags of a slash command, which takes no common flags. Quotes group words, as in a shell. */
+export function parseSlash(text: string, command: Command, name: string): Pick<CommandLine, "words" | "flags"> {
+  const args = [...text.matchAll(/"((?:[^"\\]|\\.)*)"(?!\S)|'([^']*)'(?!\S)|\S+/g)]
+    .map(([plain, double, single]) => double?.replace(/\\(["\\])/g, "$1") ?? single ?? expandHome(plain));
+  const { words, flags } = scan(args, command.flags ?? {}, name === "run");
+  return { words, flags: valuesOf(flags, command.flags ?? {}) };
+}
+
+/**
+ * Parts flags from words. Not all that starts with a dash is a flag: `-5` and `- a list` never are, and `-x` is not
+ * where `code` is expected. `open` counts the words before `--`; `adrift` is a bare grant with one word right after it.
+ */
+function scan(args: string[], known: Record<string, Kind>, code = false) {
+  const isFlag = (arg: string) =>
+    /^--($|[a-z][\w-]*(=|$))/i.test(arg) ||
+    /^-[a-z][a-z-]*(=|$)/i.test(arg) && (!code || Object.hasOwn(known, arg.slice(1)));
+  const masked = args.map((arg) => Object.hasOwn(SHORT, arg) && !(code && arg !== "-h") ? SHORT[arg] : arg)
+    .map((arg) => !isFlag(arg) ? "word" : arg.startsWith("--") ? arg : `---${arg.slice(1)}`);
+  const options = Object.fromEntries(
+    Object.entries(known).map(([name, kind]) => [name, { type: kind === "string" ? kind : "boolean" as const }]),
+  );
+  const words: string[] = [], flags: Flag[] = [];
+  let open: number | undefined, adrift: Flag | undefined;
+  for (const token of parseArgs({ args: masked, options, strict: false, tokens: true }).tokens) {
+    if (token.kind === "option-terminator") open = words.length;
+    if (token.kind === "positional") words.push(args[token.index]);
+    if (token.kind !== "option") continue;
+    const { name, inlineValue } = token, next = masked[token.index + 1] === "word" ? args[token.index + 1] : undefined;
+    flags.push({ name, value: inlineValue ? token.value : known[name] === "string" ? next : undefined });
+    if (known[name] === "grant" && !inlineValue && next && /^[^\s(]+$/.test(next) && !isCommand(next)) {
+      adrift = { name, value: next };
+    }
+  }
+  return { words, flags, open: open ?? words.length, adrift };
+}
+
+function valuesOf(flags: Flag[], known: Record<string, Kind>): Invocation["flags"] {
+  for (const { name, value } of flags) {
+    if (!Object.hasOwn(known, name)) {
+      const bare = name.replace(/^-/, ""), meant = suggest(bare, Object.keys(known));
+      const remedy = meant ? `Did you mean --${meant}?` : "`lambkin --help` lists the flags.";
+      throw usage(`Unknown flag ${bare === name ? "--" : "-"}${bare}. ${remedy}`);
+    }
+    if (known[name] === "boolean" && value !== undefined) throw usage(`--${name} takes no value.`);
+    if (value === "" || known[name] === "string" && value === undefined) throw usage(`--${name} needs a value.`);
+  }
+  return Object.fromEntries(flags.map(({ name, value }) => [name, value ?? true]));
+}
+
+function optionsOf(flags: Flag[], values: Invocation["flags"]): RuntimeOptions {
+  const all = (wanted: string) => flags.filter(({ name }) => name === wanted).map(({ value }) => value);
+  const text = (name: string) => values[name] as string | undefined;
+  const path = (name: string) => text(name) && expandHome(text(name)!);
+  if (text("session")) sessionFolder(text("session")!);
+
+  const grants: Grants = {};
+  for (const kind of GRANTS) {
+    const lists = all(`allow-${kind}`);
+    if (lists.length) grants[kind] = lists.includes(undefined) || lists.flatMap((list) => itemsOf(list!));
+  }
+  const limits: RuntimeOptions["limits"] = {};
+  for (const [name, { flag, min, max, of }] of Object.entries(LIMITS)) {
+    if (text(flag) === undefined) continue;
+    const value = limits[name as LimitName] = Number(text(flag));
+    if (!(value >= min && value <= max)) throw usage(`--${flag} takes ${min} to ${max} ${of}, not "${text(flag)}".`);
+  }
+  return {
+    home: path("home"),
+    session: text("session"),
+    save: !values["no-save"],
+    readOnly: Boolean(values["read-only"]),
+    mcpConfig: path("mcp-config"),
+    grants,
+    limits,
+    secrets: secretsOf(all("secret") as string[]),
+  };
+}
+
+/** As in Deno, a doubled comma is a comma within an item. */
+function itemsOf(list: string): string[] {
+  return (list.match(/(?:[^,]|,,)+/g) ?? []).map((item) => expandHome(item.replaceAll(",,", ",").trim()))
+    .filter(Boolean);
+}
+
+function secretsOf(specs: string[]): RuntimeOptions["secrets"] {
+  const secrets: NonNullable<RuntimeOptions["secrets"]> = Object.create(null);
+  for (const spec of specs) {
+    const [, name, hosts] = /^([A-Za-z_]\w*)@(.+)$/.exec(spec) ?? [];
+    // The text is not quoted, since it may be the key itself.
+    if (!name) throw usage("--secret takes NAME@HOST, and reads the value from the environment variable NAME.");
+    const value = Deno.env.get(name);
+    if (!value) throw usage(`--secret reads the environment variable ${name}, which is not set. Export it first.`);
+    secrets[name] = { value, hosts: [...secrets[name]?.hosts ?? [], ...itemsOf(hosts)] };
+  }
+  return secrets;
+}
+
+/** Shells leave a tilde alone after `=` and after a comma. */
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=$|[/\\])/, () => homedir());
+}

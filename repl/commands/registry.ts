@@ -1,0 +1,14 @@
+import type { Command } from "./command.ts";
+
+/** The subcommands, in the order of `--help`. Each is loaded only when it is named. */
+export const COMMANDS = {
+  eval: () => import("./eval.ts"),
+} satisfies Record<string, () => Promise<{ command: Command }>>;
+
+export function isCommand(name: string | undefined): name is keyof typeof COMMANDS {
+  return name !== undefined && Object.hasOwn(COMMANDS, name);
+}
+
+export async function loadCommand(name: keyof typeof COMMANDS): Promise<Command> {
+  return (await COMMANDS[name]()).command;
+}

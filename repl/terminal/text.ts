@@ -1,0 +1,89 @@
+/** Text for a terminal. Whatever came from a file, a server, a model or a transcript passes through `safe` first. */
+import { widthOf } from "../../core/chart/width.ts";
+
+/** Shows control characters as symbols (␛), so that none acts. Line ends and tabs stay. */
+export function safe(text: string): string {
+  return text.replace(/\r\n|[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (found) => {
+    const code = found.charCodeAt(0);
+    return found === "\r\n" ? "\n" : code < 32 ? String.fromCharCode(0x2400 + code) : "\ufffd";
+  });
+}
+
+/** JSON.stringify leaves the upper control characters as they are. */
+export function safeJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, null, indent).replace(
+    /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g,
+    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export const CSI = "\x1b[";
+const STYLE = new RegExp(`(${RegExp.escape(CSI)}\\d+m)`);
+const style = (on: number, off: number) => (text: string) => text && `${CSI}${on}m${text}${CSI}${off}m`;
+
+export const bold = style(1, 22), dim = style(2, 22), italic = style(3, 23);
+export const red = style(31, 39), green = style(32, 39), yellow = style(33, 39), cyan = style(36, 39);
+
+export function unstyled(text: string): string {
+  return text.split(STYLE).filter((_, index) => index % 2 === 0).join("");
+}
+
+let segmenter: Intl.Segmenter | undefined;
+
+/** What a reader takes for single characters, such as a letter with its accent, or a flag. */
+export function graphemes(text: string): string[] {
+  if (/^[ -\u02ff\u2010-\u2bff\n\t]*$/.test(text)) return [...text];
+  return Array.from((segmenter ??= new Intl.Segmenter()).segment(text), ({ segment }) => segment);
+}
+
+function cellsOf(grapheme: string): number {
+  return grapheme.length > 1 && grapheme.includes("\ufe0f") ? 2 : Math.min(2, widthOf(grapheme));
+}
+
+/** The width of one line of styled text. */
+export function cells(text: string): number {
+  return graphemes(unstyled(text)).reduce((sum, grapheme) => sum + cellsOf(grapheme), 0);
+}
+
+/** Breaks styled text into rows of at most `columns` cells: anywhere, or between `words` where it can. */
+export function wrap(text: string, columns: number, { words = false } = {}): string[] {
+  return text.replaceAll("\t", "    ").split("\n").flatMap((line) => {
+    const rows: string[] = [];
+    let row = "", used = 0;
+    for (const [index, part] of line.split(STYLE).entries()) {
+      if (index % 2) row += part;
+      for (const grapheme of index % 2 ? [] : graphemes(part)) {
+        const width = cellsOf(grapheme);
+        if (used && used + width > columns) {
+          const gap = words && width < 2 && grapheme !== " " ? row.lastIndexOf(" ") : -1;
+          rows.push(gap > 0 ? row.slice(0, gap) : row);
+          row = gap > 0 ? row.slice(gap + 1) : "";
+          used = cells(row);
+          if (words && grapheme === " ") continue;
+        }
+        row += grapheme;
+        used += width;
+      }
+    }
+    return [...rows, row];
+  });
+}
+
+/** Puts `first` before the first line and as much space before the others. */
+export function hang(first: string, lines: string[]): string {
+  return first + lines.join("\n" + " ".repeat(cells(first)));
+}
+
+/** Two columns, or one below the other where the first is long. */
+export function listing(rows: [string, string][], widest = 34): string {
+  const width = Math.max(0, ...rows.map(([left]) => cells(left)).filter((width) => width <= widest));
+  return rows.map(([left, right]) => {
+    const gap = cells(left) > width ? "\n" + " ".repeat(width + 2) : " ".repeat(width - cells(left));
+    return `  ${left}${gap}  ${right}`.trimEnd();
+  }).join("\n");
+}
+
+export function size(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(1, bytes)) / 3)), scaled = bytes / 1000 ** power;
+  return `${scaled.toFixed(power && scaled < 10 ? 1 : 0)} ${["B", "kB", "MB", "GB"][power]}`;
+}
