@@ -1,0 +1,67 @@
+/** config.json: the defaults of a home, which people write by hand. */
+import { LambkinError } from "../memory/errors.ts";
+import { isRecord } from "../memory/json.ts";
+import type { Store } from "../memory/store.ts";
+import { faultOfGrants, type Grants } from "./grants/access.ts";
+import { changeJson, readJson } from "./json_file.ts";
+import { type Limits, resolveLimits } from "./limits.ts";
+
+export interface Config {
+  /** `provider:name`, or a list to fall back along. */
+  model?: string | string[];
+  baseUrl?: string;
+  grants?: Grants;
+  limits?: Partial<Limits>;
+  /** Where `import("name")` looks: a URL that the name is added to, or one with `{name}` in it. */
+  cdn?: string;
+  /** The program that `page` drives. */
+  browser?: string;
+  /** The path of an `{"mcpServers": {…}}` file. */
+  mcpConfig?: string;
+}
+
+const KEY = "config.json";
+
+const text = (value: unknown) => typeof value === "string" && value ? undefined : "must be text";
+const url = (value: unknown) =>
+  typeof value === "string" && /^https?:\/\/./.test(value) ? undefined : "must be an http or https URL";
+
+/** Each says what is wrong with a value, if anything is. */
+const FAULTS: Record<keyof Config, (value: unknown) => string | undefined> = {
+  model: (value) => [value].flat().map(text).find(Boolean),
+  baseUrl: url,
+  grants: faultOfGrants,
+  limits: (value) => isRecord(value) ? void resolveLimits(value) : 'must be an object such as {"maxSteps": 20}',
+  cdn: url,
+  browser: text,
+  mcpConfig: text,
+};
+
+/** A home without the file has no defaults. A null is a setting left out. */
+export async function readConfig(store: Store): Promise<Config> {
+  const settings = Object.entries(await readJson(store, KEY) ?? {}).filter(([, value]) => value !== null);
+  for (const [name, value] of settings) check(store, name, value);
+  return Object.fromEntries(settings);
+}
+
+/** Sets some settings, removes those that are undefined, and keeps the rest of the file. */
+export function updateConfig(store: Store, changes: Config): Promise<void> {
+  return changeJson(store, KEY, (config) => {
+    for (const [name, value] of Object.entries(changes)) if (value !== undefined) check(store, name, value);
+    return { ...config, ...changes };
+  });
+}
+
+function check(store: Store, name: string, value: unknown): void {
+  const refuse = (why: string) => new LambkinError("bad_config", `${store.locate(KEY)}: ${why}`);
+  if (!Object.hasOwn(FAULTS, name)) {
+    throw refuse(`there is no setting ${JSON.stringify(name)}. The settings are ${Object.keys(FAULTS).join(", ")}.`);
+  }
+  let fault;
+  try {
+    fault = FAULTS[name as keyof Config](value);
+  } catch (error) {
+    throw error instanceof LambkinError ? refuse(error.message) : error;
+  }
+  if (fault) throw refuse(`"${name}" ${fault}.`);
+}
