@@ -1,0 +1,124 @@
+/** Real Chromium, a static server on loopback and Vite builds. Each is costly: make one a test file, and share it. */
+import { delimiter, extname, join, resolve } from "node:path";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import type { InlineConfig } from "vite";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
+const PATIENCE_MS = 60_000;
+const TYPES: Record<string, string> = {
+  ".html": "text/html; charset=utf-8",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".json": "application/json",
+  ".svg": "image/svg+xml",
+  ".wasm": "application/wasm",
+  ".xml": "application/xml",
+};
+
+export function findChromium(): string | undefined {
+  const folders = (Deno.env.get("PATH") ?? "").split(delimiter);
+  return Deno.env.get("LAMBKIN_CHROMIUM") ||
+    NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(isFile);
+}
+
+function isFile(path: string): boolean {
+  try {
+    return Deno.statSync(path).isFile;
+  } catch {
+    return false;
+  }
+}
+
+export function launchChromium(): Promise<Browser> {
+  const executablePath = findChromium();
+  if (!executablePath) throw new Error("Chromium is missing. Put it on PATH, or set LAMBKIN_CHROMIUM.");
+  return chromium.launch({ executablePath, args: FLAGS });
+}
+
+let browser: Promise<Browser> | undefined;
+
+/** A test with a page in a context of its own. Without Chromium it is skipped, except in CI, where it fails. */
+export function browserTest(name: string, test: (page: Page) => Promise<void>, options?: BrowserContextOptions): void {
+  const ignore = !findChromium() && Deno.env.get("CI") !== "true";
+  Deno.test({
+    name: ignore ? `${name} (skipped: no Chromium on PATH or in LAMBKIN_CHROMIUM)` : name,
+    ignore,
+    // The browser outlives each test.
+    sanitizeOps: false,
+    sanitizeResources: false,
+    async fn() {
+      await using context = await (await (browser ??= launchChromium())).newContext(options);
+      context.setDefaultTimeout(PATIENCE_MS);
+      await test(await context.newPage());
+    },
+  });
+}
+
+Deno.test.afterAll(async () => await (await browser?.catch(() => undefined))?.close());
+
+export interface FileServer extends AsyncDisposable {
+  /** Ends in a slash. */
+  url: string;
+  /** The path of every request, in order. */
+  requests: string[];
+  close(): Promise<void>;
+}
+
+export interface FileServerOptions {
+  /** The sub-path that the folder appears under, with a slash at both ends. */
+  path?: string;
+  headers?: Record<string, string>;
+  /** Files by their name below `path`, which come before the folder's. It may be changed while the server runs. */
+  files?: Record<string, string>;
+}
+
+export function serveFiles(folder: string, { path = "/", headers, files }: FileServerOptions = {}): FileServer {
+  const requests: string[] = [];
+  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
+    const { pathname } = new URL(request.url);
+    requests.push(pathname);
+    const name = pathname.replace(/\/$/, "/index.html").slice(path.length);
+    const body = pathname.startsWith(path)
+      ? files?.[name] ?? await Deno.readFile(join(folder, name)).catch(() => undefined)
+      : undefined;
+    if (body === undefined) return new Response("Not found", { status: 404, headers });
+    return new Response(body, { headers: { "content-type": TYPES[extname(name)] ?? "text/plain", ...headers } });
+  });
+  const close = () => server.shutdown();
+  return { url: `http://127.0.0.1:${server.addr.port}${path}`, requests, close, [Symbol.asyncDispose]: close };
+}
+
+/** A folder that is removed when the test file ends. */
+export function buildFolder(): string {
+  const folder = Deno.makeTempDirSync({ prefix: "lambkin-build-" });
+  addEventListener("unload", () => Deno.removeSync(folder, { recursive: true }));
+  return folder;
+}
+
+/** Builds a module, by its path from the project's root, into `entry.js` in a temporary folder. Its exports are kept. */
+export async function buildEntry(entry: string, config: InlineConfig = {}): Promise<string> {
+  const { build, mergeConfig } = await import("vite");
+  const root = resolve(import.meta.dirname!, "../.."), outDir = buildFolder();
+  await build(mergeConfig(
+    {
+      root,
+      base: "./",
+      configFile: false,
+      logLevel: "error",
+      oxc: { jsx: { runtime: "automatic", importSource: "preact" } },
+      worker: { format: "es" },
+      build: {
+        outDir,
+        target: "esnext",
+        rolldownOptions: {
+          input: resolve(root, entry),
+          preserveEntrySignatures: "strict",
+          output: { entryFileNames: "entry.js" },
+        },
+      },
+    } satisfies InlineConfig,
+    config,
+  ));
+  return outDir;
+}
