@@ -11,7 +11,8 @@ export interface Column {
   type: "text" | "number" | "date" | "boolean" | "json";
 }
 
-const DATE_NAME = /(?:^|[^a-z])date(?![a-z])|datum|fecha|buchungstag|valuta|wertstellung/i;
+/** "Paid to date" is an amount. */
+const DATE_NAME = /(?<![a-z]|[^a-z]to.)date(?![a-z])|datum|fecha|buchungstag|valuta|wertstellung/i;
 const BOOLEANS = new Map([["true", true], ["false", false], ["wahr", true], ["falsch", false]]);
 
 /** Gives each column one type, and converts the rows in place. `titles` may hold dates that show the file's order. */

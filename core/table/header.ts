@@ -29,12 +29,19 @@ export function findHeader(grid: Grid, option: number | boolean | undefined): He
     const cells = grid.rows[index];
     if (isSpacer(cells)) continue;
     checkSize(1, extent(cells));
-    top.push({ index, cells, kinds: kindsOf(cells), afterGap: index > 0 && filled(grid.rows[index - 1]) === 0 });
+    // Where the file's types can be trusted, a first row of strings is names, even if they are digits.
+    const named = grid.typed && top.length === 0 && cells.every((cell) => typeof cell === "string");
+    top.push({
+      index,
+      cells,
+      kinds: named ? cells.map(() => "label") : kindsOf(cells),
+      afterGap: index > 0 && filled(grid.rows[index - 1]) === 0,
+    });
   }
   if (top.length === 0) return { names: [], titles: [], start: grid.rows.length };
 
   let at = 0;
-  for (let i = 1; i < top.length && !grid.typed; i++) if (startsTable(top, i, at)) at = i;
+  for (let i = 1; i < top.length; i++) if (startsTable(top, i, at)) at = i;
   const [first, next] = top.slice(at);
   const titles = top.slice(0, at).map((row) => row.cells);
   if (!(option ?? isHeader(first, next))) return { titles, start: first.index };

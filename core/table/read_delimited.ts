@@ -25,8 +25,7 @@ export function readDelimited(source: string, given: string | undefined, notes: 
       row[i] = clean(field);
     }
   }
-  const lineOf = (index: number) =>
-    tall.entries().reduce((line, [r, extra]) => r < index ? line + extra : line, index + 1);
+  const lineOf = (index: number) => [...tall].reduce((line, [r, extra]) => r < index ? line + extra : line, index + 1);
   return { rows, lineOf, separator };
 }
 

@@ -92,7 +92,7 @@ Deno.test("dates are read in their usual forms, with times and zones", async () 
   };
   for (const [text, date] of Object.entries(forms)) assert.deepEqual(await column([text]), [date]);
   assert.deepEqual(await rowsOf("postDate,id\n20260403,20260403"), [["2026-04-03", 20260403]]);
-  assert.deepEqual(await rowsOf("date,id\n46115,46115"), [["2026-04-03", 46115]]);
+  assert.deepEqual(await rowsOf("date,Paid to date\n46115,46115"), [["2026-04-03", 46115]]);
 });
 
 Deno.test("codes stay text, a whole column at a time", async () => {

@@ -47,6 +47,8 @@ Deno.test("a workbook takes named sheets, rows as arrays, and digits as text", a
   const book = { First: [{ a: 1 }], "2026/04": [["id", "n"], ["123", 2]], Empty: [] };
   assert.deepEqual(await roundTrip(book, "a.xlsx", { sheet: "2026-04" }), [{ id: "123", n: 2 }]);
   assert.deepEqual(await roundTrip(book, "a.xlsx", { sheet: "Empty" }), []);
+  assert.deepEqual(await roundTrip([["Report"], [], ["a", "b"], [1, 2]], "a.xlsx"), [{ a: 1, b: 2 }]);
+  assert.deepEqual(await roundTrip([{ 200: 7, 404: 1 }], "a.xlsx"), [{ 200: 7, 404: 1 }]);
 });
 
 Deno.test("columns are the union of the rows' keys, and nested values become JSON", async () => {
