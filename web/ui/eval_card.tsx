@@ -1,0 +1,80 @@
+import type { VNode } from "preact";
+import { useRef, useState } from "preact/hooks";
+import type { EventOf } from "../../core/events.ts";
+import type { EvalRecord } from "../../core/sandbox/records.ts";
+import type { Session } from "../../core/session.ts";
+import { oneLine } from "../../core/text.ts";
+import { Code } from "./code.tsx";
+import { duration, useSay } from "./labels.ts";
+import { Shown } from "./shown.tsx";
+
+const LISTED_CALLS = 30, LISTED_SHOWS = 50;
+
+interface Props {
+  session: Session;
+  record: EvalRecord;
+  shows: EventOf<"show">[];
+  /** What it has logged so far, while it runs. */
+  logs?: string;
+}
+
+/** One eval: a line that unfolds into its code, host calls and result; and below it, whatever it showed. */
+export function EvalCard({ session, record, shows, logs }: Props): VNode {
+  const say = useSay(), summary = useRef<HTMLElement>(null);
+  const { eval: { code, callId }, calls, outcome } = record;
+  const [chosen, setOpen] = useState<boolean>();
+  // The result of what the user evaluated is its point; a model's is a step on the way to an answer.
+  const open = chosen ?? (callId === undefined && !shows.length && outcome !== undefined);
+  const status = outcome?.status ?? "running", output = outcome ? outcome.logs : logs;
+
+  function showCode(): void {
+    setOpen(true);
+    summary.current!.focus();
+  }
+
+  return (
+    <>
+      <details class={`eval ${status}`} part="eval" open={open}>
+        <summary part="eval-summary" ref={summary} onClick={(event) => (event.preventDefault(), setOpen(!open))}>
+          <span class="status">{say(status)}</span>
+          <code>{gist(code)}</code>
+          {calls.size > 0 && <small class="calls">{say("hostCalls", calls.size)}</small>}
+          {outcome && <small>{duration(outcome.ms)}</small>}
+        </summary>
+        {open && <Code text={code} />}
+        {open && calls.size > 0 && <Calls record={record} />}
+        {open && (output || outcome) && (
+          <pre class="output" part="result" tabIndex={0}>
+            {output && <span class="logs">{output.trimEnd() + "\n"}</span>}
+            {outcome && <samp>{outcome.text}</samp>}
+            {outcome?.notes?.map((note) => <span key={note} class="logs">{"\n" + note}</span>)}
+          </pre>
+        )}
+      </details>
+      {shows.slice(0, LISTED_SHOWS).map((show) => (
+        <Shown key={show.id} session={session} show={show} onCode={showCode} />
+      ))}
+      {shows.length > LISTED_SHOWS && <p class="note">{say("more", shows.length - LISTED_SHOWS)}</p>}
+    </>
+  );
+}
+
+function Calls({ record: { calls, deliveries } }: { record: EvalRecord }): VNode {
+  const say = useSay();
+  const errors = new Map(deliveries.map((event) => [event.n, "error" in event ? event.error?.message : undefined]));
+  return (
+    <ul class="calls" part="calls" aria-label={say("hostCalls", calls.size)}>
+      {[...calls.values()].slice(0, LISTED_CALLS).map(({ n, summary, risk }) => (
+        <li key={n}>
+          <span class="tag">{risk ?? say("refused")}</span> {summary} <span class="error">{errors.get(n)}</span>
+        </li>
+      ))}
+      {calls.size > LISTED_CALLS && <li>{say("more", calls.size - LISTED_CALLS)}</li>}
+    </ul>
+  );
+}
+
+/** The start of a snippet, without the marks of a comment that opens it. */
+function gist(code: string): string {
+  return oneLine(code.replace(/^\s*\/[/*][\s*]*(.*?)(\*\/|\n|$)[^]*/, (whole, comment) => comment || whole), 120);
+}

@@ -1,0 +1,67 @@
+/** Rows as a table shows them: their shape, their order and the look of their cells. */
+import { isRecord } from "../../memory/json.ts";
+
+export interface Grid {
+  columns: string[];
+  rows: unknown[][];
+}
+
+const SAMPLE_ROWS = 500, MAX_CELL_CHARS = 500;
+
+/** Takes rows of objects, of arrays or of plain values, or a grid. */
+export function gridOf(value: unknown): Grid {
+  if (isRecord(value) && Array.isArray(value.columns) && Array.isArray(value.rows)) {
+    return { columns: value.columns.map(String), rows: value.rows.map((row) => Array.isArray(row) ? row : [row]) };
+  }
+  const records = [value].flat().map((row): Record<string, unknown> => Object(row) === row ? Object(row) : { "": row });
+  const names = new Set<string>();
+  for (const row of records) for (const name in row) names.add(name);
+  const columns = [...names];
+  return { columns, rows: records.map((row) => columns.map((name) => Object.hasOwn(row, name) ? row[name] : null)) };
+}
+
+const isBlank = (cell: unknown) => cell == null || cell === "";
+const textOf = (cell: unknown) => typeof cell === "object" ? JSON.stringify(cell) : String(cell);
+
+/** Numbers come before text, and blanks last in either direction. Equal cells keep their order. */
+export function sortRows(rows: unknown[][], column: number, direction: number): unknown[][] {
+  const { blank = [], number = [], text = [] } = Object.groupBy(
+    rows,
+    (row) => isBlank(row[column]) ? "blank" : typeof row[column] === "number" ? "number" : "text",
+  );
+  number.sort((a, b) => direction * (Number(a[column]) - Number(b[column])));
+  // Collation is the slow part, so each distinct text is compared as one.
+  const groups = Map.groupBy(text, (row) => textOf(row[column]));
+  const { compare } = new Intl.Collator(undefined, { numeric: true });
+  const keys = [...groups.keys()].sort((a, b) => direction * compare(a, b));
+  return number.concat(keys.flatMap((key) => groups.get(key)!), blank);
+}
+
+export interface ColumnLook {
+  numeric: boolean;
+  /** Fixed, so that the column keeps its width while the rows scroll. */
+  chars: number;
+  format(cell: unknown): string;
+}
+
+/** Amounts line up on two decimals. Whole numbers may be years or ids, and finer ones keep their digits. */
+export function lookOf(rows: unknown[][], column: number): ColumnLook {
+  let numbers = 0, others = 0, fractions = false, cents = true, widest = 0;
+  for (const { [column]: cell } of rows) {
+    if (typeof cell !== "number") others += Number(!isBlank(cell));
+    else {
+      numbers++;
+      fractions ||= !Number.isInteger(cell);
+      cents &&= Math.abs(cell * 100 - Math.round(cell * 100)) <= Math.abs(cell) * 1e-11;
+      widest = Math.max(widest, Math.abs(cell));
+    }
+  }
+  const amount = new Intl.NumberFormat(undefined, { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+  function format(cell: unknown): string {
+    if (typeof cell !== "number") return isBlank(cell) ? "" : textOf(cell).slice(0, MAX_CELL_CHARS);
+    if (fractions && cents) return amount.format(cell);
+    return String(Number.isInteger(cell) ? cell : Number(cell.toPrecision(15)));
+  }
+  const sample = [numbers ? -widest : "", ...rows.slice(0, SAMPLE_ROWS).map((row) => row[column])];
+  return { numeric: numbers > others, chars: Math.max(...sample.map((cell) => format(cell).length)), format };
+}

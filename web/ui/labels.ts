@@ -1,0 +1,71 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+
+/** Every word that the components show. `{}` stands for a value, and `|` parts the singular from the plural. */
+export const LABELS = {
+  conversation: "Conversation",
+  earlier: "Show earlier",
+  message: "Message",
+  placeholder: "Ask anything",
+  placeholderBusy: "Add to this turn",
+  send: "Send",
+  stop: "Stop",
+  queued: "Waiting for the next step: {}",
+  thinking: "Thinking",
+  writing: "Writing code",
+  running: "Running",
+  code: "Code",
+  ok: "Ran",
+  threw: "Failed",
+  aborted: "Stopped",
+  result: "Result",
+  hostCalls: "{} host call|{} host calls",
+  refused: "refused",
+  more: "and {} more",
+  modelCalls: "{} model call|{} model calls",
+  tokens: "{} tokens in, {} out",
+  cached: "{} cached",
+  source: "From {}",
+  compacted: "Earlier turns were summarised for the model.",
+  approve: "Allow this?",
+  dangerous: "This can do lasting harm.",
+  covers: "A lasting grant covers: {}",
+  once: "Allow once",
+  session: "This session",
+  always: "Always",
+  no: "Deny",
+  answer: "Answer",
+  image: "Image: {}",
+  table: "Table",
+  rows: "{} row|{} rows",
+  columnsLeftOut: "{} more column|{} more columns",
+  save: "Save {}",
+  showCode: "Show code",
+  chart: "Chart. The arrow keys read out its values.",
+  run: "Run",
+  chooseFile: "Choose a file",
+  dropFile: "or drop one here to run",
+  optional: "optional",
+  badJson: '{} must be JSON, such as [1, 2] or {"a": 1}.',
+};
+
+export type Labels = typeof LABELS;
+
+/** Gives a label with its values filled in. */
+export type Say = (label: keyof Labels, ...values: (string | number)[]) => string;
+
+export const LabelsContext = createContext<Partial<Labels> | undefined>(undefined);
+
+/** The component's own labels, else those of the conversation around it, else English. */
+export function useSay(own?: Partial<Labels>): Say {
+  const around = useContext(LabelsContext);
+  return (label, ...values) => {
+    const forms = ((own ?? around)?.[label] ?? LABELS[label]).split("|");
+    return forms.at(values[0] === 1 ? 0 : -1)!.replaceAll("{}", () => values.shift()?.toLocaleString() ?? "");
+  };
+}
+
+export function duration(ms: number): string {
+  const [value, unit] = ms < 1000 ? [ms, "millisecond"] : [ms / 1000, "second"];
+  return value.toLocaleString(undefined, { style: "unit", unit, unitDisplay: "narrow", maximumFractionDigits: 1 });
+}

@@ -1,0 +1,71 @@
+/** What is happening right now, from the signals that the transcript does not keep. */
+import type { VNode } from "preact";
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import type { AgentEvent } from "../../core/events.ts";
+import type { Progress } from "../../core/model/model.ts";
+import type { Session } from "../../core/session.ts";
+import { Code } from "./code.tsx";
+import { useSay } from "./labels.ts";
+import { Markdown } from "./markdown.tsx";
+
+const LOG_CHARS = 4000, REASONING_CHARS = 200;
+
+interface Live {
+  text: string;
+  reasoning: string;
+  code: string;
+  logs: string;
+  status?: Extract<Progress, { type: "status" }>;
+  /** Stays until the next prompt. */
+  warning?: string;
+}
+
+const BLANK = { text: "", reasoning: "", code: "", logs: "", status: undefined };
+
+/** The object is changed in place. Watch the session to draw it again. */
+export function useLive(session: Session): Live {
+  const live = useMemo((): Live => ({ ...BLANK }), [session]);
+  useLayoutEffect(() => session.subscribe((event) => Object.assign(live, changeOf(live, event))), [session]);
+  return live;
+}
+
+function changeOf(live: Live, event: AgentEvent): Partial<Live> | undefined {
+  switch (event.type) {
+    case "delta":
+      return { [event.part]: live[event.part] + event.text, status: undefined };
+    case "log":
+      return { logs: `${live.logs}${event.text}\n`.slice(-LOG_CHARS) };
+    case "status":
+      return { status: event };
+    case "retry":
+      return { ...BLANK, status: { type: "status", text: event.text } };
+    case "warning":
+      return { warning: event.text };
+    case "prompt":
+    case "rewind":
+      return { ...BLANK, warning: undefined };
+    case "reply":
+    case "outcome":
+    case "stop":
+      return BLANK;
+  }
+}
+
+export function Draft({ live: { text, reasoning, code, status } }: { live: Live }): VNode {
+  const say = useSay();
+  return (
+    <div class="step" part="draft" aria-busy="true">
+      {text && <Markdown text={text} />}
+      {code && (
+        <div class="eval">
+          <Code text={code} />
+        </div>
+      )}
+      <p class="working" part="status">
+        {status?.text ?? say(code ? "writing" : "thinking")}
+        {status?.total && <progress value={status.done} max={status.total} aria-label={status.text} />}
+      </p>
+      {reasoning && !text && !code && <small>{reasoning.slice(-REASONING_CHARS)}</small>}
+    </div>
+  );
+}

@@ -1,0 +1,91 @@
+/** Markdown goes from tokens straight to nodes. No HTML is ever parsed and no image loaded, so text stays text. */
+import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { type ComponentChildren, h, type VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { Code } from "./code.tsx";
+import { type Say, useSay } from "./labels.ts";
+
+/** Longer text is shown as it is: some of it takes the lexer quadratic time. */
+const MAX_CHARS = 50_000;
+const ENTITIES = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }));
+
+export function Markdown({ text }: { text: string }): VNode {
+  const say = useSay();
+  const nodes = useMemo(() => {
+    try {
+      if (text.length <= MAX_CHARS) return render(Lexer.lex(text, { gfm: true, breaks: true }), say);
+    } catch {
+      // Nested too deeply for the stack.
+    }
+    return <p class="verbatim">{text}</p>;
+  }, [text]);
+  return <div class="markdown" part="markdown" dir="auto">{nodes}</div>;
+}
+
+function render(tokens: Token[], say: Say): ComponentChildren[] {
+  return (tokens as MarkedToken[]).map((token) => {
+    const inner = "tokens" in token && token.tokens ? render(token.tokens, say) : undefined;
+    switch (token.type) {
+      case "space":
+      case "def":
+        return null;
+      case "paragraph":
+        return <p>{inner}</p>;
+      case "heading":
+        return h(`h${Math.min(6, token.depth + 1)}`, null, inner);
+      case "blockquote":
+      case "strong":
+      case "em":
+      case "del":
+      case "br":
+      case "hr":
+        return h(token.type, null, inner);
+      case "list":
+        return h(token.ordered ? "ol" : "ul", { start: token.start || undefined }, render(token.items, say));
+      case "list_item":
+        return <li>{inner}</li>;
+      case "checkbox":
+        return token.checked ? "☑ " : "☐ ";
+      case "code":
+        return <Code text={token.text} plain={!/^(js|ts|javascript|typescript|json)/.test(token.lang ?? "")} />;
+      case "codespan":
+        return <code>{token.text}</code>;
+      case "link":
+        return link(token.href, inner);
+      case "image":
+        return link(token.href, say("image", token.text || token.href));
+      case "table":
+        return table(token, say);
+      case "html":
+        return /^<br ?\/?>$/i.test(token.text) ? <br /> : h(token.block ? "p" : "span", null, token.text);
+      default:
+        return inner ?? decode(token.text);
+    }
+  });
+}
+
+function link(href: string, children: ComponentChildren): ComponentChildren {
+  const url = URL.parse(decode(href), document.baseURI);
+  if (!url || !/^(https?|mailto):$/.test(url.protocol)) return children;
+  return <a part="link" href={url.href} title={url.href} target="_blank" rel="noopener noreferrer">{children}</a>;
+}
+
+function table({ header, rows }: Tokens.Table, say: Say): VNode {
+  const row = (cells: Tokens.TableCell[]) => (
+    <tr>{cells.map((cell) => h(cell.header ? "th" : "td", { class: cell.align }, render(cell.tokens, say)))}</tr>
+  );
+  return (
+    <div class="scroller" tabIndex={0}>
+      <table>
+        <thead>{row(header)}</thead>
+        <tbody>{rows.map(row)}</tbody>
+      </table>
+    </div>
+  );
+}
+
+function decode(text: string): string {
+  return text.replace(/&(?:#(\d{1,6}|x[\da-f]{1,5})|(\w+));/gi, (whole, number?: string, name?: string) => {
+    return number ? String.fromCodePoint(Number(`0${number}`)) : ENTITIES.get(name!) ?? whole;
+  });
+}

@@ -1,0 +1,59 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useSay } from "./labels.ts";
+import type { Question } from "./page_user.ts";
+
+const DECISIONS = ["once", "session", "always", "no"] as const;
+
+export function QuestionCard({ question }: { question: Question }): VNode {
+  const say = useSay(), card = useRef<HTMLFormElement>(null);
+  useLayoutEffect(() => {
+    const root = card.current!.getRootNode() as Document | ShadowRoot;
+    const before = root.activeElement as HTMLTextAreaElement | null;
+    // The card takes the focus, never a button: a key meant for the message must not approve anything.
+    if (!before?.value) (card.current!.querySelector("input") ?? card.current!).focus({ preventScroll: true });
+    card.current!.scrollIntoView({ block: "nearest" });
+    return () => before?.focus({ preventScroll: true });
+  }, [question]);
+
+  const approval = "approval" in question ? question.approval : undefined;
+  const title = "text" in question ? question.text : say("approve");
+  const choices = "text" in question
+    ? question.choices?.map((choice) => [choice, choice]) ?? []
+    : DECISIONS.map((decision) => [decision, say(decision)]);
+
+  function submit(event: Event): void {
+    event.preventDefault();
+    question.reply(card.current!.querySelector("input")!.value);
+  }
+
+  return (
+    <form class="question" part="question" ref={card} tabIndex={-1} aria-label={title} onSubmit={submit}>
+      <strong dir="auto">{title}</strong>
+      {approval && <code>{approval.summary}</code>}
+      {approval?.preview && <pre tabIndex={0}>{approval.preview}</pre>}
+      {approval?.risk === "dangerous" && <p class="error">{say("dangerous")}</p>}
+      {approval && approval.access.length > 0 && (
+        <small>{say("covers", approval.access.map(({ kind, resource }) => `${kind} ${resource}`).join(", "))}</small>
+      )}
+      <div class="row">
+        {choices.map(([answer, label]) => (
+          <button
+            type="button"
+            part="button"
+            class={approval && answer === "once" ? "primary" : ""}
+            onClick={() => question.reply(answer)}
+          >
+            {label}
+          </button>
+        ))}
+        {!choices.length && (
+          <>
+            <input part="input" aria-label={title} autocomplete="off" />
+            <button type="submit" part="button" class="primary">{say("answer")}</button>
+          </>
+        )}
+      </div>
+    </form>
+  );
+}

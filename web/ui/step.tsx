@@ -1,0 +1,88 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { Event, EventOf } from "../../core/events.ts";
+import { recordsOf } from "../../core/sandbox/records.ts";
+import type { Session } from "../../core/session.ts";
+import { EvalCard } from "./eval_card.tsx";
+import { duration, type Say, useSay } from "./labels.ts";
+import { Markdown } from "./markdown.tsx";
+
+interface Props {
+  session: Session;
+  events: Event[];
+  /** What the running eval has logged. */
+  logs?: string;
+  /** Joins the line of usage, once the step has ended. */
+  actions?: ComponentChildren;
+}
+
+/** One turn, or one direct eval. */
+export function Step({ session, events, logs, actions }: Props): VNode {
+  const say = useSay();
+  const records = new Map(recordsOf(events).map((record) => [record.eval.id, record]));
+  let owner = 0;
+  const shows = Map.groupBy(events, ({ type, id }) => type === "show" ? owner : void (type === "eval" && (owner = id)));
+
+  function item(event: Event): VNode | false {
+    const key = event.id;
+    switch (event.type) {
+      case "prompt":
+      case "steer":
+        return (
+          <div key={key} class="prompt" part="prompt" dir="auto">
+            {"source" in event && event.source !== "user" && <small>{say("source", event.source)}</small>}
+            {event.text}
+          </div>
+        );
+      case "reply":
+        return event.text.trim() !== "" && <Markdown key={key} text={event.text} />;
+      case "eval": {
+        const shown = (shows.get(key) ?? []) as EventOf<"show">[];
+        return <EvalCard key={key} session={session} record={records.get(key)!} shows={shown} logs={logs} />;
+      }
+      case "notice":
+        return event.to !== "model" && <p key={key} class="note" part="notice">{event.text}</p>;
+      case "compaction":
+        return <p key={key} class="note" part="notice">{say("compacted")}</p>;
+      case "stop": {
+        const look = event.reason === "cancelled" ? "note" : "note error";
+        return event.reason !== "answered" && <p key={key} class={look} part="error">{event.text}</p>;
+      }
+      default:
+        return false;
+    }
+  }
+
+  const usage = usageOf(events, say);
+  return (
+    <article class="step" part="turn">
+      {events.map(item).filter(Boolean)}
+      {usage && (
+        <footer>
+          <small part="usage">{usage}</small>
+          {actions}
+        </footer>
+      )}
+    </article>
+  );
+}
+
+function usageOf(events: Event[], say: Say): string | undefined {
+  const stop = events.findLast((event) => event.type === "stop");
+  if (stop) {
+    const { inputTokens, outputTokens, cachedTokens, costUsd } = stop.usage;
+    return [
+      events.findLast((event) => event.type === "reply")?.model,
+      say("modelCalls", stop.modelCalls),
+      inputTokens && say("tokens", inputTokens, outputTokens),
+      cachedTokens && say("cached", cachedTokens),
+      costUsd && `$${costUsd.toPrecision(2)}`,
+      stop.ms && duration(stop.ms),
+    ].filter(Boolean).join(" · ");
+  }
+  const outcome = events[0].type === "eval" && events.find((event) => event.type === "outcome");
+  if (!outcome) return;
+  // A direct eval can still reach a model, through these two.
+  const asked = events.filter((event) => event.type === "call" && event.risk && /^(llm|agent)$/.test(event.name));
+  const open = asked.some((event) => "name" in event && event.name === "agent");
+  return `${open ? "≥ " : ""}${say("modelCalls", asked.length)} · ${duration(outcome.at - events[0].at)}`;
+}
