@@ -4,6 +4,7 @@ import type { Message } from "./model.ts";
 
 const INSTRUCTIONS = "You are Lambkin. You solve tasks by writing JavaScript, which is run for you. " +
   "Never compute in your head. End the code with the expression whose value you need. " +
+  "Start each function with a /** doc comment */. " +
   "Functions and variables stay defined. If there is an error, fix the code. When you have the result, answer briefly.";
 
 function example(question: string, steps: [code: string, result: string][], answer: string): Message[] {
