@@ -1,0 +1,58 @@
+/** Every past turn of every session, as search needs it. */
+import { readCache, writeCache } from "./document.ts";
+import { cacheFolder } from "./log.ts";
+import { TERMS_VERSION, termsOf } from "./search.ts";
+import type { Store } from "./store.ts";
+import { listSessions, livePath, type Logged, readLog } from "./transcript.ts";
+
+/** A turn, or a direct eval. */
+export interface PastTurn {
+  session: string;
+  at: number;
+  asked: string;
+  answer: string;
+  /** What was typed, evaluated and printed in between. */
+  work: string;
+  terms: string;
+}
+
+const PART_CHARS = 20_000, STEP_CHARS = 2000;
+
+export function turnsOf(
+  session: string,
+  path: (Logged & { text?: string; code?: string; callId?: string })[],
+): PastTurn[] {
+  const turns: PastTurn[] = [];
+  let searching = false;
+  for (const { type, at, text = "", code = "", callId } of path) {
+    const direct = type === "eval" && !callId, turn = turns.at(-1);
+    // What a search found would be found again, as if it were news.
+    if (type === "eval" || type === "prompt") searching = type === "eval" && code.includes("memory.search");
+    if (searching && type !== "stop" && type !== "steer") continue;
+    if (type === "prompt" || direct) {
+      turns.push({ session, at, asked: (direct ? code : text).slice(0, PART_CHARS), answer: "", work: "", terms: "" });
+    } else if (turn && type === "stop") turn.answer = text.slice(0, PART_CHARS);
+    else if (turn && /^(steer|eval|outcome)$/.test(type) && turn.work.length < PART_CHARS) {
+      turn.work += (type === "eval" ? code : text).slice(0, STEP_CHARS) + "\n";
+    }
+  }
+  for (const turn of turns) turn.terms = termsOf(`${turn.asked}\n${turn.answer}\n${turn.work}`);
+  return turns;
+}
+
+/** The turns of all sessions but one, through a cache for each. A session that cannot be read is passed over. */
+export async function readArchive(store: Store, { except }: { except?: string } = {}): Promise<PastTurn[]> {
+  const sessions: PastTurn[][] = [];
+  for (const { name, bytes, modifiedMs } of await listSessions(store)) {
+    if (name === except) continue;
+    try {
+      const key = `${cacheFolder(name)}/archive.json`, version = `1.${TERMS_VERSION} ${bytes} ${modifiedMs}`;
+      const cached = await readCache<PastTurn[]>(store, key, version);
+      sessions.push(cached ?? turnsOf(name, livePath(await readLog(store, name))));
+      if (!cached) await writeCache(store, key, version, sessions.at(-1));
+    } catch {
+      continue;
+    }
+  }
+  return sessions.flat();
+}

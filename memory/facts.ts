@@ -1,0 +1,67 @@
+/** What stays true across sessions. */
+import { type Document, openDocument } from "./document.ts";
+import { LambkinError } from "./errors.ts";
+import { isRecord } from "./json.ts";
+import type { Store } from "./store.ts";
+
+export interface Fact {
+  /** Never reused, so that an id in an old conversation cannot name a new fact. */
+  id: number;
+  text: string;
+  at: number;
+}
+
+const FACT_CHARS = 1000;
+
+/** Two facts are one if they differ only in case, spacing or the closing stop. */
+const essence = (text: string) => text.normalize("NFKC").toLowerCase().replaceAll("’", "'").replace(/[.!。 ]+$/, "");
+
+const isFact = (fact: unknown) => isRecord(fact) && Number.isInteger(fact.id) && typeof fact.text === "string";
+
+export class Facts {
+  readonly #document: Document<{ lastId: number; facts: Fact[] }>;
+
+  constructor(store: Store, private readonly holdsSecret: (text: string) => boolean) {
+    this.#document = openDocument(store, "facts/facts.json", {
+      empty: () => ({ lastId: 0, facts: [] as Fact[] }),
+      valid: ({ facts }) => Array.isArray(facts) && facts.every(isFact),
+    });
+  }
+
+  /** Oldest first. */
+  async list(): Promise<Fact[]> {
+    return (await this.#document.read()).facts;
+  }
+
+  /** Keeps a fact, in place of the one with the id `replaces` if that is given. One that is known keeps its id. */
+  async remember(given: string, replaces?: number): Promise<Fact> {
+    const text = given.replace(/\s+/g, " ").trim();
+    if (!text || text.length > FACT_CHARS) {
+      throw new LambkinError("usage", `A fact is a sentence of 1 to ${FACT_CHARS} characters, not ${text.length}.`);
+    }
+    if (this.holdsSecret(given)) {
+      throw new LambkinError("secret", "That holds a key or password, and a fact never does. Store it as a secret.");
+    }
+    return await this.#document.update((document) => {
+      const { facts } = document, wanted = essence(text), at = Date.now();
+      const old = replaces === undefined ? undefined : find(facts, replaces);
+      const known = facts.find((fact) => fact !== old && essence(fact.text) === wanted);
+      if (old && known) facts.splice(facts.indexOf(old), 1);
+      if (known) return known;
+      if (old) return Object.assign(old, { text, at });
+      document.lastId = facts.reduce((last, { id }) => Math.max(last, id), document.lastId) + 1;
+      facts.push({ id: document.lastId, text, at });
+      return facts.at(-1)!;
+    });
+  }
+
+  forget(id: number): Promise<Fact> {
+    return this.#document.update(({ facts }) => facts.splice(facts.indexOf(find(facts, id)), 1)[0]);
+  }
+}
+
+function find(facts: Fact[], id: number): Fact {
+  const fact = facts.find((fact) => fact.id === id);
+  if (fact) return fact;
+  throw new LambkinError("not_found", `There is no fact ${id}. List or search the facts for their ids.`);
+}

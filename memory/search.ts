@@ -1,0 +1,91 @@
+/**
+ * Ranks texts by the words that they share with a query (BM25). A process asks few queries, so scanning each text's
+ * terms, which callers keep in their caches, costs less than building or loading an inverted index.
+ */
+import { FILLER, SYNONYMS } from "./vocabulary.ts";
+
+/** Caches of terms are keyed by this. Raise it when `termsOf` would give something else. */
+export const TERMS_VERSION = 1;
+
+const UNSPACED = "\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Thai}";
+const UNSPACED_RUN = new RegExp(`[[${UNSPACED}]&&[\\p{L}\\p{M}]]+`, "gv");
+const PLAIN_LETTERS: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
+const QUERY_CHARS = 2000, SYNONYM_WEIGHT = 0.6;
+
+/** Lower case without accents. */
+export function fold(text: string): string {
+  return text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize().toLowerCase()
+    .replace(/[ßæœøłđıς]/g, (letter) => PLAIN_LETTERS[letter]);
+}
+
+/** Takes the common English endings off, so that "queries" meets "query" and "shipping" meets "ship". */
+function stem(word: string): string {
+  if (word.length < 4) return word;
+  return word.replace(/ie[sd]$/, "y").replace(/(?<![su])s$/, "").replace(
+    /(?<=.{3})(ing|ed|ly)$|(?<=.{4})(est|ion)$/,
+    "",
+  )
+    .replace(/(?<=.{3})e$/, "").replace(/(?<=..)([a-z])\1$/, "$1");
+}
+
+function split(text: string): string[] {
+  const pieces: string[] = [];
+  const humps = text.match(/(?<![a-zA-Z])[a-zA-Z]*?[a-z][A-Z][a-zA-Z]*/g) ?? [];
+  // Most text is ASCII, for which the Unicode classes would cost ten times as much.
+  if (!/[\u0080-\uffff]/.test(text)) {
+    text = text.replace(/[a-z](?=[A-Z])|[A-Z](?=[A-Z][a-z]{2})/g, "$& ");
+    return `${text} ${humps.join(" ")}`.toLowerCase().match(/[a-z]+|\d+/g) ?? [];
+  }
+  text = text.normalize().replace(/\p{Ll}(?=\p{Lu})|\p{Lu}(?=\p{Lu}\p{Ll}{2})/gu, "$& ");
+  // Where words are not spaced, each pair of neighbours stands for one. A Han character may be a word by itself.
+  text = fold(`${text} ${humps.join(" ")}`).replace(UNSPACED_RUN, (run) => {
+    [...run].forEach((character, index, all) => {
+      if (index) pieces.push(all[index - 1] + character);
+      if (all.length === 1 || /\p{sc=Han}/u.test(character)) pieces.push(character);
+    });
+    return " ";
+  });
+  return pieces.concat(text.match(/[\p{L}\p{M}]+|\p{N}+/gu) ?? []);
+}
+
+const stems = new Map<string, string>();
+
+/** The words of a text as search compares them. */
+export function wordsOf(text: string): string[] {
+  if (stems.size > 50_000) stems.clear();
+  return split(text).filter((word) => !FILLER.has(word) && word.length <= 40).map((word) => {
+    if (!stems.has(word)) stems.set(word, stem(word));
+    return stems.get(word)!;
+  });
+}
+
+/** The same words as one string, with a space on either side of each. */
+export const termsOf = (text: string): string => ` ${wordsOf(text).join(" ")} `;
+
+let groups: string[][] | undefined;
+
+/** The items that share a word with the query, best first. Equals keep their order. */
+export function rank<T>(query: string, items: T[], terms: (item: T) => string): { item: T; score: number }[] {
+  if (!items.length) return [];
+  groups ??= SYNONYMS.map(wordsOf);
+  const texts = items.map(terms), scores = new Float64Array(texts.length);
+  const meanLength = texts.reduce((sum, { length }) => sum + length, 0) / texts.length;
+  const words = new Set(wordsOf(query.slice(0, QUERY_CHARS)));
+  for (const word of words) {
+    const best = new Map<number, number>();
+    const alike = groups.filter((group) => group.includes(word)).flat().filter((other) => !words.has(other));
+    for (const term of [word, ...alike]) {
+      const needle = ` ${term} `, hits: number[] = [];
+      texts.forEach((text, index) => text.includes(needle) && hits.push(index));
+      const rarity = Math.log(1 + (texts.length - hits.length + 0.5) / (hits.length + 0.5));
+      for (const index of hits) {
+        const times = texts[index].split(needle).length - 1;
+        const density = times * 2.2 / (times + 0.6 + 0.6 * texts[index].length / meanLength);
+        best.set(index, Math.max(best.get(index) ?? 0, rarity * density * (term === word ? 1 : SYNONYM_WEIGHT)));
+      }
+    }
+    for (const [index, score] of best) scores[index] += score;
+  }
+  return items.map((item, index) => ({ item, score: scores[index] })).filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score);
+}
