@@ -22,6 +22,8 @@ export interface Capability {
    * text (see `Part`), which transcripts keep, so it may rely on `call` and on standard globals from `host` only.
    */
   guest?: (call: never, host: Host) => unknown;
+  /** What it adds to `help(words)` that only it can know, such as a server's tools. `help()` passes no words. */
+  help?(words: string | undefined, call: Call): Promise<string | undefined>;
 }
 
 export type Risk = "read" | "write" | "dangerous";

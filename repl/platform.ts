@@ -1,20 +1,28 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { fsCapabilities } from "../core/capabilities/file_system.ts";
 import type { AgentOptions, Platform } from "../core/options.ts";
 import { diskStore } from "./disk_store.ts";
+import { exec } from "./exec.ts";
+import { diskFiles, realPath } from "./files.ts";
 import { subprocesses } from "./isolate.ts";
 import { localModel } from "./local/local_model.ts";
+import { pipedInput } from "./piped.ts";
+import { programName } from "./programs.ts";
 
 export function homeFolder(given?: string): string {
   return resolve(given || Deno.env.get("LAMBKIN_HOME") || join(homedir(), ".lambkin"));
 }
 
-export function denoPlatform(options: AgentOptions): Platform {
+/** With `stdin: false`, standard input has another use, and is not the file "-". */
+export function denoPlatform(options: AgentOptions, { stdin = true }: { stdin?: boolean } = {}): Platform {
   const home = homeFolder(options.home);
+  const files = { ...diskFiles(home), piped: stdin ? pipedInput() : undefined };
   return {
     store: diskStore(home),
     isolates: subprocesses,
-    capabilities: [],
+    capabilities: [...fsCapabilities(files), exec],
+    realName: ({ kind, resource }) => kind === "run" ? programName(resource) : realPath(resource),
     env: (name) => Deno.env.get(name),
     localModel: (name) => localModel(name, { home }),
   };

@@ -1,4 +1,57 @@
 import type { Capability } from "../capability.ts";
+import { fetchStub } from "../guest/web/fetch_stub.ts";
+import { textArgument } from "./arguments.ts";
+import { help } from "./help.ts";
+import { ask, show, showChart } from "./user.ts";
 
-/** The capabilities that every surface has. */
-export const PORTABLE: Capability[] = [];
+/** The capabilities that every surface has. What does their work is loaded at the first call. */
+export const PORTABLE: Capability[] = [
+  {
+    name: "fetch",
+    signature: "fetch(url, init?): Response",
+    doc: "The standard fetch, for http and https. It keeps no cookies. GET and HEAD need the get or net grant, " +
+      "other methods the net grant, and so does each redirect.",
+    risk: "write",
+    plan: async (args, call) => (await import("./fetch.ts")).planFetch(args, call),
+    guest: fetchStub,
+  },
+  {
+    name: "web.read",
+    signature: "web.read(url): string // page as Markdown",
+    doc: "A page's main content as Markdown, with its links. Scripts are not run. { all: true } keeps menus and " +
+      "footers too. Text and JSON come as they are.",
+    risk: "read",
+    plan: async (args, call) => (await import("./web_read.ts")).planWebRead(args, call),
+  },
+  {
+    name: "import",
+    signature: "import(urlOrPackage): module",
+    doc: "Loads an ES module from a URL, or an npm package from the CDN. It must not need Node or a DOM.",
+    risk: "read",
+    listing: "none",
+    plan: async (args, call) => (await import("./import.ts")).planImport(args, call),
+  },
+  {
+    name: "secret",
+    signature: "secret(name): string",
+    doc: "A placeholder for a key that the user has set. Put it in a request's header, URL or body: it becomes the " +
+      "key on the way to that key's hosts, and nowhere else. It needs no await.",
+    risk: "read",
+    listing: "name",
+    plan: ([name], { runtime }) => ({
+      summary: `secret ${name}`,
+      run: () => runtime.secrets.placeholder(textArgument(name, "The secret's name")),
+    }),
+    // It is usually written inside a template, where a promise would be sent as "[object Promise]". So the guest
+    // answers at once, and the call serves to report a name that does not exist.
+    guest: (call: (name: unknown) => Promise<unknown>) =>
+      function secret(name: unknown) {
+        call(name).catch(() => {});
+        return `lambkin-secret-${name}-placeholder`;
+      },
+  },
+  ask,
+  show,
+  showChart,
+  help,
+];

@@ -3,6 +3,8 @@ import type { Command } from "./command.ts";
 /** The subcommands, in the order of `--help`. Each is loaded only when it is named. */
 export const COMMANDS = {
   eval: () => import("./eval.ts"),
+  grants: () => import("./grants.ts"),
+  secret: () => import("./secret.ts"),
 } satisfies Record<string, () => Promise<{ command: Command }>>;
 
 export function isCommand(name: string | undefined): name is keyof typeof COMMANDS {

@@ -1,0 +1,85 @@
+/** `ask`, `show` and `show.chart`: the sandbox's ways to reach the user. */
+import { LambkinError } from "../../memory/errors.ts";
+import { isRecord } from "../../memory/json.ts";
+import { createQueue } from "../../memory/queue.ts";
+import type { Action, Call, Capability } from "../capability.ts";
+import type { EventOf } from "../events.ts";
+import { inTurn } from "../grants/turns.ts";
+import { describeLimit, MB } from "../limits.ts";
+import { toWire } from "../sandbox/wire.ts";
+import { badArgument, textArgument } from "./arguments.ts";
+
+export const ask: Capability = {
+  name: "ask",
+  signature: "ask(question, choices?): string",
+  doc: "Asks the user and gives the answer, which may be none of the choices. Throws if nobody is there.",
+  risk: "read",
+  plan([text, given], { runtime, signal, waitForUser }) {
+    const question = textArgument(text, "The question"), { user } = runtime.options;
+    if (given != null && !(Array.isArray(given) && given.every((choice) => typeof choice !== "object"))) {
+      throw badArgument('The choices are a list of strings, as in ask("Which?", ["this", "that"]).');
+    }
+    if (!user) {
+      throw new LambkinError(
+        "no_user",
+        "Nobody is here to ask. Make a sensible choice and say so, or say what you need.",
+      );
+    }
+    const choices = given?.length ? given.map(String) : undefined;
+    return {
+      summary: `ask ${question}`,
+      run: () => waitForUser(inTurn(user, () => (signal.throwIfAborted(), user.ask(question, { choices, signal })))),
+    };
+  },
+};
+
+export const show: Capability = {
+  name: "show",
+  signature: "show(value) // to the user; rows as a table",
+  doc: "Shows a value to the user, whole, without sending it to you. An array of objects is drawn as a table.",
+  risk: "read",
+  plan([value = null], call) {
+    const isRow = (row: unknown) => isRecord(row) && !(row instanceof Uint8Array);
+    return showing(Array.isArray(value) && value.length && value.every(isRow) ? "table" : "value", value, call);
+  },
+  guest: (call: (value: unknown) => unknown) =>
+    function show(value: unknown) {
+      return typeof (value as Promise<unknown>)?.then === "function"
+        ? (value as Promise<unknown>).then(call)
+        : call(value);
+    },
+};
+
+export const showChart: Capability = {
+  name: "show.chart",
+  signature: 'show.chart({type: "bar"|"line"|"scatter"|"pie", data: rows, x, y, title?})',
+  doc: "Draws a chart for the user. `x` names the column of labels, and `y` a column of numbers, or a list of them.",
+  risk: "read",
+  plan: ([spec], call) => showing("chart", spec, call),
+};
+
+/** A large value takes longer to store than a small one, and they are to be seen in the order they were shown. */
+const inOrder = createQueue();
+
+function showing(
+  view: EventOf<"show">["view"],
+  value: unknown,
+  { runtime: { session, limits }, signal }: Call,
+): Action {
+  return {
+    summary: `show a ${view}`,
+    run: () =>
+      inOrder(async () => {
+        const json = toWire(view === "chart" ? (await import("../chart/spec.ts")).checkChart(value) : value)!;
+        if (json.length > limits.resultMb * MB) {
+          throw new LambkinError(
+            "limit",
+            `That is too much to show: past ${describeLimit("resultMb", limits.resultMb)}.`,
+          );
+        }
+        const stored = await session.log.put(json);
+        signal.throwIfAborted();
+        session.add({ type: "show", view, ...stored });
+      }),
+  };
+}

@@ -1,0 +1,55 @@
+import type { Access } from "../../core/capability.ts";
+import { ALL, KINDS } from "../../core/grants/access.ts";
+import { Gate } from "../../core/grants/gate.ts";
+import { LambkinError } from "../../memory/errors.ts";
+import type { Command, Output } from "./command.ts";
+
+const UP_TO = { read: "reading only", write: "not dangerous calls", dangerous: "" };
+
+export const command: Command = {
+  usage: [
+    ["grants", "list what is granted"],
+    ["grants revoke KIND RESOURCE", "take a grant back; --all takes back every one"],
+  ],
+  flags: { all: "boolean" },
+  async run({ words: [verb = "list", ...rest], flags, options, platform, runtime }) {
+    const gate = runtime?.gate ?? await Gate.open(platform.store, options, platform.realName);
+    if (/^(list|ls)$/.test(verb) && !rest.length) {
+      return await list(gate, runtime ? "until you quit" : "flag or config.json");
+    }
+    if (!/^(revoke|rm|remove)$/.test(verb)) throw misuse();
+    // Outside the REPL, what is not lasting comes from a flag or config.json, and would be back at the next start.
+    const revoker = runtime ? gate : await Gate.open(platform.store, {}, platform.realName);
+    const targets = flags.all && !rest.length ? await revoker.list() : [accessOf(rest)];
+    for (const access of targets) {
+      if (await revoker.revoke(access) || flags.all) continue;
+      const where = `\`grants\` lists them; defaults are set in ${platform.store.locate("config.json")}`;
+      throw new LambkinError("not_found", `There is no grant ${access.kind} ${access.resource} to revoke. ${where}.`);
+    }
+    const lines = targets.map(({ kind, resource }) => `Revoked ${kind} ${resource}`);
+    return { value: targets, text: lines.join("\n") || "There was nothing to revoke." };
+  },
+};
+
+async function list(gate: Gate, passing: string): Promise<Output> {
+  const grants = await gate.list(), width = Math.max(...grants.map(({ resource }) => resource.length));
+  const lines = grants.map(({ kind, resource, risk, lasting }) => {
+    const limit = risk && (kind === "mcp" || kind === "page") ? UP_TO[risk] : "";
+    const remarks = [resource === ALL && "all", lasting ? "always" : passing, limit].filter(Boolean);
+    return `${kind.padEnd(5)}  ${resource.padEnd(width)}  ${remarks.join(", ")}`;
+  });
+  return {
+    value: grants,
+    text: lines.join("\n") || 'Nothing is granted. Use --allow-… flags, or answer "always" when asked.',
+  };
+}
+
+function accessOf([kind, ...resource]: string[]): Access {
+  const known = KINDS.find((one) => one === kind);
+  if (!known || !resource.length) throw misuse();
+  return { kind: known, resource: resource.join(" ") };
+}
+
+function misuse(): LambkinError {
+  return new LambkinError("usage", `Write \`grants\` or \`grants revoke KIND RESOURCE\`; KIND is ${KINDS.join(", ")}.`);
+}

@@ -1,0 +1,71 @@
+/** Standard input as the file "-": not touched until it is asked for, then kept, so that it can be read again. */
+import { type Files, joinBytes } from "../core/capabilities/files.ts";
+import { MB } from "../core/limits.ts";
+import { LambkinError } from "../memory/errors.ts";
+
+const BLOCK_BYTES = 2 * MB, KEPT_BYTES = 512 * MB;
+/** After this pause, what has arrived is handed on without waiting for a full block. */
+const PAUSE_MS = 100;
+/** A pipe that was merely inherited never speaks and never closes. It gets this share of the wait limit. */
+const PATIENCE = 1 / 30;
+
+/** A process has one standard input, however many agents it opens. Blocks that no longer fit are forgotten. */
+const blocks: (Uint8Array | undefined)[] = [];
+let pieces: Uint8Array[] = [], gathered = 0, kept = 0, ended = false;
+let reading: Promise<void> | undefined;
+
+export function pipedInput(): Files["piped"] {
+  if (Deno.stdin.isTerminal()) return undefined;
+  try {
+    if (Deno.statSync("/dev/stdin").isCharDevice) return undefined;
+  } catch {
+    // Windows has no such path.
+  }
+  return piped;
+}
+
+async function* piped(
+  { signal, waitSeconds }: { signal: AbortSignal; waitSeconds: number },
+): AsyncGenerator<Uint8Array> {
+  for (let index = 0;; index++) {
+    const deadline = performance.now() + waitSeconds * PATIENCE * 1000;
+    while (index === blocks.length) {
+      if (ended) return;
+      signal.throwIfAborted();
+      const paused = await pausesFirst(reading ??= readPiece());
+      if (paused && gathered) closeBlock();
+      if (paused && !blocks.length && performance.now() > deadline) {
+        const seconds = Number((waitSeconds * PATIENCE).toFixed(1));
+        throw new LambkinError(
+          "no_input",
+          `Nothing was piped in within ${seconds} s. For a slow source, try again, or raise --wait.`,
+        );
+      }
+    }
+    const block = blocks[index];
+    if (!block) throw new LambkinError("limit", "Piped input over 512 MB can be read only once. Save it to a file.");
+    yield block;
+  }
+}
+
+async function readPiece(): Promise<void> {
+  const buffer = new Uint8Array(65_536);
+  const length = await Deno.stdin.read(buffer).finally(() => reading = undefined);
+  if (length === null) ended = true;
+  else pieces.push(buffer.subarray(0, length)), gathered += length;
+  if (gathered >= BLOCK_BYTES || ended && gathered) closeBlock();
+}
+
+function closeBlock(): void {
+  blocks.push(joinBytes(pieces));
+  kept += gathered;
+  pieces = [], gathered = 0;
+  if (kept > KEPT_BYTES) blocks.fill(undefined, 0, -1);
+}
+
+function pausesFirst(read: Promise<void>): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, PAUSE_MS, true);
+    read.then(() => resolve(false), reject).finally(() => clearTimeout(timer));
+  });
+}

@@ -1,0 +1,29 @@
+/** How a program is found, and named in grants. */
+import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { realPath } from "./files.ts";
+
+const isPath = (program: string) => basename(program) !== program;
+/** Only the folder's links are followed, since one program can act by the name that it is called by. */
+const located = (path: string) => realPath(path, { keepLink: true });
+
+/** Relative entries of PATH are skipped: the sandbox may be able to write there. A .bat file would need a shell. */
+export function findProgram(program: string): string | undefined {
+  const folders = isPath(program) ? [dirname(located(program))] : Deno.env.get("PATH")?.split(delimiter) ?? [];
+  const name = basename(program) + (Deno.build.os === "windows" && !/\.(exe|com)$/i.test(program) ? ".exe" : "");
+  const found = folders.filter(isAbsolute).map((folder) => join(folder, name)).find((path) => {
+    try {
+      const { isFile, mode } = Deno.statSync(path);
+      return isFile && (Deno.build.os === "windows" || (mode! & 0o111) > 0);
+    } catch {
+      return false;
+    }
+  });
+  return found && located(found);
+}
+
+/** The bare name if PATH leads to this very program, or else its whole path. */
+export function programName(program: string): string {
+  if (!isPath(program)) return program;
+  const path = located(program);
+  return findProgram(basename(path)) === path ? basename(path) : path;
+}
