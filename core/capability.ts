@@ -20,6 +20,7 @@ export interface Capability {
   /**
    * Makes the value that the sandbox sees, where a plain async function will not do. It runs inside QuickJS as its own
    * text (see `Part`), which transcripts keep, so it may rely on `call` and on standard globals from `host` only.
+   * `call.cancel(promise)` fires the signal of the call that gave that promise.
    */
   guest?: (call: never, host: Host) => unknown;
   /** What it adds to `help(words)` that only it can know, such as a server's tools. `help()` passes no words. */
@@ -54,7 +55,7 @@ export interface Action extends Intent {
 export interface Call {
   /** Its eval holds the sandbox, so a call must not wait for this runtime's `run`, `eval` or `heap`. */
   runtime: Runtime;
-  /** Fires when its eval is aborted. */
+  /** Fires when its eval is aborted, or the guest cancels it. */
   signal: AbortSignal;
   /** Passes the gate again for something that was not known at the start, such as a redirect. */
   authorize(intent: Intent): Promise<void>;

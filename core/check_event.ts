@@ -5,6 +5,7 @@ import type { Entry } from "./events.ts";
 type Shape = string | [Shape] | { [field: string]: Shape };
 
 const USAGE = { inputTokens: "number", cachedTokens: "number", outputTokens: "number", "costUsd?": "number" };
+const ACCESS: Shape = [{ kind: "string", resource: "string" }];
 const STORED = { "blob?": "string" };
 
 const SHAPES: Record<Entry["type"], Shape> = {
@@ -25,10 +26,10 @@ const SHAPES: Record<Entry["type"], Shape> = {
     "skills?": [{ name: "string", source: "string" }],
     "trace?": ["string"],
   },
-  call: { n: "number", name: "string", hash: "string", summary: "string" },
+  call: { n: "number", name: "string", hash: "string", summary: "string", "access?": ACCESS },
   return: { n: "number", "error?": { code: "string", message: "string" }, ...STORED },
   tick: { n: "number" },
-  grant: { access: [{ kind: "string", resource: "string" }], decision: "string" },
+  grant: { access: ACCESS, decision: "string" },
   show: { view: "string", ...STORED },
   outcome: {
     status: "string",

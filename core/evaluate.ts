@@ -5,7 +5,7 @@ import type { EvalEntry, EventOf, OutcomeEntry } from "./events.ts";
 import { runHook } from "./hooks.ts";
 import { describeLimit, MB } from "./limits.ts";
 import type { Runtime } from "./runtime.ts";
-import { explain, type Source } from "./sandbox/explain.ts";
+import type { Source } from "./sandbox/explain.ts";
 import type { Instance } from "./sandbox/instance.ts";
 import { type Run, runLive } from "./sandbox/live.ts";
 import type { Ending } from "./sandbox/protocol.ts";
@@ -25,13 +25,13 @@ export interface Evaluated {
   json?: string;
 }
 
-let place: { timeZone: string; locale: string } | undefined;
+let place: Intl.ResolvedDateTimeFormatOptions | undefined;
 
 /** Whatever the code does ends in an outcome. This rejects only when the log or the sandbox cannot work at all. */
 export function evaluate(runtime: Runtime, code: string, { signal, callId, json }: EvalOptions): Promise<Evaluated> {
   const { session, limits: { timeoutSeconds, waitSeconds, heapMb, logMb, maxCalls, sourceMb } } = runtime;
-  const evaluated = runtime.sandbox.use(async (instance) => {
-    const { timeZone, locale } = place!;
+  return runtime.sandbox.use(async (instance) => {
+    const { timeZone, locale } = place ??= new Intl.DateTimeFormat().resolvedOptions();
     const entry: EvalEntry = {
       type: "eval",
       code: runtime.secrets.scrub(code),
@@ -56,9 +56,6 @@ export function evaluate(runtime: Runtime, code: string, { signal, callId, json 
     const { outcome, json: value } = await attempt(runtime, instance, session.add(entry), { signal, refusal });
     return { outcome: await session.save(outcome), json: value };
   }, signal);
-  // The first look at Intl takes several milliseconds, which the starting isolate hides.
-  place ??= new Intl.DateTimeFormat().resolvedOptions();
-  return evaluated;
 }
 
 async function attempt(
@@ -67,7 +64,7 @@ async function attempt(
   event: EventOf<"eval">,
   { signal, refusal }: { signal: AbortSignal; refusal: unknown },
 ): Promise<{ outcome: OutcomeEntry; json?: string }> {
-  const { compile } = await import("./sandbox/compile.ts");
+  const { compile, explain } = await import("./sandbox/compile.ts");
   const began = performance.now();
   let request;
   try {

@@ -25,7 +25,7 @@ export type Entry =
   | { type: "stubs"; stubs: Stub[] }
   | EvalEntry
   /** The `n`th call or timer of the running eval. Without `risk`, it was refused before it ran. */
-  | { type: "call"; n: number; name: string; hash: string; summary: string; risk?: Risk }
+  | { type: "call"; n: number; name: string; hash: string; summary: string; risk?: Risk; access?: Access[] }
   | ({ type: "return"; n: number; error?: Failure } & Stored)
   | { type: "tick"; n: number }
   | { type: "grant"; access: Access[]; decision: Decision }

@@ -26,14 +26,16 @@ export function eventsThrough(path: Event[], id: number): Event[] {
   return path.slice(0, next < 0 ? undefined : next);
 }
 
-/** Closes the eval and the turn that a dead process, or a refused write, left open. */
-export function mend(session: Session): void {
+/** Closes the eval and the turn that a dead process, or a refused write, left open. Gives the eval's outcome. */
+export function mend(session: Session): string | undefined {
   const record = lastRecord(session.path);
-  if (record && !record.outcome) {
-    session.add(abortedOutcome(record, "crashed", "Lambkin was interrupted during this eval."));
-  }
+  const outcome = record && !record.outcome
+    ? session.add(abortedOutcome(record, "crashed", "Lambkin was interrupted during an eval."))
+    : undefined;
   const last = session.path.findLast(({ type }) => type === "prompt" || type === "stop");
-  if (last?.type !== "prompt" || last.source === "import") return;
-  const usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
-  session.add({ type: "stop", reason: "crashed", text: "The last turn was interrupted.", modelCalls: 0, usage, ms: 0 });
+  if (last?.type === "prompt" && last.source !== "import") {
+    const usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
+    session.add({ type: "stop", reason: "crashed", text: "The turn was interrupted.", modelCalls: 0, usage, ms: 0 });
+  }
+  return outcome?.text;
 }

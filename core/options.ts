@@ -1,10 +1,11 @@
 import type { Store } from "../memory/store.ts";
 import type { Capability, Risk, User } from "./capability.ts";
-import type { Grants } from "./grants/gate.ts";
+import type { Grants, RealName } from "./grants/gate.ts";
 import type { SecretValues } from "./grants/secrets.ts";
 import type { Hooks } from "./hooks.ts";
 import type { Limits } from "./limits.ts";
 import type { Model, ModelSettings } from "./model/model.ts";
+import type { Runtime } from "./runtime.ts";
 import type { IsolateSource } from "./sandbox/protocol.ts";
 
 /** One of the caller's own functions. Arguments and result cross as JSON. The risk is `write` unless it says less. */
@@ -32,8 +33,14 @@ export interface AgentOptions {
   user?: User;
   /** Refuses every host call whose risk is not `read`. */
   readOnly?: boolean;
+  /** With `false`, no skill or fact is kept, and the sandbox has no `skills.*` or `memory.remember`. */
+  learn?: boolean;
+  /** Where `import("package")` finds bare package names. */
+  cdn?: string;
   /** The owner's standing instructions to the model. */
   instructions?: string;
+  /** The MCP servers: the usual `{ mcpServers }` object or, in Deno, the path of a file that holds it. */
+  mcpConfig?: string | { mcpServers: Record<string, unknown> };
   limits?: Partial<Limits>;
 }
 
@@ -44,6 +51,8 @@ export interface Platform {
   isolates: IsolateSource;
   /** Those that need this surface: files, programs, pages. The portable ones are always there. */
   capabilities: Capability[];
+  /** What a granted resource really is, such as a path with its links resolved. */
+  realName?: RealName;
   env?(name: string): string | undefined;
   /** A model that runs on this machine, by what follows `local:`. */
   localModel?(name: string): Model;
@@ -55,6 +64,8 @@ export interface Platform {
 export interface RuntimeOptions extends AgentOptions {
   /** The session lives in RAM and starts empty, while skills and facts are the home's own. */
   throwaway?: boolean;
+  /** The agent whose gate and secrets this one uses. */
+  parent?: Runtime;
   /** Starts the isolate at once, while the transcript is read. */
   warm?: boolean;
 }

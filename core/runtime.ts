@@ -40,6 +40,8 @@ export class Runtime {
   readonly #door = createQueue();
   #running: AbortController | undefined;
   #closed: Promise<void> | undefined;
+  /** What was found cut short on opening, when nobody was listening yet. */
+  #interrupted: string | undefined;
 
   private constructor(
     readonly platform: Platform,
@@ -52,6 +54,7 @@ export class Runtime {
     readonly secrets: Secrets,
     booting: Promise<Instance> | undefined,
   ) {
+    this.#interrupted = mend(session);
     this.recall = new Recall(this);
     this.model = this.#openModel(options.model);
     const all = [
@@ -76,8 +79,8 @@ export class Runtime {
     let session: Session | undefined;
     try {
       session = await Session.open(options.throwaway ? ramStore() : store, options.session ?? "main");
-      mend(session);
-      const [gate, secrets] = await Promise.all([Gate.open(store, options), Secrets.open(store, options.secrets)]);
+      const gate = options.parent?.gate ?? await Gate.open(store, options, platform.realName);
+      const secrets = options.parent?.secrets ?? await Secrets.open(store, options.secrets);
       return new Runtime(platform, options, store, limits, session, gate, secrets, booting);
     } catch (error) {
       await session?.log.close();
@@ -213,6 +216,8 @@ export class Runtime {
       try {
         if (outer?.aborted) cancel();
         signal.throwIfAborted();
+        if (this.#interrupted) this.session.emit({ type: "warning", text: this.#interrupted });
+        this.#interrupted = undefined;
         if (this.session.recover()) mend(this.session);
         return await work(signal);
       } finally {

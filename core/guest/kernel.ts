@@ -50,11 +50,11 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
 
   function log(text: string): void {
     const refusal = bridge("log", stringify(text));
-    if (refusal) throw new RangeError(refusal as string);
+    if (refusal) throw pending.pastLimit(refusal as string);
   }
 
   function uncaught(error: unknown): void {
-    bridge("log", stringify(`Uncaught ${inspect(error, 500)}`));
+    bridge("log", stringify(`Uncaught ${error instanceof Error ? error : inspect(error, 500)}`));
   }
 
   const link = (entry: string, sources: Fields) => (bridge("modules", stringify(sources)), importNative(entry));
@@ -74,7 +74,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
   function install({ name, source }: Stub): void {
     const [first, member] = name.split(".");
     const call = (...args: unknown[]) => pending.call(name, args);
-    Object.defineProperty(call, "name", { value: name });
+    Object.defineProperties(call, { name: { value: name }, cancel: { value: pending.cancel } });
     const make = () => source ? load<(call: unknown, host: unknown) => unknown>(`(${source})`)(call, host) : call;
     if (member) (namespaces[first] ??= {})[member] = make();
     // A name can be a function and a namespace at once, as `show` and `show.chart` are.

@@ -1,19 +1,27 @@
 import type { Codec } from "./codec.ts";
 import type { Bridge } from "./kernel.ts";
 
-type Callback = (...args: unknown[]) => unknown;
+/** A `quiet` timer is one that nobody misses when the end of the eval cancels it, such as a timeout's. */
+type Callback = ((...args: unknown[]) => unknown) & { quiet?: boolean };
 
 /** What the running eval waits for: host calls and timers, numbered in one sequence. */
 export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: unknown) => void) {
   const { create } = Object;
   const codes = new WeakMap<object, string>();
+  const cancellers = new WeakMap<object, () => void>();
   let waiting: Record<number, (json: string) => void> = create(null);
   /** Timer ids outlive their eval, so they are never reused. Each maps to the number of its next firing. */
-  let armed: Record<number, number> = create(null);
+  let armed: Record<number, { n: number; quiet?: boolean }> = create(null);
   let lastTimer = 0, made = 0, calls = 0, timers = 0, limit = 0, refusal = "";
 
+  function pastLimit(message: string): Error {
+    const error = Object.assign(new RangeError(message), { code: "limit" });
+    codes.set(error, error.code);
+    return error;
+  }
+
   function expect(deliver: (json: string) => void): number {
-    if (calls + timers >= limit) throw Object.assign(new RangeError(refusal), { code: "limit" });
+    if (calls + timers >= limit) throw pastLimit(refusal);
     waiting[made] = deliver;
     return made++;
   }
@@ -21,10 +29,12 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
   function call(name: string, args: unknown[]): Promise<unknown> {
     // Made now, so that its stack holds the line of the snippet that called.
     const error = new Error();
-    return new Promise((resolve, reject) => {
+    let cancel = () => {};
+    const promise = new Promise((resolve, reject) => {
       const json = codec.encode(args, true);
       const n = expect((answer) => {
         calls--;
+        cancel = () => {};
         if (answer[0] !== "!") return resolve(answer ? codec.decode(answer) : undefined);
         const { code, message } = codec.decode(answer.slice(1)) as { code: string; message: string };
         codes.set(error, code);
@@ -33,12 +43,15 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
       });
       calls++;
       bridge("call", `${n} ${name}`, json);
+      cancel = () => void bridge("clear", `${n}`);
     });
+    cancellers.set(promise, () => cancel());
+    return promise;
   }
 
   function arm(id: number, callback: Callback, ms: unknown, args: unknown[], repeat: boolean): number {
     if (typeof callback !== "function") throw new TypeError("A timer takes a function as its first argument.");
-    const n = armed[id] = expect(() => {
+    const n = expect(() => {
       timers--;
       delete armed[id];
       if (repeat) arm(id, callback, ms, args, true);
@@ -50,20 +63,22 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
       }
     });
     timers++;
+    armed[id] = { n, quiet: callback.quiet };
     bridge("timer", `${n} ${Number(ms) || 0}`);
     return id;
   }
 
   function clear(id: number): void {
     if (!(id in armed)) return;
-    bridge("clear", `${armed[id]}`);
+    bridge("clear", `${armed[id].n}`);
     timers--;
-    delete waiting[armed[id]];
+    delete waiting[armed[id].n];
     delete armed[id];
   }
 
   return {
     call,
+    cancel: (promise: object) => cancellers.get(promise)?.(),
     timers: {
       setTimeout: (callback: Callback, ms: unknown, ...args: unknown[]) => arm(++lastTimer, callback, ms, args, false),
       setInterval: (callback: Callback, ms: unknown, ...args: unknown[]) => arm(++lastTimer, callback, ms, args, true),
@@ -83,12 +98,13 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
     },
     /** Ends the eval: nothing more can be started. Gives the number of timers that this cancels. */
     drop(): number {
-      const cancelled = timers;
+      const cancelled = timers && Object.values(armed).filter(({ quiet }) => !quiet).length;
       waiting = create(null), armed = create(null);
       calls = timers = limit = 0;
       refusal = "The eval has ended.";
       return cancelled;
     },
+    pastLimit,
     made: () => made,
     calls: () => calls,
     waiting: () => calls + timers,

@@ -40,7 +40,8 @@ export class Ambient {
     }
     if (!this.#readsLeft) {
       // The true time lets a busy wait that has left its record come to an end.
-      if (this.#overran ||= this.#run + 2 >= clock.length) return Date.now();
+      this.#overran ||= this.#run + 2 >= clock.length;
+      if (this.#overran) return Date.now();
       this.#time += clock[this.#run += 2];
       this.#readsLeft = clock[this.#run + 1];
     }

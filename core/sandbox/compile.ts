@@ -6,6 +6,7 @@ import { parseSnippet } from "./parse.ts";
 import type { Start, Surroundings } from "./protocol.ts";
 import { rewrite } from "./rewrite.ts";
 
+export { explain } from "./explain.ts";
 export { definitionsOf, parseSnippet } from "./parse.ts";
 
 /** A skill sees `host` as it was made, whatever the session calls by that name. */

@@ -123,6 +123,8 @@ export class Engine {
     const ending = this.#enter("poll");
     if (ending) {
       drain();
+      // A getter may have started a call while the value was being read. It never goes out.
+      this.#response.calls = undefined;
       Object.assign(this.#response, { ending, heapBytes: this.#machine.usedBytes() }, this.#ambient?.finish());
       this.#ambient = undefined;
       this.#modules = {};

@@ -1,10 +1,16 @@
 /** Turns what QuickJS says about an error into what a model can act on. */
+import { type AnyNode, parse } from "acorn";
+import { simple } from "acorn-walk";
 import { clip, oneLine } from "../text.ts";
+import { unmarked } from "./edits.ts";
 import type { Ending } from "./protocol.ts";
 import type { Scripts } from "./rewrite.ts";
 
 const FILES = "Use `await fs.read(path)` and `await fs.write(path, data)`; there is no Node or Deno API here.";
 const NO_PAGE = "There is no DOM in the sandbox. Use `await web.read(url)` for a page's text.";
+
+const UNAWAITED =
+  /(?<!await\s+|return\s+|=>\s*|\.)\b(fs\.(read|table|list|bytes)|fetch|web\.read|exec|llm|\w+\.(json|text))\(/;
 
 const INSTEAD = new Map([
   ["require", `${FILES} Load a library with \`await import(url)\`.`],
@@ -29,15 +35,39 @@ export interface Source {
   scripts: Scripts;
 }
 
-/** The expression that ends just before a position in a script, such as `rows[0].sum`. */
-function expressionBefore(script: string, line: number, column: number): string | undefined {
-  const before = untraced((script.split("\n")[line - 1] ?? "").slice(Math.max(0, column - 300), column - 1));
-  return /[\w$]+(?:\??\.[\w$]+|\[[^[\]]*\])*$/.exec(before)?.[0];
+interface Frame {
+  name: string | undefined;
+  evalId: number;
+  script: "functions" | "body";
+  line: number;
+  column: number;
 }
 
-/** A script's text without the marks of tracing and of `import`. */
-export function untraced(text: string): string {
-  return text.replace(/\$lambkin\.(?:call|pass)\("[^"]+",([^)]+)\)/g, "$1").replaceAll("$lambkin.import", "import");
+function framesOf(stack: string): Frame[] {
+  return Array.from(stack.matchAll(/at (?:(\S+) \()?eval-(\d+)(f?):(\d+):(\d+)/g), (match) => ({
+    name: match[1]?.startsWith("<") ? undefined : match[1],
+    evalId: Number(match[2]),
+    script: match[3] ? "functions" : "body",
+    line: Number(match[4]),
+    column: Number(match[5]),
+  }));
+}
+
+/** What is called at a frame. QuickJS points at the call's parenthesis or, for a call in tail position, at `return`. */
+function calleeAt(script: string, { line, column }: Frame): string | undefined {
+  const lines = script.split("\n"), before = lines.slice(0, line - 1).reduce((sum, { length }) => sum + length + 1, 0);
+  // Columns count characters, not UTF-16 units.
+  const at = before + [...lines[line - 1] ?? ""].slice(0, column - 1).join("").length;
+  let callee: AnyNode | undefined;
+  simple(parse(script, { ecmaVersion: "latest" }), {
+    CallExpression(node) {
+      if (node.callee.end <= at && at < (node.arguments[0]?.start ?? node.end)) callee ??= node.callee;
+    },
+    ReturnStatement({ start, argument }) {
+      if (start === at && argument?.type === "CallExpression") callee ??= argument.callee;
+    },
+  });
+  return callee && unmarked(script.slice(callee.start, callee.end)).replace(/\s+/g, " ").replace(/^.+(.{80})$/, "…$1");
 }
 
 export async function explain(
@@ -45,33 +75,24 @@ export async function explain(
   evalId: number,
   sourceOf: (id: number) => Promise<Source | undefined>,
 ): Promise<string> {
-  const frames = [...stack.matchAll(/at (?:(\S+) \()?eval-(\d+)(f?):(\d+):(\d+)/g)].map((
-    [, name, id, hoisted, ...at],
-  ) => (
-    { name, id: Number(id), hoisted, line: Number(at[0]), column: Number(at[1]) }
-  ));
-  const places: string[] = [];
-  let message = clip(text, 2000),
-    hint = INSTEAD.get(/^ReferenceError: '?([\w$]+)'? is not defined/.exec(text)?.[1] ?? "");
+  const frames = framesOf(stack), places: string[] = [];
+  let message = clip(text, 2000);
+  let hint = INSTEAD.get(/^ReferenceError: '?([\w$]+)'? is not defined/.exec(text)?.[1] ?? "");
+  if (text === "InternalError: stack overflow") hint = "The recursion is endless, or too deep: use a loop.";
 
   // The place where it happened, and the line of this snippet that led there.
-  for (const frame of new Set([frames[0], frames.find(({ id }) => id === evalId)])) {
-    const source = frame && await sourceOf(frame.id);
+  for (const frame of new Set([frames[0], frames.find((frame) => frame.evalId === evalId)])) {
+    const source = frame && await sourceOf(frame.evalId);
     if (!source) continue;
     const { code, scripts } = source;
-    if (frame === frames[0] && /^TypeError: (not a (function|constructor)|value is not iterable)$/.test(text)) {
-      const callee = expressionBefore(frame.hoisted ? scripts.functions : scripts.body, frame.line, frame.column);
-      if (callee && text.endsWith("function")) message = `TypeError: ${callee} is not a function`;
-      if (/^(host\.)?fs\./.test(callee ?? "")) hint = FILES;
-      else if (/(?<!await\s+)\b(fs\.\w+|fetch|web\.read|exec|llm|\w+\.(json|text))\(/.test(code)) {
-        hint = "Host functions return promises: is an `await` missing?";
-      }
+    if (frame === frames[0] && text.startsWith("TypeError")) {
+      const callee = text === "TypeError: not a function" && calleeAt(scripts[frame.script], frame);
+      if (callee) message = `TypeError: ${callee} is not a function`;
+      if (UNAWAITED.test(code)) hint = "Host functions return promises: is an `await` missing?";
+      if (callee && /^(host\.)?fs\.[\w.]+$/.test(callee)) hint = FILES;
     }
-    const where = frame.id === evalId
-      ? ""
-      : ` of the earlier eval that defined ${frame.name?.replace(/^<.*/, "") || "it"}`;
+    const where = frame.evalId === evalId ? "" : ` of the earlier eval that defined ${frame.name ?? "it"}`;
     places.push(`line ${frame.line}${where}: ${oneLine(code.split("\n")[frame.line - 1] ?? "", 120)}`);
   }
-  if (text === "InternalError: stack overflow") hint = "The recursion is endless, or too deep: use a loop.";
   return message + (places.length ? ` (${places.join("; from ")})` : "") + (hint ? ` ${hint}` : "");
 }

@@ -19,6 +19,7 @@ export interface Delivery {
 export async function hostCall(
   { n, name, args: json }: { n: number; name: string; args: string },
   context: Omit<Call, "authorize">,
+  evalAborted: AbortSignal,
 ): Promise<Delivery> {
   const { runtime, signal } = context;
   const { session, secrets, gate, limits, options: { hooks } } = runtime;
@@ -39,7 +40,7 @@ export async function hostCall(
     await call.authorize(action);
     signal.throwIfAborted();
 
-    session.add(Object.assign(entry, { risk }));
+    session.add(Object.assign(entry, { risk, access: action.access?.length ? action.access : undefined }));
     if (risk !== "read") await session.log.flush();
     signal.throwIfAborted();
     const value = await action.run();
@@ -52,9 +53,9 @@ export async function hostCall(
   } catch (thrown) {
     const { code, message } = failureOf(thrown);
     error = { code, message: secrets.scrub(message) };
-    if (!entry.risk && !signal.aborted) session.add(entry);
+    if (!entry.risk && !evalAborted.aborted) session.add(entry);
   }
-  const stored = signal.aborted ? {} : await session.log.put(result);
+  const stored = evalAborted.aborted ? {} : await session.log.put(result);
   const effect = entry.risk !== undefined && entry.risk !== "read";
   return { entry: { type: "return", n, error, ...stored }, answer: answerOf(result, error), effect };
 }

@@ -22,11 +22,13 @@ export async function runLive(runtime: Runtime, instance: Instance, start: Reque
   const abort = new AbortController(), { signal } = abort;
   const ready: Delivery[] = [], logs: string[] = [], notes: string[] = [], failures: string[] = [];
   const timers = new Map<number, ReturnType<typeof setTimeout>>();
+  const inFlight = new Map<number, AbortController>();
   const running = createQueue(CALLS_AT_ONCE);
   let wake = () => {}, ms = 0;
 
   function stop(reason: unknown): void {
     abort.abort(reason);
+    for (const call of inFlight.values()) call.abort(signal.reason);
     instance.kill();
     wake();
   }
@@ -38,20 +40,28 @@ export async function runLive(runtime: Runtime, instance: Instance, start: Reque
   const arrive = (delivery: Delivery) => void (ready.push(delivery), wake());
   const context = {
     runtime,
-    signal,
     note: (text: string) => void notes.push(text),
     waitForUser: <T>(answer: Promise<T>) => (waiting.hold(), answer.finally(() => waiting.release())),
   };
 
   function dispatch({ calls = [], timers: armed = [], cleared = [] }: Response): void {
-    for (const call of calls) running(async () => signal.aborted || arrive(await hostCall(call, context))).catch(stop);
+    for (const call of calls) {
+      const own = new AbortController();
+      inFlight.set(call.n, own);
+      running(async () => signal.aborted || arrive(await hostCall(call, { ...context, signal: own.signal }, signal)))
+        .catch(stop).finally(() => inFlight.delete(call.n));
+    }
     for (const { n, ms } of armed) {
       timers.set(
         n,
         setTimeout(() => arrive({ entry: { type: "tick", n }, answer: "" }), ms),
       );
     }
-    for (const n of cleared) clearTimeout(timers.get(n)), timers.delete(n);
+    for (const n of cleared) {
+      inFlight.get(n)?.abort(new LambkinError("aborted", "The call was aborted."));
+      clearTimeout(timers.get(n));
+      timers.delete(n);
+    }
   }
 
   async function next(): Promise<Request> {
@@ -66,7 +76,7 @@ export async function runLive(runtime: Runtime, instance: Instance, start: Reque
       }
       const { entry, answer, effect } = delivery;
       if (entry.type === "tick" && !timers.delete(entry.n)) continue;
-      if (entry.type === "return" && entry.error) failures.push(entry.error.message);
+      if (entry.type === "return" && entry.error && entry.error.code !== "aborted") failures.push(entry.error.message);
       session.add(entry);
       if (effect) await session.log.flush();
       return { op: "deliver", n: entry.n, answer };

@@ -55,6 +55,7 @@ export interface Surroundings {
 export interface Response {
   calls?: { n: number; name: string; args: string }[];
   timers?: { n: number; ms: number }[];
+  /** Timers that were cleared and calls that were cancelled. */
   cleared?: number[];
   logs?: string[];
   ending?: Ending;

@@ -2,7 +2,7 @@ import { createQueue } from "../../memory/queue.ts";
 import type { Event, Stub } from "../events.ts";
 import { MB } from "../limits.ts";
 import type { Session } from "../session.ts";
-import { untraced } from "./explain.ts";
+import { unmarked } from "./edits.ts";
 import { saveImage } from "./images.ts";
 import { Instance } from "./instance.ts";
 import type { HeapEntry, IsolateSource } from "./protocol.ts";
@@ -54,7 +54,7 @@ export class Sandbox {
   /** What the session has defined. */
   async list(): Promise<HeapEntry[]> {
     const { answer = [] } = await this.use((instance) => instance.send({ op: "list", budgetMs: 5000 }));
-    return (answer as HeapEntry[]).map((entry) => ({ ...entry, text: untraced(entry.text) }));
+    return (answer as HeapEntry[]).map((entry) => ({ ...entry, text: unmarked(entry.text) }));
   }
 
   /** The property names of the value at a path from the global object, for completion. */

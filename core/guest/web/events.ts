@@ -107,7 +107,8 @@ export const eventsPart: Part = {
 
       static timeout(ms: number): AbortSignal {
         const signal = new AbortSignal();
-        host.setTimeout(() => abort(signal, new DOMException("Signal timed out.", "TimeoutError")), ms);
+        const expire = () => abort(signal, new DOMException("Signal timed out.", "TimeoutError"));
+        host.setTimeout(Object.assign(expire, { quiet: true }), ms);
         return signal;
       }
 

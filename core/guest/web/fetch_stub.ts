@@ -21,7 +21,10 @@ export type FetchReply = {
 };
 
 /** The guest's `fetch`, over a host call of plain data. Its text is kept in transcripts, so it leans on standards only. */
-export function fetchStub(call: (request: FetchRequest) => Promise<FetchReply>, host: Host): typeof fetch {
+export function fetchStub(
+  call: ((request: FetchRequest) => Promise<FetchReply>) & { cancel?(reply: unknown): void },
+  host: Host,
+): typeof fetch {
   return async (input, init) => {
     let body: unknown = init?.body ?? undefined;
     if (/ (Object|Array|Map|Set|Promise)]/.test({}.toString.call(body))) {
@@ -38,10 +41,11 @@ export function fetchStub(call: (request: FetchRequest) => Promise<FetchReply>, 
     }
     signal.throwIfAborted();
     const { body: content, headers: received, ...fields } = await new Promise<FetchReply>((resolve, reject) => {
-      signal.addEventListener("abort", () => reject(signal.reason));
       const sent: FetchRequest = { url: given ? input.url : String(input), method, headers: [...headers], redirect };
       if (request.body) sent.body = body as string | Uint8Array;
-      call(sent).then(resolve, reject);
+      const reply = call(sent);
+      reply.then(resolve, reject);
+      signal.addEventListener("abort", () => (reject(signal.reason), call.cancel?.(reply)));
     });
     const response = new host.Response(content.length ? content as BodyInit : null);
     response.headers.delete("content-type");
