@@ -15,12 +15,12 @@ type Kind = "string" | "boolean" | "grant";
 type Flag = { name: string; value?: string };
 
 const GRANTS = ["read", "write", "net", "get", "run", "mcp", "page"] as const;
-const SHORT: Record<string, string> = { "-h": "--help", "-V": "--version", "-v": "--version" };
+const TAKES_CODE: unknown[] = ["eval", "run"];
 const kinds = (kind: Kind, names: string[]) => Object.fromEntries(names.map((name) => [name, kind]));
 const COMMON: Record<string, Kind> = {
   ...kinds("string", ["home", "session", "model", "base-url", "secret", "mcp-config"]),
   ...kinds("string", Object.values(LIMITS).map(({ flag }) => flag)),
-  ...kinds("boolean", ["no-save", "json", "read-only", "blocks", "help", "version"]),
+  ...kinds("boolean", ["no-save", "json", "read-only", "blocks", "help"]),
   ...kinds("grant", GRANTS.map((kind) => `allow-${kind}`)),
 };
 
@@ -42,11 +42,12 @@ export function wantsJson(args: string[]): boolean {
 }
 
 export async function parseCommandLine(args: string[]): Promise<CommandLine> {
+  if (args[0] === "help" && (args.length === 1 || isCommand(args[1]))) args = [...args.slice(1), "--help"];
   const { words: [first], open } = scan(args, COMMON);
   const name = open > 0 && isCommand(first) ? first : undefined;
   const command = name === undefined ? undefined : await loadCommand(name);
   const known = { ...COMMON, ...command?.flags };
-  const { words, flags, adrift } = scan(args, known, name === "eval" || name === "run");
+  const { words, flags, adrift } = scan(args, known, TAKES_CODE.includes(name));
   if (name) words.shift();
   const values = valuesOf(flags, known);
 
@@ -66,7 +67,7 @@ export async function parseCommandLine(args: string[]): Promise<CommandLine> {
 export function parseSlash(text: string, command: Command, name: string): Pick<CommandLine, "words" | "flags"> {
   const args = [...text.matchAll(/"((?:[^"\\]|\\.)*)"(?!\S)|'([^']*)'(?!\S)|\S+/g)]
     .map(([plain, double, single]) => double?.replace(/\\(["\\])/g, "$1") ?? single ?? expandHome(plain));
-  const { words, flags } = scan(args, command.flags ?? {}, name === "run");
+  const { words, flags } = scan(args, command.flags ?? {}, TAKES_CODE.includes(name));
   return { words, flags: valuesOf(flags, command.flags ?? {}) };
 }
 
@@ -78,7 +79,7 @@ function scan(args: string[], known: Record<string, Kind>, code = false) {
   const isFlag = (arg: string) =>
     /^--($|[a-z][\w-]*(=|$))/i.test(arg) ||
     /^-[a-z][a-z-]*(=|$)/i.test(arg) && (!code || Object.hasOwn(known, arg.slice(1)));
-  const masked = args.map((arg) => Object.hasOwn(SHORT, arg) && !(code && arg !== "-h") ? SHORT[arg] : arg)
+  const masked = args.map((arg) => arg === "-h" ? "--help" : arg)
     .map((arg) => !isFlag(arg) ? "word" : arg.startsWith("--") ? arg : `---${arg.slice(1)}`);
   const options = Object.fromEntries(
     Object.entries(known).map(([name, kind]) => [name, { type: kind === "string" ? kind : "boolean" as const }]),

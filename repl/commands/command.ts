@@ -22,13 +22,20 @@ export interface Invocation {
   /** Its `store` is the home. Using it opens no session. */
   platform: Platform;
   /** Opens the agent, with its steps shown on stderr, and closes it after the command. In the REPL, gives the open one. */
-  open(overrides?: RuntimeOptions): Promise<Runtime>;
+  open(overrides?: Overrides): Promise<Runtime>;
+  /** The open agent, in the REPL only. */
+  runtime?: Runtime;
   /** Tells the user something on stderr, at once. */
   say(text: string): void;
   /** Reads a line from the terminal without echo, or else all of standard input. */
   readSecret(prompt: string): Promise<string>;
   /** Fires on Ctrl-C. */
   signal: AbortSignal;
+}
+
+export interface Overrides extends RuntimeOptions {
+  /** `false` when standard input has another use than being the file "-". */
+  stdin?: boolean;
 }
 
 export interface Output {

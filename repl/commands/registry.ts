@@ -3,6 +3,12 @@ import type { Command } from "./command.ts";
 /** The subcommands, in the order of `--help`. Each is loaded only when it is named. */
 export const COMMANDS = {
   eval: () => import("./eval.ts"),
+  export: () => import("./export.ts"),
+  import: () => import("./import.ts"),
+  rewind: () => import("./rewind.ts"),
+  fork: () => import("./fork.ts"),
+  sessions: () => import("./sessions.ts"),
+  svg: () => import("./svg.ts"),
   grants: () => import("./grants.ts"),
   secret: () => import("./secret.ts"),
 } satisfies Record<string, () => Promise<{ command: Command }>>;

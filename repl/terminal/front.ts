@@ -1,52 +1,80 @@
 /** What a command runs in, from the command line or the REPL: it opens sessions, shows their steps and prints results. */
-import type { RuntimeOptions } from "../../core/options.ts";
+import type { User } from "../../core/capability.ts";
 import { Runtime } from "../../core/runtime.ts";
 import { failureOf, LambkinError } from "../../memory/errors.ts";
-import type { Command, Invocation, Output } from "../commands/command.ts";
+import type { Command, Invocation, Output, Overrides } from "../commands/command.ts";
+import { readInput } from "../commands/files.ts";
 import { denoPlatform } from "../platform.ts";
-import { type Screen, stderr, stdout } from "./screen.ts";
+import { Screen, stderr, stdout } from "./screen.ts";
+import type { Settings } from "./settings.ts";
 import { Steps } from "./steps.ts";
-import { dim, red, safe, safeJson } from "./text.ts";
+import type { Terminal } from "./terminal.ts";
+import { dim, red, safe, safeJson, yellow } from "./text.ts";
 
 const LIMIT_CODES = ["timeout", "wait_limit", "out_of_memory", "limit", "steps", "tokens", "no_progress"];
 
 export class Front {
   /** The session that every command shares, in the REPL. */
   current: Runtime | undefined;
-  readonly #opened: Runtime[] = [];
+  /** Somebody to ask, if there is a terminal. */
+  readonly user: User | undefined;
+  readonly #tty = findTty();
+  readonly #opened = new Set<Runtime>();
   readonly #steps: Steps;
+  #terminal: Promise<Terminal> | undefined;
   #running = new AbortController();
 
-  constructor(public options: RuntimeOptions, readonly json: boolean, readonly screen: Screen = stderr) {
+  /** `screen` gets all but the result. */
+  constructor(public options: Settings, readonly json: boolean, readonly screen: Screen) {
     const streams = stdout.isLive && screen.isLive;
     this.#steps = new Steps(screen, { streams, holds: !stdout.isTerminal || !screen.isTerminal });
+    const questions = () => import("./questions.ts");
+    this.user = this.#tty && {
+      approve: async (approval, { signal }) => (await questions()).approve(await this.terminal(), approval, signal),
+      ask: async (text, { choices = [], signal }) =>
+        (await questions()).ask(await this.terminal(), text, choices, signal),
+    };
+  }
+
+  /** Only where there is a `user`. All steps so far have been shown when it resolves. */
+  async terminal(): Promise<Terminal> {
+    const tty = this.#tty!, screen = this.screen.isTerminal || tty === Deno.stdin ? this.screen : undefined;
+    this.#terminal ??= import("./terminal.ts")
+      .then(({ Terminal }) => new Terminal(tty, screen ?? new Screen(tty as Deno.FsFile), () => this.interrupt()));
+    await this.#steps.flush();
+    return await this.#terminal;
   }
 
   /** If `main` is busy and no session was named, gives a fresh one. */
-  async open(overrides: RuntimeOptions = {}): Promise<Runtime> {
-    const options = { ...this.options, ...overrides };
+  async open(overrides: Overrides = {}): Promise<Runtime> {
+    const options = { user: this.user, ...this.options, ...overrides };
     let runtime: Runtime;
     try {
-      runtime = await Runtime.open(denoPlatform(options), options);
+      runtime = await Runtime.open(denoPlatform(options, { stdin: options.stdin }), options);
     } catch (error) {
       if (options.session !== undefined || failureOf(error).code !== "session_busy") throw error;
-      const stamp = new Date().toISOString().replace(/[-:]|\..*/g, "").replace("T", "-");
-      const session = `main-${stamp}-${crypto.randomUUID().slice(0, 4)}`;
+      const session = freshName("main");
       this.say(`Session "main" is busy, so this runs in a fresh one: ${session}`);
       return await this.open({ ...overrides, session });
     }
-    this.#opened.push(runtime);
-    runtime.session.subscribe((event) => this.json ? printJson(event, true) : this.#steps.show(event, runtime));
+    this.#opened.add(runtime);
+    runtime.session.subscribe((event) => this.json ? printJson(event) : this.#steps.show(event, runtime.session));
     return runtime;
   }
 
   say(text: string): void {
-    this.screen.print(dim(safe(text)));
+    this.screen.say(safe(text), dim);
+  }
+
+  warn(text: string): void {
+    this.screen.say(safe(text), yellow);
   }
 
   /** Stops the command that is running, and keeps the session. */
-  interrupt(): void {
-    this.#running.abort(new LambkinError("cancelled", "Stopped by the user."));
+  interrupt(): LambkinError {
+    const reason = new LambkinError("cancelled", "Stopped by the user.");
+    this.#running.abort(reason);
+    return reason;
   }
 
   /** Runs a command, prints its result or its failure, and gives the exit status. */
@@ -59,9 +87,13 @@ export class Front {
         signal,
         options: this.options,
         platform: this.current?.platform ?? denoPlatform(this.options),
-        open: async (overrides) => this.current ?? await this.open(overrides),
+        runtime: this.current,
+        open: async (overrides) => {
+          if (overrides?.warm && !this.json) this.#steps.busy("Restoring the session");
+          return this.current ?? await this.open(overrides);
+        },
         say: (text) => this.say(text),
-        readSecret: async () => (await new Response(Deno.stdin.readable).text()).trim(),
+        readSecret: (prompt) => this.#readSecret(prompt, signal),
       });
       await this.#print(output);
       return 0;
@@ -71,39 +103,61 @@ export class Front {
     }
   }
 
-  async close(): Promise<void> {
-    await Promise.all(this.#opened.splice(0).map((runtime) => runtime.close()));
+  /** Closes one session, or all. */
+  async close(runtimes = [...this.#opened]): Promise<void> {
+    await Promise.all(runtimes.map((runtime) => (this.#opened.delete(runtime), runtime.close())));
+  }
+
+  async #readSecret(prompt: string, signal: AbortSignal): Promise<string> {
+    const typed = Deno.stdin.isTerminal() || this.current && this.user;
+    if (typed) return await (await this.terminal()).readLine(safe(prompt), { signal, hidden: true });
+    if (!this.current) return (await readInput("-", signal)).trim();
+    throw new LambkinError("usage", "There is no terminal to read it from. Pipe it to `lambkin secret` instead.");
   }
 
   async #print({ value, text }: Output): Promise<void> {
-    const { held, answered } = await this.#steps.settle();
-    if (this.json) return printJson({ type: "result", ok: true, value: value ?? null });
+    const { held, answer } = await this.#steps.settle();
+    if (this.json) return stdout.write(safeJson({ type: "result", ok: true, value: value ?? null }) + "\n");
     // Stdout is the result. Code that gives none has what it printed for its result.
-    if (value === undefined && !text) value = held.splice(0).join("\n") || undefined;
-    for (const text of held) this.screen.print(safe(text));
-    if (answered) return;
-    let result = text ? safe(text) : value === undefined || text === "" ? "" : value;
-    if (typeof value !== "string" && text === undefined && value !== undefined) {
-      result = safeJson(value, stdout.isTerminal ? 2 : undefined);
-    }
+    const logged = value === undefined && !text && held.length ? held.splice(0).join("\n") + "\n" : "";
+    for (const line of held) this.screen.print(safe(line));
+    if (text !== undefined && text === answer) return;
+    const whole = () => typeof value === "string" ? value : safeJson(value, stdout.isTerminal ? 2 : undefined);
+    const result = logged || (text !== undefined ? safe(text) : value === undefined ? "" : whole());
     if (!result) return;
-    if (stdout.isTerminal) stdout.print(safe(String(result)).replace(/\n$/, ""));
-    else stdout.write(String(result).replace(/(?<!\n)$/, "\n"));
+    if (stdout.isTerminal) stdout.print(safe(result).replace(/\n$/, ""));
+    else stdout.write(result.endsWith("\n") ? result : result + "\n");
   }
 }
 
 /** Reports a failure in one line, and gives its exit status. */
 export function fail(error: unknown, json: boolean, screen: Screen = stderr): number {
   const { code, message } = failureOf(error);
-  if (json) printJson({ type: "result", ok: false, error: { code, message } }, true);
+  if (json) printJson({ type: "result", ok: false, error: { code, message } });
   screen.print(red(safe(message)));
   return code === "usage" ? 2 : code === "cancelled" ? 130 : LIMIT_CODES.includes(code) ? 3 : 1;
 }
 
-function printJson(line: unknown, quietly = false): void {
+export function freshName(stem: string): string {
+  const stamp = new Date().toISOString().replace(/[-:]|\..*/g, "").replace("T", "-");
+  return `${stem}-${stamp}-${crypto.randomUUID().slice(0, 4)}`;
+}
+
+function printJson(line: unknown): void {
   try {
     stdout.write(safeJson(line) + "\n");
-  } catch (error) {
-    if (!quietly) throw error;
+  } catch {
+    // The result's own write reports it.
+  }
+}
+
+/** With every stream redirected, a program is running us, and its terminal is not ours to ask at. */
+function findTty(): typeof Deno.stdin | Deno.FsFile | undefined {
+  if (Deno.stdin.isTerminal() && stderr.isTerminal) return Deno.stdin;
+  if (!Deno.stdin.isTerminal() && !stdout.isTerminal && !stderr.isTerminal) return undefined;
+  try {
+    return Deno.openSync("/dev/tty", { read: true, write: true });
+  } catch {
+    return Deno.stdin.isTerminal() && stdout.isTerminal ? Deno.stdin : undefined;
   }
 }

@@ -10,6 +10,8 @@ interface Sink {
 export interface Patch {
   rows: string[];
   cursor?: { row: number; column: number };
+  /** Hides the progress above it. */
+  alone?: boolean;
 }
 
 /** An output stream. On a terminal, a live region stays below what has been printed: first progress, then input. */
@@ -41,6 +43,11 @@ export class Screen {
   /** Adds lines, which must be `safe` apart from their styles. */
   print(text: string): void {
     this.write(this.#erase() + this.#tinted(text) + "\n" + this.#draw());
+  }
+
+  /** Prints a remark: folded between words for people, and on one line for a log. */
+  say(text: string, tint: (row: string) => string): void {
+    this.print((this.isTerminal ? wrap(text, this.size.columns - 1, { words: true }) : [text]).map(tint).join("\n"));
   }
 
   /** Sets what draws one part of the live region, or takes the part away. */
@@ -90,8 +97,8 @@ export class Screen {
   #draw(): string {
     if (!this.isLive) return "";
     const { columns, rows: height } = this.size;
-    const above = this.#painters.progress?.().rows.flatMap((row) => wrap(row, columns - 1)) ?? [];
-    const input = this.#painters.input?.(), all = [...above, ...input?.rows ?? []];
+    const input = this.#painters.input?.(), progress = input?.alone ? undefined : this.#painters.progress?.();
+    const above = progress?.rows.flatMap((row) => wrap(row, columns - 1)) ?? [], all = [...above, ...input?.rows ?? []];
     if (!all.length) return "";
     // Rows that scrolled off could not be erased, so only a screenful is drawn, with the cursor in it.
     const focus = input?.cursor ? above.length + input.cursor.row : all.length - 1, room = Math.max(1, height - 1);

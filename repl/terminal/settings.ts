@@ -1,12 +1,30 @@
+import { resolve } from "node:path";
+import { readConfig } from "../../core/config.ts";
+import type { ModelSettings } from "../../core/model/model.ts";
 import { findModel } from "../../core/model/providers.ts";
 import type { RuntimeOptions } from "../../core/options.ts";
-import type { CommandLine } from "../args.ts";
+import { type CommandLine, expandHome } from "../args.ts";
+import { diskStore } from "../disk_store.ts";
+import { homeFolder } from "../platform.ts";
+
+export interface Settings extends RuntimeOptions {
+  model: ModelSettings | ModelSettings[];
+}
 
 /** What the flags, the environment and config.json amount to, in that order. */
-export function settingsOf({ options, flags }: CommandLine): Promise<RuntimeOptions> {
+export async function settingsOf({ options, flags }: CommandLine): Promise<Settings> {
+  const home = homeFolder(options.home), config = await readConfig(diskStore(home));
   const env = (name: string) => Deno.env.get(name)?.trim() || undefined;
-  const name = flags.model as string ?? env("LAMBKIN_MODEL");
-  const baseUrl = flags["base-url"] as string ?? env("LAMBKIN_BASE_URL");
+  const given = flags.model as string ?? env("LAMBKIN_MODEL"), name = given ?? [config.model ?? []].flat().join(",");
+  // The address in config.json belongs to the model there. Another provider's model does not go to it.
+  const ownUrl = given && (config.model || given.includes(":")) && given !== config.model ? undefined : config.baseUrl;
+  const baseUrl = flags["base-url"] as string ?? env("LAMBKIN_BASE_URL") ?? ownUrl;
   const model = name || baseUrl ? { name, baseUrl } : findModel(env) ?? { name: "local" };
-  return Promise.resolve({ ...options, model: flags.blocks ? { ...model, toolMode: "blocks" } : model });
+  return {
+    ...options,
+    home,
+    model: flags.blocks ? { ...model, toolMode: "blocks" } : model,
+    limits: { ...config.limits, ...options.limits },
+    mcpConfig: options.mcpConfig ?? (config.mcpConfig && resolve(home, expandHome(config.mcpConfig))),
+  };
 }

@@ -1,17 +1,221 @@
-import type { AgentEvent } from "../../core/events.ts";
-import type { Runtime } from "../../core/runtime.ts";
-import type { Screen } from "./screen.ts";
-import { safe } from "./text.ts";
+/** Shows the stream of events as it happens: what is done is printed, and what is under way is redrawn below it. */
+import type { AgentEvent, EventOf } from "../../core/events.ts";
+import type { Progress } from "../../core/model/model.ts";
+import type { Session } from "../../core/session.ts";
+import { count, oneLine } from "../../core/text.ts";
+import { messageOf } from "../../memory/errors.ts";
+import { createQueue } from "../../memory/queue.ts";
+import { aside, codeText, progressBar, resultText, type Room, usageText } from "./format.ts";
+import { Markdown } from "./markdown.ts";
+import type { Patch, Screen } from "./screen.ts";
+import { cyan, dim, safe, unstyled, yellow } from "./text.ts";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", FRAME_MS = 80, SPINNER_DELAY_MS = 250;
+/** Of the model's log lines and host calls in one eval, no more than this many are shown. */
+const MAX_ASIDES = 10;
+/** A snippet waits this long for a result to share its line with. */
+const RESULT_WAIT_MS = 2000;
 
 export class Steps {
-  held: string[] = [];
-  constructor(private readonly screen: Screen, _options: { streams: boolean; holds: boolean }) {}
-  show(event: AgentEvent, _runtime: Runtime): void {
-    if (event.type === "eval" && event.callId) this.screen.print(safe(`  ⤷ ${event.code}`));
-    if (event.type === "log") this.screen.print(safe(event.text));
-    if (event.type === "outcome" && _runtime.turn) this.screen.print(safe(`    => ${event.text}`));
+  readonly #order = createQueue();
+  #timer: ReturnType<typeof setInterval> | undefined;
+  #doing: { text: string; since: number; done?: number; total?: number } | undefined;
+  /** The last status that was printed where nothing can be redrawn. */
+  #status = "";
+  #turn: EventOf<"prompt"> | undefined;
+  #words: Markdown | undefined;
+  /** The code that the model is writing, or that is running and not yet printed. */
+  #code = "";
+  #eval: { direct: boolean; asides: number } | undefined;
+  #held: string[] = [];
+  #past = new WeakSet<AgentEvent>();
+  #answer: string | undefined;
+
+  /**
+   * With `streams`, the answer is shown here as it arrives. With `holds`, what a direct eval prints is kept for
+   * `settle`, since only its result tells on which stream that belongs.
+   */
+  constructor(private readonly screen: Screen, private readonly options: { streams: boolean; holds: boolean }) {}
+
+  show(event: AgentEvent, session: Session): void {
+    // An import tells of a rewind to the start and then of all its events, which are the past.
+    if (event.type === "rewind" && event.id === 0) this.#past = new WeakSet(session.path);
+    if (this.#past.has(event)) return;
+    this.#order(() => this.#render(event, session))
+      .catch((error) => this.#warn(`This step cannot be shown: ${messageOf(error)}`));
   }
-  settle(): Promise<{ held: string[]; answered: boolean }> {
-    return Promise.resolve({ held: this.held.splice(0), answered: false });
+
+  /** Prints all that has happened so far, as before a question. */
+  flush(): Promise<void> {
+    return this.#order(() => this.#printCode());
+  }
+
+  /** Ends a command. Gives what was held back, and the answer if it has been shown already. */
+  settle(): Promise<{ held: string[]; answer?: string }> {
+    return this.#order(() => {
+      const answer = this.#answer;
+      this.#answer = this.#turn = undefined;
+      this.#endWords();
+      this.#printCode();
+      this.busy(undefined);
+      return { held: this.#held.splice(0), answer };
+    });
+  }
+
+  /** Says what is being waited for, if anything. */
+  busy(text: string | undefined, progress: { done?: number; total?: number } = {}): void {
+    const same = text?.replace(/\d+/g, "") === this.#doing?.text.replace(/\d+/g, "");
+    const since = same && this.#doing ? this.#doing.since : performance.now();
+    this.#doing = text === undefined ? undefined : { ...progress, text, since };
+    if (Boolean(this.#doing) === (this.#timer !== undefined)) return;
+    clearInterval(this.#timer);
+    this.#timer = this.#doing && setInterval(() => this.#tick(), FRAME_MS);
+    this.screen.paint("progress", this.#doing && (() => this.#draw()));
+  }
+
+  get #room(): Room {
+    return { columns: this.screen.size.columns, rows: this.screen.isTerminal ? 14 : 200 };
+  }
+
+  async #render(event: AgentEvent, session: Session): Promise<void> {
+    switch (event.type) {
+      case "prompt":
+        this.#turn = event;
+        return this.busy("Thinking");
+      case "delta":
+        return this.#delta(event);
+      case "status":
+        return this.#report(event);
+      case "retry":
+        this.#endWords();
+        this.#code = "";
+        return this.#warn(event.text);
+      case "warning":
+        return this.#warn(event.text);
+      case "notice":
+        return event.to === "model" ? undefined : this.#warn(event.text);
+      case "compaction":
+        return this.screen.print(dim("  The earlier conversation was shortened to fit the context."));
+      case "reply":
+        return this.#reply(event);
+      case "eval":
+        this.#eval = { direct: event.callId === undefined, asides: 0 };
+        this.#code = this.#eval.direct ? "" : event.code;
+        return this.busy("Running");
+      case "log":
+        return this.#eval?.direct ? this.#output(event.text, safe(event.text)) : this.#aside("│", event.text);
+      case "call":
+        return this.#eval?.direct || !event.risk || /^(show|ask)\b/.test(event.name)
+          ? undefined
+          : this.#aside("·", event.summary);
+      case "show": {
+        const { shownText } = await import("./shown.ts");
+        const value = JSON.parse(await session.log.get(event) ?? "null");
+        this.#printCode();
+        const text = shownText(event.view, value, this.#room.columns - 1);
+        return this.#output(unstyled(text), text);
+      }
+      case "outcome":
+        return this.#outcome(event);
+      case "stop":
+        return this.#stop(event);
+    }
+  }
+
+  #delta({ part, text }: Extract<Progress, { type: "delta" }>): void {
+    this.busy(part === "reasoning" ? "Thinking" : "Writing");
+    if (part === "code") this.#code += text;
+    if (part !== "text" || !this.options.streams) return;
+    this.#words ??= new Markdown(() => this.#room.columns - 1);
+    this.#printRows(this.#words.push(text));
+  }
+
+  #report({ text, done, total }: Extract<Progress, { type: "status" }>): void {
+    this.busy(text, { done, total });
+    const tenth = total ? ` ${Math.floor(10 * (done ?? 0) / total) * 10}%` : "";
+    const status = text.replace(/\d+%/, "") + tenth;
+    if (!this.screen.isLive && status !== this.#status) this.screen.print(safe(text + tenth));
+    this.#status = status;
+  }
+
+  #reply({ text, calls }: EventOf<"reply">): void {
+    this.#code = "";
+    if (this.options.streams && !this.#words) this.#delta({ type: "delta", part: "text", text });
+    if (!this.options.streams && calls.length && text.trim()) this.screen.print(safe(text.trim()));
+    this.#endWords();
+    for (const { fault } of calls) if (fault) this.#warn(`A call was not run: ${fault}`);
+    this.busy("Thinking");
+  }
+
+  #outcome(outcome: EventOf<"outcome">): void {
+    const { direct, asides = 0 } = this.#eval ?? {}, code = this.#code || undefined, room = this.#room;
+    this.#code = "";
+    if (asides > MAX_ASIDES) this.screen.print(dim(aside("…", `and ${count(asides - MAX_ASIDES, "more line")}`, room)));
+    if (!direct) this.screen.print(resultText(outcome, { ...room, rows: room.rows / 2 }, code));
+    for (const note of outcome.notes ?? []) {
+      direct ? this.#warn(note) : this.screen.print(yellow(aside("!", note, room)));
+    }
+    this.#eval = undefined;
+    this.busy(this.#turn && "Thinking");
+  }
+
+  #stop(stop: EventOf<"stop">): void {
+    const recorded = this.#turn?.source === "recording";
+    this.#turn = undefined;
+    this.#code = "";
+    this.#endWords();
+    this.busy(undefined);
+    if (this.options.streams && stop.reason === "answered") this.#answer = stop.text;
+    if (stop.modelCalls && !recorded) this.screen.say(usageText(stop), dim);
+  }
+
+  #output(raw: string, styled: string): void {
+    if (this.options.holds && this.#eval?.direct) this.#held.push(raw);
+    else this.screen.print(styled);
+  }
+
+  #aside(mark: string, text: string): void {
+    if (!this.#eval || ++this.#eval.asides > MAX_ASIDES) return;
+    this.#printCode();
+    this.screen.print(dim(aside(mark, text.slice(0, 4000), { ...this.#room, rows: 6 })));
+  }
+
+  #warn(text: string): void {
+    this.#printCode();
+    this.screen.say(safe(text), yellow);
+  }
+
+  #printRows(rows: string[]): void {
+    if (rows.length) this.screen.print(rows.join("\n"));
+  }
+
+  #printCode(): void {
+    const code = this.#eval && this.#code;
+    if (!code) return;
+    this.#code = "";
+    this.screen.print(codeText(code, this.#room));
+  }
+
+  #endWords(): void {
+    const words = this.#words;
+    this.#words = undefined;
+    this.#printRows(words?.end() ?? []);
+  }
+
+  #tick(): void {
+    if (performance.now() - this.#doing!.since > RESULT_WAIT_MS) this.#printCode();
+    this.screen.refresh();
+  }
+
+  #draw(): Patch {
+    const { text, since, done = 0, total } = this.#doing!, ms = performance.now() - since, room = this.#room;
+    const rows = this.#words?.pending() ?? [];
+    if (this.#code) rows.push(codeText(this.#code.slice(-room.columns * room.rows), room));
+    if (ms > SPINNER_DELAY_MS || this.#turn) {
+      const frame = cyan(SPINNER[Math.floor(ms / FRAME_MS) % SPINNER.length]);
+      rows.push(`${frame} ${dim(safe(oneLine(text, 300)) + (ms > 2000 ? ` ${Math.floor(ms / 1000)} s` : ""))}`);
+    }
+    if (total) rows.push(progressBar(done, total, room.columns));
+    return { rows };
   }
 }

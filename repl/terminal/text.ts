@@ -74,12 +74,13 @@ export function hang(first: string, lines: string[]): string {
   return first + lines.join("\n" + " ".repeat(cells(first)));
 }
 
-/** Two columns, or one below the other where the first is long. */
-export function listing(rows: [string, string][], widest = 34): string {
-  const width = Math.max(0, ...rows.map(([left]) => cells(left)).filter((width) => width <= widest));
-  return rows.map(([left, right]) => {
-    const gap = cells(left) > width ? "\n" + " ".repeat(width + 2) : " ".repeat(width - cells(left));
-    return `  ${left}${gap}  ${right}`.trimEnd();
+/** Names with their meanings beside them, or below them where there is no room. */
+export function listing(rows: [name: string, meaning: string][], columns: number): string {
+  const width = Math.max(0, ...rows.map(([name]) => cells(name)).filter((width) => width <= columns * 0.4));
+  return rows.map(([name, meaning]) => {
+    const lines = wrap(meaning, Math.max(8, columns - width - 5), { words: true }), margin = " ".repeat(width + 4);
+    if (cells(name) > width) return `  ${name}\n${hang(margin, lines)}`;
+    return hang(`  ${name}${" ".repeat(width - cells(name))}  `, lines);
   }).join("\n");
 }
 

@@ -1,0 +1,26 @@
+import { startsStep } from "../../core/history.ts";
+import { count } from "../../core/text.ts";
+import { LambkinError } from "../../memory/errors.ts";
+import { safeJson } from "../terminal/text.ts";
+import type { Command } from "./command.ts";
+import { writeOutput } from "./files.ts";
+import { openToRead } from "./sessions.ts";
+
+export const command: Command = {
+  usage: [
+    ["export FILE", 'write the session as one JSON file ("-" is stdout)'],
+    ["export FILE --no-data", "only its conversation and functions"],
+  ],
+  flags: { "no-data": "boolean" },
+  async run(invocation) {
+    const { words: [file, extra], flags, say } = invocation;
+    if (!file || extra) throw new LambkinError("usage", "export takes one file, as in: export session.json");
+    const runtime = await openToRead(invocation);
+    const exported = await runtime.export({ data: !flags["no-data"] });
+    if (file === "-") return { value: exported, text: safeJson(exported) };
+    await writeOutput(file, JSON.stringify(exported) + "\n");
+    const steps = exported.events.filter(startsStep).length;
+    say(`Exported ${count(steps, "step")} of session "${runtime.session.name}" to ${file}.`);
+    return { value: { file, steps }, text: "" };
+  },
+};

@@ -1,0 +1,17 @@
+import { startsStep } from "../../core/history.ts";
+import { count } from "../../core/text.ts";
+import { LambkinError } from "../../memory/errors.ts";
+import type { Command } from "./command.ts";
+import { readInput } from "./files.ts";
+
+export const command: Command = {
+  usage: [["import FILE", "fill an empty session from an export, or from OpenAI messages"]],
+  async run({ words: [file, extra], options: { session = "main" }, open, say, signal }) {
+    if (!file || extra) throw new LambkinError("usage", "import takes one file, as in: import session.json");
+    const text = await readInput(file, signal), runtime = await open({ session });
+    await runtime.import(text);
+    const steps = runtime.session.path.filter(startsStep).length;
+    say(`Imported ${count(steps, "step")} into session "${session}".`);
+    return { value: { session, steps }, text: "" };
+  },
+};

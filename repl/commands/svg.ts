@@ -1,0 +1,21 @@
+import { checkChart } from "../../core/chart/spec.ts";
+import { LambkinError } from "../../memory/errors.ts";
+import type { Command } from "./command.ts";
+import { writeOutput } from "./files.ts";
+import { openToRead } from "./sessions.ts";
+
+export const command: Command = {
+  usage: [["svg FILE", "save the last chart that was shown"]],
+  async run(invocation) {
+    const [file, extra] = invocation.words;
+    if (!file || extra) throw new LambkinError("usage", "svg takes one file, as in: svg chart.svg");
+    const { session } = await openToRead(invocation);
+    const shown = session.path.filter((event) => event.type === "show").findLast(({ view }) => view === "chart");
+    if (!shown) throw new LambkinError("not_found", "This session has shown no chart. show.chart(spec) draws one.");
+    const { chartSvg } = await import("../../core/chart/svg.ts");
+    const svg = chartSvg(checkChart(JSON.parse(await session.log.get(shown) ?? "null")));
+    if (file === "-") return { value: svg };
+    await writeOutput(file, svg);
+    return { value: { file }, text: `Saved the chart to ${file}.` };
+  },
+};

@@ -1,0 +1,28 @@
+/** What was typed in a session, one JSON string a line. It lies with the session's cache, and is removed with it. */
+import { looksLikeKey } from "../../core/grants/secrets.ts";
+import type { Runtime } from "../../core/runtime.ts";
+import { cacheFolder } from "../../memory/log.ts";
+import { readText } from "../../memory/store.ts";
+
+const KEPT = 1000, MAX_CHARS = 20_000;
+
+const keyOf = ({ session }: Runtime) => `${cacheFolder(session.name)}/history-1.jsonl`;
+
+export async function readHistory(runtime: Runtime): Promise<string[]> {
+  const text = await readText(runtime.store, keyOf(runtime)).catch(() => undefined) ?? "";
+  return text.split("\n").flatMap((line) => {
+    try {
+      return [String(JSON.parse(line))];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** Nothing that is a secret, or looks like one, is written. A history that cannot be written is no reason to stop. */
+export async function writeHistory(runtime: Runtime, entries: string[]): Promise<void> {
+  const harmless = (entry: string) =>
+    !entry.startsWith("/secret") && runtime.secrets.scrub(entry) === entry && !looksLikeKey(entry);
+  const kept = entries.slice(-KEPT).filter((entry) => entry.length <= MAX_CHARS && harmless(entry));
+  await runtime.store.write(keyOf(runtime), kept.map((entry) => JSON.stringify(entry) + "\n").join("")).catch(() => {});
+}
