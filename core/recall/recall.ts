@@ -1,45 +1,141 @@
+/** The layered memory, as the runtime calls on it. See docs/memory.md. What parses code is loaded when first needed. */
+import { LambkinError, messageOf } from "../../memory/errors.ts";
+import { Facts } from "../../memory/facts.ts";
+import { fingerprint } from "../../memory/hash.ts";
+import { Library } from "../../memory/library.ts";
+import { ramStore } from "../../memory/ram_store.ts";
+import { skillKey } from "../../memory/skill_file.ts";
+import { readText } from "../../memory/store.ts";
 import type { Capability } from "../capability.ts";
 import type { EvalEntry, Event } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
+import { best, indexLine, isSound, standingIndex, turnIndex } from "./briefing.ts";
+import { builtInsOf } from "./built_ins.ts";
+import { codeOfCall } from "./call.ts";
+import { LEARNING, SEARCH } from "./capabilities.ts";
+import type { Keeper } from "./keeper.ts";
+import { prepare, wordsIn } from "./load.ts";
+import { holdsSecret, tellsPassword } from "./secrecy.ts";
+import { Trail } from "./trail.ts";
 
-/** The layered memory, as the runtime calls on it. */
+const NUDGE_EVALS = 5, HELP_LINES = 20;
+const NUDGE =
+  "That took several steps and left no skill. If it may be asked again, keep what is reusable: define one " +
+  "function with a /** doc comment */ and its inputs as parameters, and call it once, unless that would repeat an " +
+  "effect; or use skills.note(name, text). Either way, then give your answer again in full.";
+
 export class Recall {
-  readonly capabilities: Capability[] = [];
+  readonly capabilities: Capability[];
+  readonly library: Library;
+  readonly facts: Facts;
+  /** The turn in progress has left a skill. */
+  learned = false;
+  readonly #learning: boolean;
+  #trail: Trail | undefined;
+  #builtIns: Set<string> | undefined;
+  #keeper: Keeper | undefined;
+  /** The last event that `keep` has seen, and the prompt of the last turn that was nudged. */
+  #kept: Event | undefined;
+  #nudged: Event | undefined;
 
-  constructor(_runtime: Runtime) {}
+  constructor(private readonly runtime: Runtime) {
+    this.#learning = runtime.options.learn !== false;
+    const store = this.#learning ? runtime.store : ramStore(runtime.store);
+    this.library = new Library(store);
+    this.facts = new Facts(store, (text) => holdsSecret(runtime, text) || tellsPassword(text));
+    this.capabilities = this.#learning ? [SEARCH, ...LEARNING] : [SEARCH];
+  }
 
   /** For the system message: the owner's instructions and the index of the most used skills. */
-  standing(): Promise<string> {
-    return Promise.resolve("");
+  async standing(): Promise<string> {
+    const { store, options, secrets } = this.runtime;
+    const [file, skills] = await Promise.all([readText(store, "instructions.md"), this.#orNone(this.library.list())]);
+    for (const { key, problem } of skills.filter(({ problem }) => problem).slice(0, 3)) {
+      this.#warn(`${store.locate(key)} does not load, and is left out: ${problem}`);
+    }
+    const parts = [standingIndex(skills), file?.replaceAll("\r\n", "\n").trim(), options.instructions?.trim()];
+    return secrets.scrub(parts.filter(Boolean).join("\n\n"));
   }
 
   /** What rides on a turn's user message: the facts and skills that bear on it. */
-  relevant(_prompt: string): Promise<string> {
-    return Promise.resolve("");
+  async relevant(prompt: string): Promise<string> {
+    this.learned = false;
+    const [skills, facts] = await Promise.all([this.#orNone(this.library.list()), this.#orNone(this.facts.list())]);
+    return this.runtime.secrets.scrub(turnIndex(prompt, this.runtime.session.path, skills, facts));
   }
 
   /** Before an eval: the skills that it names and must load, and the functions to trace. */
-  prepare(_code: string): Promise<Pick<EvalEntry, "skills" | "trace">> {
-    return Promise.resolve({});
+  async prepare(code: string): Promise<Pick<EvalEntry, "skills" | "trace">> {
+    const builtIns = this.#builtIns ??= builtInsOf(this.runtime), words = wordsIn(code, builtIns);
+    if (!words.length && !code.includes("/**")) return {};
+    const { skills, trace } = await prepare(code, words, { trail: this.#follow(), library: this.library, builtIns });
+    return { skills, trace: this.#learning ? trace : undefined };
   }
 
   /** When the model is about to answer: words that send it round once more, if there is reason to. */
-  nudge(_turn: Event[]): Promise<string | undefined> {
-    return Promise.resolve(undefined);
+  async nudge(turn: Event[]): Promise<string | undefined> {
+    const prompt = turn.find(({ type }) => type === "prompt") ?? turn[0];
+    const evals = turn.filter(({ type }) => type === "eval").length;
+    if (!this.#learning || evals < NUDGE_EVALS || this.#nudged === prompt) return undefined;
+    this.#nudged = prompt;
+    await this.keep(turn);
+    return this.learned ? undefined : NUDGE;
   }
 
   /** At the end of a turn or a direct eval, given its events: saves what worked, and counts skill calls. */
-  keep(_events: Event[]): Promise<void> {
-    return Promise.resolve();
+  async keep(events: Event[]): Promise<void> {
+    const fresh = events.slice(events.indexOf(this.#kept!) + 1);
+    this.#kept = events.at(-1);
+    if (!this.#keeper?.waiting && !fresh.some((event) => event.type === "eval" && event.trace)) return;
+    await (await this.keeper()).keep(this.#follow(), fresh);
   }
 
   /** The code that calls a skill. */
-  callCode(name: string, args: unknown[]): Promise<string> {
-    return Promise.resolve(`${name}(...${JSON.stringify(args)})`);
+  async callCode(name: string, args: unknown[]): Promise<string> {
+    const skill = await this.library.get(String(name)), place = this.library.store.locate(skillKey(skill));
+    if (skill.kind === "procedure") {
+      throw new LambkinError(
+        "usage",
+        `${name} is a procedure in prose, which only a model can follow. Ask for it in a prompt.`,
+      );
+    }
+    const { problem } = (await import("../../memory/describe.ts")).describe(skill);
+    if (problem) throw new LambkinError("skill_broken", `${place} does not load: ${problem} Mend it, or revert it.`);
+    if ((this.#builtIns ??= builtInsOf(this.runtime)).has(name)) {
+      throw new LambkinError("name_taken", `${name} is a built-in's name here. Rename ${place}.`);
+    }
+    return codeOfCall(name, args);
   }
 
-  /** The names of the skills and procedures that match, each with what `help` shows of it. */
-  help(_nameOrWords: string | undefined): Promise<string | undefined> {
-    return Promise.resolve(undefined);
+  /** A skill's code or a procedure's text by its name; else the index lines that match, or those of the most used. */
+  async help(nameOrWords: string | undefined): Promise<string | undefined> {
+    const skill = nameOrWords ? await this.library.read(nameOrWords) : undefined;
+    if (skill?.kind === "procedure") {
+      await this.library.count([{ name: skill.name, hash: fingerprint(skill.code), failed: false }]).catch(() => {});
+    }
+    if (skill) return skill.code;
+    const skills = (await this.library.list()).filter(isSound);
+    const found = nameOrWords ? best(nameOrWords, skills, ({ terms }) => terms) : skills;
+    return found.slice(0, HELP_LINES).map(indexLine).join("\n") || undefined;
+  }
+
+  async keeper(): Promise<Keeper> {
+    const { Keeper } = await import("./keeper.ts");
+    return this.#keeper ??= new Keeper(this.runtime);
+  }
+
+  #follow(): Trail {
+    const { path } = this.runtime.session;
+    if (this.#trail?.path !== path) this.#trail = new Trail(path);
+    return this.#trail.catchUp();
+  }
+
+  /** A part of memory that cannot be read is reported, and the turn goes on without it. */
+  #orNone<T>(items: Promise<T[]>): Promise<T[]> {
+    return items.catch((error) => (this.#warn(messageOf(error)), []));
+  }
+
+  #warn(text: string): void {
+    this.runtime.session.add({ type: "notice", to: "user", text });
   }
 }

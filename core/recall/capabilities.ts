@@ -1,0 +1,126 @@
+/** `memory.*` and `skills.*`. They reach only Lambkin's own home, so they need no grant. */
+import { LambkinError } from "../../memory/errors.ts";
+import { wordsOf } from "../../memory/search.ts";
+import { parseSkill } from "../../memory/skill_file.ts";
+import type { Call, Capability } from "../capability.ts";
+import type { Host } from "../guest/part.ts";
+import { oneLine } from "../text.ts";
+import { factLine } from "./briefing.ts";
+import { holdsSecret } from "./secrecy.ts";
+
+function text(value: unknown, what: string): string {
+  if (typeof value === "string" && value.trim()) return value;
+  throw new LambkinError("usage", `${what} must be a string that is not empty.`);
+}
+
+function factId(value: unknown): number {
+  if (/^\d+$/.test(String(value))) return Number(value);
+  throw new LambkinError("usage", "A fact's id is its number. memory.search(words) shows them.");
+}
+
+const tell = ({ runtime }: Call, text: string) => runtime.session.add({ type: "notice", to: "user", text });
+
+/** Takes a function as well as its name. */
+const byName = (call: (name: unknown, doc: unknown) => unknown, host: Host) => (fn: unknown, doc: unknown) => {
+  const globals = host.globalThis as Host;
+  const name = typeof fn === "function" ? host.Object.keys(globals).find((key) => globals[key] === fn) : fn;
+  return call(name ?? (fn as { name?: string } | undefined)?.name, doc);
+};
+
+export const SEARCH: Capability = {
+  name: "memory.search",
+  signature: "memory.search(words) // past sessions",
+  doc: "Finds remembered facts and past turns of any session, and gives the best as text.",
+  risk: "read",
+  plan([given], { runtime }) {
+    const query = text(given, "The query");
+    return {
+      summary: `memory.search ${query}`,
+      run: async () => await (await import("./search.ts")).searchMemory(runtime, query),
+    };
+  },
+};
+
+export const LEARNING: Capability[] = [{
+  name: "memory.remember",
+  signature: "memory.remember(fact, replacesId?) // for later sessions",
+  doc: "Keeps one sentence that will stay true, such as the user's name or a preference, and gives its id. " +
+    "With the id of an old fact, corrects that one. Never a key or password.",
+  risk: "write",
+  plan([given, id], call) {
+    const { facts } = call.runtime.recall;
+    const sentence = text(given, "The fact"), replaces = id === undefined || id === null ? undefined : factId(id);
+    async function run(): Promise<number> {
+      const fact = await facts.remember(sentence, replaces), words = new Set(wordsOf(fact.text));
+      const similar = (await facts.list()).find(({ id, text }) => {
+        const others = new Set(wordsOf(text));
+        return id !== fact.id && words.intersection(others).size * 3 >= words.union(others).size;
+      });
+      if (similar) {
+        call.note(`If this makes fact "${factLine(similar)}" untrue or needless: memory.forget(${similar.id}).`);
+      }
+      tell(call, `remembered ${factLine(fact)}`);
+      return fact.id;
+    }
+    return { summary: "memory.remember", run };
+  },
+}, {
+  name: "memory.forget",
+  signature: "memory.forget(id)",
+  doc: "Deletes a remembered fact.",
+  risk: "write",
+  listing: "name",
+  plan([given], call) {
+    const id = factId(given);
+    return {
+      summary: `memory.forget ${id}`,
+      run: async () => void tell(call, `forgot ${factLine(await call.runtime.recall.facts.forget(id))}`),
+    };
+  },
+}, {
+  name: "skills.save",
+  signature: "skills.save(fn, doc?)",
+  doc: "Saves a top-level function as a skill, if a call to it has returned and it needs none of the session's data. " +
+    "One with a doc comment is saved without this.",
+  risk: "write",
+  listing: "name",
+  guest: byName,
+  plan([given, doc], { runtime }) {
+    const name = text(given, "The name of a top-level function");
+    return {
+      summary: `skills.save ${name}`,
+      run: async () => await (await runtime.recall.keeper()).save(name, doc ? text(doc, "The doc") : undefined),
+    };
+  },
+}, {
+  name: "skills.note",
+  signature: "skills.note(name, text)",
+  doc: "Saves a procedure in prose, for a job that code cannot do alone. Its first paragraph says what it is for.",
+  risk: "write",
+  listing: "name",
+  plan([name, prose], call) {
+    const { runtime } = call, skill = parseSkill(text(name, "The name"), "procedure", text(prose, "The text"));
+    if (holdsSecret(runtime, skill.code)) throw new LambkinError("secret", "The text holds a key. Leave it out.");
+    async function run(): Promise<void> {
+      await runtime.recall.library.write(skill, { note: "saved" });
+      runtime.recall.learned = true;
+      tell(call, `saved the procedure ${skill.name}: ${oneLine(skill.code, 80)}`);
+    }
+    return { summary: `skills.note ${skill.name}`, run };
+  },
+}, {
+  name: "skills.remove",
+  signature: "skills.remove(name)",
+  doc: "Removes a skill, when the user asks for that. Its versions are kept.",
+  risk: "write",
+  listing: "name",
+  guest: byName,
+  plan([given], call) {
+    const name = text(given, "The name");
+    async function run(): Promise<void> {
+      await call.runtime.recall.library.remove(name);
+      tell(call, `removed the skill ${name}; its versions are kept`);
+    }
+    return { summary: `skills.remove ${name}`, run };
+  },
+}];
