@@ -3,14 +3,22 @@ import { LambkinError } from "../../memory/errors.ts";
 import type { Action, Call } from "../capability.ts";
 import { decodeText } from "../encoding.ts";
 import type { LinesReply, TableReply } from "../guest/fs_stubs.ts";
+import { perEval } from "../per_eval.ts";
 import { oneLine } from "../text.ts";
 import { optionsArgument, textArgument } from "./arguments.ts";
 import type { Files } from "./files.ts";
 import { type Source, sourceOf } from "./fs_source.ts";
 import { lineBlocks } from "./line_blocks.ts";
 
+interface Reader {
+  name: string;
+  blocks: AsyncGenerator<LinesReply, LinesReply>;
+  /** Outlives the call that opened it, and fires with whichever call is waiting on it. */
+  stop: AbortController;
+}
+
 /** The files that each eval is going through with `fs.lines`. Only the opening of one passes the gate. */
-const readers = new WeakMap<AbortSignal, { name: string; blocks: AsyncGenerator<LinesReply, LinesReply> }[]>();
+const readersOf = perEval((): Reader[] => []);
 
 const reading = ({ name, access }: Source, run: () => unknown): Action => ({ summary: `read ${name}`, access, run });
 
@@ -35,10 +43,11 @@ export function planBytes(files: Files, [path]: unknown[], call: Call): Action {
 }
 
 export function planLines(files: Files, [path, options, cursor]: unknown[], call: Call): Action {
-  if (!readers.has(call.signal)) readers.set(call.signal, []);
-  const open = readers.get(call.signal)!;
+  const open = readersOf(call);
   async function advance(id: number): Promise<LinesReply> {
-    const { done, value } = await open[id - 1].blocks.next();
+    const { blocks, stop } = open[id - 1];
+    call.signal.addEventListener("abort", () => stop.abort(call.signal.reason));
+    const { done, value } = await blocks.next();
     return done ? value : { ...value, next: id };
   }
 
@@ -47,9 +56,9 @@ export function planLines(files: Files, [path, options, cursor]: unknown[], call
     if (reader) return { summary: `read more of ${reader.name}`, run: () => advance(Number(cursor)) };
     throw new LambkinError("bad_argument", "A loop over fs.lines cannot go on in a later eval. Start it again.");
   }
-  const source = sourceOf(files, path, call);
+  const stop = new AbortController(), source = sourceOf(files, path, { ...call, signal: stop.signal });
   const blocks = lineBlocks(source.chunks(), encodingOf(options, "fs.lines"));
-  return reading(source, () => advance(open.push({ name: source.name, blocks })));
+  return reading(source, () => advance(open.push({ name: source.name, blocks, stop })));
 }
 
 export function planTable(files: Files, [path, options]: unknown[], call: Call): Action {

@@ -2,7 +2,7 @@
 import type { Call, Capability } from "../capability.ts";
 import type { Host } from "../guest/part.ts";
 import type { Runtime } from "../runtime.ts";
-import { untraced } from "../sandbox/explain.ts";
+import { unmarked } from "../sandbox/edits.ts";
 import { oneLine } from "../text.ts";
 
 /** What only the heap knows: the names of the session's functions, and the text of the one that was asked about. */
@@ -55,7 +55,7 @@ async function answer(words: string | undefined, heap: Heap, call: Call): Promis
     ]);
   }
   if (named.length) return join([...named.map(entry), words === "secret" && runtime.secrets.describe(), ...added]);
-  if (heap.source) return recalled ?? untraced(heap.source);
+  if (heap.source) return recalled ?? unmarked(heap.source);
 
   const terms = words.toLowerCase().match(/[\p{L}\d]{3,}/gu) ?? [];
   const score = (text: string) => terms.filter((term) => text.toLowerCase().includes(term)).length;
@@ -72,7 +72,7 @@ async function answer(words: string | undefined, heap: Heap, call: Call): Promis
 /** A function as it was written, with its doc comment, which the heap does not keep. */
 async function definition({ session }: Runtime, name: string, inHeap: string): Promise<string | undefined> {
   const { definitionsOf, parseSnippet } = await import("../sandbox/compile.ts");
-  const bare = (text: string) => text.replace(/\s/g, ""), current = bare(untraced(inHeap));
+  const bare = (text: string) => text.replace(/\s/g, ""), current = bare(unmarked(inHeap));
   for (const event of session.path.toReversed()) {
     if (event.type !== "eval" || !event.code.includes(name)) continue;
     const definitions = await parseSnippet(event.code).then(definitionsOf, () => []);

@@ -76,10 +76,10 @@ export function intentOf(hop: Hop, { runtime }: Call): Intent {
 export async function send(
   first: Hop,
   call: Call,
-  { redirect = "follow", signal = call.signal }: { redirect?: RequestRedirect; signal?: AbortSignal } = {},
+  { redirect = "follow" }: { redirect?: RequestRedirect } = {},
 ): Promise<Received> {
   for (let hop = first, hops = 0;; hops++) {
-    const response = await request(hop, call, { redirect, signal });
+    const response = await request(hop, call, redirect);
     const location = [301, 302, 303, 307, 308].includes(response.status) && response.headers.get("location");
     if (response.type === "opaqueredirect") {
       throw failure(hop, "it redirects, and a browser hides where to, so no grant can be checked. Use the final URL");
@@ -104,26 +104,23 @@ export async function download(hop: Hop, call: Call): Promise<Received> {
   throw new LambkinError("http_error", `${received.url} answered ${`${status} ${statusText}`.trim()}.`);
 }
 
-async function request(
-  hop: Hop,
-  call: Call,
-  options: { redirect: RequestRedirect; signal: AbortSignal },
-): Promise<Response> {
+async function request(hop: Hop, call: Call, redirect: RequestRedirect): Promise<Response> {
   const { url, headers, body } = call.runtime.secrets.reveal({ ...hop, url: hop.url.href });
   // In this mode a browser itself follows only the redirects that stay on the page's origin.
-  const ownOrigin = hop.url.origin === globalThis.location?.origin && options.redirect === "follow" &&
+  const ownOrigin = hop.url.origin === globalThis.location?.origin && redirect === "follow" &&
     !("Deno" in globalThis);
   try {
     return await fetch(url, {
       method: hop.method,
       headers,
       body: body === undefined ? undefined : toBytes(body),
-      signal: options.signal,
+      signal: call.signal,
       credentials: "omit",
       referrerPolicy: "no-referrer",
       ...ownOrigin ? { mode: "same-origin" } : { redirect: "manual" },
     });
   } catch (error) {
+    call.signal.throwIfAborted();
     throw failure(hop, causeOf(error));
   }
 }
@@ -141,7 +138,11 @@ function following(hop: Hop, status: number, location: string, call: Call): Hop 
   return next;
 }
 
-async function bodyOf({ body, headers }: Response, hop: Hop, { runtime: { limits } }: Call): Promise<Uint8Array> {
+async function bodyOf(
+  { body, headers }: Response,
+  hop: Hop,
+  { runtime: { limits }, signal }: Call,
+): Promise<Uint8Array> {
   const reader = body?.getReader(), maxBytes = limits.resultMb * MB;
   const refusal = `The answer from ${hop.url.host} is past ${describeLimit("resultMb", limits.resultMb)}.`;
   async function* chunks(): AsyncGenerator<Uint8Array> {
@@ -154,6 +155,7 @@ async function bodyOf({ body, headers }: Response, hop: Hop, { runtime: { limits
     return await collect(chunks(), maxBytes, refusal);
   } catch (error) {
     await reader?.cancel().catch(() => {});
+    signal.throwIfAborted();
     throw error instanceof LambkinError ? error : failure(hop, `the answer broke off (${causeOf(error)})`);
   }
 }

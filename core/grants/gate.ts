@@ -1,13 +1,13 @@
 /** The one gate that every host call passes: granted, run it; not granted, ask; nobody to ask, name the flag. */
-import { LambkinError, messageOf } from "../../memory/errors.ts";
+import { LambkinError } from "../../memory/errors.ts";
 import type { Store } from "../../memory/store.ts";
 import type { Access, Call, Intent, Risk, User } from "../capability.ts";
 import type { AgentOptions } from "../options.ts";
-import { clip, oneLine } from "../text.ts";
+import { oneLine } from "../text.ts";
 import { ALL, covers, faultOfGrants, flagOf, type Grant, isHostKind, isSame, KINDS } from "./access.ts";
+import { type Decide, joinQuestion, type Subject } from "./approvals.ts";
 import { normalHost } from "./hosts.ts";
 import { keepGrants, listGrants, revokeGrant } from "./lasting.ts";
-import { inTurn } from "./turns.ts";
 
 export type { Grant, Grants } from "./access.ts";
 export { listGrants, revokeGrant };
@@ -15,27 +15,10 @@ export { listGrants, revokeGrant };
 /** Gives the real name of a path or a program that somebody typed. Only a platform knows it. */
 export type RealName = (access: Access) => string;
 
-/** Calls that lack the same grants, and are shown to the user as one question. */
-interface Question {
-  name: string;
-  risk: Risk;
-  access: Access[];
-  intents: Intent[];
-}
-
-/** The questions of one eval, by what they ask for. A "no" stands until the eval ends. */
-interface Asking {
-  open: Map<string, { intents: Intent[]; allowed: Promise<boolean> }>;
-  refused: Set<string>;
-}
-
-const PREVIEW_CHARS = 20_000;
-
 export class Gate {
   #grants: Grant[];
   /** Grants made between calls, which enter the transcript with the next one. */
   #unlogged: Access[] = [];
-  readonly #asking = new WeakMap<AbortSignal, Asking>();
   /** A read that was allowed once may go on reading there: a redirect on one host, a module's imports. */
   readonly #once = new WeakMap<Call, Grant[]>();
 
@@ -99,7 +82,8 @@ export class Gate {
         `Not granted: ${what()}. The user can allow it with ${flags} (${settings}).`,
       );
     }
-    if (!await call.waitForUser(this.#join({ name, risk, access, intents: [intent] }, user, call))) {
+    const subject = { name, risk, access };
+    if (!await call.waitForUser(joinQuestion(user, subject, { intent, call }, this.#decider(user, subject, call)))) {
       throw new LambkinError("denied", `The user said no to ${what()} (${flags}). Do not try another way round.`);
     }
     if (risk !== "read") return;
@@ -121,50 +105,21 @@ export class Gate {
     return missing.length ? missing.filter(beyond(await listGrants(this.store))) : missing;
   }
 
-  /** A question takes in like calls until it is shown, so that "once" allows exactly what the user saw. */
-  #join(question: Question, user: User, call: Call): Promise<boolean> {
-    const { name, risk, access, intents } = question, key = JSON.stringify([name, risk, access]);
-    if (!this.#asking.has(call.signal)) this.#asking.set(call.signal, { open: new Map(), refused: new Set() });
-    const { open, refused } = this.#asking.get(call.signal)!;
-    if (refused.has(key)) return Promise.resolve(false);
-    const joined = open.get(key);
-    if (joined) return joined.intents.push(...intents), joined.allowed;
+  #decider(user: User, { name, risk, access: wanted }: Subject, call: Call): Decide {
+    return async (describe, signal) => {
+      const access = await this.#missing(wanted, risk, call);
+      if (!access.length) return true;
+      const approval = { name, risk, access, ...await describe() };
+      signal.throwIfAborted();
+      const answer = await user.approve(approval, { signal });
+      signal.throwIfAborted();
 
-    const allowed = inTurn(user, async () => {
-      for (let seen = 0; seen < intents.length;) {
-        seen = intents.length;
-        await new Promise((resolve) => setTimeout(resolve, 25));
-      }
-      open.delete(key);
-      if (!refused.has(key) && await this.#ask(question, user, call)) return true;
-      refused.add(key);
-      return false;
-    });
-    open.set(key, { intents, allowed });
-    return allowed;
-  }
-
-  async #ask({ name, risk, intents, access: wanted }: Question, user: User, call: Call): Promise<boolean> {
-    const { signal, runtime: { session, secrets } } = call;
-    const access = await this.#missing(wanted, risk, call);
-    if (!access.length) return true;
-    const previews = await Promise.all(intents.map(async (intent) => {
-      const text = await Promise.try(() => intent.preview?.() ?? "").catch(messageOf);
-      const shown = clip(secrets.scrub(text), PREVIEW_CHARS);
-      return intents.length > 1 ? `${intent.summary}\n${shown}`.trimEnd() : shown;
-    }));
-    const summary = intents[0].summary + (intents.length > 1 ? ` (and ${intents.length - 1} more)` : "");
-    signal.throwIfAborted();
-    const answer = await user.approve({ name, summary, risk, access, preview: previews.join("\n") || undefined }, {
-      signal,
-    });
-    signal.throwIfAborted();
-
-    const decision = ["once", "session", "always"].includes(answer) ? answer : "no";
-    const grants = access.map((one) => ({ ...one, risk }));
-    if (decision === "session") this.#grants.push(...grants);
-    if (decision === "always") await keepGrants(this.store, grants);
-    session.add({ type: "grant", access, decision });
-    return decision !== "no";
+      const decision = ["once", "session", "always"].includes(answer) ? answer : "no";
+      const grants = access.map((one) => ({ ...one, risk }));
+      if (decision === "session") this.#grants.push(...grants);
+      if (decision === "always") await keepGrants(this.store, grants);
+      call.runtime.session.add({ type: "grant", access, decision });
+      return decision !== "no";
+    };
   }
 }

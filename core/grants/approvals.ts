@@ -1,0 +1,86 @@
+/** Asking the user. Calls that lack the same grants are put as one question, so "once" allows just what was shown. */
+import { messageOf } from "../../memory/errors.ts";
+import { createQueue, type Queue } from "../../memory/queue.ts";
+import type { Approval, Call, Intent, User } from "../capability.ts";
+import { perEval } from "../per_eval.ts";
+import { clip } from "../text.ts";
+
+export type Subject = Pick<Approval, "name" | "risk" | "access">;
+/** Puts the question, unless it has been settled meanwhile, and says whether the calls may run. */
+export type Decide = (
+  describe: () => Promise<Pick<Approval, "summary" | "preview">>,
+  signal: AbortSignal,
+) => Promise<boolean>;
+
+interface Waiting {
+  intent: Intent;
+  call: Call;
+}
+
+const PREVIEW_CHARS = 20_000;
+/** A question is shown once no like call has joined it for this long. */
+const GATHER_MS = 25;
+
+const queues = new WeakMap<User, Queue>();
+/** An eval's questions, by subject. A "no" stands until the eval ends, so that a loop cannot wear the user down. */
+const questionsOf = perEval(() => ({
+  open: new Map<string, { waiting: Waiting[]; allowed: Promise<boolean> }>(),
+  refused: new Set<string>(),
+}));
+
+/** Puts one question at a time to a user, whichever calls and agents they come from. */
+export function inTurn<T>(user: User, question: () => Promise<T>): Promise<T> {
+  if (!queues.has(user)) queues.set(user, createQueue());
+  return queues.get(user)!(question);
+}
+
+export function joinQuestion(user: User, subject: Subject, one: Waiting, decide: Decide): Promise<boolean> {
+  const { open, refused } = questionsOf(one.call), key = JSON.stringify(subject), { signal } = one.call;
+  if (refused.has(key)) return Promise.resolve(false);
+
+  async function put(waiting: Waiting[]): Promise<boolean> {
+    for (let seen = 0; seen < waiting.length;) {
+      seen = waiting.length;
+      await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
+    }
+    open.delete(key);
+    const live = waiting.filter(({ call }) => !call.signal.aborted);
+    if (!live.length || refused.has(key)) return false;
+    const allowed = await decide(() => describe(live), whenAllAbort(live.map(({ call }) => call.signal)));
+    if (!allowed) refused.add(key);
+    return allowed;
+  }
+
+  if (!open.has(key)) {
+    const waiting: Waiting[] = [];
+    open.set(key, { waiting, allowed: inTurn(user, () => put(waiting)) });
+  }
+  const { waiting, allowed } = open.get(key)!;
+  waiting.push(one);
+  return new Promise((resolve, reject) => {
+    allowed.then(resolve, reject);
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => reject(signal.reason));
+  });
+}
+
+async function describe(waiting: Waiting[]): ReturnType<Parameters<Decide>[0]> {
+  const more = waiting.length - 1;
+  const previews = await Promise.all(waiting.map(async ({ intent, call }) => {
+    const text = await Promise.try(() => intent.preview?.() ?? "").catch(messageOf);
+    const shown = clip(call.runtime.secrets.scrub(text), PREVIEW_CHARS);
+    return more ? `${intent.summary}\n${shown}`.trimEnd() : shown;
+  }));
+  return {
+    summary: waiting[0].intent.summary + (more ? ` (and ${more} more)` : ""),
+    preview: previews.join("\n") || undefined,
+  };
+}
+
+function whenAllAbort(signals: AbortSignal[]): AbortSignal {
+  const all = new AbortController();
+  for (const signal of signals) {
+    signal.addEventListener("abort", () => signals.every(({ aborted }) => aborted) && all.abort(signal.reason));
+  }
+  return all.signal;
+}
