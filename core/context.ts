@@ -1,5 +1,27 @@
 import type { Event, EventOf } from "./events.ts";
-import type { Message } from "./model/model.ts";
+import { EVAL_TOOL, type Message } from "./model/model.ts";
+import { estimateTokens } from "./model/tokens.ts";
+import { systemMessage } from "./prompt.ts";
+import type { Runtime } from "./runtime.ts";
+
+export interface NextRequest {
+  messages: Message[];
+  /** Where the tokens go. All counts are estimates that err on the high side. */
+  layers: { name: string; tokens: number }[];
+  tokens: number;
+  /** A request of more tokens than this is compacted before it is sent. */
+  budgetTokens: number;
+}
+
+/** What the model would be sent next, before any new prompt. It changes nothing. */
+export async function nextRequest(runtime: Runtime): Promise<NextRequest> {
+  const messages = messagesOf(runtime.session.path);
+  messages[0].text ||= await systemMessage(runtime);
+  const layers = Object.entries({ system: messages[0], tool: EVAL_TOOL, conversation: messages.slice(1) })
+    .map(([name, part]) => ({ name, tokens: estimateTokens(JSON.stringify(part)) }));
+  const tokens = layers.reduce((sum, layer) => sum + layer.tokens, 0);
+  return { messages, layers, tokens, budgetTokens: runtime.limits.contextTokens };
+}
 
 /** An eval's outcome, as the model reads it. */
 export function outputOf({ status, logs, text, notes = [] }: EventOf<"outcome">): string {

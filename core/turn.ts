@@ -34,6 +34,11 @@ export class Turn {
     this.#typed.push(text);
   }
 
+  /** Logs the words that came too late for this turn, so that the next one sees them. */
+  end(): void {
+    for (const text of this.#typed.splice(0)) this.runtime.session.add({ type: "steer", text });
+  }
+
   reasonToStop(): Stop | undefined {
     this.signal.throwIfAborted();
     const { maxSteps } = this.runtime.limits;
