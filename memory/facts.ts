@@ -55,8 +55,13 @@ export class Facts {
     });
   }
 
-  forget(id: number): Promise<Fact> {
-    return this.#document.update(({ facts }) => facts.splice(facts.indexOf(find(facts, id)), 1)[0]);
+  /** Forgets all of them, or none if one does not exist. */
+  forget(...ids: number[]): Promise<Fact[]> {
+    return this.#document.update((document) => {
+      const forgotten = [...new Set(ids)].map((id) => find(document.facts, id));
+      document.facts = document.facts.filter((fact) => !forgotten.includes(fact));
+      return forgotten;
+    });
   }
 }
 

@@ -74,7 +74,7 @@ export const LEARNING: Capability[] = [{
     const id = factId(given);
     return {
       summary: `memory.forget ${id}`,
-      run: async () => void tell(call, `forgot ${factLine(await call.runtime.recall.facts.forget(id))}`),
+      run: async () => void tell(call, `forgot ${factLine((await call.runtime.recall.facts.forget(id))[0])}`),
     };
   },
 }, {

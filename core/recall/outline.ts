@@ -92,7 +92,8 @@ export async function outlineOf(code: string): Promise<Outline | undefined> {
       define(node.id.name, textOf(node), node);
     } else if (node.type === "ImportDeclaration") node.specifiers.forEach(({ local }) => define(local.name, ""));
     else if (node.type === "VariableDeclaration") {
-      for (const part of node.declarations) {
+      // A skill's source, copied from `help`, starts by taking built-ins from `host` under their own names.
+      for (const part of node.declarations.filter((part) => !/^\{[\w\s,]*\}\s*=\s*host$/.test(textOf(part)))) {
         const value = part.id.type === "Identifier" && part.init || undefined;
         for (const name of boundNames(part.id)) define(name, `const ${textOf(part)};`, value);
       }

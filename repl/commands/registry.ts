@@ -3,11 +3,14 @@ import type { Command } from "./command.ts";
 /** The subcommands, in the order of `--help`. Each is loaded only when it is named. */
 export const COMMANDS = {
   eval: () => import("./eval.ts"),
+  run: () => import("./run.ts"),
   export: () => import("./export.ts"),
   import: () => import("./import.ts"),
   rewind: () => import("./rewind.ts"),
   fork: () => import("./fork.ts"),
   sessions: () => import("./sessions.ts"),
+  skills: () => import("./skills.ts"),
+  facts: () => import("./facts.ts"),
   svg: () => import("./svg.ts"),
   grants: () => import("./grants.ts"),
   secret: () => import("./secret.ts"),

@@ -1,0 +1,196 @@
+import { count } from "../../core/text.ts";
+import { LambkinError } from "../../memory/errors.ts";
+import { Library, type SkillInfo } from "../../memory/library.ts";
+import { commandLine, signature } from "../../memory/signature.ts";
+import { skillKey } from "../../memory/skill_file.ts";
+import type { Command, Invocation, Output } from "./command.ts";
+import { requireSaving } from "./sessions.ts";
+
+interface Verb {
+  /** The fewest and the most words that follow it. */
+  takes: [number, number];
+  changes?: boolean;
+  run(library: Library, words: string[], invocation: Invocation): Promise<Output>;
+}
+
+const sharing = () => import("./skills_share.ts");
+
+const VERBS: Record<string, Verb> = {
+  list: { takes: [0, 0], run: list },
+  show: { takes: [1, 1], run: show },
+  test: { takes: [0, Infinity], run: test },
+  log: { takes: [1, 1], run: log },
+  diff: { takes: [1, 3], run: diff },
+  revert: { takes: [1, 2], changes: true, run: (library, [name, to]) => restore(library, name, numberOf(to)) },
+  accept: { takes: [1, 1], changes: true, run: accept },
+  pin: { takes: [1, 1], changes: true, run: (library, [name]) => pin(library, name, true) },
+  unpin: { takes: [1, 1], changes: true, run: (library, [name]) => pin(library, name, false) },
+  rm: { takes: [1, Infinity], changes: true, run: remove },
+  export: { takes: [1, Infinity], run: async (...args) => (await sharing()).exportTo(...args) },
+  import: { takes: [1, Infinity], changes: true, run: async (...args) => (await sharing()).importFrom(...args) },
+};
+
+export const command: Command = {
+  usage: [
+    ["skills [list]", "list the saved skills, and flag the weeds"],
+    ["skills show NAME", "print its code, and say where its file is"],
+    ["skills test [NAME…]", "run the kept examples, offline"],
+    ["skills log NAME", "list its versions"],
+    ["skills diff NAME [FROM [TO]]", "show what changed; by default, in the last change"],
+    ["skills revert NAME [VERSION]", "bring back a version; by default, the one before"],
+    ["skills accept NAME", "take the version that failed the examples"],
+    ["skills pin NAME", "let nothing replace or remove it"],
+    ["skills unpin NAME", "undo that"],
+    ["skills rm NAME…", "remove them, but keep their versions"],
+    ["skills export PATH [NAME…]", "to one file if PATH is *.json or -, else to Agent Skills folders"],
+    ["skills export PATH --examples", "with the examples, which hold your data"],
+    ["skills import PATH… [--replace]", "from either, or from .js and .md files"],
+  ],
+  flags: { examples: "boolean", replace: "boolean" },
+  async run(invocation) {
+    const { words: [given = "list", ...words], options, platform, runtime } = invocation;
+    const name = given === "remove" ? "rm" : given, verb = Object.hasOwn(VERBS, name) ? VERBS[name] : undefined;
+    if (!verb) throw new LambkinError("usage", `skills takes one of ${Object.keys(VERBS).join(", ")}; not ${given}.`);
+    if (words.length < verb.takes[0] || words.length > verb.takes[1]) {
+      const [form] = command.usage.find(([form]) => form.includes(name))!;
+      throw new LambkinError("usage", `The form is: ${form}`);
+    }
+    if (verb.changes) requireSaving(options, `skills ${name}`);
+    return await verb.run(runtime?.recall.library ?? new Library(platform.store), words, invocation);
+  },
+};
+
+function numberOf(word: string | undefined): number | undefined {
+  if (word === undefined || /^v?\d+$/.test(word)) return word ? Number(word.replace("v", "")) : undefined;
+  throw new LambkinError("usage", `A version is a number from \`skills log\`, not ${word}.`);
+}
+
+function remarks({ calls, failures, pinned, flags, problem, sameAs }: SkillInfo): string {
+  const said = { broken: `broken: ${problem}`, duplicate: `duplicate of ${sameAs}` } as Record<string, string>;
+  return [
+    count(calls, "call"),
+    failures && `${failures} failed`,
+    pinned && "pinned",
+    ...flags.map((flag) => said[flag] ?? flag),
+  ]
+    .filter(Boolean).join(", ");
+}
+
+async function list(library: Library): Promise<Output> {
+  const skills = await library.list();
+  const lines = skills.map((skill) => {
+    const { name, kind, params, summary } = skill;
+    const head = kind === "procedure" ? `${name}, a procedure` : skill.problem ? name : signature(name, params);
+    return `${head}  [${remarks(skill)}]${summary && `\n    ${summary}`}`;
+  });
+  const value = skills.map(({ terms: _terms, shape: _shape, hash: _hash, fresh: _fresh, ...shown }) => shown);
+  return {
+    value,
+    text: lines.join("\n") || "There are no skills yet. A function with a doc comment becomes one once it has worked.",
+  };
+}
+
+async function show(library: Library, [name]: string[], { say }: Invocation): Promise<Output> {
+  const skill = await library.get(name), { params } = (await import("../../memory/describe.ts")).describe(skill);
+  say(library.store.locate(skillKey(skill)));
+  if (skill.kind === "function") {
+    const grants = skill.grants.map((grant) => ` --allow-${grant}`).join("");
+    say(
+      `${commandLine(name, params)}${grants && `\nIt was saved with${grants}`}\nIt has ${
+        count(skill.examples.length, "example")
+      }.`,
+    );
+  }
+  return { value: skill, text: skill.code.trimEnd() };
+}
+
+async function test(library: Library, names: string[], { open, signal }: Invocation): Promise<Output> {
+  for (const name of names) await library.get(name);
+  const infos = (await library.list()).filter(({ name, kind }) =>
+    kind === "function" && (!names.length || names.includes(name))
+  )
+    .sort((a, b) => a.name < b.name ? -1 : 1);
+  const skills = [];
+  for (const { name, problem } of infos) if (!problem) skills.push(await library.get(name));
+  const { testSkills } = await import("../../core/recall/examples.ts");
+  const tested = await testSkills(await open({ throwaway: true }), skills, { signal });
+  const found = new Map(skills.map(({ name, unread }, index) => {
+    return [name, [...tested[index], ...unread ? [`${count(unread, "closing line")} of its file cannot be read`] : []]];
+  }));
+  const value = infos.map(({ name, examples, problem }) => ({
+    name,
+    examples,
+    failures: found.get(name) ?? [`it does not load: ${problem}`],
+  }));
+  const lines = value.map(({ name, examples, failures }) =>
+    failures.length
+      ? `FAILED  ${name}: ${failures.join("\n        ")}`
+      : examples
+      ? `ok      ${name}, ${count(examples, "example")}`
+      : `-       ${name} has no examples`
+  );
+  const failed = value.filter(({ failures }) => failures.length).length;
+  if (!failed) return { value, text: lines.join("\n") || "There are no skills to test." };
+  throw new LambkinError(
+    "examples_failed",
+    [`${failed} of ${count(value.length, "skill")} failed.`, ...lines].join("\n"),
+  );
+}
+
+async function log(library: Library, [name]: string[]): Promise<Output> {
+  const versions = await library.versions(name);
+  const current = await library.read(name) && versions.findLast(({ refused }) => !refused);
+  const value = versions.map(({ skill: _skill, ...version }) => ({
+    ...version,
+    current: version.number === current?.number,
+  }));
+  const lines = value.map(({ number, at, note, current }) =>
+    `${String(number).padStart(3)}  ${new Date(at).toLocaleString("sv").slice(0, 16)}  ${note}${
+      current ? " (current)" : ""
+    }`
+  );
+  return { value, text: lines.join("\n") };
+}
+
+async function diff(library: Library, [name, from, to]: string[]): Promise<Output> {
+  const versions = await library.versions(name), newest = versions.at(-1)!;
+  const current = versions.findLast(({ refused }) => !refused) ?? newest;
+  // A refused version that awaits the user's word is the last change.
+  const pending = !from && newest.refused;
+  const before = pending ? current : await library.version(name, numberOf(from));
+  const after = pending ? newest : to ? await library.version(name, numberOf(to)) : current;
+  const { createTwoFilesPatch } = await import("diff");
+  const labels = [before, after].map(({ number, refused }) =>
+    `${name}, version ${number}${refused ? ", refused" : ""}`
+  );
+  const patch = createTwoFilesPatch(labels[0], labels[1], before.skill.code, after.skill.code).replace(
+    /^[^]*?(?=^--- )/m,
+    "",
+  );
+  return { value: { from: before.number, to: after.number, patch }, text: patch.trimEnd() };
+}
+
+async function restore(library: Library, name: string, to: number | undefined): Promise<Output> {
+  const { number } = await library.revert(name, to);
+  return { value: { name, restored: number }, text: `${name} now has the code of version ${number}.` };
+}
+
+async function accept(library: Library, [name]: string[]): Promise<Output> {
+  const { number, refused } = (await library.versions(name)).at(-1)!;
+  if (refused) return await restore(library, name, number);
+  throw new LambkinError(
+    "not_found",
+    `No version of ${name} awaits your word. \`skills revert ${name} VERSION\` takes any.`,
+  );
+}
+
+async function pin(library: Library, name: string, pinned: boolean): Promise<Output> {
+  await library.pin(name, pinned);
+  return { value: { name, pinned }, text: `${pinned ? "Pinned" : "Unpinned"} ${name}.` };
+}
+
+async function remove(library: Library, names: string[]): Promise<Output> {
+  for (const name of names) await library.get(name), await library.requireUnpinned(name);
+  for (const name of new Set(names)) await library.remove(name);
+  return { value: { removed: names }, text: `Removed ${names.join(", ")}. \`skills revert NAME\` brings one back.` };
+}
