@@ -9,7 +9,8 @@ const ACCESS: Shape = [{ kind: "string", resource: "string" }];
 const STORED = { "blob?": "string" };
 
 const SHAPES: Record<Entry["type"], Shape> = {
-  system: { text: "string" },
+  system: { text: "string", "index?": "string" },
+  checkpoint: { text: "string" },
   prompt: { text: "string", source: "string", "context?": "string" },
   steer: { text: "string" },
   reply: { model: "string", text: "string", calls: [{ id: "string", code: "string" }], "usage?": USAGE },

@@ -8,8 +8,10 @@ import type { Limits } from "./limits.ts";
 import type { Progress, Reply, Usage } from "./model/model.ts";
 
 export type Entry =
-  /** The system message, frozen until the next one. */
-  | { type: "system"; text: string }
+  /** The system message, frozen until the next one: `text`, then the `index` of skills. */
+  | { type: "system"; text: string; index?: string }
+  /** The model's note to itself, which outlasts compaction. */
+  | { type: "checkpoint"; text: string }
   /** Starts a turn. `context` is what rode on the message to the model, such as relevant facts. */
   | { type: "prompt"; text: string; source: string; context?: string }
   /** What the user typed during the turn. */
@@ -17,8 +19,7 @@ export type Entry =
   | ({ type: "reply" } & Reply)
   /** Lambkin's own words, to the model, the user or both. `about` names the events that they concern. */
   | { type: "notice"; to: "model" | "user" | "both"; text: string; about?: number[] }
-  /** From here on the model sees `summary` for the events up to `through`, and short outputs up to `shrunk`. */
-  | { type: "compaction"; through: number; shrunk: number; summary: string }
+  | CompactionEntry
   /** Ends a turn. `text` is the answer, or says why there is none. */
   | { type: "stop"; reason: StopReason; text: string; code?: string; modelCalls: number; usage: Usage; ms: number }
   /** Installs the guest side of capabilities that are new to the heap, or changed. */
@@ -34,6 +35,20 @@ export type Entry =
   | { type: "rewind"; to: number };
 
 export type StopReason = "answered" | "steps" | "tokens" | "no_progress" | "cancelled" | "failed" | "crashed";
+
+/** From here on the model sees `summary` for the events up to `through`, and short outputs up to `shrunk`. */
+export interface CompactionEntry {
+  type: "compaction";
+  through: number;
+  shrunk: number;
+  summary: string;
+  /** Pinned beside the summary. */
+  task?: string;
+  checkpoint?: string;
+  heap?: string;
+  /** Cuts the outputs between `shrunk` and this event. */
+  recentChars?: number;
+}
 
 export interface Stub {
   name: string;

@@ -66,6 +66,10 @@ export interface RuntimeOptions extends AgentOptions {
   throwaway?: boolean;
   /** The agent whose gate and secrets this one uses. */
   parent?: Runtime;
+  /** Capabilities to leave out, by name. */
+  without?: string[];
+  /** Rides on each turn's user message, such as the page that the visitor is on. */
+  context?(): string;
   /** Starts the isolate at once, while the transcript is read. */
   warm?: boolean;
 }

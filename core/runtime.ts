@@ -65,6 +65,7 @@ export class Runtime {
       ownFunctions(options.functions),
     ];
     this.capabilities = new Map(all.flat().map((capability) => [capability.name, capability]));
+    for (const name of options.without ?? []) this.capabilities.delete(name);
     const stubs = [...this.capabilities.values()].filter(({ name }) => name !== "import")
       .map(({ name, guest }) => ({ name, source: guest && String(guest) }));
     const { isolates } = platform, images = !options.throwaway;
@@ -106,6 +107,7 @@ export class Runtime {
         const { code, message } = failureOf(signal.aborted ? signal.reason : error);
         stop = { reason: signal.aborted ? "cancelled" : "failed", code, text: this.secrets.scrub(message) };
       }
+      turn.end();
       this.turn = undefined;
       await this.recall.keep(this.session.path.slice(from));
       const { modelCalls, usage } = turn;

@@ -23,9 +23,13 @@ function spawn(): Isolate {
   reap(child);
   child.unref();
   const input = child.stdin.getWriter(), output = child.stdout.getReader(), frames = new FrameReader<Response>();
-  let killed: Promise<void> | undefined;
+  let killed: Promise<void> | undefined, exited = false;
+  child.status.then(() => exited = true);
 
   return {
+    get ended() {
+      return exited || killed !== undefined;
+    },
     async request(request) {
       // An idle isolate does not keep a program from ending.
       child.ref();

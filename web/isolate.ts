@@ -14,6 +14,9 @@ export function workers(start: () => Worker | Promise<Worker>, wasmUrl: string |
       return worker;
     }, (error) => fail(error instanceof LambkinError ? error : blockedWorker()));
     return {
+      get ended() {
+        return failure !== undefined;
+      },
       async request(request) {
         const worker = await started;
         if (failure) throw failure;

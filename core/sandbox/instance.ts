@@ -6,9 +6,11 @@ const GRACE_MS = 300;
 
 /** One engine in one isolate. It is never repaired: after anything fatal it is dead, and the next is built by replay. */
 export class Instance {
-  alive = true;
-
   private constructor(private readonly isolate: Isolate) {}
+
+  get alive(): boolean {
+    return !this.isolate.ended;
+  }
 
   static async boot(source: IsolateSource, heapBytes: number): Promise<Instance> {
     const instance = new Instance(source.spawn());
@@ -47,7 +49,6 @@ export class Instance {
   }
 
   kill(): Promise<void> {
-    this.alive = false;
     return this.isolate.kill();
   }
 }

@@ -6,6 +6,8 @@ export interface Isolate {
   /** Rejects if the isolate dies or is killed. */
   request(request: Request): Promise<Response>;
   kill(): Promise<void>;
+  /** It has been killed, or has died. */
+  readonly ended: boolean;
 }
 
 /** What a surface knows about running the engine. */
