@@ -12,6 +12,8 @@ interface Props {
   onSend?(text: string): Promise<Result>;
   /** A reason not to send these words. Sending them a second time overrules it. */
   caution?(text: string): string | undefined;
+  /** Where unsent words are kept, so that they outlive the page. */
+  draft?: { read(): string; write(text: string): void };
   /** Controls beside the button. */
   children?: ComponentChildren;
 }
@@ -21,18 +23,18 @@ export function isSend(event: KeyboardEvent): boolean {
   return event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229;
 }
 
-export function Composer({ runtime, labels, onSend, caution, children }: Props): VNode {
+export function Composer({ runtime, labels, onSend, caution, draft, children }: Props): VNode {
   const { session } = runtime, say = useSay(labels), box = useRef<HTMLTextAreaElement>(null);
-  const [text, setText] = useState(""), [problem, setProblem] = useState<string>(), [sent, setSent] = useState(0);
+  const [text, setText] = useState(draft?.read ?? ""),
+    [problem, setProblem] = useState<string>(),
+    [sent, setSent] = useState(0);
   const queued = useRef<string[]>([]);
-  const giveBack = (words: string[]) => setText((now) => [...words, now].filter(Boolean).join("\n"));
+
   const busy = sent > 0 || isWorking(session.path);
   useWatch(session);
-  useLayoutEffect(() =>
-    session.subscribe(({ type }) => {
-      if (type === "steer") queued.current.shift();
-      if (type === "stop") giveBack(queued.current.splice(0));
-    }), [session]);
+  useLayoutEffect(() => session.subscribe(({ type }) => type === "steer" && queued.current.shift()), [session]);
+  const unsent = [...queued.current, text].join("\n").trim();
+  useLayoutEffect(() => draft?.write(unsent), [unsent]);
   useLayoutEffect(() => {
     const { style } = box.current!;
     style.height = "";
@@ -55,7 +57,7 @@ export function Composer({ runtime, labels, onSend, caution, children }: Props):
     const fresh = session.path.filter(({ id }) => id > before);
     if (result.ok || fresh.some((event) => event.type === "stop" && event.text === result.error.message)) return;
     setProblem(result.error.message);
-    if (!fresh.some(({ type }) => type === "prompt")) giveBack([words]);
+    if (!fresh.some(({ type }) => type === "prompt")) setText((now) => `${words}\n${now}`.trim());
   }
 
   function press(event: KeyboardEvent): void {

@@ -14,11 +14,9 @@ export const LABELS = {
   thinking: "Thinking",
   writing: "Writing code",
   running: "Running",
-  code: "Code",
   ok: "Ran",
   threw: "Failed",
   aborted: "Stopped",
-  result: "Result",
   hostCalls: "{} host call|{} host calls",
   refused: "refused",
   more: "and {} more",
@@ -46,7 +44,7 @@ export const LABELS = {
   chooseFile: "Choose a file",
   dropFile: "or drop one here to run",
   optional: "optional",
-  badJson: '{} must be JSON, such as [1, 2] or {"a": 1}.',
+  onePerLine: "One on each line",
 };
 
 export type Labels = typeof LABELS;

@@ -1,13 +1,18 @@
 /** Markdown goes from tokens straight to nodes. No HTML is ever parsed and no image loaded, so text stays text. */
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { type ComponentChildren, h, type VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { type ComponentChildren, createContext, h, type VNode } from "preact";
+import { useContext, useMemo } from "preact/hooks";
 import { Code } from "./code.tsx";
 import { type Say, useSay } from "./labels.ts";
 
 /** Longer text is shown as it is: some of it takes the lexer quadratic time. */
 const MAX_CHARS = 50_000;
 const ENTITIES = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }));
+
+/** Decides where a link to the web leads, and in which tab. Without an answer, it is plain text. */
+export const LinkContext = createContext<(url: URL) => { href: string; target?: string } | undefined>(
+  ({ href }) => ({ href, target: "_blank" }),
+);
 
 export function Markdown({ text }: { text: string }): VNode {
   const say = useSay();
@@ -51,9 +56,9 @@ function render(tokens: Token[], say: Say): ComponentChildren[] {
       case "codespan":
         return <code>{token.text}</code>;
       case "link":
-        return link(token.href, inner);
+        return <Link href={token.href}>{inner}</Link>;
       case "image":
-        return link(token.href, say("image", token.text || token.href));
+        return <Link href={token.href}>{say("image", token.text || token.href)}</Link>;
       case "table":
         return table(token, say);
       case "html":
@@ -64,10 +69,11 @@ function render(tokens: Token[], say: Say): ComponentChildren[] {
   });
 }
 
-function link(href: string, children: ComponentChildren): ComponentChildren {
+function Link({ href, children }: { href: string; children: ComponentChildren }): ComponentChildren {
+  const resolve = useContext(LinkContext);
   const url = URL.parse(decode(href), document.baseURI);
-  if (!url || !/^(https?|mailto):$/.test(url.protocol)) return children;
-  return <a part="link" href={url.href} title={url.href} target="_blank" rel="noopener noreferrer">{children}</a>;
+  const link = url && /^(https?|mailto):$/.test(url.protocol) && resolve(url);
+  return link ? <a part="link" title={link.href} rel="noopener noreferrer" {...link}>{children}</a> : children;
 }
 
 function table({ header, rows }: Tokens.Table, say: Say): VNode {

@@ -1,0 +1,105 @@
+import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { useDrop } from "../ui/file_input.tsx";
+import { useWatch } from "../ui/hooks.ts";
+import { Chat } from "./chat.tsx";
+import { Icon } from "./icon.tsx";
+import { ModelDialog } from "./models/model_dialog.tsx";
+import { Panel, Rail } from "./panels/panels.tsx";
+import type { Playground } from "./playground.ts";
+import { ThemeButton } from "./theme.tsx";
+
+const MESSAGE_MS = 6000;
+
+export function App({ playground }: { playground: Playground }): VNode {
+  const { runtime, name, panel, outbox, obstacle, hostedAt } = playground;
+  const drop = useDrop((files) => playground.attach(files));
+  useWatch(playground);
+  useWatch(outbox);
+  useWatch(playground.user);
+  // Whatever waits for the user waits in the conversation.
+  const waiting = playground.user.questions[0] ?? outbox.held[0];
+  useEffect(() => waiting && playground.showConversation(), [waiting]);
+  useEffect(() => void (document.title = `${waiting ? "● " : ""}${name} · Lambkin`), [name, waiting]);
+
+  return (
+    <div class="frame" {...drop}>
+      <header class="top">
+        <h1>
+          <span class="logo" />Lambkin
+        </h1>
+        <button type="button" class="quiet name" title="Sessions" onClick={() => playground.set({ panel: "sessions" })}>
+          {name}
+        </button>
+        <button type="button" class="quiet sent" onClick={() => playground.set({ panel: "privacy" })}>
+          <Icon name="privacy" />
+          {outbox.count ? `${outbox.count} sent` : "Nothing sent"}
+        </button>
+        <ThemeButton />
+      </header>
+      <Rail playground={playground} />
+      {panel && runtime && <Panel key={panel} playground={playground} runtime={runtime} name={panel} />}
+      <main>
+        {hostedAt && <Hosted playground={playground} />}
+        {runtime
+          ? <Chat key={runtime} playground={playground} runtime={runtime} />
+          : obstacle && <Blocked playground={playground} />}
+      </main>
+      <Message playground={playground} />
+      {playground.choosingModel && <ModelDialog playground={playground} />}
+    </div>
+  );
+}
+
+function Hosted({ playground }: { playground: Playground }): VNode {
+  const keep = async () => await playground.import("shared", await playground.runtime!.export());
+  return (
+    <div class="banner">
+      <p>
+        This session comes from{" "}
+        <strong>{playground.hostedAt}</strong>. It has no grants and none of your files, skills or secrets, and it is
+        gone when you leave.
+      </p>
+      <button type="button" onClick={() => playground.attempt(keep)}>Keep a copy</button>
+    </div>
+  );
+}
+
+function Blocked({ playground }: { playground: Playground }): VNode {
+  const { name, obstacle } = playground, busy = obstacle!.code === "session_busy";
+  return (
+    <div class="welcome blocked" role="alert">
+      <h2>{busy ? `“${name}” is busy in another tab` : `“${name}” did not open`}</h2>
+      <p>
+        {busy ? "A session has one writer at a time. Moving it here stops whatever runs there." : obstacle!.message}
+      </p>
+      <div class="row">
+        <button type="button" class="primary" onClick={() => playground.takeOver()}>
+          {busy ? "Move it here" : "Try again"}
+        </button>
+        <button type="button" onClick={() => playground.attempt(() => playground.openNew("session"))}>
+          Start a new session
+        </button>
+      </div>
+    </div>
+  );
+}
+
+/** Good news goes by itself. An error stays until it is dismissed. */
+function Message({ playground }: { playground: Playground }): VNode {
+  const { message } = playground, dismiss = () => playground.set({ message: undefined });
+  useEffect(() => {
+    const timer = message && !message.error ? setTimeout(dismiss, MESSAGE_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [message]);
+  return (
+    <div class="toast" role="status">
+      {message && <p class={message.error ? "error" : ""}>{message.text}</p>}
+      {message && (
+        <button type="button" class="quiet" aria-label="Dismiss" onClick={dismiss}>
+          <Icon name="close" />
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,57 @@
+import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { looksLikeKey } from "../../core/grants/key_shapes.ts";
+import { Composer } from "../ui/composer.tsx";
+import { Conversation } from "../ui/conversation.tsx";
+import { FileButton } from "../ui/file_input.tsx";
+import { FileCard } from "./file_card.tsx";
+import { Icon } from "./icon.tsx";
+import { labelOf, lacksKey } from "./models/choice.ts";
+import type { PanelProps } from "./panels/panels.tsx";
+import { remembered } from "../ui/remembered.ts";
+import { Review } from "./request.tsx";
+import { RunAgain } from "./run_skill.tsx";
+import { StepActions } from "./step_actions.tsx";
+import { Welcome } from "./welcome.tsx";
+
+const KEY_WARNING = "That looks like a key, and the model would see it. Add it as a secret under Privacy instead, " +
+  "or send again to go ahead.";
+
+export function Chat({ playground, runtime }: PanelProps): VNode {
+  const { attached, outbox, settings: { choice }, storageWarning } = playground, [held] = outbox.held;
+  useEffect(() => {
+    // On a touch screen, the keyboard would cover half of the page.
+    const free = document.activeElement === document.body && matchMedia("(pointer: fine)").matches;
+    if (free) document.querySelector<HTMLElement>(".composer textarea")?.focus();
+  }, []);
+  return (
+    <>
+      <Conversation
+        runtime={runtime}
+        user={playground.user}
+        empty={!attached.length && <Welcome playground={playground} />}
+        actions={(events) => <StepActions playground={playground} runtime={runtime} events={events} />}
+      >
+        {held && <Review key={held} request={held.request} onSend={held.release} onRefuse={() => runtime.cancel()} />}
+        {attached.map((path) => <FileCard key={path} playground={playground} path={path} />)}
+        <RunAgain playground={playground} runtime={runtime} />
+      </Conversation>
+      <Composer
+        runtime={runtime}
+        labels={{ placeholder: attached.length ? `Ask about ${attached.join(", ")}` : "Ask anything, or drop a file" }}
+        draft={remembered("sessionStorage", `draft.${runtime.session.name}`)}
+        caution={(text) => looksLikeKey(runtime.secrets.scrub(text)) && KEY_WARNING}
+        onSend={(text) => playground.send(text)}
+      >
+        <FileButton class="quiet" multiple onFiles={(files) => playground.attach(files)}>
+          <Icon name="add" />File
+        </FileButton>
+        <button type="button" class="quiet model" title="Model" onClick={() => playground.set({ choosingModel: true })}>
+          <Icon name="model" />
+          <span>{!choice ? "Choose a model" : lacksKey(choice) ? "Enter your key again" : labelOf(choice)}</span>
+        </button>
+      </Composer>
+      {storageWarning && <small class="storage" role="status">{storageWarning}</small>}
+    </>
+  );
+}

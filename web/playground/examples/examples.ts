@@ -1,0 +1,42 @@
+/** What runs with no model: a bundled skill on made-up statements, and a recording of a real model. */
+import { play, recordedModels } from "../../../core/recording/play.ts";
+import type { Runtime } from "../../../core/runtime.ts";
+import { importSkills } from "../../../memory/share.ts";
+import type { Playground } from "../playground.ts";
+// @ts-types="../../local/url.d.ts"
+import skill from "./spending_report.js?raw";
+import { statement } from "./statements.ts";
+
+const SKILL = "spendingReport", PACE_MS = 1200;
+
+/** An example never adds to a conversation that has begun. */
+async function emptySession(playground: Playground, name: string): Promise<Runtime> {
+  const { runtime } = playground;
+  playground.showConversation();
+  if (runtime?.session.log.events.every(({ type }) => type === "stubs")) return runtime;
+  return await playground.openNew(name) ?? Promise.reject(new Error("The example's session did not open."));
+}
+
+export async function runBankExample(playground: Playground): Promise<void> {
+  const runtime = await emptySession(playground, "bank-example"), { library } = runtime.recall;
+  // The user may have made it their own.
+  if (!await library.read(SKILL)) await importSkills(library, { [`${SKILL}.js`]: skill });
+  const september = await playground.addFile(statement(9));
+  await playground.addFile(statement(10));
+  runtime.gate.grant({ kind: "write", resource: "reports" });
+  const text = "This is a bundled example skill on a made-up statement. No model takes part.";
+  const unsubscribe = runtime.session.subscribe(({ type }) => {
+    if (type === "outcome") runtime.session.add({ type: "notice", to: "user", text });
+  });
+  const result = await playground.call(SKILL, [september]).finally(unsubscribe);
+  if (!result.ok) throw new Error(result.error.message);
+}
+
+export async function playRecording(playground: Playground): Promise<void> {
+  const recording = await (await fetch(new URL("../../../core/recording/demo.json", import.meta.url))).text();
+  const runtime = await emptySession(playground, "recording");
+  if (!(await play(runtime, recording, { paceMs: PACE_MS })).ok) return;
+  const text = `That was a recording of ${recordedModels(recording)}; no model ran just now. ` +
+    "Its code did, so its functions are live: call them in the console under Heap.";
+  await runtime.session.save({ type: "notice", to: "user", text });
+}

@@ -1,0 +1,144 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { testConnection } from "../../../core/model/open_model.ts";
+import { PROVIDERS } from "../../../core/model/providers.ts";
+import { Check, Field, useTask } from "../controls.tsx";
+import { Icon } from "../icon.tsx";
+import type { Playground } from "../playground.ts";
+import { addressOf, type Choice, modelSettings, presetOf } from "./choice.ts";
+import { beginSignIn } from "../../ui/sign_in.ts";
+import { TabModel } from "./tab_model.tsx";
+
+const WAYS = [
+  { title: "A provider", hint: "With your key", provider: "openrouter" },
+  { title: "Your own server", hint: "Ollama and the like", provider: "ollama" },
+  { title: "In this tab", hint: "No key; small", provider: "tab" },
+];
+
+const wayOf = (choice: Choice) => choice.provider === "tab" ? 2 : presetOf(choice)?.keyVariables.length ? 0 : 1;
+
+export function ModelDialog({ playground }: { playground: Playground }): VNode {
+  const dialog = useRef<HTMLDialogElement>(null), current = playground.settings.choice;
+  const [choice, setChoice] = useState<Choice>(current ?? { provider: WAYS[0].provider });
+  useLayoutEffect(() => dialog.current!.showModal(), []);
+  // A key belongs to one provider, so nothing that was typed comes along to another.
+  const pick = (provider: string) => setChoice(provider === current?.provider ? current : { provider });
+  const use = (choice?: Choice) => playground.configure({ choice }).then(() => dialog.current?.close());
+
+  return (
+    <dialog ref={dialog} aria-labelledby="model-title" onClose={() => playground.set({ choosingModel: false })}>
+      <header>
+        <h2 id="model-title">Choose a model</h2>
+        <button type="button" class="quiet" aria-label="Close" onClick={() => dialog.current!.close()}>
+          <Icon name="close" />
+        </button>
+      </header>
+      <div class="ways" role="radiogroup" aria-label="Where it runs">
+        {WAYS.map(({ title, hint, provider }, way) => (
+          <label key={title}>
+            <input
+              type="radio"
+              name="way"
+              checked={way === wayOf(choice)}
+              autofocus={way === wayOf(choice)}
+              onChange={() => pick(current && wayOf(current) === way ? current.provider : provider)}
+            />
+            <strong>{title}</strong>
+            <small>{hint}</small>
+          </label>
+        ))}
+      </div>
+      {choice.provider === "tab"
+        ? <TabModel onUse={() => use(choice)} />
+        : <Remote choice={choice} setChoice={setChoice} pick={pick} use={use} />}
+      {current && (
+        <button type="button" class="quiet forget" onClick={() => playground.attempt(() => use(undefined))}>
+          Forget the current model{current.key && " and its key"}
+        </button>
+      )}
+    </dialog>
+  );
+}
+
+interface RemoteProps {
+  choice: Choice;
+  setChoice(choice: Choice): void;
+  pick(provider: string): void;
+  use(choice: Choice): Promise<void>;
+}
+
+function Remote({ choice, setChoice, pick, use }: RemoteProps): VNode {
+  const preset = presetOf(choice), hosted = wayOf(choice) === 0, task = useTask([choice]);
+  const change = (fields: Partial<Choice>) => setChoice({ ...choice, ...fields });
+  const presets = PROVIDERS.filter(({ keyVariables }) => keyVariables.length > 0 === hosted);
+  const test = () =>
+    task.start(async (signal) => `Connected. ${await testConnection(modelSettings(choice), { signal })} answered.`);
+
+  return (
+    <form class="stack" onSubmit={(event) => (event.preventDefault(), task.start(() => use(choice)))}>
+      <div class="pair">
+        <label class="field">
+          <span>{hosted ? "Provider" : "Server"}</span>
+          <select value={choice.provider} onChange={({ currentTarget }) => pick(currentTarget.value)}>
+            {presets.map(({ id, label }) => <option key={id} value={id}>{label}</option>)}
+            {!hosted && <option value="custom">Any OpenAI-compatible one</option>}
+          </select>
+        </label>
+        <Field
+          label="Model"
+          placeholder={preset?.defaultModel ?? "The first that it has"}
+          value={choice.model}
+          onText={(model) => change({ model })}
+        />
+      </div>
+      {!hosted && (
+        <Field
+          label="Base URL"
+          type="url"
+          required={!preset}
+          placeholder={preset?.baseUrl ?? "https://example.com/v1"}
+          value={choice.baseUrl}
+          onText={(baseUrl) => change({ baseUrl })}
+        />
+      )}
+      <Field
+        label={hosted ? "API key" : "API key, if it needs one"}
+        type="password"
+        required={hosted}
+        value={choice.key}
+        onText={(key) => change({ key })}
+      >
+        {choice.provider === "openrouter" && (
+          <button
+            type="button"
+            onClick={() => task.start(() => beginSignIn({ ...choice, key: undefined }))}
+          >
+            Sign in with OpenRouter
+          </button>
+        )}
+      </Field>
+      <Check checked={choice.keepKey} onCheck={(keepKey) => change({ keepKey })} label="Keep the key in this browser">
+        Unencrypted. Otherwise it is gone when the page closes or reloads.
+      </Check>
+      {!hosted && (
+        <Check
+          checked={choice.blocks}
+          onCheck={(blocks) => change({ blocks })}
+          label="This model has no tool calls"
+        >
+          Sets the tool mode to "blocks": it writes its code in fenced blocks.
+        </Check>
+      )}
+      <p class="note">
+        Your messages, and whatever the code prints, go straight from this page to{" "}
+        {addressOf(choice)?.host ?? "that server"}.{" "}
+        {preset?.browserAdvice?.replace("this page's origin", location.origin)}
+      </p>
+      {task.report}
+      <div class="row end">
+        <button type="button" onClick={test}>{task.running ? "Testing…" : "Test connection"}</button>
+        <button type="submit" class="primary">Use this model</button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,43 @@
+import type { VNode } from "preact";
+import { FileButton } from "../../ui/file_input.tsx";
+import { useLoad } from "../../ui/hooks.ts";
+import { Confirm, Item, List, size, when } from "../controls.tsx";
+import { downloadFile, listFiles } from "../files.ts";
+import { Icon } from "../icon.tsx";
+import type { PanelProps } from "./panels.tsx";
+
+export function Files({ playground, runtime: { store } }: PanelProps): VNode {
+  const files = useLoad(() => listFiles(store), [playground.revision]);
+  return (
+    <>
+      <p class="about">What you added and what the agent wrote. They stay in this browser, for all its sessions.</p>
+      <FileButton class="drop" multiple onFiles={(files) => playground.attach(files)}>
+        Drop files, or choose some
+      </FileButton>
+      <List of={files} empty="No files yet.">
+        {({ key, path, bytes, modifiedMs }) => (
+          <Item
+            key={key}
+            title={path}
+            detail={`${size(bytes)} · ${when(modifiedMs)}`}
+            onOpen={() => playground.showFile(path)}
+          >
+            <button
+              type="button"
+              class="quiet"
+              aria-label={`Download ${path}`}
+              onClick={() => playground.attempt(() => downloadFile(store, path))}
+            >
+              <Icon name="download" />
+            </button>
+            <Confirm
+              label="Delete"
+              of={path}
+              onConfirm={() => playground.attempt(() => store.remove(key).then(() => playground.putAway(path)))}
+            />
+          </Item>
+        )}
+      </List>
+    </>
+  );
+}

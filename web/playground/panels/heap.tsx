@@ -1,0 +1,93 @@
+import type { VNode } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { oneLine } from "../../../core/text.ts";
+import { Code } from "../../ui/code.tsx";
+import { isSend } from "../../ui/composer.tsx";
+import { useLoad } from "../../ui/hooks.ts";
+import { Fold, List } from "../controls.tsx";
+import type { PanelProps } from "./panels.tsx";
+
+export function Heap({ playground, runtime }: PanelProps): VNode {
+  const entries = useLoad(() => runtime.sandbox.list(), [playground.revision]);
+  return (
+    <>
+      <p class="about">
+        What this session has defined. The console and the model share it, and a rewind takes it back.
+      </p>
+      <Console playground={playground} runtime={runtime} />
+      <List of={entries} empty="Nothing is defined yet.">
+        {({ name, kind, text }) => (
+          <li key={name}>
+            <Fold
+              summary={
+                <>
+                  <code>{name}</code>
+                  <small>{kind === "value" ? oneLine(text, 60) : kind}</small>
+                </>
+              }
+            >
+              <Code text={text} />
+            </Fold>
+          </li>
+        )}
+      </List>
+    </>
+  );
+}
+
+function Console({ playground, runtime }: PanelProps): VNode {
+  const [code, setCode] = useState(""), [running, setRunning] = useState(false);
+  const [last, setLast] = useState<{ ok: boolean; text: string }>(), back = useRef(0);
+
+  async function evaluate(event: Event): Promise<void> {
+    event.preventDefault();
+    if (!code.trim() || running) return;
+    back.current = 0;
+    setCode("");
+    setRunning(true);
+    await playground.attempt(async () => {
+      const result = await runtime.eval(code, { json: false });
+      const outcome = runtime.session.path.findLast((event) => event.type === "outcome");
+      const text = result.ok
+        ? [outcome!.logs?.trimEnd(), outcome!.text].filter(Boolean).join("\n")
+        : result.error.message;
+      setLast({ ok: result.ok, text });
+    });
+    setRunning(false);
+  }
+
+  /** The arrows walk through earlier input, for as long as it has not been changed. */
+  function press(event: KeyboardEvent): void {
+    if (isSend(event)) return void evaluate(event);
+    const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (!step || event.isComposing) return;
+    const typed = runtime.session.path.flatMap((event) => event.type === "eval" && !event.callId ? [event.code] : []);
+    const earlier = ["", ...typed.reverse()], next = (code ? back.current : 0) + step;
+    if (code && code !== earlier[back.current] || earlier[next] === undefined) return;
+    event.preventDefault();
+    setCode(earlier[back.current = next]);
+  }
+
+  return (
+    <form class="stack console" onSubmit={evaluate}>
+      <textarea
+        class="source"
+        rows={2}
+        aria-label="Console"
+        placeholder="JavaScript, such as help()"
+        spellcheck={false}
+        autocapitalize="off"
+        value={code}
+        onInput={({ currentTarget }) => setCode(currentTarget.value)}
+        onKeyDown={press}
+      />
+      <div class="row">
+        <button type="submit" aria-disabled={running}>Evaluate</button>
+        {running && <button type="button" onClick={() => runtime.cancel()}>Stop</button>}
+      </div>
+      <div role="status">
+        {last && !running && <pre class={last.ok ? "output" : "output error"} tabIndex={0}>{last.text}</pre>}
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,118 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { useLoad } from "../../ui/hooks.ts";
+import { Check, Confirm, Field, Fold, Item, List, size, useTask, when } from "../controls.tsx";
+import { RequestView } from "../request.tsx";
+import type { PanelProps } from "./panels.tsx";
+
+export function Privacy({ playground, runtime }: PanelProps): VNode {
+  const { gate, secrets } = runtime, { outbox, settings } = playground;
+  const grants = useLoad(() => gate.list(), [playground.revision]);
+  const forget = (name: string) => playground.attempt(() => (delete playground.secrets[name], secrets.remove(name)));
+  return (
+    <>
+      <Check
+        label="Review before sending"
+        checked={settings.review}
+        onCheck={(review) => playground.attempt(() => playground.configure({ review }))}
+      >
+        Every request to a model waits until you have seen it.
+      </Check>
+
+      <h3>Sent</h3>
+      <List of={{ value: outbox.sent }} empty="Nothing has left this page since it opened.">
+        {(request) => (
+          <li key={request}>
+            <Fold
+              summary={
+                <>
+                  <span>{new URL(request.url).host}</span>
+                  <small>
+                    {request.body ? size(new Blob([request.body]).size) : request.method} · {when(request.at)}
+                  </small>
+                </>
+              }
+            >
+              <RequestView request={request} />
+            </Fold>
+          </li>
+        )}
+      </List>
+
+      <h3>Grants</h3>
+      <List of={grants} empty="Nothing is granted. The agent asks first.">
+        {(grant) => {
+          const title = `${grant.kind} ${grant.resource === "." ? "everything in Files" : grant.resource}`;
+          return (
+            <Item
+              key={title + grant.lasting + grant.risk}
+              title={title}
+              detail={grant.lasting ? "always" : "until this session closes"}
+            >
+              <Confirm label="Revoke" of={title} onConfirm={() => playground.attempt(() => gate.revoke(grant))} />
+            </Item>
+          );
+        }}
+      </List>
+
+      <h3>Secrets</h3>
+      <List of={{ value: secrets.list() }} empty="Keys that code can use, at hosts you name, but never see.">
+        {({ name, hosts, kept }) => (
+          <Item key={name} title={name} detail={`${hosts.join(", ")} · ${kept ? "kept" : "until the page closes"}`}>
+            <Confirm
+              label="Delete"
+              of={name}
+              onConfirm={() =>
+                forget(name)}
+            />
+          </Item>
+        )}
+      </List>
+      <Fold summary="Add a secret">
+        <NewSecret playground={playground} runtime={runtime} />
+      </Fold>
+    </>
+  );
+}
+
+const BLANK = { name: "", hosts: "", value: "", keep: false };
+
+function NewSecret({ playground, runtime }: PanelProps): VNode {
+  const [form, setForm] = useState(BLANK), { name, hosts, value, keep } = form, task = useTask([]);
+
+  async function add(): Promise<void> {
+    const secret = { value, hosts: hosts.split(/[\s,]+/).filter(Boolean) };
+    await runtime.secrets.add(name, secret, { keep });
+    if (keep) delete playground.secrets[name];
+    else playground.secrets[name] = secret;
+    setForm(BLANK);
+    playground.set({ message: { text: `Code can now send secret("${name}") to ${hosts}.` } });
+  }
+
+  return (
+    <form class="stack" onSubmit={(event) => (event.preventDefault(), task.start(add))}>
+      <Field
+        label="Name"
+        placeholder="GITHUB_TOKEN"
+        required
+        value={name}
+        onText={(name) => setForm({ ...form, name })}
+      />
+      <Field
+        label="Hosts"
+        placeholder="api.github.com"
+        required
+        value={hosts}
+        onText={(hosts) => setForm({ ...form, hosts })}
+      />
+      <Field label="Value" type="password" required value={value} onText={(value) => setForm({ ...form, value })} />
+      <Check label="Keep it in this browser" checked={keep} onCheck={(keep) => setForm({ ...form, keep })}>
+        Unencrypted.
+      </Check>
+      {task.report}
+      <div class="row">
+        <button type="submit">Add</button>
+      </div>
+    </form>
+  );
+}

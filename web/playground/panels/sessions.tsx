@@ -1,0 +1,61 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { removeSession } from "../../../memory/log.ts";
+import { listSessions } from "../../../memory/transcript.ts";
+import { download } from "../../ui/download.ts";
+import { FileButton } from "../../ui/file_input.tsx";
+import { useLoad } from "../../ui/hooks.ts";
+import { Confirm, Field, Item, List, size, when } from "../controls.tsx";
+import { readExportText } from "../sessions.ts";
+import { Examples } from "../welcome.tsx";
+import type { PanelProps } from "./panels.tsx";
+
+export function Sessions({ playground, runtime }: PanelProps): VNode {
+  const { store } = playground, current = playground.hostedAt ? undefined : playground.name;
+  const sessions = useLoad(() => listSessions(store), [playground.revision]), [wish, setWish] = useState("");
+  const go = (work: () => Promise<unknown>) => (playground.showConversation(), playground.attempt(work));
+  const save = (data: boolean) =>
+    playground.attempt(async () => download(`${playground.name}.json`, JSON.stringify(await runtime.export({ data }))));
+  const load = ([file]: File[]) =>
+    go(async () => await playground.import(file.name.replace(/\.json$/i, ""), await readExportText(file.stream())));
+
+  async function remove(name: string): Promise<void> {
+    if (name === current) await playground.openNew("session");
+    await removeSession(store, name);
+  }
+
+  return (
+    <>
+      <form onSubmit={(event) => (event.preventDefault(), go(() => playground.openNew(wish)))}>
+        <Field label="New session" placeholder="Its name" value={wish} onText={setWish}>
+          <button type="submit">Start</button>
+        </Field>
+      </form>
+      <List of={sessions} empty="A session is listed once something has happened in it.">
+        {({ name, bytes, modifiedMs }) => (
+          <Item
+            key={name}
+            title={<>{name} {name === current && <span class="tag">open</span>}</>}
+            detail={`${size(bytes)} · ${when(modifiedMs)}`}
+            onOpen={name === current ? undefined : () => go(() => playground.open(name))}
+          >
+            <Confirm label="Delete" of={name} onConfirm={() => playground.attempt(() => remove(name))} />
+          </Item>
+        )}
+      </List>
+
+      <h3>Export and import</h3>
+      <p class="about">
+        An export holds all that the session read. Without data, it holds the words and functions only.
+      </p>
+      <div class="row">
+        <button type="button" onClick={() => save(true)}>Export</button>
+        <button type="button" onClick={() => save(false)}>Without data</button>
+        <FileButton accept=".json" onFiles={load}>Import</FileButton>
+      </div>
+
+      <h3>Examples</h3>
+      <Examples playground={playground} />
+    </>
+  );
+}

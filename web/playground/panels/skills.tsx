@@ -1,0 +1,155 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { count } from "../../../core/text.ts";
+import { LambkinError } from "../../../memory/errors.ts";
+import type { Library, SkillInfo } from "../../../memory/library.ts";
+import { toText } from "../../../memory/store.ts";
+import { Code } from "../../ui/code.tsx";
+import { download } from "../../ui/download.ts";
+import { FileButton } from "../../ui/file_input.tsx";
+import { useLoad } from "../../ui/hooks.ts";
+import { Confirm, Field, Fold, Item, List, useTask, when } from "../controls.tsx";
+import { RunSkill } from "../run_skill.tsx";
+import type { PanelProps } from "./panels.tsx";
+
+const MAX_IMPORT_BYTES = 50e6, SEARCH_FROM = 8;
+
+async function save(library: Library, name?: string): Promise<void> {
+  const { exportBundle } = await import("../../../memory/share.ts");
+  download(`${name ?? "skills"}.json`, await exportBundle(library, { names: name ? [name] : undefined }));
+}
+
+async function load(library: Library, files: File[]): Promise<string> {
+  const { importSkills } = await import("../../../memory/share.ts"), texts: Record<string, string> = {};
+  for (const file of files) {
+    if (file.size > MAX_IMPORT_BYTES) throw new LambkinError("too_large", `${file.name} is too large to hold skills.`);
+    texts[file.name] = toText(new Uint8Array(await file.arrayBuffer()));
+  }
+  const { imported, skipped } = await importSkills(library, texts);
+  const report = [`Imported ${count(imported.length, "skill")}.`, ...skipped].join(" ");
+  if (skipped.length) throw new LambkinError("import_failed", report);
+  return report;
+}
+
+export function Skills({ playground, runtime }: PanelProps): VNode {
+  const { library } = runtime.recall, { value, error } = useLoad(() => library.list(), [playground.revision]);
+  const [chosen, choose] = useState<string>(), [words, setWords] = useState("");
+  const skill = value?.find(({ name }) => name === chosen);
+  if (skill) return <Skill playground={playground} runtime={runtime} skill={skill} onBack={() => choose(undefined)} />;
+  const found = value?.filter(({ name, doc }) => `${name} ${doc}`.toLowerCase().includes(words.toLowerCase()));
+  return (
+    <>
+      <p class="about">Functions that worked, kept for every session. They run without a model.</p>
+      {value && value.length >= SEARCH_FROM && <Field label="Search" value={words} onText={setWords} />}
+      <List
+        of={{ value: found, error }}
+        empty={words ? "None matches." : "None yet. A function with a doc comment is kept once it has worked."}
+      >
+        {({ name, summary, problem, flags }) => (
+          <Item
+            key={name}
+            title={
+              <>
+                <code>{name}</code> {flags.map((flag) => <span key={flag} class="tag">{flag}</span>)}
+              </>
+            }
+            detail={problem ?? summary}
+            onOpen={() => choose(name)}
+          />
+        )}
+      </List>
+      <div class="row">
+        <FileButton multiple accept=".json,.js,.md" onFiles={(files) => playground.attempt(() => load(library, files))}>
+          Import
+        </FileButton>
+        <button type="button" disabled={!value?.length} onClick={() => playground.attempt(() => save(library))}>
+          Export all
+        </button>
+      </div>
+    </>
+  );
+}
+
+const focus = (element: HTMLElement | null) => element?.focus();
+
+function Skill({ playground, runtime, skill, onBack }: PanelProps & { skill: SkillInfo; onBack(): void }): VNode {
+  const { library } = runtime.recall, { name, kind, calls, failures, pinned, grants, problem } = skill;
+  const source = useLoad(async () => (await library.get(name)).code, [playground.revision]);
+  const versions = useLoad(async () => (await library.versions(name)).toReversed(), [playground.revision]);
+  const [edited, setEdited] = useState<string>(), task = useTask([edited]);
+  const action = (label: string, work: () => Promise<unknown>) => (
+    <button
+      type="button"
+      class="quiet"
+      onClick={() => playground.attempt(work)}
+    >
+      {label}
+    </button>
+  );
+
+  async function keep(): Promise<void> {
+    await library.edit(name, edited!);
+    setEdited(undefined);
+    await playground.attempt(() => Promise.resolve(`Saved a new version of ${name}.`));
+  }
+
+  return (
+    <>
+      <div class="row">
+        <button type="button" class="quiet back" ref={focus} onClick={onBack}>← All skills</button>
+        {action(pinned ? "Unpin" : "Pin", () => library.pin(name, !pinned))}
+        {action("Export", () => save(library, name))}
+        <Confirm label="Delete" of={name} onConfirm={() => playground.attempt(() => library.remove(name))} />
+      </div>
+      <div class="words">
+        <h3>
+          <code>{name}</code>
+        </h3>
+        <span class={problem && "error"}>{problem ?? skill.summary}</span>
+        <small>{[count(calls, "call"), failures && `${failures} failed`, ...grants].filter(Boolean).join(" · ")}</small>
+      </div>
+      {kind === "function" && !problem && <RunSkill playground={playground} skill={skill} />}
+
+      <h3>Source</h3>
+      {edited === undefined
+        ? <Code text={source.value ?? source.error ?? ""} plain={kind === "procedure"} />
+        : (
+          <textarea
+            class="source"
+            rows={16}
+            ref={focus}
+            aria-label="Source"
+            spellcheck={false}
+            value={edited}
+            onInput={({ currentTarget }) => setEdited(currentTarget.value)}
+          />
+        )}
+      {task.report}
+      <div class="row">
+        {edited !== undefined && <button type="button" class="primary" onClick={() => task.start(keep)}>Save</button>}
+        <button key="edit" type="button" onClick={() => setEdited(edited === undefined ? source.value : undefined)}>
+          {edited === undefined ? "Edit" : "Cancel"}
+        </button>
+      </div>
+
+      <h3>Versions</h3>
+      <List of={versions} empty="None yet.">
+        {({ number, note, at, skill: { code } }) => (
+          <li key={number}>
+            <Fold
+              summary={
+                <>
+                  <span>Version {number}</span>
+                  <small>{note} · {when(at)}</small>
+                </>
+              }
+            >
+              <Code text={code} plain={kind === "procedure"} />
+              {code !== source.value && action("Go back to this version", () => library.revert(name, number))}
+            </Fold>
+          </li>
+        )}
+      </List>
+    </>
+  );
+}

@@ -1,0 +1,55 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { parseJson } from "../../memory/document.ts";
+import { isRecord } from "../../memory/json.ts";
+import { Code } from "../ui/code.tsx";
+import { Check } from "./controls.tsx";
+import type { Sent } from "./outbox.ts";
+
+/** A request's body, laid out to be read or exactly as it goes over the wire. */
+export function RequestView({ request: { method, url, headers, body } }: { request: Sent }): VNode {
+  const [raw, setRaw] = useState(false), json = body && parseJson(body);
+  const messages = isRecord(json) && Array.isArray(json.messages) && json.messages.every(isRecord) && json.messages;
+  return (
+    <>
+      <small>{method} {url}{headers.length > 0 && `, with the headers ${headers.join(", ")}`}</small>
+      {messages && !raw
+        ? (
+          <div class="messages" tabIndex={0} role="group" aria-label="Messages" ref={showEnd}>
+            {messages.map(({ role, content, tool_calls: calls }, index) => (
+              <p key={index}>
+                <span class="tag">{String(role)}</span>{" "}
+                {[content, calls].filter(Boolean).map((part) => typeof part === "string" ? part : JSON.stringify(part))}
+              </p>
+            ))}
+          </div>
+        )
+        : body && <Code plain text={body} />}
+      {messages && <Check label="Show the exact body" checked={raw} onCheck={setRaw} />}
+    </>
+  );
+}
+
+/** What is new in a request is at its end. */
+function showEnd(box: HTMLElement | null): void {
+  box?.scrollTo(0, box.scrollHeight);
+}
+
+export function Review({ request, onSend, onRefuse }: { request: Sent; onSend(): void; onRefuse(): void }): VNode {
+  const card = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const before = document.activeElement as HTMLTextAreaElement | null;
+    if (!before?.value) card.current!.focus();
+    return () => before?.focus({ preventScroll: true });
+  }, []);
+  return (
+    <section class="question" ref={card} tabIndex={-1} aria-label="Review before sending">
+      <strong>Send this to {new URL(request.url).host}?</strong>
+      <RequestView request={request} />
+      <div class="row">
+        <button type="button" class="primary" onClick={() => onSend()}>Send it</button>
+        <button type="button" onClick={onRefuse}>Don't send</button>
+      </div>
+    </section>
+  );
+}

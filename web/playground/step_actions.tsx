@@ -1,0 +1,76 @@
+import type { VNode } from "preact";
+import type { Event } from "../../core/events.ts";
+import { startsStep } from "../../core/history.ts";
+import { useLoad, useWatch } from "../ui/hooks.ts";
+import { isWorking } from "../ui/steps.ts";
+import { Confirm, size } from "./controls.tsx";
+import { downloadFile, listFiles } from "./files.ts";
+import { Icon } from "./icon.tsx";
+import type { PanelProps } from "./panels/panels.tsx";
+import { freeName } from "./sessions.ts";
+
+const OFFERED_FILES = 8;
+
+/** The foot of a finished step: the files that it wrote, and time travel. */
+export function StepActions({ playground, runtime, events }: PanelProps & { events: Event[] }): VNode {
+  useWatch(playground);
+  const { path, name } = runtime.session, to = events[0].id;
+  const isLast = path.findLast(startsStep)?.id === to;
+  const stop = events.findLast((event) => event.type === "stop");
+  const written = new Set(
+    events.flatMap((event) => event.type === "call" && event.risk && event.access || [])
+      .filter(({ kind }) => kind === "write").map(({ resource }) => resource),
+  );
+  const { value: files = [] } = useLoad(
+    async () => written.size ? (await listFiles(runtime.store)).filter(({ path }) => written.has(path)) : [],
+    [playground.revision],
+  );
+
+  async function fork(): Promise<string> {
+    const copy = await freeName(playground.store, `${name}-fork`);
+    if (playground.hostedAt) await playground.import(copy, await runtime.export());
+    else await runtime.fork(copy, { to }).then(() => playground.open(copy));
+    if (!isLast && playground.runtime?.session.path.findLast(startsStep)?.id !== to) {
+      await playground.runtime?.rewind({ to });
+    }
+    return `You are now in “${copy}”. “${name}” is as you left it.`;
+  }
+
+  async function rewind(): Promise<string> {
+    await runtime.rewind(isLast ? 1 : { to });
+    return "Rewound, and the heap with it. Files, skills and the outside world stay as they are.";
+  }
+
+  return (
+    <>
+      {files.length > 0 && (
+        <div class="row written">
+          {files.slice(0, OFFERED_FILES).map(({ path, bytes }) => (
+            <button
+              key={path}
+              type="button"
+              onClick={() => playground.attempt(() => downloadFile(runtime.store, path))}
+            >
+              <Icon name="download" /> {path.split("/").at(-1)} <small>{size(bytes)}</small>
+            </button>
+          ))}
+        </div>
+      )}
+      {!isWorking(path) && (
+        <div class="travel">
+          {isLast && stop && stop.reason !== "answered" && (
+            <button
+              type="button"
+              class="quiet"
+              onClick={() => playground.send("Continue.")}
+            >
+              Continue
+            </button>
+          )}
+          <Confirm label={isLast ? "Undo" : "Rewind to here"} onConfirm={() => playground.attempt(rewind)} />
+          <button type="button" class="quiet" onClick={() => playground.attempt(fork)}>Fork from here</button>
+        </div>
+      )}
+    </>
+  );
+}

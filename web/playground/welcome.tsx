@@ -1,0 +1,44 @@
+import type { VNode } from "preact";
+import { FileButton } from "../ui/file_input.tsx";
+import { Icon } from "./icon.tsx";
+import type { Playground } from "./playground.ts";
+
+export function Welcome({ playground }: { playground: Playground }): VNode {
+  return (
+    <div class="welcome">
+      <span class="logo" />
+      <h2>
+        Ask once. <em>Keep what worked.</em>
+      </h2>
+      <p>
+        Lambkin answers by writing JavaScript and running it in this tab. What works becomes a skill, which runs on next
+        month's file without a model.
+      </p>
+      <FileButton class="drop" multiple onFiles={(files) => playground.attach(files)}>
+        <Icon name="files" />
+        <strong>Drop a file, or choose one</strong>
+        <small>CSV, Excel, JSON or text. It is read here, with no key and no upload.</small>
+      </FileButton>
+      <Examples playground={playground} />
+    </div>
+  );
+}
+
+export function Examples({ playground }: { playground: Playground }): VNode {
+  const start = (name: "runBankExample" | "playRecording") => () =>
+    playground.attempt(async () => (await import("./examples/examples.ts"))[name](playground));
+  return (
+    <div class="examples">
+      <button type="button" onClick={start("runBankExample")}>
+        <Icon name="chart" />
+        <strong>Where did the money go?</strong>
+        <small>A bundled example skill turns a made-up bank statement into a chart and an .xlsx.</small>
+      </button>
+      <button type="button" onClick={start("playRecording")}>
+        <Icon name="play" />
+        <strong>Watch a model at work</strong>
+        <small>A recording of a small model. Its code really runs, so its functions are yours afterwards.</small>
+      </button>
+    </div>
+  );
+}
