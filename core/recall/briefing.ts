@@ -15,7 +15,8 @@ const WEAKEST = 0.25;
 
 export function indexLine({ name, kind, params, summary, flags }: SkillInfo): string {
   const use = kind === "function" ? oneLine(signature(name, params), 140) : `help("${name}")`;
-  return `${use} // ${flags.includes("untried") ? "untried: " : ""}${oneLine(summary, 110)}`;
+  const remark = [flags.includes("untried") && "untried", oneLine(summary, 110)].filter(Boolean).join(": ");
+  return remark ? `${use} // ${remark}` : use;
 }
 
 export const factLine = ({ id, text }: Fact): string => `${id}. ${text}`;
@@ -51,7 +52,7 @@ export function standingIndex(skills: SkillInfo[]): string {
 export function turnIndex(prompt: string, path: Event[], skills: SkillInfo[], facts: Fact[]): string {
   const start = path.findLastIndex(({ type }) => type === "system" || type === "compaction");
   const contexts = path.slice(start + 1).map((event) => event.type === "prompt" && event.context || "");
-  const told = new Set([path.findLast((event) => event.type === "system")?.text, ...contexts].join("\n").split("\n"));
+  const told = new Set([path.findLast((event) => event.type === "system")?.index, ...contexts].join("\n").split("\n"));
   const untold = (line: string) => !told.has(line);
   // While they all fit, there is no need to guess which matter.
   function choose<T>(items: T[], terms: (item: T) => string, line: (item: T) => string, tokens: number): string[] {

@@ -6,75 +6,72 @@ import type { EvalEntry } from "../events.ts";
 import { KEYWORDS } from "./built_ins.ts";
 import type { Trail } from "./trail.ts";
 
+type Module = NonNullable<EvalEntry["skills"]>[number];
+
 /** Up to this many, looking for each word's file costs less than listing a large library. */
 const PROBES = 64;
+const WORD = /(?<![\p{ID_Continue}$]|(?<!\.\.|globalThis)\.)[\p{ID_Start}_$][\p{ID_Continue}$]*/gu;
 
-/** The words that might be variables: all but members, keywords and built-ins. */
-export function wordsIn(code: string, builtIns: Set<string>): string[] {
-  const words = code.match(/(?<![\p{ID_Continue}$]|(?<!\.\.|globalThis)\.)[\p{ID_Start}_$][\p{ID_Continue}$]*/gu);
-  return [...new Set(words)].filter((word) => !KEYWORDS.has(word) && !builtIns.has(word));
-}
+export class Loader {
+  /** The globals that each module names, by its source. */
+  readonly #named = new Map<string, string[]>();
 
-/** Files are read anew each time, so that a hand edit or another process's skill takes effect at once. */
-async function sourcesOf(library: Library, words: string[]): Promise<Map<string, string>> {
-  if (words.length > PROBES) {
-    const names = new Set((await skillFiles(library.store).catch(() => [])).map(({ name }) => name));
-    words = words.filter((word) => names.has(word));
+  constructor(private readonly library: Library, private readonly builtIns: Set<string>) {}
+
+  /** `follow` is called only if the code has a word that might be a variable. */
+  async prepare(code: string, follow: () => Trail): Promise<Pick<EvalEntry, "skills" | "trace">> {
+    const words = [...new Set(code.match(WORD))].filter((word) => !KEYWORDS.has(word) && !this.builtIns.has(word));
+    const defining = code.includes("/**") || code.includes("skills.save");
+    if (!words.length && !defining) return {};
+    const trail = follow(), found = await this.#read(words);
+    const trace = new Set(words.filter((word) => trail.traced.has(word))), skills: Module[] = [];
+    if (found.length || defining) {
+      const [{ outlineOf }, { freeNames }] = await Promise.all([import("./outline.ts"), import("./names.ts")]);
+      const outline = await outlineOf(code);
+      if (!outline) return {};
+      for (const { name, kind, doc } of outline.definitions) if (doc && kind === "function") trace.add(name);
+      for (const { name, how } of outline.uses) if (how === "saved" && words.includes(name)) trace.add(name);
+      const named = freeNames(outline.program), met = new Set<string>();
+      const load = async (module: Module) => {
+        // The session's own definition would win anyway.
+        if (met.has(module.name) || await trail.definition(module.name)) return;
+        met.add(module.name);
+        // One that was written by hand may call others by their names.
+        for (const other of await this.#read(await this.#namedIn(module.source))) await load(other);
+        if (trail.loaded.get(module.name) !== module.source) skills.push(module);
+      };
+      for (const module of found.filter(({ name }) => named.has(name))) trace.add(module.name), await load(module);
+    }
+    return { skills: skills.length ? skills : undefined, trace: trace.size ? [...trace] : undefined };
   }
-  const sources = await Promise.all(
-    words.map((word) =>
-      library.read(word, "function").then((skill) => skill?.code, (error) => {
+
+  /** Files are read anew each time, so that a hand edit or another process's skill takes effect at once. */
+  async #read(words: string[]): Promise<Module[]> {
+    if (words.length > PROBES) {
+      const names = new Set((await skillFiles(this.library.store).catch(() => [])).map(({ name }) => name));
+      words = words.filter((word) => names.has(word));
+    }
+    const modules = await Promise.all(words.map(async (name) => {
+      const source = await this.library.read(name, "function").then((skill) => skill?.code, (error) => {
         const { code, message } = failureOf(error);
         return code === "format_too_new" ? `throw new Error(${JSON.stringify(message)});` : undefined;
-      })
-    ),
-  );
-  return new Map(words.flatMap((word, index) => sources[index] === undefined ? [] : [[word, sources[index]]]));
-}
-
-export async function prepare(
-  code: string,
-  words: string[],
-  { trail, library, builtIns }: { trail: Trail; library: Library; builtIns: Set<string> },
-): Promise<Pick<EvalEntry, "skills" | "trace">> {
-  const found = await sourcesOf(library, words);
-  const trace = new Set(words.filter((word) => trail.traced.has(word)));
-  const skills: { name: string; source: string }[] = [];
-  const stale = [...found].some(([name, source]) => trail.loaded.get(name) !== source);
-  if (stale || code.includes("/**") || code.includes("skills.save")) {
-    const [{ outlineOf }, { freeNames }] = await Promise.all([import("./outline.ts"), import("./names.ts")]);
-    const outline = await outlineOf(code);
-    if (!outline) return {};
-    for (const { name, kind, doc } of outline.definitions) if (doc && kind === "function") trace.add(name);
-    for (const { name, how } of outline.uses) {
-      if (how === "saved" && /^[\p{ID_Continue}$]+$/u.test(name)) trace.add(name);
-    }
-    const named = freeNames(outline.program);
-    for (const [name, source] of found) {
-      if (!named.has(name)) continue;
-      trace.add(name);
-      // The session's own definition would win anyway.
-      if (trail.loaded.get(name) === source || await trail.definition(name)) continue;
-      skills.push({ name, source });
-      // One that was written by hand may call others by their names.
-      for (const [other, source] of await sourcesOf(library, await namedIn(skills.at(-1)!.source, builtIns))) {
-        if (!skills.some((skill) => skill.name === other)) {
-          found.delete(other), found.set(other, source), named.add(other);
-        }
-      }
-    }
+      });
+      return source === undefined ? [] : [{ name, source }];
+    }));
+    return modules.flat();
   }
-  return { skills: skills.length ? skills.reverse() : undefined, trace: trace.size ? [...trace] : undefined };
-}
 
-async function namedIn(module: string, builtIns: Set<string>): Promise<string[]> {
-  const [{ parseModule }, { freeNames }] = await Promise.all([
-    import("../../memory/describe.ts"),
-    import("./names.ts"),
-  ]);
-  try {
-    return [...freeNames(parseModule(module).program).difference(builtIns)];
-  } catch {
-    return [];
+  async #namedIn(source: string): Promise<string[]> {
+    if (this.#named.has(source)) return this.#named.get(source)!;
+    const [{ parseModule }, { freeNames }] = await Promise.all([
+      import("../../memory/describe.ts"),
+      import("./names.ts"),
+    ]);
+    // A module that does not parse says so when it is called.
+    const names = await Promise.try(() => [...freeNames(parseModule(source).program).difference(this.builtIns)]).catch(
+      () => [],
+    );
+    this.#named.set(source, names);
+    return names;
   }
 }

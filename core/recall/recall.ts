@@ -2,7 +2,7 @@
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { Facts } from "../../memory/facts.ts";
 import { fingerprint } from "../../memory/hash.ts";
-import { Library } from "../../memory/library.ts";
+import { Library, type SkillInfo } from "../../memory/library.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import { skillKey } from "../../memory/skill_file.ts";
 import { readText } from "../../memory/store.ts";
@@ -14,7 +14,7 @@ import { builtInsOf } from "./built_ins.ts";
 import { codeOfCall } from "./call.ts";
 import { LEARNING, SEARCH } from "./capabilities.ts";
 import type { Keeper } from "./keeper.ts";
-import { prepare, wordsIn } from "./load.ts";
+import { Loader } from "./load.ts";
 import { holdsSecret, tellsPassword } from "./secrecy.ts";
 import { Trail } from "./trail.ts";
 
@@ -32,11 +32,13 @@ export class Recall {
   learned = false;
   readonly #learning: boolean;
   #trail: Trail | undefined;
-  #builtIns: Set<string> | undefined;
+  #loader: Loader | undefined;
   #keeper: Keeper | undefined;
-  /** The last event that `keep` has seen, and the prompt of the last turn that was nudged. */
+  /** The last event that `keep` has seen. */
   #kept: Event | undefined;
-  #nudged: Event | undefined;
+  /** A turn starts with `standing` and then `relevant`, which share one look at the library. */
+  #listed: SkillInfo[] | undefined;
+  readonly #warned = new Set<string>();
 
   constructor(private readonly runtime: Runtime) {
     this.#learning = runtime.options.learn !== false;
@@ -46,38 +48,42 @@ export class Recall {
     this.capabilities = this.#learning ? [SEARCH, ...LEARNING] : [SEARCH];
   }
 
-  /** For the system message: the owner's instructions and the index of the most used skills. */
+  /** The owner's standing instructions: the home's file, then the option. */
+  async instructions(): Promise<string> {
+    const file = await readText(this.runtime.store, "instructions.md");
+    return [file?.replaceAll("\r\n", "\n").trim(), this.runtime.options.instructions?.trim()].filter(Boolean).join(
+      "\n",
+    );
+  }
+
+  /** For the system message: the index of the most used skills. */
   async standing(): Promise<string> {
-    const { store, options, secrets } = this.runtime;
-    const [file, skills] = await Promise.all([readText(store, "instructions.md"), this.#orNone(this.library.list())]);
+    const skills = this.#listed = await this.#orNone(this.library.list());
     for (const { key, problem } of skills.filter(({ problem }) => problem).slice(0, 3)) {
-      this.#warn(`${store.locate(key)} does not load, and is left out: ${problem}`);
+      this.#warn(`${this.library.store.locate(key)} does not load, and is left out: ${problem}`);
     }
-    const parts = [standingIndex(skills), file?.replaceAll("\r\n", "\n").trim(), options.instructions?.trim()];
-    return secrets.scrub(parts.filter(Boolean).join("\n\n"));
+    return standingIndex(skills);
   }
 
   /** What rides on a turn's user message: the facts and skills that bear on it. */
   async relevant(prompt: string): Promise<string> {
+    const skills = this.#listed ?? await this.#orNone(this.library.list());
+    this.#listed = undefined;
     this.learned = false;
-    const [skills, facts] = await Promise.all([this.#orNone(this.library.list()), this.#orNone(this.facts.list())]);
-    return this.runtime.secrets.scrub(turnIndex(prompt, this.runtime.session.path, skills, facts));
+    return turnIndex(prompt, this.runtime.session.path, skills, await this.#orNone(this.facts.list()));
   }
 
   /** Before an eval: the skills that it names and must load, and the functions to trace. */
   async prepare(code: string): Promise<Pick<EvalEntry, "skills" | "trace">> {
-    const builtIns = this.#builtIns ??= builtInsOf(this.runtime), words = wordsIn(code, builtIns);
-    if (!words.length && !code.includes("/**")) return {};
-    const { skills, trace } = await prepare(code, words, { trail: this.#follow(), library: this.library, builtIns });
+    this.#loader ??= new Loader(this.library, builtInsOf(this.runtime));
+    const { skills, trace } = await this.#loader.prepare(code, () => this.#follow());
     return { skills, trace: this.#learning ? trace : undefined };
   }
 
   /** When the model is about to answer: words that send it round once more, if there is reason to. */
   async nudge(turn: Event[]): Promise<string | undefined> {
-    const prompt = turn.find(({ type }) => type === "prompt") ?? turn[0];
     const evals = turn.filter(({ type }) => type === "eval").length;
-    if (!this.#learning || evals < NUDGE_EVALS || this.#nudged === prompt) return undefined;
-    this.#nudged = prompt;
+    if (!this.#learning || evals < NUDGE_EVALS) return undefined;
     await this.keep(turn);
     return this.learned ? undefined : NUDGE;
   }
@@ -101,7 +107,7 @@ export class Recall {
     }
     const { problem } = (await import("../../memory/describe.ts")).describe(skill);
     if (problem) throw new LambkinError("skill_broken", `${place} does not load: ${problem} Mend it, or revert it.`);
-    if ((this.#builtIns ??= builtInsOf(this.runtime)).has(name)) {
+    if (builtInsOf(this.runtime).has(name)) {
       throw new LambkinError("name_taken", `${name} is a built-in's name here. Rename ${place}.`);
     }
     return codeOfCall(name, args);
@@ -136,6 +142,7 @@ export class Recall {
   }
 
   #warn(text: string): void {
-    this.runtime.session.add({ type: "notice", to: "user", text });
+    if (!this.#warned.has(text)) this.runtime.session.add({ type: "notice", to: "user", text });
+    this.#warned.add(text);
   }
 }
