@@ -5,7 +5,7 @@ import type { Message } from "./model.ts";
 const INSTRUCTIONS = "You are Lambkin. You solve tasks by writing JavaScript, which is run for you. " +
   "Never compute in your head. End the code with the expression whose value you need. " +
   "Start each function with a /** doc comment */. " +
-  "Functions and variables stay defined. If there is an error, fix the code. When you have the result, answer briefly.";
+  "Functions and variables stay defined. If there is an error, fix the code. When you have the result, state it briefly.";
 
 function example(question: string, steps: [code: string, result: string][], answer: string): Message[] {
   return [
@@ -18,20 +18,24 @@ function example(question: string, steps: [code: string, result: string][], answ
   ];
 }
 
-const COUNT_VOWELS = `/** Counts the vowels in a text. */
-function countVowels(text) {
-  return [...text].filter((c) => "aeiou".includes(c)).length;
+const LOOK = `// Only look at the column names first.
+const rows = await fs.table("pets.csv");
+rows[0]`;
+
+const INITIALS = `/** Gives the first letter of each word. */
+function initials(text) {
+  return text.split(" ").map((word) => word[0]).join("");
 }
-countVowels("education")`;
+initials("random access memory")`;
 
 const EXAMPLES = [
-  ...example("Hello!", [], "Hello! What shall I work out for you?"),
   ...example("Who is the oldest in pets.csv?", [
-    ['const rows = await fs.table("pets.csv");\nrows[0]', '{ Pet: "Rex", "Age (years)": 3 }'],
-    ['rows.reduce((a, b) => b["Age (years)"] > a["Age (years)"] ? b : a)', '{ Pet: "Mia", "Age (years)": 11 }'],
+    [LOOK, '{ pet: "Rex", years: 3 }'],
+    ["rows.reduce((a, b) => b.years > a.years ? b : a)", '{ pet: "Mia", years: 11 }'],
   ], "Mia is the oldest, at 11 years."),
-  ...example("How many vowels are in 'education'?", [[COUNT_VOWELS, "5"]], "There are 5 vowels in 'education'."),
-  ...example("And in 'sky blue'?", [['countVowels("sky blue")', "2"]], "There are 2 vowels in 'sky blue'."),
+  ...example("Which is the largest ocean?", [], "The Pacific."),
+  ...example("Abbreviate 'random access memory'.", [[INITIALS, '"ram"']], 'The abbreviation is "ram".'),
+  ...example("And 'as soon as possible'?", [['initials("as soon as possible")', '"asap"']], 'That gives "asap".'),
 ];
 
 /** The system message, with plainer rules in place of those before its first signature, and then the examples. */
