@@ -7,7 +7,7 @@ import { clip, count } from "../core/text.ts";
 import { LambkinError, messageOf } from "../memory/errors.ts";
 import { toBytes } from "../memory/store.ts";
 import { realPath } from "./files.ts";
-import { findProgram, programName } from "./programs.ts";
+import { findProgram, harmlessEnvironment, programName } from "./programs.ts";
 import { reap } from "./reaper.ts";
 
 interface Job {
@@ -21,8 +21,6 @@ interface Job {
 const TIMEOUT_SECONDS = 120;
 /** How long output may still arrive after the program has ended, from something that left its process group. */
 const DRAIN_MS = 1000;
-const PASSED =
-  /^(PATH|HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|XDG_\w+_HOME|TE?MP|PATHEXT|SystemRoot|USERPROFILE|(LOCAL)?APPDATA)$/i;
 
 export const exec: Capability = {
   name: "exec",
@@ -82,7 +80,6 @@ function jobOf([given, args, options]: unknown[]): Job {
 function spawn({ program, args, cwd, stdin }: Job): Deno.ChildProcess {
   const path = findProgram(program);
   if (!path) throw new LambkinError("not_found", `There is no program ${program} that can be run.`);
-  const env = Object.fromEntries(Object.entries(Deno.env.toObject()).filter(([name]) => PASSED.test(name)));
   try {
     return new Deno.Command(path, {
       args,
@@ -91,7 +88,7 @@ function spawn({ program, args, cwd, stdin }: Job): Deno.ChildProcess {
       stdout: "piped",
       stderr: "piped",
       clearEnv: true,
-      env,
+      env: harmlessEnvironment(),
       // Its own process group, which can be killed as one and has no terminal to read from.
       detached: Deno.build.os !== "windows",
     }).spawn();

@@ -1,6 +1,14 @@
-/** How a program is found, and named in grants. */
+/** How a program is found, named in grants, and kept from our keys. */
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { realPath } from "./files.ts";
+
+const PASSED =
+  /^(PATH|HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|XDG_\w+_HOME|TE?MP|PATHEXT|SystemRoot|USERPROFILE|(LOCAL)?APPDATA)$/i;
+
+/** The part of our environment that programs need, which holds no keys. */
+export function harmlessEnvironment(): Record<string, string> {
+  return Object.fromEntries(Object.entries(Deno.env.toObject()).filter(([name]) => PASSED.test(name)));
+}
 
 const isPath = (program: string) => basename(program) !== program;
 /** Only the folder's links are followed, since one program can act by the name that it is called by. */

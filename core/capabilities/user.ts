@@ -4,7 +4,7 @@ import { isRecord } from "../../memory/json.ts";
 import { createQueue } from "../../memory/queue.ts";
 import type { Action, Call, Capability } from "../capability.ts";
 import type { EventOf } from "../events.ts";
-import { inTurn } from "../grants/approvals.ts";
+import { inTurn } from "../grants/turns.ts";
 import { describeLimit, MB } from "../limits.ts";
 import { toWire } from "../sandbox/wire.ts";
 import { badArgument, textArgument } from "./arguments.ts";

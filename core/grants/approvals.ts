@@ -1,9 +1,9 @@
 /** Asking the user. Calls that lack the same grants are put as one question, so "once" allows just what was shown. */
 import { messageOf } from "../../memory/errors.ts";
-import { createQueue, type Queue } from "../../memory/queue.ts";
 import type { Approval, Call, Intent, User } from "../capability.ts";
 import { perEval } from "../per_eval.ts";
 import { clip } from "../text.ts";
+import { inTurn } from "./turns.ts";
 
 export type Subject = Pick<Approval, "name" | "risk" | "access">;
 /** Puts the question, unless it has been settled meanwhile, and says whether the calls may run. */
@@ -21,18 +21,11 @@ const PREVIEW_CHARS = 20_000;
 /** A question is shown once no like call has joined it for this long. */
 const GATHER_MS = 25;
 
-const queues = new WeakMap<User, Queue>();
 /** An eval's questions, by subject. A "no" stands until the eval ends, so that a loop cannot wear the user down. */
 const questionsOf = perEval(() => ({
   open: new Map<string, { waiting: Waiting[]; allowed: Promise<boolean> }>(),
   refused: new Set<string>(),
 }));
-
-/** Puts one question at a time to a user, whichever calls and agents they come from. */
-export function inTurn<T>(user: User, question: () => Promise<T>): Promise<T> {
-  if (!queues.has(user)) queues.set(user, createQueue());
-  return queues.get(user)!(question);
-}
 
 export function joinQuestion(user: User, subject: Subject, one: Waiting, decide: Decide): Promise<boolean> {
   const { open, refused } = questionsOf(one.call), key = JSON.stringify(subject), { signal } = one.call;

@@ -2,7 +2,7 @@
 import { LambkinError } from "../../memory/errors.ts";
 import type { Store } from "../../memory/store.ts";
 import type { Access, Call, Intent, Risk, User } from "../capability.ts";
-import type { AgentOptions } from "../options.ts";
+import type { RuntimeOptions } from "../options.ts";
 import { oneLine } from "../text.ts";
 import { ALL, covers, faultOfGrants, flagOf, type Grant, isHostKind, isSame, KINDS } from "./access.ts";
 import { type Decide, joinQuestion, type Subject } from "./approvals.ts";
@@ -24,7 +24,7 @@ export class Gate {
 
   private constructor(
     private readonly store: Store,
-    private readonly options: AgentOptions,
+    private readonly options: RuntimeOptions,
     private readonly realName: RealName,
   ) {
     const { grants = {} } = options, fault = faultOfGrants(grants);
@@ -35,7 +35,7 @@ export class Gate {
     });
   }
 
-  static open(store: Store, options: AgentOptions, realName: RealName = ({ resource }) => resource): Promise<Gate> {
+  static open(store: Store, options: RuntimeOptions, realName: RealName = ({ resource }) => resource): Promise<Gate> {
     return Promise.try(() => new Gate(store, options, realName));
   }
 
@@ -43,7 +43,7 @@ export class Gate {
   async list(): Promise<(Grant & { lasting: boolean })[]> {
     return [
       ...this.#grants.map((grant) => ({ ...grant, lasting: false })),
-      ...(await listGrants(this.store)).map((grant) => ({ ...grant, lasting: true })),
+      ...(await this.#lasting()).map((grant) => ({ ...grant, lasting: true })),
     ];
   }
 
@@ -98,11 +98,15 @@ export class Gate {
     return { kind, resource: isHostKind(kind) ? normalHost(resource) : this.realName({ kind, resource }) };
   }
 
-  /** Lasting grants are read afresh, so that revoking one takes effect in every process. */
+  /** Read afresh each time, so that revoking one takes effect in every process. */
+  async #lasting(): Promise<Grant[]> {
+    return this.options.fixedGrants ? [] : await listGrants(this.store);
+  }
+
   async #missing(access: Access[], risk: Risk, call: Call): Promise<Access[]> {
     const beyond = (grants: Grant[]) => (one: Access) => !grants.some((grant) => covers(grant, one, risk));
     const missing = access.filter(beyond(this.#grants)).filter(beyond(this.#once.get(call) ?? []));
-    return missing.length ? missing.filter(beyond(await listGrants(this.store))) : missing;
+    return missing.length ? missing.filter(beyond(await this.#lasting())) : missing;
   }
 
   #decider(user: User, { name, risk, access: wanted }: Subject, call: Call): Decide {

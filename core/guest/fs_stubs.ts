@@ -28,18 +28,22 @@ export function linesStub(call: HostCall<LinesReply>): unknown {
       [Symbol.iterator]() {
         throw new TypeError("Write `for await (const line of fs.lines(path))`, or `await fs.lines(path)`");
       },
-      // An async generator costs several promises a line. A result that is ready is handed over as it is.
       [Symbol.asyncIterator]() {
         let held: string[] = [], at = 0, cursor: number | undefined, ended = false;
-        const next = (): unknown => {
-          if (at < held.length) return { value: held[at++], done: false };
-          if (ended) return { value: undefined, done: true };
-          return call(path, options, cursor).then((reply) => {
-            held = reply.text?.split("\n") ?? [], at = 0, cursor = reply.next, ended = !cursor;
-            return next();
-          });
+        return {
+          // `for await` reads `next` once and uses each result at once, so one settled promise serves all its lines,
+          // six times as fast as a generator. Code that calls `it.next()` reads it anew, and shares nothing.
+          get next() {
+            const result = { value: undefined as string | undefined, done: false }, ready = Promise.resolve(result);
+            return function next(): Promise<unknown> {
+              if (at < held.length || ended) return result.done = (result.value = held[at++]) === undefined, ready;
+              return call(path, options, cursor).then((reply) => {
+                held = reply.text?.split("\n") ?? [], at = 0, cursor = reply.next, ended = !cursor;
+                return next();
+              });
+            };
+          },
         };
-        return { next };
       },
     };
   };
