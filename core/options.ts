@@ -1,4 +1,5 @@
 import type { Store } from "../memory/store.ts";
+import type { Budget } from "./budget.ts";
 import type { Capability, Risk, User } from "./capability.ts";
 import type { Grants, RealName } from "./grants/gate.ts";
 import type { SecretValues } from "./grants/secrets.ts";
@@ -66,6 +67,10 @@ export interface RuntimeOptions extends AgentOptions {
   throwaway?: boolean;
   /** The agent whose gate and secrets this one uses. */
   parent?: Runtime;
+  /** The steps and tokens that it shares with its parent. */
+  budget?: Budget;
+  /** Only `grants` count: the home's lasting ones do not. */
+  fixedGrants?: boolean;
   /** Capabilities to leave out, by name. */
   without?: string[];
   /** Rides on each turn's user message, such as the page that the visitor is on. */
