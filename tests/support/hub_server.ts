@@ -12,7 +12,8 @@ export function serveHub(
   tamper?: (bytes: Uint8Array<ArrayBuffer>, attempt: number) => Response | undefined,
 ): HubServer {
   const downloads: string[] = [];
-  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
+
+  function respond(request: Request): Response {
     const [, repo, name] = new URL(request.url).pathname.match(/([^/]+\/[^/]+)\/(?:tree|resolve)\/main\/?(.*)$/) ?? [];
     const files = repos[repo];
     if (!files) return new Response("Forbidden", { status: 403 });
@@ -27,6 +28,12 @@ export function serveHub(
     downloads.push(range ? `${name} ${range}` : name);
     const rest = files[name].subarray(Number(range?.match(/\d+/)?.[0] ?? 0));
     return tamper?.(files[name], downloads.length) ?? new Response(rest, { status: range ? 206 : 200 });
+  }
+
+  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
+    const response = respond(request);
+    response.headers.set("access-control-allow-origin", "*");
+    return response;
   });
   return { url: `http://127.0.0.1:${server.addr.port}`, downloads, [Symbol.asyncDispose]: () => server.shutdown() };
 }
