@@ -1,11 +1,14 @@
+import { failureOf } from "../memory/errors.ts";
+import { askModel } from "./ask_model.ts";
+import { Budget } from "./budget.ts";
+import { budgetTokensOf, messagesOf, tokensOf, TOOL_TOKENS } from "./context.ts";
 import { evaluate } from "./evaluate.ts";
-import { messagesOf } from "./context.ts";
-import type { StopReason } from "./events.ts";
-import { runHook } from "./hooks.ts";
-import { describeLimit } from "./limits.ts";
+import type { Event, StopReason } from "./events.ts";
 import type { Message, Reply, ToolCall, Usage } from "./model/model.ts";
-import { systemMessage } from "./prompt.ts";
+import { paragraphs, viewOf } from "./passages.ts";
+import { systemEntry } from "./prompt.ts";
 import type { Runtime } from "./runtime.ts";
+import { Progress, reportOf, WORDS } from "./stop_rules.ts";
 
 export interface Stop {
   reason: StopReason;
@@ -13,67 +16,151 @@ export interface Stop {
   code?: string;
 }
 
+/** How often a request that the server calls too long is cut and sent again. */
+const OVERFLOW_RETRIES = 3;
+/** However a server complains, a request is cut to no less than its system message and this. */
+const LEAST_CONVERSATION_TOKENS = 1000;
+const FOR_A_PROGRAM = "A program gave you this task and will use your answer as it stands, so give only the result.";
+
 /** What the loop calls on, from one prompt to its stop. */
 export class Turn {
-  modelCalls = 0;
-  readonly usage: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
+  readonly budget: Budget;
+  /** The steps that this turn leaves untouched, so that each agent above it can still answer. */
+  readonly spare: number;
   readonly #typed: string[] = [];
+  readonly #progress = new Progress();
+  /** Where this turn's prompt and its latest reply are on the path. */
+  #from = 0;
+  #replyAt: number | undefined;
+  /** The size of the latest request, and what a server's refusal has taught about the largest. */
+  #requestTokens = 0;
+  #ceilingTokens = Infinity;
 
-  constructor(private readonly runtime: Runtime, readonly signal: AbortSignal) {}
+  constructor(private readonly runtime: Runtime, readonly signal: AbortSignal) {
+    const { budget, parent } = runtime.options;
+    this.budget = budget ?? new Budget(runtime.limits);
+    this.spare = parent?.turn ? parent.turn.spare + 1 : 0;
+  }
 
-  /** Logs the prompt, with the system message before it if the session has none yet. */
+  get modelCalls(): number {
+    return this.budget.modelCalls;
+  }
+
+  get usage(): Usage {
+    return this.budget.usage;
+  }
+
+  /** Logs the prompt, after a new system message if the last one was for other capabilities or instructions. */
   async begin(text: string, source: string): Promise<void> {
-    const { session, recall } = this.runtime;
-    if (!session.path.some(({ type }) => type === "system")) {
-      session.add({ type: "system", text: await systemMessage(this.runtime) });
-    }
-    await session.save({ type: "prompt", text, source, context: await recall.relevant(text) || undefined });
+    const { session, recall, secrets, options } = this.runtime;
+    const system = await systemEntry(this.runtime);
+    if (session.path.findLast((event) => event.type === "system")?.text !== system.text) session.add(system);
+    const setting = options.parent ? FOR_A_PROGRAM : options.context?.();
+    const context = paragraphs(setting, secrets.describe(), await recall.relevant(text));
+    this.#from = session.path.length;
+    await session.save({ type: "prompt", text, source, context: secrets.scrub(context) || undefined });
   }
 
   steer(text: string): void {
-    this.#typed.push(text);
+    if (text.trim()) this.#typed.push(text);
   }
 
   /** Logs the words that came too late for this turn, so that the next one sees them. */
   end(): void {
-    for (const text of this.#typed.splice(0)) this.runtime.session.add({ type: "steer", text });
+    this.#hear();
   }
 
   reasonToStop(): Stop | undefined {
     this.signal.throwIfAborted();
-    const { maxSteps } = this.runtime.limits;
-    if (this.modelCalls >= maxSteps) {
-      return { reason: "steps", text: `Stopped at ${describeLimit("maxSteps", maxSteps)}.` };
-    }
+    const verdict = this.#replyAt === undefined || this.#typed.length
+      ? undefined
+      : this.#progress.judge(this.#events(this.#replyAt));
+    const spent = this.budget.spent(this.spare);
+    if (spent) return this.#stop(spent, this.budget.describe(spent));
+    if (verdict === "stop") return this.#stop("no_progress", "Stopped: the model kept repeating itself.");
+    if (verdict === "warn") this.#tell(WORDS.repeating);
+    if (this.#replyAt !== undefined && this.#endsWithin(1)) this.#tell(WORDS.lastStep);
   }
 
-  messages(): Promise<Message[]> {
-    for (const text of this.#typed.splice(0)) this.runtime.session.add({ type: "steer", text });
-    return Promise.resolve(messagesOf(this.runtime.session.path));
+  /** The next request, compacted first if it has outgrown its budget. */
+  async messages(): Promise<Message[]> {
+    const { runtime } = this, budgetTokens = Math.min(budgetTokensOf(runtime), this.#ceilingTokens);
+    this.#hear();
+    const messages = this.#assemble();
+    return this.#requestTokens <= budgetTokens ? messages : await this.#compact(budgetTokens);
   }
 
   async ask(messages: Message[]): Promise<Reply> {
-    const { session, options: { hooks } } = this.runtime;
-    const model = this.runtime.requireModel();
-    await runHook(hooks, "beforeModel", { model: model.name, messages });
-    const reply = await model.ask(messages, {
-      tool: true,
-      signal: this.signal,
-      onProgress: (event) => session.emit(event),
-    });
-    this.modelCalls++;
-    for (const key of ["inputTokens", "cachedTokens", "outputTokens"] as const) {
-      this.usage[key] += reply.usage?.[key] ?? 0;
-    }
-    await runHook(hooks, "afterModel", { reply });
-    return await session.save({ type: "reply", ...reply });
+    this.budget.takeStep(this.spare);
+    const reply = await this.#askShortening(messages, OVERFLOW_RETRIES);
+    this.#replyAt = this.runtime.session.path.length;
+    return await this.runtime.session.save({ type: "reply", ...reply });
   }
 
-  isAnswer(reply: Reply): Promise<boolean> {
-    return Promise.resolve(!reply.calls.length && !this.#typed.length);
+  /** Words are an answer if they are whole, the user has said nothing since, and memory has nothing to ask. */
+  async isAnswer({ text, calls, cutOff }: Reply): Promise<boolean> {
+    if (calls.length) return false;
+    const objection = cutOff ? WORDS.cutOff : text.trim() ? await this.#nudge() : WORDS.empty;
+    if (objection) this.#tell(objection);
+    return !objection && !this.#typed.length;
   }
 
   async evaluate({ id, code, fault }: ToolCall): Promise<void> {
     if (!fault && !this.signal.aborted) await evaluate(this.runtime, code, { signal: this.signal, callId: id });
+  }
+
+  async #askShortening(messages: Message[], retries: number): Promise<Reply> {
+    const { runtime, budget, signal } = this;
+    try {
+      return await askModel(runtime, messages, { tool: true, budget, signal });
+    } catch (error) {
+      if (!retries || failureOf(error).code !== "context_overflow") throw error;
+      const least = TOOL_TOKENS + tokensOf([messages[0]]) + LEAST_CONVERSATION_TOKENS;
+      this.#ceilingTokens = Math.max(Math.floor(this.#requestTokens * 0.7), least);
+      runtime.session.emit({ type: "retry", text: "The request was too long for the model. Shortening it." });
+      const shorter = await this.#compact(Math.min(budgetTokensOf(runtime), this.#ceilingTokens));
+      return await this.#askShortening(shorter, retries - 1);
+    }
+  }
+
+  async #compact(budgetTokens: number): Promise<Message[]> {
+    const { runtime, budget, signal } = this, { compact } = await import("./compaction.ts");
+    const ask = (messages: Message[]) =>
+      askModel(runtime, messages, { tool: false, budget, signal })
+        .then(({ text }) => text, () => void signal.throwIfAborted());
+    await compact(runtime, { turn: this.#events(), budgetTokens, ask });
+    return this.#assemble();
+  }
+
+  #assemble(): Message[] {
+    const messages = messagesOf(this.runtime, viewOf(this.runtime.session.path));
+    this.#requestTokens = TOOL_TOKENS + tokensOf(messages);
+    return messages;
+  }
+
+  /** Never where it could cost the turn the answer that it has. */
+  async #nudge(): Promise<string | undefined> {
+    return this.#typed.length || this.#endsWithin(3) ? undefined : await this.runtime.recall.nudge(this.#events());
+  }
+
+  #endsWithin(steps: number): boolean {
+    return this.budget.spent(this.spare + steps, this.#requestTokens) !== undefined;
+  }
+
+  #hear(): void {
+    if (this.#typed.length) this.#progress.forget();
+    for (const text of this.#typed.splice(0)) this.runtime.session.add({ type: "steer", text });
+  }
+
+  #tell(text: string): void {
+    this.runtime.session.add({ type: "notice", to: "model", text });
+  }
+
+  #stop(reason: StopReason, why: string): Stop {
+    return { reason, text: `${why}\n${reportOf(this.#events())}` };
+  }
+
+  #events(from = this.#from): Event[] {
+    return this.runtime.session.path.slice(from);
   }
 }

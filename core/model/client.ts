@@ -11,6 +11,7 @@ import { responses } from "./responses.ts";
 import { withRetries } from "./retry.ts";
 import { callAsText, cutPromptWarning, NOT_A_CALL, windowIn } from "./symptoms.ts";
 import { send } from "./transport.ts";
+import { addUsage } from "./usage.ts";
 
 const IDLE_MS = 120_000;
 /** A server on the user's machine may first have to load the model, and read the prompt on a CPU. */
@@ -44,7 +45,7 @@ export class Client implements Model {
     let spent: Usage | undefined;
     for (let slips = 0;; slips++) {
       const reply = await withRetries(() => this.#askAdapting(messages, options), options);
-      spent = sum(spent, reply.usage);
+      spent = spent && reply.usage ? addUsage(spent, reply.usage) : spent ?? reply.usage;
       const slip = options.tool && this.#endpoint.toolMode !== "blocks" && !reply.calls.length &&
         callAsText(reply.text);
       // A call amid words that comes a second time is a quotation.
@@ -72,7 +73,8 @@ export class Client implements Model {
       if (code === "context_overflow") {
         this.#endpoint = { ...this.#endpoint, contextTokens: windowIn(said) ?? this.contextTokens };
       }
-      const refused = code === "model_refused" || code === "unknown_model";
+      // llama.cpp reports its chat template's complaints as its own failure.
+      const refused = code === "model_refused" || code === "unknown_model" || /roles must alternate/i.test(said);
       const quirk = refused && quirkBehind(said, quirks);
       if (quirk) this.#quirks.add(quirk);
       else if (schema !== undefined && (code === "model_refused" || /response_format|schema|grammar/i.test(said))) {
@@ -180,14 +182,4 @@ function withSchemaNote(messages: Message[], { schema }: AskOptions): Message[] 
   if (schema === undefined || !last || last.text.includes(JSON.stringify(schema))) return messages;
   const text = `${last.text}\n\nReply with only JSON that fits this schema: ${JSON.stringify(schema)}`;
   return messages.with(-1, { ...last, text });
-}
-
-function sum(a?: Usage, b?: Usage): Usage | undefined {
-  if (!a || !b) return a ?? b;
-  return {
-    inputTokens: a.inputTokens + b.inputTokens,
-    cachedTokens: a.cachedTokens + b.cachedTokens,
-    outputTokens: a.outputTokens + b.outputTokens,
-    ...((a.costUsd ?? b.costUsd) !== undefined && { costUsd: (a.costUsd ?? 0) + (b.costUsd ?? 0) }),
-  };
 }

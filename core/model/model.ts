@@ -68,6 +68,8 @@ export interface Usage {
   cachedTokens: number;
   outputTokens: number;
   costUsd?: number;
+  /** A server reported no counts, so some of these are Lambkin's own estimate. */
+  estimated?: boolean;
 }
 
 /** A model as a user names it. */

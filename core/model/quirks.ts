@@ -12,7 +12,7 @@ const SIGNS = {
   noReasoning: /reasoning_(content|details)/,
   alwaysSignature: /thought.signature/i,
   shortIds: /tool.?(call|use).{0,8}id\b.{0,80}(length|pattern|too long|a-z)/i,
-  noUserAfterTool: /role .{0,2}user.{0,2} after role .{0,2}tool/i,
+  noUserAfterTool: /role .{0,2}user.{0,2} after role .{0,2}tool|roles must alternate/i,
 };
 
 export type Quirk = keyof typeof SIGNS;

@@ -1,0 +1,70 @@
+/** Tells when a turn goes round in circles, and what a turn that is stopped has to show. */
+import { fingerprint } from "../memory/hash.ts";
+import type { Event } from "./events.ts";
+import { outputOf } from "./passages.ts";
+import { count, oneLine } from "./text.ts";
+
+/** Steps in a row that brought nothing new. */
+const WARN_AT = 2, STOP_AT = 5;
+
+export const WORDS = {
+  empty: "Your reply was empty. Call eval, or answer in words.",
+  cutOff: "Your reply was cut off, so the user has not seen it. Give the whole answer again, shorter.",
+  repeating: "Warning: you are repeating the same steps with the same results. Try something different, or answer " +
+    "with what you have, or this turn will be stopped. To wait for something, loop inside one eval.",
+  lastStep: "This turn has one step left. If the task is done, answer. If not, call " +
+    'memory.checkpoint("Done: … Left: …"), which the user will read.',
+};
+
+/** A step that the turn has seen before, code and results alike, is no progress: A A A, but also A B A B. */
+export class Progress {
+  readonly #seen = new Set<string>();
+  #stale = 0;
+
+  /** Takes the events of one step, from its reply on. */
+  judge(step: Event[]): "warn" | "stop" | undefined {
+    const mark = fingerprint(JSON.stringify(step.flatMap(essenceOf)));
+    this.#stale = this.#seen.has(mark) ? this.#stale + 1 : 0;
+    this.#seen.add(mark);
+    return this.#stale >= STOP_AT ? "stop" : this.#stale === WARN_AT ? "warn" : undefined;
+  }
+
+  /** New words from the user can make an old step worth taking again. */
+  forget(): void {
+    this.#seen.clear();
+    this.#stale = 0;
+  }
+}
+
+/** Host calls count, since code that pages may print the same each time. A call that never ran is only its fault. */
+function essenceOf(event: Event): unknown[] {
+  if (event.type === "reply") {
+    return event.calls.map(({ code, fault }) => fault ? "" : code.replace(/\s+/g, " ").trim());
+  }
+  if (event.type === "call") return [event.hash];
+  return event.type === "outcome" ? [outputOf(event)] : [];
+}
+
+/** What was done and what is left, from the turn's events alone: a model may be the very thing that is spent. */
+export function reportOf(turn: Event[]): string {
+  const outcomes = turn.filter((event) => event.type === "outcome"), last = outcomes.at(-1);
+  const failed = outcomes.filter(({ status }) => status !== "ok").length;
+  const effects = turn.flatMap((event) =>
+    event.type === "call" && event.risk && event.risk !== "read" ? event.summary : []
+  );
+  const listed = [...new Set(effects)].slice(-5).map((summary) => oneLine(summary, 80)).join("; ");
+  const done = [
+    `${count(outcomes.length, "eval")}${failed ? ` (${failed} failed)` : ""}`,
+    effects.length ? `${count(effects.length, "outside action")} (${listed})` : "nothing changed outside the sandbox",
+    ...last ? [`last result: ${oneLine(outputOf(last), 160)}`] : [],
+  ];
+  const checkpoint = turn.findLast((event) => event.type === "checkpoint")?.text;
+  const said = turn.findLast((event) => event.type === "reply" && event.text.trim());
+  const request = turn[0].type === "prompt" ? oneLine(turn[0].text, 80) : "";
+  return [
+    `Done: ${done.join("; ")}.`,
+    checkpoint && `The model's note: ${oneLine(checkpoint, 600)}`,
+    !checkpoint && said?.type === "reply" && `The model last said: ${oneLine(said.text, 300)}`,
+    `Left: "${request}" has no answer yet. Variables and functions are kept: say "continue" to go on.`,
+  ].filter(Boolean).join("\n");
+}
