@@ -44,12 +44,10 @@ export function joinQuestion(user: User, subject: Subject, one: Waiting, decide:
     return allowed;
   }
 
-  if (!open.has(key)) {
-    const waiting: Waiting[] = [];
-    open.set(key, { waiting, allowed: inTurn(user, () => put(waiting)) });
-  }
-  const { waiting, allowed } = open.get(key)!;
+  const joined = open.get(key), waiting = joined?.waiting ?? [];
   waiting.push(one);
+  const allowed = joined?.allowed ?? inTurn(user, () => put(waiting));
+  open.set(key, { waiting, allowed });
   return new Promise((resolve, reject) => {
     allowed.then(resolve, reject);
     signal.throwIfAborted();
