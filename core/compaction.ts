@@ -18,7 +18,9 @@ import { type AskInWords, summarise } from "./summary.ts";
 import { oneLine } from "./text.ts";
 
 /** With less than this beside the system message, there is no room to work. */
-export const LEAST_ROOM_TOKENS = 400;
+const LEAST_ROOM_TOKENS = 400;
+/** A newest step that does not fit even with outputs this short goes into the summary. */
+const LEAST_CHARS = 10;
 /** Of what the system message leaves, the most that the task may take. */
 const TASK = { words: 0.6, recalled: 0.15 };
 /** How the room beside the task is shared. */
@@ -92,8 +94,8 @@ function taskOf(said: Event[], free: number): { text: string; tokens: number; cu
 function recentOf(passages: Passage[], size: (passage: Passage, chars?: number) => number, room: number) {
   const last = passages.at(-1);
   let recentChars: number | undefined, start = passages.length, tokens = 0;
-  while (last?.event.type === "reply" && recentChars !== SHRUNK_CHARS && size(last, recentChars) > room) {
-    recentChars = Math.max(SHRUNK_CHARS, Math.floor((recentChars ?? 10_000) * 0.8));
+  while (last?.event.type === "reply" && recentChars !== LEAST_CHARS && size(last, recentChars) > room) {
+    recentChars = Math.max(LEAST_CHARS, Math.floor((recentChars ?? 10_000) * 0.8));
   }
   for (let more; start && tokens + (more = size(passages[start - 1], recentChars)) <= room; start--) tokens += more;
   return { start, recentChars, tokens };

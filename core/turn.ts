@@ -35,6 +35,7 @@ export class Turn {
   /** The size of the latest request, and what a server's refusal has taught about the largest. */
   #requestTokens = 0;
   #ceilingTokens = Infinity;
+  #nudged = false;
 
   constructor(private readonly runtime: Runtime, readonly signal: AbortSignal) {
     const { budget, parent } = runtime.options;
@@ -138,9 +139,12 @@ export class Turn {
     return messages;
   }
 
-  /** Never where it could cost the turn the answer that it has. */
+  /** At most once, and never where it could cost the turn the answer that it has. */
   async #nudge(): Promise<string | undefined> {
-    return this.#typed.length || this.#endsWithin(3) ? undefined : await this.runtime.recall.nudge(this.#events());
+    if (this.#nudged || this.#typed.length || this.#endsWithin(3)) return undefined;
+    const words = await this.runtime.recall.nudge(this.#events());
+    this.#nudged = Boolean(words);
+    return words;
   }
 
   #endsWithin(steps: number): boolean {
