@@ -20,13 +20,13 @@ function configOf(outDir: string): InlineConfig {
 }
 
 export async function buildPlayground(folder: string): Promise<void> {
-  const outDir = resolve(folder), config = configOf(outDir);
-  await build(config);
+  const outDir = resolve(folder);
+  await build(configOf(outDir));
 
   const assets = [...Deno.readDirSync(resolve(outDir, "assets"))].map(({ name }) => `assets/${name}`).sort();
   const version = fingerprint(assets + await Deno.readTextFile(resolve(outDir, "index.html")));
   await build({
-    ...config,
+    ...configOf(outDir),
     define: { BUILD: JSON.stringify({ version, assets: assets.filter((name) => !ON_DEMAND.test(name)) }) },
     build: {
       outDir,
