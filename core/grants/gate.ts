@@ -2,6 +2,7 @@
 import { LambkinError } from "../../memory/errors.ts";
 import type { Store } from "../../memory/store.ts";
 import type { Access, Call, Intent, Risk, User } from "../capability.ts";
+import { readConfig } from "../config.ts";
 import type { RuntimeOptions } from "../options.ts";
 import { oneLine } from "../text.ts";
 import { ALL, covers, faultOfGrants, flagOf, type Grant, isHostKind, isSame, KINDS } from "./access.ts";
@@ -16,7 +17,7 @@ export { listGrants, revokeGrant };
 export type RealName = (access: Access) => string;
 
 export class Gate {
-  #grants: Grant[];
+  #grants: Grant[] = [];
   /** Grants made between calls, which enter the transcript with the next one. */
   #unlogged: Access[] = [];
   /** A read that was allowed once may go on reading there: a redirect on one host, a module's imports. */
@@ -26,17 +27,24 @@ export class Gate {
     private readonly store: Store,
     private readonly options: RuntimeOptions,
     private readonly realName: RealName,
-  ) {
-    const { grants = {} } = options, fault = faultOfGrants(grants);
-    if (fault) throw new LambkinError("usage", `The option \`grants\` ${fault}.`);
-    this.#grants = KINDS.flatMap((kind) => {
-      const given = grants[kind] || [];
-      return (given === true ? [ALL] : given).map((resource) => this.#real({ kind, resource }));
-    });
-  }
+  ) {}
 
-  static open(store: Store, options: RuntimeOptions, realName: RealName = ({ resource }) => resource): Promise<Gate> {
-    return Promise.try(() => new Gate(store, options, realName));
+  /** Starts with the grants in the options and the defaults in config.json. */
+  static async open(
+    store: Store,
+    options: RuntimeOptions,
+    realName: RealName = ({ resource }) => resource,
+  ): Promise<Gate> {
+    const gate = new Gate(store, options, realName), fault = faultOfGrants(options.grants ?? {});
+    if (fault) throw new LambkinError("usage", `The option \`grants\` ${fault}.`);
+    const defaults = options.fixedGrants ? {} : (await readConfig(store)).grants;
+    for (const kind of KINDS) {
+      const resources = [options.grants?.[kind], defaults?.[kind]].flatMap((given) =>
+        given === true ? ALL : given || []
+      );
+      gate.#grants.push(...[...new Set(resources)].map((resource) => gate.#real({ kind, resource })));
+    }
+    return gate;
   }
 
   /** Everything that is granted now. What is not `lasting` ends when this agent closes. */

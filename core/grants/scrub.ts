@@ -25,11 +25,9 @@ const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 const anyCase = (digits: string) => digits.replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
 
 const ESCAPES: Record<string, string[]> = {
-  '"': ['\\"', "&quot;", '""'],
-  "\\": ["\\\\"],
-  "/": ["\\/"],
+  '"': ["&quot;", '""'],
   "&": ["&amp;"],
-  "'": ["&apos;", "\\'"],
+  "'": ["&apos;"],
   "<": ["&lt;"],
   ">": ["&gt;"],
   " ": ["+"],
@@ -43,9 +41,11 @@ function patternOf(value: string): string {
     const units = character.split("").map((unit) => unit.charCodeAt(0).toString(16).padStart(4, "0"));
     const spellings = new Set([
       hex(character).replace(/../g, (byte) => `%(?:25)?${anyCase(byte)}`),
-      units.map((unit) => `\\\\u${anyCase(unit)}`).join(""),
+      units.map((unit) => `\\\\{1,2}u${anyCase(unit)}`).join(""),
       `&#(?:0*${point}|x0*${anyCase(point.toString(16))});`,
       ...[...ESCAPES[character] ?? [], utf8(character), character].map(literal),
+      // JSON inside JSON escapes twice.
+      ...`"'/\\`.includes(character) ? [`\\\\{1,3}${literal(character)}`] : [],
     ]);
     return `(?:${[...spellings].join("|")})`;
   }).join("");

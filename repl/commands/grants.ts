@@ -19,10 +19,12 @@ export const command: Command = {
     }
     if (!/^(revoke|rm|remove)$/.test(verb)) throw misuse();
     // Outside the REPL, what is not lasting comes from a flag or config.json, and would be back at the next start.
-    const revoker = runtime ? gate : await Gate.open(platform.store, {}, platform.realName);
-    const targets = flags.all && !rest.length ? await revoker.list() : [accessOf(rest)];
+    const revocable = async () => (await gate.list()).filter(({ lasting }) => lasting || runtime);
+    const targets = flags.all && !rest.length ? await revocable() : [accessOf(rest)];
     for (const access of targets) {
-      if (await revoker.revoke(access) || flags.all) continue;
+      const before = (await revocable()).length;
+      await gate.revoke(access);
+      if (flags.all || (await revocable()).length < before) continue;
       const where = `\`grants\` lists them; defaults are set in ${platform.store.locate("config.json")}`;
       throw new LambkinError("not_found", `There is no grant ${access.kind} ${access.resource} to revoke. ${where}.`);
     }

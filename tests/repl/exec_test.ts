@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { errorOf, ramAgent, tempFolder, until, valueOf } from "../support/agent.ts";
+import { spawnLambkin } from "../support/cli.ts";
+import { scriptedUser } from "../support/world.ts";
+
+function isRunning(pid) {
+  const { stdout } = new Deno.Command("ps", { args: ["-o", "stat=", "-p", String(pid)] }).outputSync();
+  return /^\s*[^Z\s]/.test(new TextDecoder().decode(stdout));
+}
+
+const pidIn = (path) => until(() => Deno.readTextFile(path).then(Number, () => 0));
+
+Deno.test("exec passes arguments, input and folder as they are, and none of our keys", async () => {
+  using folder = tempFolder();
+  Deno.env.set("EXEC_TEST_KEY", "hidden");
+  await using agent = await ramAgent({ grants: { run: ["echo", "sh", "true"] } });
+  assert.deepEqual(await valueOf(agent, 'exec("echo", ["$HOME; *", 1])'), {
+    code: 0,
+    stdout: "$HOME; * 1\n",
+    stderr: "",
+  });
+  assert.deepEqual(
+    await valueOf(
+      agent,
+      `exec("sh", ["-c", "cat; pwd >&2; echo $EXEC_TEST_KEY; exit 3"], { cwd: "${folder.path}", stdin: "é" })`,
+    ),
+    { code: 3, stdout: "é\n", stderr: `${folder.path}\n` },
+  );
+  assert.equal((await valueOf(agent, 'exec("true", [], { stdin: "x".repeat(1e6) })')).code, 0);
+  assert.match((await errorOf(agent, 'exec("echo a b")')).message, /exec\("echo", \["a","b"\]\)/);
+  assert.match((await errorOf(agent, 'exec("ls")')).message, /--allow-run=ls/);
+
+  Deno.writeTextFileSync(`${folder.path}/echo`, "#!/bin/sh\necho impostor", { mode: 0o755 });
+  assert.equal((await errorOf(agent, `exec("${folder.path}/echo")`)).code, "not_granted");
+  assert.equal((await valueOf(agent, `exec("echo", [], { cwd: "${folder.path}" })`)).stdout, "\n");
+});
+
+Deno.test("an approval shows the program, its arguments and its input", async () => {
+  const user = scriptedUser("no");
+  await using agent = await ramAgent({ user });
+  await errorOf(agent, 'exec("grep", ["-c", "a b"], { stdin: "text" })');
+  assert.deepEqual(user.asked, [
+    {
+      name: "exec",
+      risk: "dangerous",
+      access: [{ kind: "run", resource: "grep" }],
+      summary: 'run grep -c "a b"',
+      preview: "Input:\ntext",
+    },
+  ]);
+});
+
+Deno.test("a program's children end with it, at its limits, and when its eval is cancelled", async () => {
+  using folder = tempFolder();
+  await using agent = await ramAgent({ grants: { run: true }, limits: { resultMb: 1 } });
+  const { stdout } = await valueOf(agent, 'exec("sh", ["-c", "sleep 100 & echo $!"])');
+  await until(() => !isRunning(Number(stdout)));
+  assert.equal((await errorOf(agent, 'exec("sleep", [100], { timeoutSeconds: 0.1 })')).code, "exec_timeout");
+  assert.match((await errorOf(agent, 'exec("yes")')).message, /--result-mb/);
+  assert.equal((await errorOf(agent, 'exec("no-such-program")')).code, "not_found");
+
+  const running = agent.eval(`exec("sh", ["-c", "sleep 100 & echo $! > ${folder.path}/pid; wait"])`);
+  const pid = await pidIn(`${folder.path}/pid`);
+  assert.ok(isRunning(pid));
+  agent.runtime.cancel();
+  await running;
+  await until(() => !isRunning(pid));
+});
+
+Deno.test("a program's children end when Lambkin is killed", async () => {
+  using folder = tempFolder();
+  const code = `exec("sh", ["-c", "sleep 100 & echo $! > ${folder.path}/pid; wait"])`;
+  await using running = spawnLambkin(["eval", code, "--allow-run=sh"], { home: `${folder.path}/home` });
+  const pid = await pidIn(`${folder.path}/pid`);
+  running.kill();
+  await until(() => !isRunning(pid));
+});

@@ -1,0 +1,97 @@
+import assert from "node:assert/strict";
+import { errorOf, ramAgent, tempFolder, valueOf } from "../support/agent.ts";
+import { lambkin, spawnLambkin } from "../support/cli.ts";
+import { scriptedUser } from "../support/world.ts";
+
+function tree() {
+  const folder = tempFolder(), { path } = folder;
+  for (const name of ["data", "data-old", "data/home"]) Deno.mkdirSync(`${path}/${name}`);
+  for (const name of ["data/a", "data-old/b", "data/home/c"]) Deno.writeTextFileSync(`${path}/${name}`, name);
+  const links = {
+    "data/out": "../data-old",
+    "data/new": "../data-old/new",
+    "data/in": "home",
+    "data/loop": "loop",
+    alias: "data",
+  };
+  for (const [link, target] of Object.entries(links)) Deno.symlinkSync(target, `${path}/${link}`);
+  return folder;
+}
+
+Deno.test("a grant covers real paths in its folder, and never Lambkin's home", async () => {
+  using folder = tree();
+  const { path } = folder, granted = [`${path}/alias/`];
+  await using agent = await ramAgent({ home: `${path}/data/home`, grants: { read: granted, write: granted } });
+  await valueOf(agent, `var D = "${path}/data"`);
+  assert.equal(await valueOf(agent, 'fs.read(D + "/../data/a")'), "data/a");
+  for (
+    const [code, expected] of [
+      ['fs.read(D + "-old/b")', "not_granted"],
+      ['fs.read(D + "/../data-old/b")', "not_granted"],
+      ['fs.read(D + "/out/b")', "not_granted"],
+      ['fs.list(D + "/out/*")', "not_granted"],
+      ['fs.list(D + "/{a,../data-old/*}")', "not_granted"],
+      ['fs.write(D + "/new", "x")', "not_granted"],
+      ['fs.read(D + "/home/c")', "forbidden"],
+      ['fs.read(D + "/in/c")', "forbidden"],
+      ['fs.write(D + "/home/grants.json", "{}")', "forbidden"],
+      ['fs.remove(D + "/home")', "forbidden"],
+      ['fs.read(D + "/loop")', "file_failed"],
+    ]
+  ) assert.equal((await errorOf(agent, code)).code, expected, code);
+  assert.deepEqual(await valueOf(agent, '(await fs.list(D + "/**")).map((p) => p.slice(D.length))'), [
+    "/a",
+    "/in",
+    "/loop",
+    "/new",
+    "/out",
+  ]);
+  assert.ok(await valueOf(agent, 'fs.remove(D + "/out")'));
+  assert.equal(Deno.readTextFileSync(`${path}/data-old/b`), "data-old/b");
+});
+
+Deno.test("a path that is relinked while the user thinks is not followed", async () => {
+  using folder = tree();
+  const { path } = folder;
+  const user = scriptedUser(() => (Deno.symlinkSync(`${path}/data-old`, `${path}/later`), "once"));
+  await using agent = await ramAgent({ user });
+  assert.match((await errorOf(agent, `fs.write("${path}/later/b", "x")`)).message, /leads somewhere other/);
+});
+
+Deno.test("a write replaces the file in one step, and keeps its mode and links to it", async () => {
+  using folder = tree();
+  const file = `${folder.path}/data-old/new`;
+  Deno.writeTextFileSync(file, "old", { mode: 0o751 });
+  using before = Deno.openSync(file);
+  await using agent = await ramAgent({ grants: { write: [folder.path] } });
+  await valueOf(agent, `fs.write("${folder.path}/data/new", "fresh")`);
+  assert.deepEqual([before.statSync().size, Deno.readTextFileSync(file), Deno.statSync(file).mode & 0o777], [
+    3,
+    "fresh",
+    0o751,
+  ]);
+  assert.deepEqual([...Deno.readDirSync(`${folder.path}/data-old`)].map(({ name }) => name).sort(), ["b", "new"]);
+});
+
+Deno.test("piped input needs no grant, reads twice, and replays without the pipe", async () => {
+  using folder = tempFolder();
+  const home = folder.path, code = 'var seen = [(await fs.lines("-")).length, (await fs.table("-")).at(-1)]; seen';
+  const { stdout, stderr } = await lambkin(["eval", code], { home, stdin: "a,b\n" + "1,2\n".repeat(50_000) });
+  assert.deepEqual(JSON.parse(stdout || "0"), [50_001, { a: 1, b: 2 }], stderr);
+  assert.equal((await lambkin(["eval", "seen[0]"], { home })).stdout, "50001\n");
+});
+
+Deno.test("an input that never closes hangs nothing", async () => {
+  using folder = tempFolder();
+  const options = { home: folder.path };
+  await using unread = spawnLambkin(["eval", "1"], options);
+  assert.equal((await unread.done).stdout, "1\n");
+  await using silent = spawnLambkin(["eval", 'fs.read("-")', "--wait", "15"], options);
+  assert.match((await silent.done).stderr, /Nothing was piped in within 0.5 s/);
+  await using followed = spawnLambkin(
+    ["eval", 'for await (const line of fs.lines("-")) if (line === "b") return line'],
+    options,
+  );
+  await followed.write("a\nb\nc");
+  assert.equal((await followed.done).stdout, "b\n");
+});
