@@ -1,12 +1,36 @@
-/** Where the files that Lambkin runs but does not import are found. */
+/**
+ * Where the files that Lambkin runs but does not import are found. It runs from source (a clone, or `deno install -g`,
+ * which keeps the packages elsewhere), or from one flat folder of bundles (the npm package, or an executable).
+ */
 import { fileURLToPath } from "node:url";
 
-const path = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
+/** Makes the executable start as an isolate. */
+export const ISOLATE_FLAG = "--lambkin-isolate";
 
-export const wasmUrl = (): URL => new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm"));
+const fromSource = import.meta.url.endsWith(".ts");
+const beside = (name: string) => new URL(name, import.meta.url);
 
-/** The arguments with which Deno runs the isolate. The V8 stack is what carries 2 MiB of QuickJS stack. */
+export function wasmUrl(): URL {
+  return fromSource ? new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm")) : beside("quickjs.wasm");
+}
+
+/** The arguments with which `Deno.execPath()` runs the isolate. The V8 stack is what carries 2 MiB of QuickJS stack. */
 export function isolateArguments(): string[] {
-  const config = [`--config=${path("../deno.json")}`, "--no-lock", "--node-modules-dir=manual"];
-  return ["run", "--no-prompt", "--v8-flags=--stack-size=7000", ...config, path("./isolate_main.ts")];
+  if (Deno.build.standalone) return [ISOLATE_FLAG];
+  const run = ["run", "--no-prompt", "--no-lock", "--v8-flags=--stack-size=7000"];
+  if (!fromSource) return [...run, "--no-config", "--no-npm", fileURLToPath(beside("isolate_main.js"))];
+  const packages = wasmUrl().href.startsWith(beside("../node_modules/").href) ? "manual" : "none";
+  const config = [`--config=${fileURLToPath(beside("../deno.json"))}`, `--node-modules-dir=${packages}`];
+  return [...run, ...config, fileURLToPath(beside("isolate_main.ts"))];
+}
+
+/**
+ * Turns this process into an isolate. An executable's permissions are fixed when it is compiled, so they are given up
+ * here, before any input is read. This import is also how `deno install` learns of the engine's packages.
+ */
+export async function becomeIsolate(): Promise<void> {
+  for (const name of ["read", "write", "net", "env", "sys", "run", "ffi", "import"] as const) {
+    Deno.permissions.revokeSync({ name });
+  }
+  await import("./isolate_main.ts");
 }

@@ -2,11 +2,19 @@
 import { type Agent, agentOf } from "../core/agent.ts";
 import type { AgentOptions } from "../core/options.ts";
 import { Runtime } from "../core/runtime.ts";
+import { isolatesAt } from "./assets.ts";
 import { webPlatform } from "./platform.ts";
 
 export type * from "../core/public_types.ts";
 
+/** The options of `openAgent` in a browser. */
+export interface BrowserOptions extends AgentOptions {
+  /** A copy of `worker.js` on the page's own origin, for a page that loads Lambkin from another and forbids `blob:`. */
+  workerUrl?: string;
+}
+
 /** Opens a session in IndexedDB, with all that it had defined. Rejects with `session_busy` if another tab has it open. */
-export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
-  return agentOf(await Runtime.open(webPlatform(options), { ...options, warm: true }));
+export async function openAgent(options: BrowserOptions = {}): Promise<Agent> {
+  const platform = { ...webPlatform(options), ...options.workerUrl && { isolates: isolatesAt(options.workerUrl) } };
+  return agentOf(await Runtime.open(platform, { ...options, warm: true }));
 }

@@ -1,0 +1,23 @@
+import { resolve } from "node:path";
+import { build, type InlineConfig, mergeConfig, type Rolldown } from "vite";
+
+export const ROOT: string = resolve(import.meta.dirname!, "../..");
+
+/** One Vite build. Nothing is lowered to older syntax: guest code travels as text, and could not reach a helper. */
+export async function bundle(config: InlineConfig): Promise<Rolldown.RolldownOutput["output"]> {
+  const common: InlineConfig = {
+    root: ROOT,
+    configFile: false,
+    envDir: false,
+    publicDir: false,
+    logLevel: "error",
+    oxc: { target: "esnext", jsx: { runtime: "automatic", importSource: "preact" } },
+    build: {
+      target: "esnext",
+      emptyOutDir: true,
+      reportCompressedSize: false,
+      rolldownOptions: { preserveEntrySignatures: "allow-extension" },
+    },
+  };
+  return (await build(mergeConfig(common, config)) as Rolldown.RolldownOutput).output;
+}

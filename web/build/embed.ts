@@ -1,0 +1,69 @@
+/** The files for a static site, which bundlers take from the npm package too. */
+import { join, relative } from "node:path";
+import { gzipSync } from "node:zlib";
+import type { Plugin } from "vite";
+import { bundle, ROOT } from "./bundle.ts";
+
+/** Gzipped bytes. */
+export interface Sizes {
+  beforeUse: number;
+  inUse: number;
+}
+
+export const BUDGET: Sizes = { beforeUse: 6000, inUse: 450_000 };
+
+/** What a conversation with one search and one eval loads on the way. A test holds this against a real browser. */
+const FIRST_CONVERSATION = [
+  "web/element/panel.tsx",
+  "core/model/client.ts",
+  "core/sandbox/compile.ts",
+];
+
+/** Vite adds its preloading helper even when nothing is preloaded, and that would be an eighth of the first download. */
+const NO_PRELOADING: Plugin = {
+  name: "no-preloading",
+  enforce: "pre",
+  load: (id) => id.includes("vite/preload-helper") ? "export const __vitePreload = (load) => load();" : null,
+};
+
+export async function buildEmbed(outDir: string): Promise<Sizes> {
+  const output = await bundle({
+    base: "./",
+    plugins: [NO_PRELOADING],
+    // A worker that is started as a blob cannot import.
+    worker: { format: "es", rolldownOptions: { output: { codeSplitting: false } } },
+    build: {
+      outDir,
+      assetsInlineLimit: 0,
+      modulePreload: false,
+      license: { fileName: "licenses.md" },
+      rolldownOptions: {
+        input: { lambkin: "web/element/lambkin.ts", library: "web/mod.ts" },
+        output: { entryFileNames: "[name].js" },
+      },
+    },
+  });
+  const chunks = output.filter((file) => file.type === "chunk"), names = output.map(({ fileName }) => fileName);
+  const worker = names.find((name) => /\bworker-[\w-]+\.js$/.test(name))!;
+  const wasm = names.find((name) => /emscripten-module.*\.wasm$/.test(name))!;
+  await Deno.copyFile(join(outDir, worker), join(outDir, "worker.js"));
+
+  function chunkOf(source: string): string {
+    const chunk = chunks.find(({ moduleIds }) => moduleIds.some((id) => relative(ROOT, id) === join(source)));
+    if (!chunk) throw new Error(`${source} is no longer in the element's build. Correct FIRST_CONVERSATION.`);
+    return chunk.fileName;
+  }
+
+  function weigh(start: string[]): number {
+    const loaded = new Set(start);
+    for (const name of loaded) {
+      chunks.find(({ fileName }) => fileName === name)?.imports.forEach((to) => loaded.add(to));
+    }
+    return [...loaded].reduce((sum, name) => sum + gzipSync(Deno.readFileSync(join(outDir, name))).length, 0);
+  }
+
+  return {
+    beforeUse: weigh(["lambkin.js"]),
+    inUse: weigh(["lambkin.js", worker, wasm, ...FIRST_CONVERSATION.map(chunkOf)]),
+  };
+}

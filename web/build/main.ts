@@ -1,0 +1,41 @@
+/** `deno task build [playground] [embed] [package] [--out DIR]`. With no target, it builds all three into dist/. */
+import { join, relative, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { ROOT } from "./bundle.ts";
+import { BUDGET, buildEmbed } from "./embed.ts";
+import { buildDeno, buildProxy, buildTypes, pack } from "./package.ts";
+
+const TARGETS = ["playground", "embed", "package"];
+const { values, positionals } = parseArgs({ options: { out: { type: "string" } }, allowPositionals: true });
+const dist = resolve(values.out ?? join(ROOT, "dist")), targets = positionals.length ? positionals : TARGETS;
+const report = (path: string, words: string) => console.log(`${relative(".", path).padEnd(24)} ${words}`);
+const kB = (bytes: number) => `${(bytes / 1000).toFixed(1)} kB`;
+
+function fail(message: string): never {
+  console.error(message);
+  Deno.exit(1);
+}
+
+if (!targets.every((target) => TARGETS.includes(target))) fail(`The targets are ${TARGETS.join(", ")}.`);
+
+if (targets.includes("playground")) {
+  await (await import("./playground.ts")).buildPlayground(join(dist, "playground"));
+  report(join(dist, "playground"), "the playground, for any file server");
+}
+
+if (targets.includes("embed") || targets.includes("package")) {
+  const sizes = await buildEmbed(join(dist, "embed"));
+  const [before, inUse] = (["beforeUse", "inUse"] as const).map((name) => `${kB(sizes[name])} of ${kB(BUDGET[name])}`);
+  report(join(dist, "embed"), `gzipped: ${before} before first use; ${inUse} in use, WASM included`);
+  if (sizes.beforeUse > BUDGET.beforeUse || sizes.inUse > BUDGET.inUse) {
+    fail("The element is over its size budget. Load what is new with `await import()`, when it is first needed.");
+  }
+  await buildProxy(dist);
+  report(join(dist, "proxy.js"), "the proxy");
+}
+
+if (targets.includes("package")) {
+  await buildDeno(join(dist, "deno"));
+  await buildTypes(join(dist, "types"));
+  report(await pack(dist), "the npm package");
+}

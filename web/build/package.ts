@@ -1,0 +1,66 @@
+/** What the npm package holds beside the embeddable files, and its tarball. The root package.json describes it. */
+import { join } from "node:path";
+import { createTarGzip, type TarFileInput } from "nanotar";
+import manifest from "../../package.json" with { type: "json" };
+import { wasmUrl } from "../../repl/locations.ts";
+import { bundle, ROOT } from "./bundle.ts";
+
+/** The command and the library for Deno, as one flat folder: see repl/locations.ts. */
+export async function buildDeno(outDir: string): Promise<void> {
+  await bundle({
+    ssr: { noExternal: true, external: Object.keys(manifest.peerDependencies) },
+    build: {
+      ssr: true,
+      outDir,
+      license: { fileName: "licenses.md" },
+      rolldownOptions: {
+        input: ["repl/main.ts", "repl/mod.ts", "repl/isolate_main.ts", "repl/standalone.ts"],
+        output: { chunkFileNames: "[name]-[hash].js" },
+      },
+    },
+  });
+  await Deno.copyFile(wasmUrl(), join(outDir, "quickjs.wasm"));
+}
+
+/** The proxy without its types, for hosts that take JavaScript only. */
+export async function buildProxy(outDir: string): Promise<void> {
+  await bundle({ build: { ssr: "web/proxy.ts", outDir, emptyOutDir: false } });
+}
+
+export async function buildTypes(outDir: string): Promise<void> {
+  const { dts } = await import("rolldown-plugin-dts");
+  await bundle({
+    oxc: false,
+    plugins: dts({ cwd: ROOT, dtsOnly: true, tsconfig: "web/build/declarations.json", logger: QUIET }),
+    build: {
+      ssr: true,
+      outDir,
+      rolldownOptions: {
+        input: { deno: "repl/mod.ts", browser: "web/mod.ts", element: "web/element/lambkin.ts", proxy: "web/proxy.ts" },
+        output: { chunkFileNames: "[name]-[hash].js" },
+      },
+    },
+  });
+}
+
+const QUIET = { info() {}, warn() {}, error: console.error };
+
+/** Writes what `npm pack` would, the same bytes for the same source, and gives its path. `dist` stands for dist/. */
+export async function pack(dist: string): Promise<string> {
+  const entries: TarFileInput[] = [];
+  async function add(name: string): Promise<void> {
+    const path = name.startsWith("dist/") ? join(dist, name.slice("dist/".length)) : join(ROOT, name);
+    const found = await Deno.stat(path).catch(() => undefined);
+    if (found?.isDirectory) {
+      const names = (await Array.fromAsync(Deno.readDir(path))).map((entry) => `${name}/${entry.name}`);
+      for (const inner of names.sort()) await add(inner);
+    } else if (found) {
+      const attrs = { mode: name === manifest.bin.lambkin ? "755" : "644", mtime: Date.UTC(2000, 0) };
+      entries.push({ name: `package/${name}`, data: await Deno.readFile(path), attrs });
+    }
+  }
+  for (const name of ["package.json", "LICENSE", "README.md", ...manifest.files]) await add(name);
+  const tarball = join(dist, `${manifest.name}-${manifest.version}.tgz`);
+  await Deno.writeFile(tarball, await createTarGzip(entries));
+  return tarball;
+}

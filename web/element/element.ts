@@ -1,0 +1,221 @@
+import type { Grants } from "../../core/grants/access.ts";
+import type { Hooks } from "../../core/hooks.ts";
+import type { Limits } from "../../core/limits.ts";
+import type { OwnFunction } from "../../core/options.ts";
+import type { Result } from "../../core/runtime.ts";
+import { type Failure, failureOf, LambkinError } from "../../memory/errors.ts";
+// @ts-types="../text.d.ts"
+import css from "./element.css?inline";
+import { tell } from "./events.ts";
+import { readSettings, type Settings } from "./settings.ts";
+import { make, shell } from "./shell.ts";
+import { openTab, type Tab, titleOf } from "./tab_state.ts";
+import type { Visit } from "./visit.ts";
+
+const TEXTS = ["name", "content", "endpoint", "model", "instructions", "skills", "recording", "workerUrl"];
+const FLAGS = ["floating", "ownModel", "learn"];
+const OBJECTS = ["suggestions", "labels", "grants", "limits", "functions", "hooks"];
+const PROPERTIES = [...TEXTS, ...FLAGS, ...OBJECTS];
+const attributeOf = (property: string) => property.replace(/[A-Z]/, "-$&").toLowerCase();
+
+/** `<lambkin-agent>`. Each property has an attribute, which for a list or an object holds JSON. */
+export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
+  static observedAttributes: string[] = PROPERTIES.map(attributeOf);
+
+  /** Names its storage. Elements of one name share a conversation from page to page. */
+  declare name: string | undefined;
+  /** The URL of a JSON index, a sitemap or an llms.txt. */
+  declare content: string | undefined;
+  /** The URL of the owner's proxy. */
+  declare endpoint: string | undefined;
+  /** The model to ask for, where the endpoint has several. */
+  declare model: string | undefined;
+  /** The owner's standing instructions to the model. */
+  declare instructions: string | undefined;
+  /** The URL of a file that `lambkin skills export` wrote. */
+  declare skills: string | undefined;
+  /** The URL of an exported session, which visitors can play. */
+  declare recording: string | undefined;
+  /** A copy of `worker.js` on the page's own origin. */
+  declare workerUrl: string | undefined;
+  /** A button in the corner opens the panel. */
+  declare floating: boolean;
+  /** Visitors may use their own account or key. */
+  declare ownModel: boolean;
+  /** The agent may keep skills and facts in the visitor's browser. */
+  declare learn: boolean;
+  /** Prompts to start from. */
+  declare suggestions: string[] | undefined;
+  /** Replacements for the words that it shows. */
+  declare labels: Record<string, string> | undefined;
+  /** What the sandbox may reach. The host `self` is the page's own. */
+  declare grants: Grants | undefined;
+  /** Limits on one eval and one turn. */
+  declare limits: Partial<Limits> | undefined;
+  /** The page's own functions, as async globals in the sandbox. */
+  declare functions: Record<string, OwnFunction> | undefined;
+  /** Functions that watch the agent and can refuse. */
+  declare hooks: Hooks | undefined;
+
+  static {
+    for (const property of PROPERTIES) {
+      const attribute = attributeOf(property);
+      Object.defineProperty(this.prototype, property, {
+        get(this: LambkinAgentElement) {
+          const text = this.getAttribute(attribute);
+          if (FLAGS.includes(property)) return text !== null && text !== "false";
+          if (TEXTS.includes(property)) return text ?? undefined;
+          try {
+            return this.#objects[property] ?? (text ? JSON.parse(text) : undefined);
+          } catch {
+            throw new LambkinError("usage", `The attribute "${attribute}" must be JSON, with double quotes inside.`);
+          }
+        },
+        set(this: LambkinAgentElement, value: unknown) {
+          this.#objects[property] = typeof value === "object" ? value : undefined;
+          if (typeof value === "string") this.setAttribute(attribute, value);
+          else this.toggleAttribute(attribute, value === true);
+          this.attributeChangedCallback();
+        },
+      });
+    }
+  }
+
+  readonly #objects: Record<string, unknown> = {};
+  readonly #launcher = make("button", { class: "launcher primary", part: "launcher" });
+  readonly #panel = make("section", { class: "panel", part: "panel" });
+  readonly #frame = make("div", { class: "lambkin" }, this.#panel, this.#launcher);
+  #settings: Settings | undefined;
+  #tab: Tab | undefined;
+  #visit: Promise<Visit> | undefined;
+  #drawing: Promise<void> | undefined;
+
+  constructor() {
+    super();
+    const root = this.attachShadow({ mode: "open" }), sheet = new CSSStyleSheet();
+    // Unlike a <style>, this passes `style-src 'self'`.
+    sheet.replaceSync(css);
+    root.adoptedStyleSheets = [sheet];
+    root.append(this.#frame);
+    this.#launcher.onclick = () => this.open = !this.open;
+    this.#panel.onkeydown = (event) => {
+      if (event.key === "Escape" && !event.isComposing) this.open = false;
+      // A site's own shortcuts cannot tell that a field in here has the focus.
+      if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
+    };
+  }
+
+  /** Whether the panel is on show. An inline one always is. */
+  get open(): boolean {
+    return !this.floating || Boolean(this.#tab?.state.open);
+  }
+
+  set open(open: boolean) {
+    if (!this.#settings) this.#draw();
+    if (!this.floating || open === this.open) return;
+    this.#tab?.change({ open });
+    this.#draw();
+    if (open) this.#use((visit) => visit.focus());
+    else this.#launcher.focus();
+    tell(this, open ? "lambkin-open" : "lambkin-close", null);
+  }
+
+  /** Opens the panel and asks as the visitor would. Without a model it searches, and fails with `no_model`. */
+  ask(prompt: string): Promise<Result<string>> {
+    this.open = true;
+    return this.#use((visit) => visit.ask(prompt));
+  }
+
+  /** Opens the panel and plays the `recording`. */
+  play(): Promise<Result<string>> {
+    this.open = true;
+    return this.#use((visit) => visit.play());
+  }
+
+  /** Goes to a URL once the turn in progress has ended. For the page's own functions. */
+  async navigate(url: string): Promise<void> {
+    await this.#use((visit) => visit.navigate(url));
+  }
+
+  /** Removes all that the element keeps in this browser. */
+  async erase(): Promise<void> {
+    await this.#use((visit) => visit.erase());
+  }
+
+  connectedCallback(): void {
+    // What a script set before the element was defined hides the accessors.
+    for (const property of [...PROPERTIES, "open"].filter((property) => Object.hasOwn(this, property))) {
+      const value = Reflect.get(this, property);
+      Reflect.deleteProperty(this, property);
+      Reflect.set(this, property, value);
+    }
+    this.attributeChangedCallback();
+  }
+
+  disconnectedCallback(): void {
+    this.attributeChangedCallback();
+  }
+
+  attributeChangedCallback(): void {
+    this.#drawing ??= Promise.resolve().then(() => (this.#drawing = undefined, this.#draw()));
+  }
+
+  #draw(): void {
+    const before = this.#settings;
+    this.#settings = undefined;
+    if (!this.isConnected) return this.#end();
+    try {
+      this.#settings = readSettings(this);
+    } catch (error) {
+      return void this.#fail(error);
+    }
+    const settings = this.#settings;
+    if (settings.name !== before?.name) (this.#end(), this.#tab = openTab(settings.name));
+    const { state } = this.#tab!, { floating, open } = this;
+    this.#arrange(floating, open);
+    this.#launcher.textContent = this.#panel.ariaLabel = titleOf(settings, state);
+    if (this.#visit) return void this.#visit.then((visit) => visit.configure(settings), () => {});
+    if (open) this.#panel.replaceChildren(shell(settings, state, (action) => this.#use(action)));
+    if (floating ? open : state.view) this.#use();
+  }
+
+  #arrange(floating: boolean, open: boolean): void {
+    this.#frame.classList.toggle("floating", floating);
+    this.#panel.role = floating ? "dialog" : null;
+    this.#panel.hidden = !open;
+    this.#launcher.hidden = !floating || open;
+  }
+
+  async #use<T>(action?: (visit: Visit) => T | Promise<T>): Promise<T | { ok: false; error: Failure }> {
+    try {
+      if (!this.#settings) this.#draw();
+      const [settings, tab] = [this.#settings ?? readSettings(this), this.#tab ?? openTab("")];
+      const visit = await (this.#visit ??= import("./panel.tsx").then(
+        ({ mount }) => mount(this, this.#panel, settings, tab),
+        () => {
+          const remedy = "Check the connection, and that a Content-Security-Policy allows its host in script-src";
+          throw new LambkinError("load_failed", `The rest of Lambkin did not load. ${remedy}.`);
+        },
+      ));
+      return await action?.(visit) as T;
+    } catch (error) {
+      return { ok: false, error: this.#fail(error) };
+    }
+  }
+
+  /** The reason stands where the element would, for its owner to see at once. */
+  #fail(error: unknown): Failure {
+    const { code, message } = failureOf(error);
+    this.#end();
+    this.#arrange(this.floating, true);
+    this.#panel.replaceChildren(make("p", { class: "error fault", part: "error", role: "alert" }, message));
+    console.error(message);
+    tell(this, "lambkin-error", { code, message });
+    return { code, message };
+  }
+
+  #end(): void {
+    this.#visit?.then((visit) => visit.close(), () => {});
+    this.#visit = undefined;
+  }
+}

@@ -1,0 +1,32 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useCallback } from "preact/hooks";
+import { useLoad } from "../ui/hooks.ts";
+import { LinkContext } from "../ui/markdown.tsx";
+import { pageKey } from "./pages.ts";
+import type { Visit } from "./visit.ts";
+
+/**
+ * A model makes addresses up. So a link into the site is one only if the site lists that page, or if a snippet's result
+ * or the owner's instructions gave its path. It opens in this tab; a link to anywhere else opens in a new one.
+ */
+export function SiteLinks({ visit, children }: { visit: Visit; children: ComponentChildren }): VNode {
+  const { site, settings: { instructions = "" } } = visit;
+  const { value: listed } = useLoad(async () => {
+    const pages = await site?.pages() ?? [];
+    return new Map(pages.map(({ url }) => [pageKey(url), url.replace(/#.*/, "")]));
+  }, [site]);
+
+  const resolve = useCallback(({ href, origin, pathname, search, hash }: URL) => {
+    const page = listed?.get(pageKey(href));
+    if (page) return { href: search ? href : page + hash, onClick: () => visit.makeWay() };
+    const [first = location.href] = listed?.values() ?? [];
+    if (origin !== location.origin && origin !== new URL(first).origin) return { href, target: "_blank" };
+    const events = [visit.chat, visit.aside?.runtime].flatMap((runtime) => runtime?.session.path ?? []);
+    const given = events.flatMap((event) => event.type === "outcome" && event.status === "ok" ? [event.text] : []);
+    const paths = [instructions, location.href, ...given].join(" ").split(/[\s"'`<>()\\]+/)
+      .map((word) => word.includes("/") && URL.parse(word.replace(/[.,;]$/, ""), location.href)?.pathname);
+    if (!site || paths.includes(pathname)) return { href, onClick: () => visit.makeWay() };
+  }, [listed, instructions]);
+
+  return <LinkContext.Provider value={resolve}>{children}</LinkContext.Provider>;
+}

@@ -1,0 +1,169 @@
+/** The panel: what is loaded at the first use, and takes the shell's place. */
+import { render, type VNode } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { Composer } from "../ui/composer.tsx";
+import { Conversation } from "../ui/conversation.tsx";
+import { useLoad, useWatch } from "../ui/hooks.ts";
+import { type Labels, LabelsContext } from "../ui/labels.ts";
+import { skillNames } from "./download.ts";
+import type { LambkinAgentElement } from "./element.ts";
+import { skillLabel } from "./labels.ts";
+import { SiteLinks } from "./links.tsx";
+// @ts-types="../text.d.ts"
+import css from "./panel.css?inline";
+import { Search } from "./search.tsx";
+import type { Settings } from "./settings.ts";
+import { make } from "./shell.ts";
+import { type Tab, titleOf } from "./tab_state.ts";
+import { Visit } from "./visit.ts";
+
+const FIELD = "input, textarea";
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(css);
+
+export async function mount(
+  element: LambkinAgentElement,
+  panel: Element,
+  settings: Settings,
+  tab: Tab,
+): Promise<Visit> {
+  const visit = new Visit(element, settings, tab), root = element.shadowRoot!;
+  await visit.reopen();
+  if (tab.state.signingIn) await (await import("./own_model.tsx")).returnFromSignIn(visit);
+
+  const shell = [...panel.children], old = panel.querySelector<HTMLInputElement>(FIELD);
+  const inside = panel.appendChild(make("div", { class: "inside" }));
+  if (!root.adoptedStyleSheets.includes(sheet)) root.adoptedStyleSheets = [sheet, ...root.adoptedStyleSheets];
+  render(<Panel visit={visit} />, inside);
+  visit.ending.signal.onabort = () => render(null, inside);
+
+  // The visitor has been typing all along.
+  const field = inside.querySelector<HTMLInputElement>(FIELD);
+  if (old?.value && field) Object.assign(field, { value: old.value }).dispatchEvent(new Event("input"));
+  if (shell.some((part) => part.contains(root.activeElement))) visit.focus();
+  for (const part of shell) part.remove();
+  return visit;
+}
+
+function Panel({ visit }: { visit: Visit }): VNode {
+  const { labels, settings: { ownModel }, view, mode, chat, note, problem, tab: { state } } = visit;
+  const isMain = view === "ask" || view === "search";
+  const hadFocus = Boolean(visit.element.shadowRoot!.activeElement);
+  useWatch(visit);
+  // The button that changed the view may have gone with it.
+  useLayoutEffect(() => {
+    if (hadFocus && !visit.element.shadowRoot!.activeElement) visit.focus();
+  });
+  const quiet = (text: string, onClick: () => void) => (
+    <button type="button" class="quiet" part="button" onClick={onClick}>{text}</button>
+  );
+  return (
+    <LabelsContext.Provider value={labels as Partial<Labels>}>
+      <SiteLinks visit={visit}>
+        <Header visit={visit} />
+        {note && isMain && <p class="note" part="notice" role="status">{note}</p>}
+        {problem && <p class="note error" part="error" role="alert">{problem}</p>}
+        {view === "ask" && <Chat visit={visit} />}
+        {view === "search" && (
+          <Search visit={visit}>
+            <Starters visit={visit} />
+          </Search>
+        )}
+        {!isMain && <Overlay key={view + visit.aside?.subject} visit={visit} />}
+        <footer class="foot" part="footer">
+          {isMain && mode === "own" &&
+            quiet(labels.forgetModel.replace("{}", () => chat?.model?.name ?? ""), () => visit.useModel(undefined))}
+          {view === "ask" && ownModel && mode !== "own" && quiet(labels.ownModel, () => visit.show("model"))}
+          {isMain && (chat || state.view) && quiet(labels.erase, () => visit.erase())}
+        </footer>
+      </SiteLinks>
+    </LabelsContext.Provider>
+  );
+}
+
+function Header({ visit }: { visit: Visit }): VNode {
+  const { settings, labels, view, element, aside } = visit, { content, skills } = settings;
+  const isMain = view === "ask" || view === "search";
+  const titles = { model: labels.ownModel, skill: view === "skill" && aside && skillLabel(labels, aside.subject) };
+  const tab = (to: "ask" | "search", text: string) => (
+    <button
+      type="button"
+      part="button tab"
+      aria-pressed={view === to}
+      onClick={() => visit.show(to)}
+    >
+      {text}
+    </button>
+  );
+  return (
+    <header part="header">
+      <strong part="title">{titles[view as "model"] || titleOf(settings, visit.tab.state)}</strong>
+      {!isMain && (
+        <button type="button" class="quiet" part="button" onClick={() => visit.show(undefined)}>{labels.back}</button>
+      )}
+      {isMain && visit.mode !== "search" && (content || skills) && (
+        <div class="tabs">{tab("ask", labels.ask)}{tab("search", content ? labels.search : labels.tools)}</div>
+      )}
+      {element.floating && (
+        <button
+          type="button"
+          class="quiet close"
+          part="button close"
+          aria-label={labels.close}
+          onClick={() => element.open = false}
+        >
+          ×
+        </button>
+      )}
+    </header>
+  );
+}
+
+function Chat({ visit }: { visit: Visit }): VNode | null {
+  const { chat, user } = visit, labels = visit.labels as Partial<Labels>;
+  useWatch(chat?.session);
+  if (!chat) return null;
+  return (
+    <div class={`inside ${visit.mode}`}>
+      <Conversation runtime={chat} user={user} labels={labels} />
+      {!chat.session.path.some(({ type }) => type === "prompt") && <Starters visit={visit} />}
+      <Composer runtime={chat} labels={labels} onSend={(text) => visit.ask(text)} />
+    </div>
+  );
+}
+
+function Starters({ visit }: { visit: Visit }): VNode {
+  const { labels, settings: { suggestions, skills, content, recording, ownModel }, mode, view } = visit;
+  const { value: names = [] } = useLoad(() => skillNames(skills).catch((error) => (visit.report(error), [])), [skills]);
+  const chip = (part: string, text: string, onClick: () => void) => (
+    <button type="button" key={part + text} class={part} part={`button ${part}`} onClick={onClick}>{text}</button>
+  );
+  const suggests = mode === "search" ? content : view === "ask";
+  return (
+    <div class="starters" part="starters">
+      {suggests && suggestions.map((text) => chip("suggestion", text, () => visit.ask(text)))}
+      {ownModel && mode === "search" && chip("own", labels.ownModel, () => visit.show("model"))}
+      {names.map((name) => chip("skill", skillLabel(labels, name), () => visit.showSkill(name)))}
+      {recording && chip("play", labels.play, () => visit.play())}
+    </div>
+  );
+}
+
+/** What most visitors never open brings its own code. */
+function Overlay({ visit }: { visit: Visit }): VNode {
+  const { view, aside, labels } = visit;
+  const { value: loaded, error } = useLoad(async () => {
+    if (view === "model") return { View: (await import("./own_model.tsx")).OwnModel };
+    if (view === "skill") return { View: (await import("./skill_view.tsx")).SkillView };
+  }, []);
+  if (view === "recording" && aside) {
+    return (
+      <>
+        <p class="note" part="notice">{labels.recorded.replace("{}", () => aside.subject)}</p>
+        <Conversation runtime={aside.runtime} user={aside.user} labels={labels as Partial<Labels>} />
+      </>
+    );
+  }
+  if (loaded) return <loaded.View visit={visit} />;
+  return <p class="note" part="notice">{error ?? labels.loading}</p>;
+}

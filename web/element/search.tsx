@@ -1,0 +1,85 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { wordsOf } from "../../memory/search.ts";
+import { useLoad } from "../ui/hooks.ts";
+import { tell } from "./events.ts";
+import type { Visit } from "./visit.ts";
+
+const HITS = 10, EXCERPT_CHARS = 170, LEAD_CHARS = 50, SETTLED_MS = 800;
+
+/** The search box and its passages. While it is empty, the children show. */
+export function Search({ visit, children }: { visit: Visit; children: ComponentChildren }): VNode {
+  const { site, labels, tab } = visit, { query = "" } = tab.state, asked = site && query.trim();
+  const { value: found } = useLoad(async () => {
+    if (asked) return await site.search(asked, HITS).catch((error) => void visit.report(error));
+  }, [site, asked]);
+  useEffect(() => {
+    if (!found) return;
+    const settled = () => tell(visit.element, "lambkin-search", { query, urls: found.hits.map(({ url }) => url) });
+    const timer = setTimeout(settled, SETTLED_MS);
+    return () => clearTimeout(timer);
+  }, [found]);
+
+  function move(event: KeyboardEvent): void {
+    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!by || event.isComposing) return;
+    const stops = [...(event.currentTarget as Element).querySelectorAll<HTMLElement>("input, .results a")];
+    stops[stops.indexOf(event.target as HTMLElement) + by]?.focus();
+    event.preventDefault();
+  }
+
+  const count = found?.hits.length ? labels.found.replace("{}", `${found.hits.length}`) : labels.nothingFound;
+  return (
+    <div class="inside" onKeyDown={move}>
+      {site && (
+        <form class="search" role="search" onSubmit={(event) => event.preventDefault()}>
+          <input
+            part="input"
+            type="search"
+            placeholder={labels.searchPlaceholder}
+            aria-label={labels.search}
+            value={query}
+            onInput={({ currentTarget }) => visit.show("search", { query: currentTarget.value })}
+          />
+        </form>
+      )}
+      <div class="body">
+        {!asked && children}
+        <small class="count" part="status" role="status">
+          {asked && !visit.problem && (found ? count : labels.loading)}
+        </small>
+        {asked && found && found.hits.length > 0 && (
+          <ol class="results" part="results">
+            {found.hits.map(({ url, title, text }) => (
+              <li key={url + title} dir="auto">
+                <a part="hit" href={url} onClick={() => visit.makeWay()}>
+                  <strong>{title}</strong>
+                  <p>{excerpt(text, found.words)}</p>
+                </a>
+              </li>
+            ))}
+          </ol>
+        )}
+      </div>
+    </div>
+  );
+}
+
+/** The stretch of a passage around its first match, with the matches marked. */
+function excerpt(text: string, words: string[]): ComponentChildren {
+  const pieces = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)].map((
+    { segment, index },
+  ) => ({
+    segment,
+    index,
+    matches: wordsOf(segment).some((word) => words.includes(word)),
+  }));
+  const first = pieces.find(({ matches }) => matches)?.index ?? 0;
+  const start = first < EXCERPT_CHARS - LEAD_CHARS ? 0 : Math.min(first - LEAD_CHARS, text.length - EXCERPT_CHARS);
+  return [
+    start > 0 && "…",
+    pieces.filter(({ index }) => index >= start && index < start + EXCERPT_CHARS)
+      .map(({ segment, matches, index }) => matches ? <mark key={index}>{segment}</mark> : segment),
+    start + EXCERPT_CHARS < text.length && "…",
+  ];
+}

@@ -1,0 +1,49 @@
+import type { ModelSettings } from "../../core/model/model.ts";
+import { remembered } from "../ui/remembered.ts";
+import type { Settings } from "./settings.ts";
+
+/** What brings the panel back as it was when a link has replaced the page. It ends with the tab. */
+export interface TabState {
+  open?: boolean;
+  /** Set from the first use on. */
+  view?: "ask" | "search";
+  query?: string;
+  /** Where another tab had the usual one. */
+  session?: string;
+  /** Until when the owner's model is taken to be out of credit. */
+  restsUntil?: number;
+  ownModel?: ModelSettings;
+  signingIn?: boolean;
+}
+
+export interface Tab {
+  state: TabState;
+  change(changes: TabState): void;
+  clear(): void;
+}
+
+export function openTab(name: string): Tab {
+  const kept = remembered("sessionStorage", `element.1.${name}`);
+  const tab: Tab = {
+    state: {},
+    change: (changes) => kept.write(JSON.stringify(Object.assign(tab.state, changes))),
+    clear: () => (tab.state = {}, kept.write("")),
+  };
+  try {
+    Object.assign(tab.state, JSON.parse(kept.read()));
+  } catch {
+    // Nothing was kept.
+  }
+  return tab;
+}
+
+export function modeOf({ ownModel, endpoint }: Settings, state: TabState): "own" | "endpoint" | "search" {
+  if (ownModel && state.ownModel) return "own";
+  return endpoint && (state.restsUntil ?? 0) < Date.now() ? "endpoint" : "search";
+}
+
+export function titleOf(settings: Settings, state: TabState): string {
+  const { labels, content } = settings;
+  if (modeOf(settings, state) !== "search") return labels.title;
+  return content ? labels.searchTitle : settings.skills ? labels.toolsTitle : labels.title;
+}
