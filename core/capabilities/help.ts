@@ -35,7 +35,7 @@ async function answer(words: string | undefined, heap: Heap, call: Call): Promis
   const { runtime } = call, all = [...runtime.capabilities.values()];
   const entry = ({ signature, doc }: Capability) => `${signature}\n  ${doc}`.trimEnd();
   const join = (parts: (string | false | undefined)[]) => parts.filter(Boolean).join("\n\n");
-  const listed = all.filter(({ name, listing }) => listing !== "none" || name === "import");
+  const listed = all.filter(({ listing }) => listing !== "none");
 
   const named = listed.filter(({ name }) => `.${name}.`.includes(`.${words}.`));
   const defined = words && heap.source && await definition(runtime, words, heap.source);

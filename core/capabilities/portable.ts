@@ -28,7 +28,7 @@ export const PORTABLE: Capability[] = [
     signature: "import(urlOrPackage): module",
     doc: "Loads an ES module from a URL, or an npm package from the CDN. It must not need Node or a DOM.",
     risk: "read",
-    listing: "none",
+    listing: "name",
     plan: async (args, call) => (await import("./import.ts")).planImport(args, call),
   },
   {
