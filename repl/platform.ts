@@ -9,6 +9,7 @@ import { subprocesses } from "./isolate.ts";
 import { localModel } from "./local/local_model.ts";
 import { pipedInput } from "./piped.ts";
 import { programName } from "./programs.ts";
+import { reachCapabilities } from "./reach.ts";
 
 export function homeFolder(given?: string): string {
   return resolve(given || Deno.env.get("LAMBKIN_HOME") || join(homedir(), ".lambkin"));
@@ -18,12 +19,14 @@ export function homeFolder(given?: string): string {
 export function denoPlatform(options: AgentOptions, { stdin = true }: { stdin?: boolean } = {}): Platform {
   const home = homeFolder(options.home);
   const files = { ...diskFiles(home), piped: stdin ? pipedInput() : undefined };
+  const store = diskStore(home), reach = reachCapabilities(options, store);
   return {
-    store: diskStore(home),
+    store,
     isolates: subprocesses,
-    capabilities: [...fsCapabilities(files), exec],
+    capabilities: [...fsCapabilities(files), exec, ...reach.capabilities],
     realName: ({ kind, resource }) => kind === "run" ? programName(resource) : realPath(resource),
     env: (name) => Deno.env.get(name),
     localModel: (name) => localModel(name, { home }),
+    close: reach.close,
   };
 }

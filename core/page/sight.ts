@@ -1,0 +1,143 @@
+export type Sight = ReturnType<typeof createSight>;
+
+/**
+ * What a person can see of a page. Like every maker in in_page.ts, it names nothing outside itself. Elements of
+ * frames belong to other realms, so `instanceof` is of no use here.
+ */
+export function createSight() {
+  /** Lambkin's own element is among them: an agent must never reach the buttons that approve its actions. */
+  const UNSEEN = /^(script|style|noscript|template|head|datalist|lambkin-agent)$/;
+  const styleOf = (element: Element) => element.ownerDocument.defaultView!.getComputedStyle(element);
+  const isElement = (node: Node): node is Element => node.nodeType === 1;
+  const tidy = (text: string) => text.replace(/\s+/g, " ").trim();
+
+  /** In the order of rendering: through open shadow roots, slots, and frames of the same origin. */
+  function childrenOf(element: Element): Node[] {
+    const { localName, shadowRoot, childNodes } = element;
+    if (localName === "iframe" || localName === "frame") {
+      const root = (element as HTMLIFrameElement).contentDocument?.documentElement;
+      return root ? [root] : [];
+    }
+    if (/^(svg|canvas|video|audio|object|select|textarea)$/.test(localName)) return [];
+    const assigned = localName === "slot" ? (element as HTMLSlotElement).assignedNodes() : [];
+    const nodes = assigned.length ? assigned : [...(shadowRoot ?? { childNodes }).childNodes];
+    const closed = localName === "details" && !element.hasAttribute("open");
+    return closed ? nodes.filter((node) => node.nodeName === "SUMMARY") : nodes;
+  }
+
+  function parentOf(element: Element): Element | null {
+    return element.assignedSlot ?? element.parentElement ?? (element.parentNode as ShadowRoot | null)?.host ?? null;
+  }
+
+  function holds(outer: Element, inner: Element): boolean {
+    for (let at: Element | null = inner; at; at = parentOf(at)) if (at === outer) return true;
+    return false;
+  }
+
+  /** Nothing in it shows, whatever its children's styles say. */
+  function isGone(element: Element, style: CSSStyleDeclaration): boolean {
+    if (UNSEEN.test(element.localName) || style.display === "none" || element.hasAttribute("inert")) return true;
+    if (style.opacity === "0" || style.contentVisibility === "hidden") return true;
+    const clips = style.overflow !== "visible", placed = /absolute|fixed/.test(style.position);
+    if (!clips && !placed || style.display === "contents" || /^(html|body)$/.test(element.localName)) return false;
+    if (style.clipPath === "inset(50%)" || placed && /^rect\([01]px, [01]px, [01]px/.test(style.clip)) return true;
+    const box = element.getBoundingClientRect(), view = element.ownerDocument.defaultView!;
+    if (clips && (box.width <= 1 || box.height <= 1)) return true;
+    if (!box.width || !box.height) return false;
+    if (style.position === "fixed") {
+      return box.right <= 0 || box.bottom <= 0 || box.left >= view.innerWidth || box.top >= view.innerHeight;
+    }
+    // Pushed to where no scrolling reaches.
+    let { right, bottom } = box;
+    if (!placed || right > 0 && bottom > 0) return false;
+    for (let at = parentOf(element); at; at = parentOf(at)) right += at.scrollLeft, bottom += at.scrollTop;
+    return right <= 0 && style.direction === "ltr" || bottom <= 0;
+  }
+
+  const showsText = (style: CSSStyleDeclaration) => style.visibility === "visible" && style.fontSize !== "0px";
+
+  function isShown(element: Element): boolean {
+    if (
+      !element.isConnected || !element.ownerDocument.defaultView ||
+      !element.checkVisibility({ visibilityProperty: true })
+    ) {
+      return false;
+    }
+    for (let at: Element | null = element; at; at = parentOf(at)) if (isGone(at, styleOf(at))) return false;
+    return true;
+  }
+
+  /** With `screenReader`, also what is written for those who cannot see an icon. */
+  function textOf(element: Element, screenReader = false): string {
+    function gather(at: Element): string {
+      const style = styleOf(at);
+      if (screenReader ? UNSEEN.test(at.localName) || style.display === "none" : isGone(at, style)) return "";
+      const said = screenReader && (at.getAttribute("aria-label") ?? at.getAttribute("alt") ??
+        (at.localName === "svg" && at.querySelector("title")?.textContent));
+      const text = said ? ` ${said} ` : childrenOf(at)
+        .map((node) => isElement(node) ? gather(node) : node.nodeType === 3 && showsText(style) ? node.nodeValue : "")
+        .join("");
+      return /^(inline|contents)/.test(style.display) && at.localName !== "br" ? text : ` ${text} `;
+    }
+    return tidy(gather(element));
+  }
+
+  function fillsView(element: Element): boolean {
+    const { width, height } = element.getBoundingClientRect(), view = element.ownerDocument.defaultView!;
+    return width >= view.innerWidth * 0.9 && height >= view.innerHeight * 0.9;
+  }
+
+  function fixedAround(element: Element): Element | undefined {
+    for (let at: Element | null = element; at; at = parentOf(at)) {
+      if (/fixed|sticky/.test(styleOf(at).position)) return at;
+    }
+  }
+
+  /** A bar along the edge hides nothing that can be scrolled out from under it, and a clear layer hides nothing. */
+  function hides(layer: Element, element: Element): boolean {
+    if (holds(element, layer) || holds(layer, element) || layer.closest("lambkin-agent")) return false;
+    if (layer.closest("label")?.control === element) return false;
+    const fixed = fixedAround(layer), view = layer.ownerDocument.defaultView!, style = styleOf(layer);
+    if (fixed && !holds(fixed, element)) {
+      const { top, bottom, height } = fixed.getBoundingClientRect();
+      const scrolls = layer.ownerDocument.documentElement.scrollHeight > view.innerHeight + height;
+      const atEdge = height < view.innerHeight / 3 && (top < 1 || bottom > view.innerHeight - 1);
+      if (styleOf(fixed).position === "sticky" || scrolls && atEdge && !fixedAround(element)) return false;
+      if (fillsView(layer)) return true;
+    }
+    const clear = /^rgba\(.*, 0(\.[01]\d*)?\)$/.test(style.backgroundColor) && style.backgroundImage === "none";
+    return style.opacity !== "0" && (!clear || /^(img|video|canvas|iframe|dialog)$/.test(layer.localName));
+  }
+
+  /** Gives a test for "something lies over it", which is good until the page changes. */
+  function coverTest(): (element: Element, box?: DOMRect) => boolean {
+    const veils = new Map<Document, Element | undefined>();
+    /** Only what is in the window can be probed. The rest is covered if a layer over all of the window is. */
+    function veilOf(page: Document): Element | undefined {
+      const { innerWidth, innerHeight } = page.defaultView!;
+      const stack = page.elementsFromPoint(innerWidth / 2, innerHeight / 2);
+      const layer = stack.find((one) => fillsView(one) && fixedAround(one) && one.localName !== "lambkin-agent");
+      const isAbove = layer && stack.slice(0, stack.indexOf(layer)).every(fixedAround);
+      return page.querySelector("dialog:modal") ?? (isAbove ? layer : undefined);
+    }
+    return (element, box = element.getClientRects()[0]) => {
+      const page = element.ownerDocument, { innerWidth, innerHeight } = page.defaultView!;
+      if (!box) return false;
+      const y = box.top + box.height / 2, root = element.getRootNode() as Document;
+      function coveredAt(share: number): boolean | undefined {
+        const x = box.left + box.width * share;
+        const stack = x < 0 || y < 0 || x >= innerWidth || y >= innerHeight ? [] : root.elementsFromPoint(x, y);
+        const depth = stack.indexOf(element);
+        return depth < 0 ? undefined : stack.slice(0, depth).some((layer) => hides(layer, element));
+      }
+      const middle = coveredAt(0.5);
+      if (middle !== undefined) return middle && coveredAt(0.1) !== false && coveredAt(0.9) !== false;
+      if (!veils.has(page)) veils.set(page, veilOf(page));
+      const veil = veils.get(page);
+      return !!veil && !holds(veil, element) && !holds(element, veil) &&
+        (veil.matches(":modal") || !fixedAround(element));
+    };
+  }
+
+  return { styleOf, isElement, tidy, childrenOf, parentOf, holds, isGone, showsText, isShown, textOf, coverTest };
+}

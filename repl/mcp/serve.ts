@@ -1,0 +1,95 @@
+/** Lambkin as an MCP server on standard input and output: `eval`, and each saved skill. */
+import { type CallToolResult, ProtocolError, ProtocolErrorCode, Server, type Tool } from "@modelcontextprotocol/server";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import type { Result, Runtime } from "../../core/runtime.ts";
+import { clip } from "../../core/text.ts";
+import { LambkinError, messageOf } from "../../memory/errors.ts";
+import { createQueue } from "../../memory/queue.ts";
+import manifest from "../../package.json" with { type: "json" };
+import { argumentsFor, skillTools } from "./skill_tools.ts";
+
+/** A skill's result is sent whole up to this size. */
+const RESULT_CHARS = 100_000;
+
+function evalTool({ capabilities }: Runtime): Tool {
+  const all = [...capabilities.values()];
+  const description = [
+    "Evaluates JavaScript in a durable sandbox, as a console would: top-level await works, and the last expression is the " +
+    "result. Variables and functions stay, also across restarts. A long result is cut short, and stays whole as $_.",
+    "A top-level function with a /** doc comment */ is saved as a skill once a call to it has returned, and becomes a tool.",
+    "There is no Node or DOM. These async globals reach the world, where the user has granted it:",
+    ...all.filter(({ listing = "signature" }) => listing === "signature").map(({ signature }) => signature),
+    `Also, see help(name): ${all.filter(({ listing }) => listing === "name").map(({ name }) => name).join(" ")}`,
+  ].join("\n");
+  return {
+    name: "eval",
+    description,
+    inputSchema: { type: "object", properties: { code: { type: "string" } }, required: ["code"] },
+  };
+}
+
+const said = (texts: (string | undefined)[], isError: boolean): CallToolResult => ({
+  content: texts.flatMap((text) => text === undefined ? [] : [{ type: "text" as const, text }]),
+  isError,
+});
+
+async function callTool(
+  runtime: Runtime,
+  name: string,
+  args: Record<string, unknown>,
+  signal: AbortSignal,
+): Promise<CallToolResult> {
+  const from = runtime.session.path.length;
+  let result: Result;
+  if (name === "eval") result = await runtime.eval(args.code as string, { signal, json: false });
+  else {
+    const { skill } = (await skillTools(runtime)).find(({ tool }) => tool.name === name) ?? {};
+    if (!skill) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${name}.`);
+    result = await runtime.call(skill.name, argumentsFor(skill, args), { signal });
+  }
+  const events = runtime.session.path.slice(from), outcome = events.findLast((event) => event.type === "outcome");
+  const notices = events.flatMap((event) => event.type === "notice" ? [event.text] : []);
+  const aside = [outcome?.logs && `Logged:\n${clip(outcome.logs, 8000)}`, ...outcome?.notes ?? [], ...notices].filter(
+    Boolean,
+  );
+  if (!result.ok) return said([result.error.message, ...aside], true);
+  if (name === "eval") return said([outcome!.text, ...aside], false);
+  const { value } = result, whole = typeof value === "string" ? value : JSON.stringify(value) ?? "undefined";
+  const text = whole.length > RESULT_CHARS ? `${outcome!.text}\nThis is cut short. In eval, all of it is $_.` : whole;
+  return said([text, ...value === undefined ? aside : []], false);
+}
+
+/** Resolves when the client leaves. */
+export async function serve(runtime: Runtime, signal: AbortSignal): Promise<void> {
+  // So that each call reads its own outcome.
+  const turns = createQueue(), transport = new StdioServerTransport();
+  const tools = async () => [evalTool(runtime), ...(await skillTools(runtime)).map(({ tool }) => tool)];
+  let listed: string | undefined;
+
+  const handle = serveStdio(() => {
+    // McpServer wants its tools registered beforehand, and the library can change at any time.
+    const server = new Server({ name: "lambkin", version: manifest.version }, {
+      capabilities: { tools: { listChanged: true } },
+    });
+    server.setRequestHandler("tools/list", async () => {
+      const all = await tools();
+      listed = JSON.stringify(all);
+      return { tools: all };
+    });
+    server.setRequestHandler("tools/call", ({ params }, { mcpReq }) =>
+      turns(async () => {
+        const result = await callTool(runtime, params.name, params.arguments ?? {}, mcpReq.signal)
+          .catch((error) => error instanceof LambkinError ? said([messageOf(error)], true) : Promise.reject(error));
+        if (listed && listed !== JSON.stringify(await tools())) await server.sendToolListChanged().catch(() => {});
+        return result;
+      }));
+    return server;
+  }, { transport });
+
+  await new Promise<void>((resolve) => {
+    const { onclose } = transport;
+    transport.onclose = () => (onclose?.(), resolve());
+    signal.addEventListener("abort", () => resolve());
+  });
+  await handle.close();
+}

@@ -1,0 +1,173 @@
+/** The driver for Chromium: one tab of our own, whose every navigation waits for the gate. */
+import type { CDPSession, Page, Request as WebRequest } from "playwright-core";
+import type { Driver, Watch } from "../../core/page/driver.ts";
+import { expressionOf, type Reply, type Request } from "../../core/page/in_page.ts";
+import { oneLine } from "../../core/text.ts";
+import { LambkinError, messageOf } from "../../memory/errors.ts";
+import { causeOf, type OpenBrowser } from "./browser.ts";
+
+/** Playwright's own routes do not see redirects. */
+const DOCUMENTS = { patterns: [{ resourceType: "Document" as const }] };
+/** How long a window that a page opens has to say where it is going. */
+const WINDOW_MS = 3000;
+
+const ignore = () => {};
+const wentAway = (error: unknown) => /context was destroyed|navigat/i.test(messageOf(error).split("\n")[0]);
+
+export class ChromiumDriver implements Driver {
+  #browser: Promise<OpenBrowser> | undefined;
+  #page: Page | undefined;
+  /** Chromium's id for the tab, and for its main frame. */
+  #id: string | undefined;
+  /** When each began. */
+  readonly #requests = new Map<WebRequest, number>();
+  #windowDue = 0;
+
+  constructor(private readonly start: () => Promise<OpenBrowser>, private readonly watch: Watch) {}
+
+  async open(url: string): Promise<void> {
+    // A fresh tab would lose what the site keeps for this one, so the old one stays if it still answers.
+    const answers = await new Promise((resolve) => {
+      const timer = setTimeout(resolve, 3000, false);
+      Promise.resolve(this.#page?.evaluate("true")).catch(wentAway).then(resolve).finally(() => clearTimeout(timer));
+    });
+    if (!answers) await this.abandon();
+    await this.#go(this.#page ??= await this.#newTab(), url);
+  }
+
+  async send(request: Request): Promise<Reply | undefined> {
+    const reply = await this.#current().evaluate<Reply>(expressionOf(request))
+      .catch((error) => wentAway(error) ? undefined : Promise.reject(this.#failure("The page failed", error)));
+    if (request.command === "snapshot") await (await this.#browser)?.save();
+    return reply;
+  }
+
+  /** As in the console, where `await` works at the top and a name can be declared again. */
+  async evaluate(code: string): Promise<unknown> {
+    const page = this.#current(), session = await page.context().newCDPSession(page);
+    try {
+      const first = await session.send("Runtime.evaluate", { expression: code, replMode: true, awaitPromise: true });
+      const { objectId, value } = first.result;
+      const { result, exceptionDetails: thrown } = first.exceptionDetails || !objectId
+        ? first
+        : await session.send("Runtime.callFunctionOn", {
+          objectId,
+          functionDeclaration: "async function () { return JSON.stringify(await this); }",
+          awaitPromise: true,
+        });
+      if (thrown) throw new Error(thrown.exception?.description ?? thrown.exception?.value ?? thrown.text);
+      return objectId ? JSON.parse(result.value ?? "null") : value;
+    } catch (error) {
+      throw this.#failure("The code threw in the page", error);
+    } finally {
+      session.detach().catch(ignore);
+    }
+  }
+
+  loading(since: number): boolean {
+    return performance.now() < this.#windowDue || this.#requests.values().some((began) => began >= since);
+  }
+
+  async abandon(): Promise<void> {
+    const page = this.#page;
+    this.#page = undefined;
+    await page?.close().catch(ignore);
+  }
+
+  async close(): Promise<void> {
+    const browser = await this.#browser?.catch(ignore);
+    this.#browser = undefined;
+    if (!browser?.own) await this.abandon();
+    this.#page = undefined;
+    await browser?.close();
+  }
+
+  #current(): Page {
+    if (this.#page && !this.#page.isClosed()) return this.#page;
+    throw new LambkinError(
+      "no_page",
+      "No page is open: pages do not outlast their browser. Call page.open(url) first.",
+    );
+  }
+
+  #failure(what: string, error: unknown): LambkinError {
+    return new LambkinError("page_failed", `${what}: ${causeOf(error)}`);
+  }
+
+  async #go(page: Page, url: string): Promise<void> {
+    const response = await page.goto(url, { waitUntil: "domcontentloaded", timeout: 0 }).catch((error) => {
+      if (!/interrupted by another navigation/.test(messageOf(error))) {
+        throw this.#failure("The page did not open", error);
+      }
+    });
+    if (response && !response.ok()) this.watch.remark(`${response.url()} answered with HTTP ${response.status()}.`);
+  }
+
+  async #connect(): Promise<OpenBrowser> {
+    const browser = await this.start();
+    const session = await browser.context.browser()!.newBrowserCDPSession();
+    session.on("Fetch.requestPaused", (paused) => this.#catchWindow(session, paused).catch(ignore));
+    await session.send("Fetch.enable", DOCUMENTS);
+    return browser;
+  }
+
+  async #newTab(): Promise<Page> {
+    const old = await this.#browser?.catch(ignore);
+    if (!old?.context.browser()?.isConnected()) {
+      await old?.close().catch(ignore);
+      this.#browser = this.#connect();
+    }
+    const { context, own } = await this.#browser!;
+    const page = !old && own && context.pages()[0] || await context.newPage(),
+      session = await context.newCDPSession(page);
+    const id = this.#id = (await session.send("Target.getTargetInfo")).targetInfo.targetId;
+    session.on("Fetch.requestPaused", async ({ requestId, frameId, request: { url, method } }) => {
+      const allowed = await Promise.try(() => this.watch.allows({ url, method, frame: frameId !== id })).catch(ignore);
+      await (allowed ? session.send("Fetch.continueRequest", { requestId }) : stop(session, requestId)).catch(ignore);
+    });
+    session.on("Page.windowOpen", () => this.#windowDue = performance.now() + WINDOW_MS);
+    await Promise.all([
+      session.send("Fetch.enable", DOCUMENTS),
+      session.send("Page.enable"),
+      // A service worker would answer a navigation before we saw it.
+      session.send("Network.enable"),
+      session.send("Network.setBypassServiceWorker", { bypass: true }),
+    ]);
+    const awaited = ["document", "script", "stylesheet", "fetch", "xhr"];
+    this.#requests.clear();
+    return page
+      .on(
+        "request",
+        (request) => awaited.includes(request.resourceType()) && this.#requests.set(request, performance.now()),
+      )
+      .on("requestfinished", (request) => this.#requests.delete(request))
+      .on("requestfailed", (request) => this.#requests.delete(request))
+      .on("dialog", (dialog) => {
+        const asks = dialog.type() === "prompt";
+        this.watch.remark(
+          `The page said ${JSON.stringify(oneLine(dialog.message(), 200))} and got ${asks ? "Cancel" : "OK"}.`,
+        );
+        (asks ? dialog.dismiss() : dialog.accept()).catch(ignore);
+      });
+  }
+
+  /** A window that our tab opens is closed, and our tab goes there instead. The user's own tabs pass. */
+  async #catchWindow(session: CDPSession, { requestId, frameId, request }: Paused): Promise<void> {
+    const target = await session.send("Target.getTargetInfo", { targetId: frameId }).catch(ignore);
+    if (!this.#id || target?.targetInfo.openerId !== this.#id) {
+      return void await session.send("Fetch.continueRequest", { requestId });
+    }
+    await stop(session, requestId);
+    await session.send("Target.closeTarget", { targetId: frameId });
+    if (request.method !== "GET") this.watch.remark(`A form for another window (${request.url}) was not sent.`);
+    else await this.#go(this.#current(), request.url).catch(ignore);
+    this.#windowDue = 0;
+  }
+}
+
+type Paused = { requestId: string; frameId: string; request: { url: string; method: string } };
+
+/** As "aborted", which leaves the page where it was. */
+function stop(session: CDPSession, requestId: string): Promise<unknown> {
+  return session.send("Fetch.failRequest", { requestId, errorReason: "Aborted" });
+}

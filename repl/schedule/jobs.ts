@@ -1,0 +1,86 @@
+/** Schedules as they are stored: `schedules/NAME/` holds job.json, state.json, last.json and runs.jsonl. */
+import { faultOfGrants, type Grants } from "../../core/grants/access.ts";
+import { badFile, readJson } from "../../core/json_file.ts";
+import type { Limits } from "../../core/limits.ts";
+import type { AgentOptions } from "../../core/options.ts";
+import type { Result } from "../../core/runtime.ts";
+import { parseJson } from "../../memory/document.ts";
+import { LambkinError } from "../../memory/errors.ts";
+import { isRecord } from "../../memory/json.ts";
+import { readText, type Store } from "../../memory/store.ts";
+
+export interface Job {
+  format: 1;
+  cron: string;
+  /** The time zone and the folder that it was added in, since system cron runs in others. */
+  zone: string;
+  cwd: string;
+  added: string;
+  task: { skill: string; args: unknown[] } | { prompt: string };
+  grants: Grants;
+  limits: Partial<Limits>;
+  readOnly?: boolean;
+  model?: AgentOptions["model"];
+  mcpConfig?: AgentOptions["mcpConfig"];
+  /** The hosts of each `--secret`, whose value is read from the environment at each run. */
+  secrets: Record<string, string[]>;
+}
+
+/** One that has no `result` is running, or was cut short. */
+export interface Run {
+  format: 1;
+  started: string;
+  ended?: string;
+  result?: Result;
+  logs?: string;
+  /** Where a prompt's transcript is. */
+  session?: string;
+}
+
+export function folderOf(name: string): string {
+  if (/^[\p{L}\p{N}_][\p{L}\p{N}_-]{0,39}$/u.test(name)) return `schedules/${name}`;
+  throw new LambkinError(
+    "usage",
+    `${JSON.stringify(name)} cannot name a job: use up to 40 letters, digits and dashes.`,
+  );
+}
+
+export async function jobNames(store: Store): Promise<string[]> {
+  return (await store.list("schedules")).flatMap(({ key }) => /^schedules\/([^/]+)\/job\.json$/.exec(key)?.[1] ?? [])
+    .sort();
+}
+
+export async function readJob(store: Store, name: string): Promise<Job> {
+  const key = `${folderOf(name)}/job.json`, job = await readJson(store, key);
+  if (!job) throw new LambkinError("not_found", `There is no job "${name}". \`lambkin schedule list\` lists them.`);
+  const { cron, zone, cwd, added, task, grants, limits, secrets } = job;
+  const hasTask = isRecord(task) &&
+    (typeof task.prompt === "string" || typeof task.skill === "string" && Array.isArray(task.args));
+  const sound = [cron, zone, cwd, added].every((field) => typeof field === "string") &&
+    Date.parse(String(added)) >= 0 &&
+    hasTask && !faultOfGrants(grants) && isRecord(limits) && isRecord(secrets);
+  if (sound) return job as unknown as Job;
+  throw badFile(store, key, "does not describe a job");
+}
+
+export function writeJson(store: Store, name: string, file: string, value: object): Promise<void> {
+  return store.write(`${folderOf(name)}/${file}`, JSON.stringify(value, null, 2) + "\n");
+}
+
+export async function lastRun(store: Store, name: string): Promise<Run | undefined> {
+  const key = `${folderOf(name)}/last.json`, run = await readJson(store, key);
+  if (!run || Date.parse(String(run.ended ?? run.started)) >= 0) return run as Run | undefined;
+  throw badFile(store, key, "does not describe a run");
+}
+
+/** Oldest first. A line that a crash tore is passed over. */
+export async function readRuns(store: Store, name: string): Promise<Run[]> {
+  const lines = (await readText(store, `${folderOf(name)}/runs.jsonl`) ?? "").split("\n");
+  return lines.map(parseJson).filter((run) => isRecord(run) && run.result) as Run[];
+}
+
+/** Each line starts with its line break, so that it is whole even after a torn one. */
+export async function keepRun(store: Store, name: string, run: Run): Promise<void> {
+  await store.append(`${folderOf(name)}/runs.jsonl`, "\n" + JSON.stringify(run));
+  await writeJson(store, name, "last.json", run);
+}
