@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { parseArgs } from "node:util";
 import type { Grants } from "../core/grants/gate.ts";
 import { type LimitName, LIMITS } from "../core/limits.ts";
+import type { ModelSettings } from "../core/model/model.ts";
 import type { RuntimeOptions } from "../core/options.ts";
 import { LambkinError } from "../memory/errors.ts";
 import { sessionFolder } from "../memory/transcript.ts";
@@ -18,9 +19,9 @@ const GRANTS = ["read", "write", "net", "get", "run", "mcp", "page"] as const;
 const TAKES_CODE: unknown[] = ["eval", "run"];
 const kinds = (kind: Kind, names: string[]) => Object.fromEntries(names.map((name) => [name, kind]));
 const COMMON: Record<string, Kind> = {
-  ...kinds("string", ["home", "session", "model", "base-url", "secret", "mcp-config"]),
+  ...kinds("string", ["home", "session", "model", "base-url", "tool-mode", "idle-timeout", "secret", "mcp-config"]),
   ...kinds("string", Object.values(LIMITS).map(({ flag }) => flag)),
-  ...kinds("boolean", ["no-save", "json", "read-only", "blocks", "help"]),
+  ...kinds("boolean", ["no-save", "json", "read-only", "help", "version"]),
   ...kinds("grant", GRANTS.map((kind) => `allow-${kind}`)),
 };
 
@@ -30,8 +31,9 @@ export interface CommandLine {
   words: string[];
   /** The last value of each flag, common or the command's own. */
   flags: Invocation["flags"];
-  /** Without the model, which also depends on config.json. */
+  /** As far as the flags decide them. The environment and config.json fill in the rest. */
   options: RuntimeOptions;
+  model: ModelSettings;
 }
 
 const usage = (message: string) => new LambkinError("usage", message);
@@ -51,16 +53,17 @@ export async function parseCommandLine(args: string[]): Promise<CommandLine> {
   if (name) words.shift();
   const values = valuesOf(flags, known);
 
-  if (adrift && (name ? name === "eval" && words.length > 1 : words.length > 1 || /[./]\w|^[./~]/.test(first))) {
-    if (name || isCommand(words[1]) || words.length <= 2) {
-      throw usage(`Write --${adrift.name}=${adrift.value}, with "=": alone, --${adrift.name} allows everything.`);
-    }
+  // `--allow-read ./data` would grant every file, and make the path part of the prompt.
+  const extra = words.length > 1 && (name === "eval" || words.some((word) => isCommand(word) || /\s/.test(word)));
+  if (adrift && (name ? name === "eval" && extra : extra || /[.:/]\w|^[./~]/.test(adrift.value!))) {
+    throw usage(`Write --${adrift.name}=${adrift.value}, with "=": alone, --${adrift.name} allows everything.`);
   }
+  if (!name && words.length && !words.join("").trim()) throw usage("The prompt is empty.");
   // A mistyped subcommand would otherwise go to a model, and perhaps download one.
   const meant = !name && open === 1 &&
     Object.keys(COMMANDS).find((one) => one[0] === first[0] && one.length > 3 && distance(one, first) === 1);
   if (meant) throw usage(`Did you mean \`lambkin ${meant}\`? To send "${first}" as a prompt, put -- before it.`);
-  return { name, words, flags: values, options: optionsOf(flags, values) };
+  return { name, words, flags: values, options: optionsOf(flags, values), model: modelOf(values) };
 }
 
 /** The words and flags of a slash command, which takes no common flags. Quotes group words, as in a shell. */
@@ -124,10 +127,8 @@ function optionsOf(flags: Flag[], values: Invocation["flags"]): RuntimeOptions {
     if (lists.length) grants[kind] = lists.includes(undefined) || lists.flatMap((list) => itemsOf(list!));
   }
   const limits: RuntimeOptions["limits"] = {};
-  for (const [name, { flag, min, max, of }] of Object.entries(LIMITS)) {
-    if (text(flag) === undefined) continue;
-    const value = limits[name as LimitName] = Number(text(flag));
-    if (!(value >= min && value <= max)) throw usage(`--${flag} takes ${min} to ${max} ${of}, not "${text(flag)}".`);
+  for (const [name, limit] of Object.entries(LIMITS)) {
+    if (text(limit.flag)) limits[name as LimitName] = numberOf(limit.flag, text(limit.flag)!, limit);
   }
   return {
     home: path("home"),
@@ -139,6 +140,24 @@ function optionsOf(flags: Flag[], values: Invocation["flags"]): RuntimeOptions {
     limits,
     secrets: secretsOf(all("secret") as string[]),
   };
+}
+
+function modelOf(values: Invocation["flags"]): ModelSettings {
+  const { model: name, "base-url": baseUrl, "tool-mode": toolMode, "idle-timeout": idle } = values as Partial<
+    Record<string, string>
+  >;
+  if (toolMode !== undefined && toolMode !== "calls" && toolMode !== "blocks") {
+    throw usage(`--tool-mode takes calls or blocks, not "${toolMode}".`);
+  }
+  const idleTimeoutMs = idle === undefined
+    ? undefined
+    : 1000 * numberOf("idle-timeout", idle, { min: 0.01, max: 1e6, of: "seconds" });
+  return { name, baseUrl, toolMode, idleTimeoutMs };
+}
+
+function numberOf(flag: string, text: string, { min, max, of }: { min: number; max: number; of: string }): number {
+  if (Number(text) >= min && Number(text) <= max) return Number(text);
+  throw usage(`--${flag} takes ${min} to ${max} ${of}, not "${text}".`);
 }
 
 /** As in Deno, a doubled comma is a comma within an item. */

@@ -10,8 +10,9 @@ const GRACE_MS = 10_000;
 
 async function main(args: string[]): Promise<number> {
   const line = await parseCommandLine(args), json = Boolean(line.flags.json);
-  if (line.flags.help) {
-    const text = await (await import("./terminal/help.ts")).commandLineHelp(line.name);
+  if (line.flags.help || line.flags.version) {
+    const { commandLineHelp, VERSION } = await import("./terminal/help.ts");
+    const text = line.flags.help ? await commandLineHelp(line.name) : VERSION;
     stdout.print(json ? JSON.stringify({ type: "result", ok: true, value: text }) : text);
     return 0;
   }

@@ -6,8 +6,10 @@ import { readInput } from "./files.ts";
 
 export const command: Command = {
   usage: [["import FILE", "fill an empty session from an export, or from OpenAI messages"]],
-  async run({ words: [file, extra], options: { session = "main" }, open, say, signal }) {
-    if (!file || extra) throw new LambkinError("usage", "import takes one file, as in: import session.json");
+  async run({ words: [file, extra], options: { session = "main" }, runtime: inRepl, open, say, signal }) {
+    if (!file || extra || inRepl && file === "-") {
+      throw new LambkinError("usage", "import takes one file, as in: import session.json");
+    }
     const text = await readInput(file, signal), runtime = await open({ session });
     await runtime.import(text);
     const steps = runtime.session.path.filter(startsStep).length;

@@ -11,9 +11,13 @@ export const COMMANDS = {
   sessions: () => import("./sessions.ts"),
   skills: () => import("./skills.ts"),
   facts: () => import("./facts.ts"),
-  svg: () => import("./svg.ts"),
   grants: () => import("./grants.ts"),
   secret: () => import("./secret.ts"),
+  schedule: () => import("./schedule.ts"),
+  mcp: () => import("./mcp.ts"),
+  context: () => import("./context.ts"),
+  svg: () => import("./svg.ts"),
+  demo: () => import("./demo.ts"),
 } satisfies Record<string, () => Promise<{ command: Command }>>;
 
 export function isCommand(name: string | undefined): name is keyof typeof COMMANDS {

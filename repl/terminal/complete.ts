@@ -10,7 +10,8 @@ export interface Completion {
   candidates: string[];
 }
 
-const NAME = /(?<![\p{ID_Continue}$.)\]])((?:[\p{ID_Start}$_][\p{ID_Continue}$]*\??\.)*)([\p{ID_Continue}$]*)$/u;
+const NAME =
+  /(?<![\p{ID_Continue}$)\]]|(?<!\.\.)\.)((?:[\p{ID_Start}$_][\p{ID_Continue}$]*\??\.)*)([\p{ID_Continue}$]*)$/u;
 
 /** What Tab offers after some text: slash commands and their words, names in the heap and their members, or paths. */
 export async function complete(shell: Shell, text: string): Promise<Completion> {

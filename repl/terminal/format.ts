@@ -30,15 +30,16 @@ export function resultText({ status, text }: EventOf<"outcome">, room: Room, cod
 
 /** A side remark within a step: a log line, a host call, a note. */
 export function aside(mark: string, text: string, room: Room): string {
-  return hang(`    ${mark} `, rowsOf(text, 6, room, true));
+  return rowsOf(text, 6, room, true).map((row, i) => `    ${i && mark !== "│" ? " " : mark} ${row}`).join("\n");
 }
 
 export function usageText({ modelCalls, usage, ms }: Pick<EventOf<"stop">, "modelCalls" | "usage" | "ms">): string {
-  const { inputTokens, cachedTokens, outputTokens, costUsd } = usage, number = (n: number) => n.toLocaleString("en");
+  const { inputTokens, cachedTokens, outputTokens, costUsd, estimated } = usage;
+  const number = (n: number) => (estimated ? "~" : "") + n.toLocaleString("en");
   const cached = cachedTokens ? ` (${number(cachedTokens)} cached)` : "";
   return [
     count(modelCalls, "model call"),
-    inputTokens + outputTokens > 0 && `${count(inputTokens, "token")} in${cached}, ${number(outputTokens)} out`,
+    inputTokens + outputTokens > 0 && `${number(inputTokens)} tokens in${cached}, ${number(outputTokens)} out`,
     `${(ms / 1000).toFixed(1)} s`,
     costUsd !== undefined && `$${costUsd < 0.01 ? Number(costUsd.toPrecision(2)) : costUsd.toFixed(3)}`,
   ].filter(Boolean).join(" · ");

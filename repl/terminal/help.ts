@@ -1,8 +1,11 @@
 import { LIMITS } from "../../core/limits.ts";
 import { LambkinError } from "../../memory/errors.ts";
+import manifest from "../../package.json" with { type: "json" };
 import { COMMANDS, isCommand, loadCommand } from "../commands/registry.ts";
 import { stdout } from "./screen.ts";
 import { listing } from "./text.ts";
+
+export const VERSION = `lambkin ${manifest.version}`;
 
 type Rows = [string, string][];
 
@@ -16,7 +19,8 @@ const FLAGS: Record<string, Rows> = {
   "Model (the key comes from LAMBKIN_API_KEY or the provider's usual variable)": [
     ["--model NAME", "provider:name, local, local:FILE, or a list with commas (LAMBKIN_MODEL)"],
     ["--base-url URL", "any OpenAI-compatible endpoint (LAMBKIN_BASE_URL)"],
-    ["--blocks", "for a model without tool calls: it writes code blocks"],
+    ["--tool-mode blocks", "for a model without tool calls: it writes code blocks"],
+    ["--idle-timeout SECONDS", "how long its server may stay silent (default 120)"],
   ],
   "Grants (lists with commas; without =, all)": [
     ["--allow-read=PATHS", "read files"],
@@ -67,6 +71,7 @@ export async function commandLineHelp(name: string | undefined): Promise<string>
       ['lambkin "PROMPT"', 'one turn: the answer on stdout, steps on stderr; piped input is the file "-"'],
       ...prefixed("lambkin ", await overview()),
       ["lambkin COMMAND --help", "all the forms of a command"],
+      ["lambkin --version", "print the version"],
     ]),
     ...Object.entries(FLAGS).map(([title, rows]) => `${title}:\n${list(rows)}`),
     "Exit status: 0 done, 1 failed, 2 wrong usage, 3 stopped by a limit or for lack of progress, 130 interrupted.",

@@ -13,7 +13,7 @@ import type { Key } from "./keyboard.ts";
 import type { Patch } from "./screen.ts";
 import { Shell } from "./shell.ts";
 import type { Field } from "./terminal.ts";
-import { bold, cyan, dim, hang, safe, wrap, yellow } from "./text.ts";
+import { bold, cells, cyan, dim, hang, safe, wrap, yellow } from "./text.ts";
 import { guardKeys } from "./turn.ts";
 
 const MAX_CANDIDATES = 60, MAX_ECHO_LINES = 20, COMPLETION_WAIT_MS = 3000;
@@ -173,7 +173,8 @@ export class Repl implements Field {
   }
 
   #echo(line: string, remark = ""): void {
-    const lines = safe(line).split("\n"), more = lines.length - MAX_ECHO_LINES;
+    const room = this.front.screen.size.columns - cells(this.#prompt()) - 1;
+    const lines = wrap(safe(line), room, { words: true }), more = lines.length - MAX_ECHO_LINES;
     const shown = [
       ...lines.slice(0, MAX_ECHO_LINES).map(bold),
       ...more > 0 ? [dim(`… ${count(more, "more line")}`)] : [],

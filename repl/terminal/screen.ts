@@ -28,6 +28,7 @@ export class Screen {
     this.isTerminal = sink.isTerminal();
     this.isLive = this.isTerminal && Deno.env.get("TERM") !== "dumb";
     this.#colours = this.isLive && !Deno.env.get("NO_COLOR");
+    if (this.isLive) addEventListener("unload", () => this.write(this.#erase()));
   }
 
   get size(): { columns: number; rows: number } {

@@ -12,18 +12,18 @@ export interface Settings extends RuntimeOptions {
 }
 
 /** What the flags, the environment and config.json amount to, in that order. */
-export async function settingsOf({ options, flags }: CommandLine): Promise<Settings> {
+export async function settingsOf({ options, model: flagged }: CommandLine): Promise<Settings> {
   const home = homeFolder(options.home), config = await readConfig(diskStore(home));
   const env = (name: string) => Deno.env.get(name)?.trim() || undefined;
-  const given = flags.model as string ?? env("LAMBKIN_MODEL"), name = given ?? [config.model ?? []].flat().join(",");
+  const given = flagged.name ?? env("LAMBKIN_MODEL"), name = given ?? [config.model ?? []].flat().join(",");
   // The address in config.json belongs to the model there. Another provider's model does not go to it.
   const ownUrl = given && (config.model || given.includes(":")) && given !== config.model ? undefined : config.baseUrl;
-  const baseUrl = flags["base-url"] as string ?? env("LAMBKIN_BASE_URL") ?? ownUrl;
+  const baseUrl = flagged.baseUrl ?? env("LAMBKIN_BASE_URL") ?? ownUrl;
   const model = name || baseUrl ? { name, baseUrl } : findModel(env) ?? { name: "local" };
   return {
     ...options,
     home,
-    model: flags.blocks ? { ...model, toolMode: "blocks" } : model,
+    model: { ...flagged, ...model },
     limits: { ...config.limits, ...options.limits },
     mcpConfig: options.mcpConfig ?? (config.mcpConfig && resolve(home, expandHome(config.mcpConfig))),
   };

@@ -85,7 +85,7 @@ export class Shell {
     const [name, baseUrl] = words.split(/\s+/), [now] = [this.front.options.model].flat();
     if (name) {
       const model = baseUrl
-        ? { name, baseUrl, toolMode: now.toolMode }
+        ? { ...now, name, baseUrl, apiKey: undefined }
         : splitNames({ ...now, name: `${now.name?.split(",")[0] || "-"},${name}` }).slice(1);
       await this.runtime.setModel(model);
       this.front.options = { ...this.front.options, model };

@@ -5,7 +5,7 @@ import type { Session } from "../../core/session.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { messageOf } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
-import { aside, codeText, progressBar, resultText, type Room, usageText } from "./format.ts";
+import { aside, codeText, progressBar, resultText, type Room, transcriptText, usageText } from "./format.ts";
 import { Markdown } from "./markdown.ts";
 import type { Patch, Screen } from "./screen.ts";
 import { cyan, dim, safe, unstyled, yellow } from "./text.ts";
@@ -81,6 +81,7 @@ export class Steps {
     switch (event.type) {
       case "prompt":
         this.#turn = event;
+        if (event.source === "recording") this.screen.print(transcriptText([event], this.#room));
         return this.busy("Thinking");
       case "delta":
         return this.#delta(event);

@@ -1,0 +1,44 @@
+import recording from "../../core/recording/demo.json" with { type: "json" };
+import { play, recordedModels } from "../../core/recording/play.ts";
+import { LambkinError } from "../../memory/errors.ts";
+import { Library } from "../../memory/library.ts";
+import { listSessions } from "../../memory/transcript.ts";
+import { stderr, stdout } from "../terminal/screen.ts";
+import type { Command } from "./command.ts";
+import { valueOf } from "./eval.ts";
+
+const PACE_MS = 1200;
+const CODE = recording.events.flatMap(({ code }) => code ?? []).join("\n");
+const FUNCTIONS = [...CODE.matchAll(/^function (\w+)/gm)].map(([, name]) => name);
+
+export const command: Command = {
+  usage: [["demo", "play a real model's recorded session, evaluating its code here"]],
+  async run({ words, options, platform: { store }, runtime: inRepl, open, say, signal }) {
+    if (words.length) throw new LambkinError("usage", "demo takes no arguments.");
+    // What the user has made stays as it is: the demo takes an unused session, and replaces no skill.
+    const clash = (await new Library(store).list()).some(({ name }) => FUNCTIONS.includes(name));
+    if (inRepl && (clash || inRepl.session.path.some(({ type }) => type !== "stubs"))) {
+      throw new LambkinError("usage", "Here the demo would mix with your work. Run `lambkin demo` from the shell.");
+    }
+    const used = (await listSessions(store)).map(({ name }) => name);
+    let session = options.session ?? "main";
+    for (let n = 1; !options.session && used.includes(session); n++) session = n > 1 ? `demo-${n}` : "demo";
+
+    const model = recordedModels(recording), streams = stdout.isLive && stderr.isLive;
+    say(`This is a recording of ${model}. No model runs now, but its code is really evaluated.`);
+    const runtime = await open({ session, warm: true, learn: !clash });
+    const from = runtime.session.path.length;
+    valueOf(await play(runtime, recording, { signal, paceMs: streams ? PACE_MS : 0 }));
+
+    const answers = runtime.session.path.slice(from).flatMap((event) => event.type === "stop" ? [event.text] : []);
+    const call = `${FUNCTIONS[0]}(20)`, flag = session === "main" ? "" : ` --session ${session}`;
+    const how = inRepl ? `/js ${call}` : `lambkin${flag} eval "${call}"`;
+    const left = options.save === false && !inRepl
+      ? "With --no-save, nothing of the recording is kept."
+      : `The recording has ended, and its functions are in session "${session}". Try, with no model:\n  ${how}`;
+    return {
+      value: { recording: model, session, functions: FUNCTIONS, answers },
+      text: [...streams ? [] : answers, "", left].join("\n"),
+    };
+  },
+};
