@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { looksLikeKey } from "../../core/grants/key_shapes.ts";
+import { startsStep } from "../../core/history.ts";
 import { Composer } from "../ui/composer.tsx";
 import { Conversation } from "../ui/conversation.tsx";
 import { FileButton } from "../ui/file_input.tsx";
@@ -12,7 +13,7 @@ import { remembered } from "../ui/remembered.ts";
 import { Review } from "./request.tsx";
 import { RunAgain } from "./run_skill.tsx";
 import { StepActions } from "./step_actions.tsx";
-import { Welcome } from "./welcome.tsx";
+import { Examples, Welcome } from "./welcome.tsx";
 
 const KEY_WARNING = "That looks like a key, and the model would see it. Add it as a secret under Privacy instead, " +
   "or send again to go ahead.";
@@ -35,6 +36,9 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
         {held && <Review key={held} request={held.request} onSend={held.release} onRefuse={() => runtime.cancel()} />}
         {attached.map((path) => <FileCard key={path} playground={playground} path={path} />)}
         <RunAgain playground={playground} runtime={runtime} />
+        {attached.length > 0 && !choice && !runtime.session.path.some(startsStep) && (
+          <Examples playground={playground} />
+        )}
       </Conversation>
       <Composer
         runtime={runtime}
@@ -51,7 +55,7 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
           <span>{!choice ? "Choose a model" : lacksKey(choice) ? "Enter your key again" : labelOf(choice)}</span>
         </button>
       </Composer>
-      {storageWarning && <small class="storage" role="status">{storageWarning}</small>}
+      <small class="storage" role="status">{storageWarning}</small>
     </>
   );
 }

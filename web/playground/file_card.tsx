@@ -31,7 +31,7 @@ export function FileCard({ playground, path }: { playground: Playground; path: s
   }, [path, options]);
   const choose = (option: object) => setOptions(playground.readings.set(path, { ...options, ...option }).get(path));
   return (
-    <section class="step file-card" aria-label={path}>
+    <section class="step file-card from-top" aria-label={path}>
       <header>
         <Icon name="files" />
         <div class="words">

@@ -1,5 +1,6 @@
 /** The playground's state: one home, one open session, and the model that the user chose. */
 import { readExport } from "../../core/exchange.ts";
+import { isSame } from "../../core/grants/access.ts";
 import type { SecretValues } from "../../core/grants/secrets.ts";
 import type { Model } from "../../core/model/model.ts";
 import { type Result, Runtime } from "../../core/runtime.ts";
@@ -21,6 +22,9 @@ import { fetchSession, freeName, lastSession, rememberSession } from "./sessions
 
 /** After a reload, the old page's lock may linger. A session is called busy only once it has outlasted that. */
 const RETRY_MS = 100, TRIES_BEFORE_BUSY = 8;
+
+/** The files are only what the user added and what the agent was allowed to write. */
+const ALL_FILES = { kind: "read", resource: "." } as const;
 
 type View = Pick<Playground, "panel" | "choosingModel" | "message" | "attached">;
 
@@ -110,7 +114,13 @@ export class Playground extends Watched {
     history.replaceState(null, "", location.pathname);
     for (let tries = 0; this.#opening === opening; tries++) {
       try {
-        const options = { session: name, user: this.user, secrets: this.secrets, grants: { read: ["."] }, warm: true };
+        const options = {
+          session: name,
+          user: this.user,
+          secrets: this.secrets,
+          grants: { read: [ALL_FILES.resource] },
+          warm: true,
+        };
         const runtime = await Runtime.open(webPlatform({}, this.store), options);
         if (this.#opening !== opening) return void await runtime.close();
         rememberSession(name);
@@ -175,7 +185,8 @@ export class Playground extends Watched {
   /** Adding a file is what grants reading it. */
   async addFile(file: File): Promise<string> {
     const path = await keepFile(this.home, file);
-    this.runtime?.gate.grant({ kind: "read", resource: path });
+    const gate = this.runtime?.gate, all = (await gate?.list())?.some((grant) => isSame(grant, ALL_FILES));
+    if (!all) gate?.grant({ kind: "read", resource: path });
     this.#persist();
     this.#revise();
     return path;
@@ -255,7 +266,7 @@ export class Playground extends Watched {
   #persist(): void {
     if (this.hostedAt) return;
     this.#persisting ??= Promise.try(() => navigator.storage.persist()).catch(() => false).then((granted) => {
-      if (!granted) this.storageWarning = "Your work is kept in this browser, which may clear it. Export what matters.";
+      if (!granted) this.storageWarning = "This browser may clear your work. Export what matters.";
       this.changed();
     });
   }

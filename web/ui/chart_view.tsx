@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { DARK, LIGHT } from "../../core/chart/canvas.ts";
 import type { Chart } from "../../core/chart/spec.ts";
 import { chartSvg } from "../../core/chart/svg.ts";
+import { trusted } from "../trusted.ts";
 import { download } from "./download.ts";
 import { useSay } from "./labels.ts";
 
@@ -89,7 +90,7 @@ export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): 
 }
 
 function themed(markup: string): Element {
-  const svg = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
+  const svg = new DOMParser().parseFromString(trusted().createHTML(markup), "image/svg+xml").documentElement;
   for (const element of [svg, ...svg.querySelectorAll("*")]) {
     for (const paint of ["fill", "stroke"]) {
       const colour = THEMED.get(element.getAttribute(paint) ?? "");

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Event } from "../../core/events.ts";
 import type { Runtime } from "../../core/runtime.ts";
+import { useFollow } from "./follow.ts";
 import { useWatch } from "./hooks.ts";
 import { type Labels, LabelsContext, useSay } from "./labels.ts";
 import { Draft, useLive } from "./live.tsx";
@@ -10,7 +11,7 @@ import { QuestionCard } from "./question.tsx";
 import { Step } from "./step.tsx";
 import { isWorking, lastSteps } from "./steps.ts";
 
-const PAGE_STEPS = 24, NEAR_END_PX = 48;
+const PAGE_STEPS = 24;
 
 interface Props {
   runtime: Runtime;
@@ -28,7 +29,7 @@ interface Props {
 /** A session's turns, in a box that scrolls and follows their end. */
 export function Conversation({ runtime: { session }, user, labels, empty, actions, children }: Props): VNode {
   const say = useSay(labels), live = useLive(session), box = useRef<HTMLDivElement>(null);
-  const following = useRef(true), fromEnd = useRef<number | undefined>(undefined);
+  const fromEnd = useRef<number | undefined>(undefined);
   const [count, setCount] = useState(PAGE_STEPS);
   useWatch(session);
   useWatch(user);
@@ -37,29 +38,13 @@ export function Conversation({ runtime: { session }, user, labels, empty, action
   const lastRun = session.path.findLast(({ type }) => /^(prompt|eval|outcome)$/.test(type));
   const asking = isWorking(session.path) && lastRun?.type !== "eval";
 
-  useLayoutEffect(() => {
-    const element = box.current!;
-    let top = 0;
-    // Growth below the reader also leaves a gap, so only a move upwards ends the following.
-    element.onscroll = () => {
-      const near = element.scrollHeight - element.scrollTop - element.clientHeight < NEAR_END_PX;
-      if (near || element.scrollTop < top) following.current = near;
-      top = element.scrollTop;
-    };
-    const observer = new ResizeObserver(() => {
-      if (following.current && element.querySelector(".step")) element.scrollTop = element.scrollHeight;
-    });
-    for (const observed of [element, element.firstElementChild!]) observer.observe(observed);
-    return () => observer.disconnect();
-  }, []);
-  useLayoutEffect(() => void (following.current = true), [steps.at(-1)?.[0]]);
+  useFollow(box);
   useLayoutEffect(() => {
     if (fromEnd.current) box.current!.scrollTop = box.current!.scrollHeight - fromEnd.current;
   }, [count]);
 
   function showEarlier(): void {
     fromEnd.current = box.current!.scrollHeight - box.current!.scrollTop;
-    following.current = false;
     setCount(count + PAGE_STEPS);
   }
 
@@ -72,8 +57,6 @@ export function Conversation({ runtime: { session }, user, labels, empty, action
         role="log"
         aria-label={say("conversation")}
         tabIndex={0}
-        // What the reader unfolds must stay where it is.
-        onClick={({ target }) => (target as Element).closest("summary, figure") && (following.current = false)}
       >
         <div class="turns">
           {earlier && (

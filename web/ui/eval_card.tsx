@@ -8,6 +8,8 @@ import { Code } from "./code.tsx";
 import { duration, useSay } from "./labels.ts";
 import { Shown } from "./shown.tsx";
 
+/** A snippet this short is whole in the folded line, even on a phone. */
+const SHORT_CHARS = 24;
 const LISTED_CALLS = 30, LISTED_SHOWS = 50;
 
 interface Props {
@@ -41,7 +43,7 @@ export function EvalCard({ session, record, shows, logs }: Props): VNode {
           {calls.size > 0 && <small class="calls">{say("hostCalls", calls.size)}</small>}
           {outcome && <small>{duration(outcome.ms)}</small>}
         </summary>
-        {open && <Code text={code} />}
+        {open && (chosen || code.length > SHORT_CHARS || gist(code) !== code) && <Code text={code} />}
         {open && calls.size > 0 && <Calls record={record} />}
         {open && (output || outcome) && (
           <pre class="output" part="result" tabIndex={0}>

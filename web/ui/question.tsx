@@ -12,7 +12,6 @@ export function QuestionCard({ question }: { question: Question }): VNode {
     const before = root.activeElement as HTMLTextAreaElement | null;
     // The card takes the focus, never a button: a key meant for the message must not approve anything.
     if (!before?.value) (card.current!.querySelector("input") ?? card.current!).focus({ preventScroll: true });
-    card.current!.scrollIntoView({ block: "nearest" });
     return () => before?.focus({ preventScroll: true });
   }, [question]);
 

@@ -54,7 +54,7 @@ export function Step({ session, events, logs, actions }: Props): VNode {
 
   const usage = usageOf(events, say);
   return (
-    <article class="step" part="turn">
+    <article class={events[0].type === "eval" ? "step direct" : "step"} part="turn">
       {events.map(item).filter(Boolean)}
       {usage && (
         <footer>
@@ -69,11 +69,11 @@ export function Step({ session, events, logs, actions }: Props): VNode {
 function usageOf(events: Event[], say: Say): string | undefined {
   const stop = events.findLast((event) => event.type === "stop");
   if (stop) {
-    const { inputTokens, outputTokens, cachedTokens, costUsd } = stop.usage;
+    const { inputTokens, outputTokens, cachedTokens, costUsd, estimated } = stop.usage;
     return [
       events.findLast((event) => event.type === "reply")?.model,
       say("modelCalls", stop.modelCalls),
-      inputTokens && say("tokens", inputTokens, outputTokens),
+      inputTokens && (estimated ? "~" : "") + say("tokens", inputTokens, outputTokens),
       cachedTokens && say("cached", cachedTokens),
       costUsd && `$${costUsd.toPrecision(2)}`,
       stop.ms && duration(stop.ms),

@@ -3,7 +3,7 @@ import { play, recordedModels } from "../../../core/recording/play.ts";
 import type { Runtime } from "../../../core/runtime.ts";
 import { importSkills } from "../../../memory/share.ts";
 import type { Playground } from "../playground.ts";
-// @ts-types="../../local/url.d.ts"
+// @ts-types="../../text.d.ts"
 import skill from "./spending_report.js?raw";
 import { statement } from "./statements.ts";
 
@@ -24,11 +24,8 @@ export async function runBankExample(playground: Playground): Promise<void> {
   const september = await playground.addFile(statement(9));
   await playground.addFile(statement(10));
   runtime.gate.grant({ kind: "write", resource: "reports" });
-  const text = "This is a bundled example skill on a made-up statement. No model takes part.";
-  const unsubscribe = runtime.session.subscribe(({ type }) => {
-    if (type === "outcome") runtime.session.add({ type: "notice", to: "user", text });
-  });
-  const result = await playground.call(SKILL, [september]).finally(unsubscribe);
+  const code = `// Bundled example skill, on a made-up statement\n${SKILL}(${JSON.stringify(september)})`;
+  const result = await runtime.eval(code, { json: false });
   if (!result.ok) throw new Error(result.error.message);
 }
 

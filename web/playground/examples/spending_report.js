@@ -8,6 +8,7 @@ function column(rows, holds, patterns) {
 
 const isText = (cell) => typeof cell === "string";
 const cents = (amount) => Math.round(amount * 100) / 100;
+const money = (amount) => amount.toLocaleString(undefined, { minimumFractionDigits: 2 });
 const sum = (amounts) => cents(amounts.reduce((total, amount) => total + amount, 0));
 
 /**
@@ -34,12 +35,12 @@ export default async function spendingReport(path) {
 
   await show(
     `**${
-      spent(payments).toFixed(2)
-    }** went out in ${payments.length} payments, by the columns "${payee}" and "${amount}".`,
+      money(spent(payments))
+    }** went out in ${payments.length} payments, going by the columns *${payee}* and *${amount}*.`,
   );
   await show.chart({
     type: "bar",
-    data: byPayee.slice(0, 10),
+    data: byPayee.slice(0, 7),
     x: "Payee",
     y: "Spent",
     title: `Largest payees in ${name}`,

@@ -1,0 +1,95 @@
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { serveModel } from "../../support/model_server.ts";
+import { bankExport, button, drop, log, panel, playgroundTest, say, see, useModel } from "./support.ts";
+
+async function check(page, view) {
+  const found = await page.evaluate(async () => {
+    const { violations } = await globalThis.axe.run({ resultTypes: ["violations"] });
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    const wide = [...document.querySelectorAll("html, aside, dialog, .conversation")]
+      .filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.localName} scrolls sideways`);
+    return [...wide, ...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))];
+  });
+  assert.deepEqual(found, [], view);
+}
+
+for (const [colorScheme, width] of [["light", 1280], ["dark", 1280], ["light", 340]]) {
+  playgroundTest(`axe finds nothing serious and nothing overflows: ${colorScheme}, ${width} px`, async (page) => {
+    await using model = serveModel([
+      { code: `// Saves\nconst n = Math.abs(1); await fs.write("a.txt", "one"); nope()` },
+      "# Done\n\n- [a link](https://example.com)\n\n| a | b |\n|-|-|\n| 1 | 2 |\n\n```js\nlet a = 'b'\n```",
+    ]);
+    await page.evaluate(axe.source);
+    await check(page, "welcome");
+    await button(page, /Where did the money go/).click();
+    await page.locator(".chart svg").waitFor();
+    await button(log(page), /xlsx/).waitFor();
+    await drop(page.locator("main"), "a-rather-long-name-for-an-export-from-a-bank.csv", bankExport(50));
+    await see(page, "nothing sent");
+    await check(page, "example and file");
+    await button(page, "Choose a model").click();
+    await check(page, "dialog");
+    await page.keyboard.press("Escape");
+    await useModel(page, model);
+    await say(page, "Go");
+    await see(page, "Allow this?");
+    await check(page, "approval");
+    await button(page, "Allow once").click();
+    await see(page, "2 model calls");
+    await page.locator(".eval summary").last().click();
+    await check(page, "answer");
+    for (const name of ["Files", "Heap", "Facts", "Privacy", "Sessions", "Skills"]) {
+      const opened = await panel(page, name);
+      await opened.locator(".list, .empty").first().waitFor();
+      if (name === "Skills") await button(opened, /spendingReport/).click().then(() => see(opened, "Version 1"));
+      await check(page, name);
+    }
+  }, { colorScheme, viewport: { width, height: 800 } });
+}
+
+playgroundTest("the example, a model, an approval and a panel can all be worked from the keyboard", async (page) => {
+  await using model = serveModel([{ code: `await fs.write("a.txt", "one")` }, "Written"]);
+  const { keyboard } = page;
+  async function reach(control) {
+    await control.waitFor();
+    for (let presses = 0; !await control.evaluate((element) => element === document.activeElement); presses++) {
+      assert.ok(presses < 80, `Tab never reaches ${control}`);
+      await keyboard.press("Tab");
+    }
+  }
+  const press = (control) => reach(control).then(() => keyboard.press("Enter"));
+
+  await press(button(page, /Where did the money go/));
+  await button(log(page), /xlsx/).waitFor();
+  await press(button(page, "Spent"));
+  await page.locator("th[aria-sort]").waitFor();
+  await press(button(page, "Run"));
+  await button(log(page), /2026-10.xlsx/).waitFor();
+
+  await press(button(page, "Choose a model"));
+  await page.getByRole("dialog").waitFor();
+  await keyboard.press("ArrowRight");
+  await reach(page.getByLabel("Base URL"));
+  await keyboard.type(`${model.baseUrl}\n`);
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await reach(page.getByRole("textbox", { name: "Message" }));
+  await keyboard.type("Write it\n");
+  await see(page, "Allow this?");
+  await keyboard.press("Tab");
+  await press(button(page, "Allow once"));
+  await see(log(page), "Written");
+  await page.locator(".composer textarea:focus").waitFor();
+
+  await press(button(page.getByRole("navigation"), "Heap"));
+  await reach(page.getByRole("textbox", { name: "Console" }));
+  await keyboard.type("6 * 7\n");
+  await see(page.locator(".console"), "42");
+  await keyboard.press("Escape");
+  await page.getByRole("complementary").waitFor({ state: "detached" });
+  await page.locator("nav button:focus", { hasText: "Heap" }).waitFor();
+
+  await press(button(page, "Switch between light and dark"));
+  await page.reload();
+  await page.locator("html[data-theme=dark]").waitFor();
+});

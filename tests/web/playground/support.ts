@@ -1,0 +1,111 @@
+/** The production build, served from a sub-path, and the moves that a user makes in it. */
+import assert from "node:assert/strict";
+import { buildPlayground } from "../../../web/build/playground.ts";
+import { browserTest, buildFolder, serveFiles } from "../../support/browser.ts";
+
+let built;
+
+/** Builds once for all the tests that share this module. */
+export function build() {
+  const folder = built ? undefined : buildFolder();
+  return built ??= buildPlayground(folder).then(() => folder);
+}
+
+/** A test in an open playground. It fails if the page throws, breaks its CSP or asks anything of another machine. */
+export function playgroundTest(name, test, { before, ...options } = {}) {
+  browserTest(name, async (page) => {
+    const files = {}, faults = [], context = page.context();
+    await using site = serveFiles(await build(), { path: "/some/where/", files });
+    context.on("weberror", (error) => faults.push(error.error().stack));
+    context.on("console", (message) => /Content Security/.test(message.text()) && faults.push(message.text()));
+    await context.route(({ hostname }) => hostname !== "127.0.0.1", (route) => {
+      faults.push(`A request for ${route.request().url()}`);
+      return route.abort();
+    });
+    await before?.(page);
+    await open(page, site.url);
+    await test(page, { ...site, files });
+    assert.deepEqual(faults, []);
+  }, { locale: "en-GB", serviceWorkers: "block", ...options });
+}
+
+export async function open(page, url) {
+  await page.goto(url);
+  await box(page).waitFor();
+}
+
+export const box = (page) => page.getByRole("textbox", { name: "Message" });
+export const button = (scope, name) => scope.getByRole("button", { name, exact: typeof name === "string" });
+export const see = (scope, text) => scope.getByText(text).first().waitFor();
+export const log = (page) => page.getByRole("log");
+
+export async function panel(page, name) {
+  const opened = page.getByRole("complementary", { name });
+  if (!await opened.isVisible()) await button(page.getByRole("navigation"), name).click();
+  return opened;
+}
+
+export async function confirm(scope, label, of = "") {
+  await button(scope, `${label} ${of}`.trim()).first().click();
+  await button(scope, /^Really/).click();
+}
+
+/** Fills in the dialog for a server, and leaves it open. */
+export async function describeServer(page, baseUrl, key = "") {
+  await page.getByTitle("Model", { exact: true }).click();
+  await page.getByRole("radio", { name: /Your own server/ }).check();
+  await page.getByRole("combobox", { name: "Server" }).selectOption("custom");
+  await page.getByRole("textbox", { name: "Model", exact: true }).fill("scripted");
+  await page.getByLabel("Base URL").fill(baseUrl);
+  await page.getByLabel("API key").fill(key);
+}
+
+export async function useModel(page, { baseUrl }, key) {
+  await describeServer(page, baseUrl, key);
+  await button(page, "Use this model").click();
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+}
+
+export async function say(page, text) {
+  await box(page).fill(text);
+  await box(page).press("Enter");
+}
+
+/** Types into the console, without waiting for the result. */
+export async function enter(page, code) {
+  const input = (await panel(page, "Heap")).getByRole("textbox", { name: "Console" });
+  await input.fill(code);
+  await input.press("Enter");
+}
+
+export async function evaluate(page, code) {
+  await enter(page, code);
+  await page.waitForFunction(() => document.querySelector(".console textarea").value === "");
+  return await page.locator(".console .output").textContent();
+}
+
+export async function drop(target, name, text) {
+  const dataTransfer = await target.page().evaluateHandle(([name, text]) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([text], name));
+    return transfer;
+  }, [name, text]);
+  await target.dispatchEvent("drop", { dataTransfer });
+}
+
+export async function downloaded(control) {
+  const [download] = await Promise.all([control.page().waitForEvent("download"), control.click()]);
+  return { name: download.suggestedFilename(), bytes: await Deno.readFile(await download.path()) };
+}
+
+export async function pick(control, name, text) {
+  const [chooser] = await Promise.all([control.page().waitForEvent("filechooser"), control.click()]);
+  const { Buffer } = await import("node:buffer");
+  await chooser.setFiles({ name, mimeType: "application/octet-stream", buffer: Buffer.from(text) });
+}
+
+/** A statement with semicolons, day-first dates and decimal commas, in which row n spends n and a half. */
+export function bankExport(rows) {
+  const lines = Array.from({ length: rows }, (_, i) => `${i % 28 + 1}.03.2026;Shop ${i % 7};-${i + 1},50`);
+  return ["Date;Payee;Amount", ...lines].join("\r\n");
+}
