@@ -31,7 +31,11 @@ export async function adopt(runtime: Runtime, offered: Skill): Promise<number | 
     for (const example of CHANCE.test(offered.code) ? [] : offered.examples) {
       if (passed.some(({ args }) => JSON.stringify(args) === JSON.stringify(example.args))) continue;
       const trial = await examiner.run(offered, example, { exact: false });
-      if (!trial.failure && !trial.readClock) fresh.push(trial.example);
+      if (!trial.failure && trial.swayed !== "clock") fresh.push(trial.example);
+      else if (!trial.swayed) {
+        const remedy = "It relies on something that the session changed; make that a parameter.";
+        throw new LambkinError("not_saved", `In a fresh sandbox, ${trial.failure}. ${remedy}`);
+      }
     }
   } finally {
     await examiner.close();

@@ -15,7 +15,8 @@ export interface Trial {
   failure?: string;
   /** The example with only the host calls that were asked for. */
   example: Example;
-  readClock: boolean;
+  /** The clock, a limit or the host's answers had a part in how it came out. */
+  swayed?: "clock" | "limit" | "host";
 }
 
 const LIMITS = { timeoutSeconds: 10, waitSeconds: 3 };
@@ -56,10 +57,11 @@ export class Examiner {
       : got !== wanted
       ? contrast(got, wanted)
       : skipped && `left out ${skipped.summary}`;
+    const { clock, status } = offline.session.path.findLast((event) => event.type === "outcome") ?? {};
     return {
       failure: fault ? `${oneLine(call, 120)} ${fault}` : undefined,
       example: { ...example, calls: example.calls.filter((call) => this.#asked.includes(call)) },
-      readClock: !!offline.session.path.findLast((event) => event.type === "outcome")?.clock?.length,
+      swayed: clock?.length ? "clock" : status === "aborted" ? "limit" : example.calls.length ? "host" : undefined,
     };
   }
 

@@ -5,7 +5,7 @@ import type { Library } from "../../memory/library.ts";
 import type { Skill } from "../../memory/skill_file.ts";
 import { boundNames } from "../sandbox/parse.ts";
 import { CONSTANTS } from "./built_ins.ts";
-import { changesIn, freeNames, rootOf } from "./names.ts";
+import { changesIn, freeNames, namesAtOnce, rootOf } from "./names.ts";
 import type { Placed, Trail } from "./trail.ts";
 
 export interface Extract {
@@ -31,10 +31,11 @@ export async function extract(main: Placed, { trail, library, builtIns }: Surrou
   const met = new Set([main.name]);
   for (const part of parts) {
     if (!part.certain) obstacles.push(`define \`${part.name}\` again, since the eval that declared it threw`);
+    const needed = namesAtOnce(part.value!);
     for (const name of freeNames(part.value!)) {
       const definition = await trail.definition(name);
-      if (part.kind === "literal" && definition && definition.kind !== "function" && byPlace(definition, part) > 0) {
-        obstacles.push(`make \`${part.name}\` a parameter`);
+      if (definition && needed.has(name) && byPlace(definition, part) > 0) {
+        obstacles.push(`define \`${part.name}\` again, since it was made from an older \`${name}\``);
       }
       if (met.has(name)) continue;
       met.add(name);
@@ -86,9 +87,7 @@ export async function isChanged(trail: Trail, { name, run: born, position }: Pla
     const outline = [...names].some((one) => trail.runs[run].eval.code.includes(one)) && await trail.outline(run);
     if (!outline) continue;
     // Of what came before the definition, only functions that are still there can change it.
-    const nodes: AnyNode[] = outline.program.body.filter(({ start }) =>
-      run > born || run === born && start >= position
-    );
+    const nodes: AnyNode[] = outline.program.body.filter(({ end }) => run > born || run === born && end > position);
     for (const { name, kind, value } of outline.definitions) {
       if (run <= born && kind === "function" && (await trail.definition(name))?.value === value) nodes.push(value!);
       if (run >= born && names.has(rootOf(value) ?? "")) names.add(name);

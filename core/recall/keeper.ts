@@ -57,6 +57,7 @@ export class Keeper {
   /** Saves the functions that first worked in these events, and counts the uses of skills. */
   async keep(trail: Trail, events: Event[]): Promise<void> {
     const records = recordsOf(events), asked = new Map(this.#asked), uses: Use[] = [];
+    const { library } = this.runtime.recall;
     this.#asked.clear();
     for (const name of new Set([...asked.keys(), ...records.flatMap(({ eval: { trace = [] } }) => trace)])) {
       try {
@@ -72,7 +73,7 @@ export class Keeper {
             await this.#adopt(name, lifted, await this.#proof(trail, name, lifted));
           } else if (first) code = tidy(lifted.code);
         }
-        if (code && code === (await this.runtime.recall.library.read(name, "function"))?.code) {
+        if (code && code === (await library.read(name, "function").catch(() => undefined))?.code) {
           uses.push(...records.flatMap((record) => useIn(record, name, fingerprint(code))));
         }
       } catch (error) {
@@ -80,7 +81,7 @@ export class Keeper {
       }
     }
     // Counts are not worth failing a call for, as in a home that is read-only.
-    if (uses.length) await this.runtime.recall.library.count(uses).catch(() => {});
+    if (uses.length) await library.count(uses).catch(() => {});
   }
 
   async #lift(trail: Trail, name: string, doc: string | undefined): Promise<Extract> {
@@ -112,7 +113,7 @@ export class Keeper {
       );
     }
     if (all.size) {
-      throw refusal(`A skill takes none of a session's data along: ${[...all].join(", ")}; then call it again.`);
+      throw refusal(`A skill must work without its session: ${[...all].join(", ")}; then call it again.`);
     }
     if (holdsSecret(this.runtime, code)) throw refusal('Its code holds a key. Use secret("NAME") or a parameter.');
   }

@@ -49,6 +49,13 @@ export function freeNames(root: AnyNode): Set<string> {
   return names;
 }
 
+/** Those that it reads as soon as it is evaluated, and not only when one of its functions is called. */
+export function namesAtOnce(root: AnyNode): Set<string> {
+  const names = new Set<string>();
+  eachFree(root, (name, ancestors) => ancestors.some(({ type }) => /Function|ClassBody/.test(type)) || names.add(name));
+  return names;
+}
+
 function keyOf(node: AnyNode): string | undefined {
   if (node.type !== "MemberExpression") return undefined;
   const { property, computed } = node;

@@ -83,7 +83,7 @@ export async function outlineOf(code: string): Promise<Outline | undefined> {
         text,
         doc,
         value,
-        position: hoisted ? -1 : node.start,
+        position: hoisted ? -1 : (value ?? node).start,
         certain: certain || hoisted,
       });
       doc = undefined;
