@@ -74,11 +74,12 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
   function install({ name, source }: Stub): void {
     const [first, member] = name.split(".");
     const call = (...args: unknown[]) => pending.call(name, args);
-    Object.defineProperties(call, { name: { value: name }, cancel: { value: pending.cancel } });
-    const make = () => source ? load<(call: unknown, host: unknown) => unknown>(`(${source})`)(call, host) : call;
-    if (member) (namespaces[first] ??= {})[member] = make();
+    Object.defineProperty(call, "cancel", { value: pending.cancel });
+    const made = source ? load<(call: unknown, host: unknown) => object>(`(${source})`)(call, host) : call;
+    if (typeof made === "function") Reflect.defineProperty(made, "name", { value: name });
+    if (member) (namespaces[first] ??= {})[member] = made;
     // A name can be a function and a namespace at once, as `show` and `show.chart` are.
-    else namespaces[first] = Object.assign(make() as Fields, namespaces[first]);
+    else namespaces[first] = Object.assign(made as Fields, namespaces[first]);
     scope.provide(first, () => namespaces[first]);
   }
 
