@@ -9,10 +9,16 @@ export const command: Command = {
   usage: [
     ["context", "show the next request to the model, and its tokens by layer"],
     ["context --tokens", "only the tokens"],
+    ["context --last", "in the REPL, the last request exactly as it was sent"],
   ],
-  flags: { tokens: "boolean" },
-  async run({ words, flags, open }) {
+  flags: { tokens: "boolean", last: "boolean" },
+  async run({ words, flags, open, runtime }) {
     if (words.length) throw new LambkinError("usage", "context takes no arguments.");
+    if (flags.last) {
+      const sent = runtime?.model?.lastRequest;
+      if (!sent) throw new LambkinError("not_found", "This process has sent no request to a server yet.");
+      return { value: sent, text: `POST ${sent.url}\n${sent.body}` };
+    }
     const next = await nextRequest(await open({ save: false })), { messages, layers, tokens, budgetTokens } = next;
     const rows = [...layers, { name: "total", tokens }, { name: "budget", tokens: budgetTokens }]
       .map(({ name, tokens }) => [name, tokens.toLocaleString("en")]);

@@ -35,7 +35,7 @@ export const command: Command = {
     const how = inRepl ? `/js ${call}` : `lambkin${flag} eval "${call}"`;
     const left = options.save === false && !inRepl
       ? "With --no-save, nothing of the recording is kept."
-      : `The recording has ended, and its functions are in session "${session}". Try, with no model:\n  ${how}`;
+      : `End of the recording. Its functions are in session "${session}"; try:\n  ${how}`;
     return {
       value: { recording: model, session, functions: FUNCTIONS, answers },
       text: [...streams ? [] : answers, "", left].join("\n"),

@@ -1,7 +1,9 @@
 /** What a command runs in, from the command line or the REPL: it opens sessions, shows their steps and prints results. */
 import type { User } from "../../core/capability.ts";
+import type { Platform } from "../../core/options.ts";
 import { Runtime } from "../../core/runtime.ts";
 import { failureOf, LambkinError } from "../../memory/errors.ts";
+import { ramStore } from "../../memory/ram_store.ts";
 import type { Command, Invocation, Output, Overrides } from "../commands/command.ts";
 import { readInput } from "../commands/files.ts";
 import { denoPlatform } from "../platform.ts";
@@ -86,7 +88,7 @@ export class Front {
         flags,
         signal,
         options: this.options,
-        platform: this.current?.platform ?? denoPlatform(this.options),
+        platform: this.#platform(),
         runtime: this.current,
         open: async (overrides) => {
           if (overrides?.warm && !this.json) this.#steps.busy("Restoring the session");
@@ -106,6 +108,13 @@ export class Front {
   /** Closes one session, or all. */
   async close(runtimes = [...this.#opened]): Promise<void> {
     await Promise.all(runtimes.map((runtime) => (this.#opened.delete(runtime), runtime.close())));
+  }
+
+  /** With --no-save, a command that goes straight to the home changes none of it either. */
+  #platform(): Platform {
+    if (this.current) return { ...this.current.platform, store: this.current.store };
+    const platform = denoPlatform(this.options);
+    return this.options.save === false ? { ...platform, store: ramStore(platform.store) } : platform;
   }
 
   async #readSecret(prompt: string, signal: AbortSignal): Promise<string> {

@@ -7,6 +7,7 @@ export async function runLines(front: Front, leave: AbortSignal): Promise<number
   const shell = new Shell(front), lines = linesOf(Deno.stdin.readable);
   let status = 0, ran = false, named = false, pending = "";
   await shell.enter(front.options.session);
+  if (Deno.stdin.isTerminal()) front.say("Type a prompt or a slash command on each line. Ctrl-D ends.");
   for (let ended = false; !ended && !shell.exited;) {
     const { done, value = "" } = await unlessAborted(lines.next(), leave);
     ended = Boolean(done);

@@ -16,7 +16,7 @@ import type { Field } from "./terminal.ts";
 import { bold, cells, cyan, dim, hang, safe, wrap, yellow } from "./text.ts";
 import { guardKeys } from "./turn.ts";
 
-const MAX_CANDIDATES = 60, MAX_ECHO_LINES = 20, COMPLETION_WAIT_MS = 3000;
+const MAX_CANDIDATES = 60, MAX_ECHO_LINES = 20, COMPLETION_WAIT_MS = 3000, REPLAY_WAIT_MS = 700;
 
 export class Repl implements Field {
   readonly #shell: Shell;
@@ -98,10 +98,14 @@ export class Repl implements Field {
       const stop = last.filter(({ type }) => type === "stop");
       front.say(`Resumed after ${count(steps.length, "step")}. The last:`);
       front.screen.print(transcriptText([...brief, ...stop], { columns: front.screen.size.columns, rows: 4 }));
-      // A long replay goes on behind the prompt.
-      const names = await unlessAborted(runtime.sandbox.list(), AbortSignal.timeout(1000)).catch(() => []);
-      const listed = names.map(({ name, kind }) => kind === "value" ? name : `${name}()`).join(", ");
-      if (listed) front.say(`Defined: ${oneLine(listed, 200)}`);
+      // A long replay goes on behind the prompt, and what it finds is told unless the user has begun by then.
+      const { length } = path,
+        told = runtime.sandbox.list().then((names) => {
+          const listed = names.map(({ name, kind }) => kind === "value" ? name : `${name}()`).join(", ");
+          const fresh = runtime === front.current && !path.slice(length).some(startsStep);
+          if (listed && fresh) front.say(`Defined: ${oneLine(listed, 200)}`);
+        });
+      await unlessAborted(told, AbortSignal.timeout(REPLAY_WAIT_MS)).catch(() => {});
     } else front.say("Ask for something, or type /js to write JavaScript yourself. /help lists the rest.");
     front.screen.print("");
   }

@@ -90,7 +90,7 @@ export class Screen {
     this.#drawn = undefined;
     // A terminal that has become narrower has folded the rows.
     const up = rows.slice(0, cursor.row).reduce((sum, row) => sum + (Math.ceil(cells(row) / columns) || 1), 0) +
-      Math.floor(cursor.column / columns);
+      Math.floor(Math.max(0, cursor.column - 1) / columns);
     // Erasing down from the top left corner would push the screen into the scrollback, so one column is spared first.
     return `\r${up ? `${CSI}${up}A` : ""} ${CSI}J\r${CSI}K${CSI}?25h`;
   }

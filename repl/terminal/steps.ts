@@ -26,7 +26,7 @@ export class Steps {
   #words: Markdown | undefined;
   /** The code that the model is writing, or that is running and not yet printed. */
   #code = "";
-  #eval: { direct: boolean; asides: number } | undefined;
+  #eval: { direct: boolean; asides: number; lastCall?: string } | undefined;
   #held: string[] = [];
   #past = new WeakSet<AgentEvent>();
   #answer: string | undefined;
@@ -106,9 +106,7 @@ export class Steps {
       case "log":
         return this.#eval?.direct ? this.#output(event.text, safe(event.text)) : this.#aside("│", event.text);
       case "call":
-        return this.#eval?.direct || !event.risk || /^(show|ask)\b/.test(event.name)
-          ? undefined
-          : this.#aside("·", event.summary);
+        return this.#call(event);
       case "show": {
         const { shownText } = await import("./shown.ts");
         const value = JSON.parse(await session.log.get(event) ?? "null");
@@ -146,6 +144,14 @@ export class Steps {
     this.#endWords();
     for (const { fault } of calls) if (fault) this.#warn(`A call was not run: ${fault}`);
     this.busy("Thinking");
+  }
+
+  /** A refused call shows in the result, and what `show` and `ask` do is seen anyway. */
+  #call({ name, summary, risk }: EventOf<"call">): void {
+    const running = this.#eval;
+    if (!running || running.direct || !risk || /^(show|ask)\b/.test(name) || summary === running.lastCall) return;
+    running.lastCall = summary;
+    this.#aside("·", summary);
   }
 
   #outcome(outcome: EventOf<"outcome">): void {

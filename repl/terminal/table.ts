@@ -17,6 +17,7 @@ export function tableText(header: string[], rows: string[][], columns: number, {
     Math.max(Math.min(width, NARROWEST), ...numeric[i] ? rows.map((row) => cells(row[i] ?? "")) : [])
   );
   const total = (list: number[]) => list.reduce((sum, width) => sum + width + GAP, -GAP);
+  if (!whole) least.splice(columns);
   while (!whole && least.length > 1 && total(least) > columns) least.pop();
   const shares = [...least];
   for (let spare = columns - total(least), grew = true; grew;) {

@@ -3,6 +3,13 @@ import { tempFolder } from "../../support/agent.ts";
 import { jsonLines, lambkin } from "../../support/cli.ts";
 import { serveModel } from "../../support/model_server.ts";
 
+Deno.test("in the REPL, context --last gives the body that the server got", async () => {
+  using home = tempFolder();
+  await using model = serveModel(["Hello."]);
+  const { stdout } = await lambkin(["--base-url", model.baseUrl], { home: home.path, stdin: "hi\n/context --last" });
+  assert.deepEqual(JSON.parse(stdout.trimEnd().split("\n").at(-1)), model.requests[0]);
+});
+
 Deno.test("context shows the messages that the next request starts with, and their tokens by layer", async () => {
   using home = tempFolder();
   await using model = serveModel([{ code: "6 * 7" }, "42.", "Again."]);

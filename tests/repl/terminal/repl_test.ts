@@ -19,9 +19,9 @@ terminalTest("a turn leaves its steps and answer on the screen, and the next sta
   );
   assert.ok((await terminal.screen("-e")).includes("\x1b[1m42"));
   await terminal.keys("C-d");
-  await terminal.sees(/Resumed after 1 step.*\n› what is it\?\n[^]*Defined: answer\n\n›$/);
+  await terminal.sees(/Resumed after 1 step.*\n› what is it\?\n[^]*Defined: answer\n+›$/);
   await terminal.keys("Up");
-  await terminal.sees(/Defined: answer\n\n› what is it\?$/);
+  await terminal.sees(/Defined: answer\n+› what is it\?$/);
   await terminal.keys("C-c", "C-c", "C-c");
   await terminal.sees(/ended 0/);
 });
