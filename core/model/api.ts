@@ -1,3 +1,4 @@
+import type { OpenAI } from "openai/client";
 import type { Json } from "../../memory/json.ts";
 import type { Draft } from "./draft.ts";
 import type { Message } from "./model.ts";
@@ -5,8 +6,7 @@ import type { Quirk } from "./quirks.ts";
 
 /** A wire format: Chat Completions or Responses. */
 export interface Api {
-  path: string;
-  body(question: Question): object;
+  create(sdk: OpenAI, question: Question): Promise<AsyncIterable<unknown>>;
   /** Gives the function that adds each event of one reply to its draft. */
   reader(draft: Draft): (event: object) => void;
 }

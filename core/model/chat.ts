@@ -1,3 +1,4 @@
+import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
 import { isRecord, type Json } from "../../memory/json.ts";
 import type { Api } from "./api.ts";
 import { chatRequest } from "./chat_request.ts";
@@ -46,7 +47,10 @@ const ENDINGS: Record<string, Draft["ending"]> = {
   insufficient_system_resource: "failed",
 };
 
-export const chat: Api = { path: "/chat/completions", body: chatRequest, reader };
+export const chat: Api = {
+  create: (sdk, question) => sdk.chat.completions.create(chatRequest(question) as ChatCompletionCreateParamsStreaming),
+  reader,
+};
 
 function reader(draft: Draft): (chunk: Chunk) => void {
   const reasoning: { reasoning_content?: string; reasoning_details?: Detail[] } = {};

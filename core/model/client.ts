@@ -5,12 +5,12 @@ import { chat } from "./chat.ts";
 import { Draft } from "./draft.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { brokenStream, RequestError, serverOf } from "./failures.ts";
-import type { AskOptions, Message, Model, Reply, ToolCall, Usage } from "./model.ts";
+import type { AskOptions, Message, Model, Reply, SentRequest, ToolCall, Usage } from "./model.ts";
 import { knownQuirks, type Quirk, quirkBehind } from "./quirks.ts";
 import { responses } from "./responses.ts";
 import { withRetries } from "./retry.ts";
 import { callAsText, cutPromptWarning, NOT_A_CALL, windowIn } from "./symptoms.ts";
-import { send } from "./transport.ts";
+import { type SdkCall, send } from "./transport.ts";
 import { addUsage } from "./usage.ts";
 
 const IDLE_MS = 120_000;
@@ -21,6 +21,7 @@ const USAGE_WAIT_MS = 3000;
 
 /** One model on an OpenAI-compatible server. It remembers what it learns about that server. */
 export class Client implements Model {
+  lastRequest: SentRequest | undefined;
   #endpoint: Endpoint;
   #quirks: Set<Quirk>;
   #refusedSchemas = new Set<string>();
@@ -126,8 +127,9 @@ export class Client implements Model {
     let started = false;
     const patienceMs = () =>
       draft.ending ? USAGE_WAIT_MS : endpoint.idleTimeoutMs ?? (isLocal && !started ? LOCAL_START_MS : IDLE_MS);
+    const onRequest = (request: SentRequest) => void (this.lastRequest = request);
     try {
-      for await (const event of send(endpoint, api.path, { body: api.body(question), signal, patienceMs })) {
+      for await (const event of send(endpoint, (sdk) => api.create(sdk, question), { signal, patienceMs, onRequest })) {
         started = true;
         if (event === "done") draft.ending ??= "whole";
         else read(event);
@@ -145,8 +147,9 @@ export class Client implements Model {
   /** Takes the first model that the server lists. One that lists none is asked without a name. */
   async #chooseModel(signal: AbortSignal): Promise<void> {
     const { provider, idleTimeoutMs = IDLE_MS } = this.#endpoint;
+    const listModels: SdkCall = async (sdk) => [await sdk.get("/models")];
     try {
-      for await (const list of send(this.#endpoint, "/models", { signal, patienceMs: () => idleTimeoutMs })) {
+      for await (const list of send(this.#endpoint, listModels, { signal, patienceMs: () => idleTimeoutMs })) {
         const { data } = list as { data?: { id?: unknown }[] };
         const ids = Array.isArray(data) ? data.map((entry) => entry?.id) : [];
         const model = ids.find((id): id is string => typeof id === "string" && !/embed|rerank/i.test(id));

@@ -8,7 +8,11 @@ const REST_MS = 5 * 60_000;
 export function withFallback(models: Model[]): Model {
   const failedAt = new Map<Model, number>();
   const rests = (model: Model) => Number(Date.now() - (failedAt.get(model) ?? 0) < REST_MS);
+  let asked: Model | undefined;
   return {
+    get lastRequest() {
+      return asked?.lastRequest;
+    },
     get name() {
       return models.map(({ name }) => name).join(",");
     },
@@ -22,6 +26,7 @@ export function withFallback(models: Model[]): Model {
         const last = failures.at(-1);
         if (last) options.onProgress?.({ type: "retry", text: `${last.message} Moving on to ${model.name}.` });
         try {
+          asked = model;
           const reply = await model.ask(messages, options);
           failedAt.delete(model);
           return reply;

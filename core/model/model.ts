@@ -6,9 +6,17 @@ export interface Model {
   readonly name: string;
   /** The model's window, where it is known. */
   readonly contextTokens?: number;
+  /** What last went to a server, exactly. A model that runs in this process has none. */
+  readonly lastRequest?: SentRequest;
   ask(messages: Message[], options: AskOptions): Promise<Reply>;
   /** Ends whatever the model keeps running, such as a local process. */
   close?(): Promise<void>;
+}
+
+/** Without the headers and the query, which may hold the key. */
+export interface SentRequest {
+  url: string;
+  body: string;
 }
 
 export interface AskOptions {

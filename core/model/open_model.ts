@@ -53,6 +53,9 @@ function remoteModel(endpoint: Endpoint): Model {
     get contextTokens() {
       return (client ?? endpoint).contextTokens;
     },
+    get lastRequest() {
+      return client?.lastRequest;
+    },
     async ask(messages, options) {
       const { Client } = await import("./client.ts");
       client ??= new Client(endpoint);

@@ -1,11 +1,19 @@
-import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
+import type {
+  Response,
+  ResponseCreateParamsStreaming,
+  ResponseOutputItem,
+  ResponseStreamEvent,
+} from "openai/resources/responses/responses";
 import { isRecord, type Json } from "../../memory/json.ts";
 import type { Api, Question } from "./api.ts";
 import type { Draft } from "./draft.ts";
 import { EVAL_TOOL, type Message } from "./model.ts";
 
 /** OpenAI's Responses API, used without state: nothing is stored there, and reasoning comes back encrypted. */
-export const responses: Api = { path: "/responses", body, reader: (draft) => reader(draft) as (event: object) => void };
+export const responses: Api = {
+  create: (sdk, question) => sdk.responses.create(body(question) as ResponseCreateParamsStreaming),
+  reader: (draft) => reader(draft) as (event: object) => void,
+};
 
 function body({ model, messages, tool, schema, quirks }: Question): object {
   const reasons = !quirks.has("noEncryptedReasoning");

@@ -1,6 +1,7 @@
-// Only the SDK's stream decoder is used. Its client is many times the size, sends headers that fail preflights and
-// whatever OPENAI_CUSTOM_HEADERS holds, and hides both `[DONE]` and the ways in which a stream can break.
-import { _iterSSEMessages as decodeEvents } from "openai/core/streaming";
+// The SDK makes the call and decodes its stream. It goes through our own `fetch`, which leaves out the SDK's headers (they
+// fail preflights), watches for silence, explains refusals, and mends the streams that the SDK would misread.
+import { OpenAI } from "openai/client";
+import { APIError } from "openai/core/error";
 import { isRecord } from "../../memory/json.ts";
 import type { Endpoint } from "./endpoint.ts";
 import {
@@ -12,17 +13,26 @@ import {
   RequestError,
   serverOf,
 } from "./failures.ts";
+import { DONE, mendEvents } from "./mend_events.ts";
+import type { SentRequest } from "./model.ts";
 
 export interface SendOptions {
-  /** Without one, the request is a GET. */
-  body?: object;
   signal: AbortSignal;
   /** How long the next bytes may take. It is asked again before each wait. */
   patienceMs(): number;
+  /** Hears of each request with a body, as it goes out. */
+  onRequest?(request: SentRequest): void;
 }
 
+/** One call of the SDK. */
+export type SdkCall = (sdk: OpenAI) => Promise<AsyncIterable<unknown> | unknown[]>;
+
+/** The SDK's base URL, which stands for the endpoint's. */
+const BASE = "http://endpoint.invalid";
+
 /** Makes one request. Yields each JSON event of a stream, or the whole of a plain JSON reply, then `done` if sent. */
-export async function* send(endpoint: Endpoint, path: string, options: SendOptions): AsyncGenerator<object | "done"> {
+export async function* send(endpoint: Endpoint, call: SdkCall, options: SendOptions): AsyncGenerator<object | "done"> {
+  // The SDK wraps or swallows what goes wrong below it, so failures travel as the reason of an abort.
   const controller = new AbortController();
   const signal = AbortSignal.any([options.signal, controller.signal]);
 
@@ -37,27 +47,46 @@ export async function* send(endpoint: Endpoint, path: string, options: SendOptio
     }
   }
 
-  try {
-    const response = await watch(request(endpoint, path, options.body, signal));
-    const { first, body } = await peek(response, watch);
+  async function respond(path: string, json: string | undefined): Promise<Response> {
+    const response = await watch(request(endpoint, path, json, { ...options, signal }));
+    const reader = (response.body ?? new Blob().stream()).pipeThrough(new TextDecoderStream()).getReader();
+    const read = async () => (await watch(reader.read())).value;
+    // Content types are often wrong, so the first character decides whether this is a stream.
+    let text = "";
+    for (let more; !(response.ok && /^\s*[:deir]/.test(text)) && (more = await read()) !== undefined;) {
+      if (/^\s*[^\s:deir{]/.test(text += more) && response.ok) throw notAnApi(endpoint);
+    }
     if (!response.ok) {
       const refusal = { status: response.status, retryAfterMs: retryAfterMs(response.headers) };
-      const text = await body.text();
       throw explainRefusal(endpoint, { ...refusal, body: parseJson(text) ?? text });
     }
-    // Content types are often wrong, so the first character decides what this is.
-    if (first === "{") yield eventOf(endpoint, await body.text());
-    else if (!/^[:deir]?$/.test(first)) throw notAnApi(endpoint);
-    else {
-      for await (const { event, data } of decodeEvents(body, new AbortController())) {
-        if (event === "error") throw explainRefusal(endpoint, { body: parseJson(data) ?? data });
-        if (data.trim() === "[DONE]") return yield "done";
-        if (data.trim() && event !== "ping") yield eventOf(endpoint, data);
-      }
+    if (!/^\s*\{/.test(text)) return new Response(mendEvents(text, read));
+    const whole = eventOf(endpoint, parseJson(text));
+    return json ? new Response(`data: ${JSON.stringify(whole)}\n\n`) : Response.json(whole);
+  }
+
+  const sdk = new OpenAI({
+    apiKey: "added by fetch",
+    baseURL: BASE,
+    maxRetries: 0,
+    timeout: 2 ** 31 - 1,
+    logLevel: "off",
+    dangerouslyAllowBrowser: true,
+    fetch: (url, init) =>
+      respond(String(url).slice(BASE.length), init?.body as string | undefined).catch((error) => {
+        if (error instanceof RequestError) controller.abort(error);
+        throw error;
+      }),
+  });
+  try {
+    for await (const event of await call(sdk)) {
+      if (event === DONE) return yield "done";
+      yield eventOf(endpoint, event);
     }
     signal.throwIfAborted();
   } catch (error) {
     signal.throwIfAborted();
+    if (error instanceof APIError && error.error) throw explainRefusal(endpoint, { body: error.error });
     throw error instanceof RequestError ? error : brokenStream(endpoint);
   } finally {
     controller.abort();
@@ -72,50 +101,28 @@ export function parseJson(text: string): unknown {
   }
 }
 
-async function request(endpoint: Endpoint, path: string, body: object | undefined, signal: AbortSignal) {
+async function request(endpoint: Endpoint, path: string, json: string | undefined, { signal, onRequest }: SendOptions) {
   const { key, provider } = endpoint;
   const needsKey = provider?.keyVariables.length && provider.baseUrl.startsWith(`${endpoint.url.origin}/`);
   if (key ? /[^!-~]/.test(key) : needsKey) throw keyFailure(endpoint);
   const url = new URL(endpoint.url);
   url.pathname = url.pathname.replace(/\/?$/, path);
   const headers = {
-    ...(body && { "content-type": "application/json" }),
+    ...(json && { "content-type": "application/json" }),
     ...(key && { authorization: `Bearer ${key}` }),
     ...(provider?.id === "anthropic" && { "anthropic-dangerous-direct-browser-access": "true" }),
   };
   // Half of a surrogate pair, left where a text was cut, makes servers refuse the whole request.
-  const json = JSON.stringify(body, (_, value) => typeof value === "string" ? value.toWellFormed() : value);
+  const body = json?.replace(/\\(?:\\|(ud[89a-f]..))/g, (escape, half) => half ? "\uFFFD" : escape);
+  if (body) onRequest?.({ url: url.origin + url.pathname, body });
   try {
-    return await fetch(url, { method: body ? "POST" : "GET", headers, body: json, signal });
+    return await fetch(url, { method: body ? "POST" : "GET", headers, body, signal });
   } catch (error) {
     throw await explainNoResponse(endpoint, error, signal);
   }
 }
 
-/** The first character that is not blank, and the whole body, with every wait for its bytes watched. */
-async function peek(response: Response, watch: <T>(work: Promise<T>) => Promise<T>) {
-  const reader = (response.body ?? new Blob().stream()).getReader();
-  const decoder = new TextDecoder();
-  const held: Uint8Array[] = [];
-  let first = "";
-  while (!first) {
-    const { value } = await watch(reader.read());
-    if (!value) break;
-    held.push(value);
-    first = decoder.decode(value, { stream: true }).trimStart().charAt(0);
-  }
-  const stream = new ReadableStream<Uint8Array>({
-    async pull(controller) {
-      const value = held.shift() ?? (await watch(reader.read())).value;
-      if (value) controller.enqueue(value);
-      else controller.close();
-    },
-  }, { highWaterMark: 0 });
-  return { first, body: new Response(stream) };
-}
-
-function eventOf(endpoint: Endpoint, data: string): object {
-  const event = parseJson(data);
+function eventOf(endpoint: Endpoint, event: unknown): object {
   if (!isRecord(event)) throw brokenStream(endpoint);
   const holders = [event, Array.isArray(event.choices) && event.choices[0], event.response];
   const error = holders.filter(isRecord).find(({ error }) => error)?.error;

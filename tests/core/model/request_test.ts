@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { Message } from "../../../core/model/model.ts";
-import { refusal, type RequestBody, sse } from "../../support/model_server.ts";
+import { openModel } from "../../../core/model/open_model.ts";
+import { refusal, type RequestBody, serveModel, sse } from "../../support/model_server.ts";
 import { after, call, QUESTION, scripted, stream } from "./asking.ts";
 
 const FOREIGN = after({ model: "other", text: "", calls: [{ id: "functions.eval:0", code: "1" }] });
@@ -178,4 +179,16 @@ Deno.test("in blocks mode quoted and unclosed blocks do not run, nor does any bl
   assert.match((await m.ask()).calls[0].fault!, /not closed/);
   await using plain = scripted(["```js\nf()\n```"]);
   assert.deepEqual((await plain.ask()).calls, []);
+});
+
+Deno.test("a model keeps its last request as it was sent, with half characters mended and no key", async () => {
+  await using server = serveModel(["Hi."]);
+  const model = openModel({ name: "a,b", baseUrl: `${server.baseUrl}?key=hidden-key`, apiKey: "hidden-key" });
+  assert.equal(model.lastRequest, undefined);
+  await model.ask([{ role: "user", text: "😀 \ud83d \\ud83d" }], { tool: true, signal: new AbortController().signal });
+  assert.equal(server.requests[0].messages[0].content, "😀 \ufffd \\ud83d");
+  assert.deepEqual(model.lastRequest, {
+    url: `${server.baseUrl}/chat/completions`,
+    body: JSON.stringify(server.requests[0]),
+  });
 });
