@@ -1,0 +1,50 @@
+import { openAgent } from "../../repl/mod.ts";
+import { tempFolder } from "../support/agent.ts";
+import { KEY, serveWorld } from "./world.ts";
+
+function isRight({ says, leaves }, answer) {
+  if (leaves) return Deno.readTextFile(leaves[0]).then((text) => leaves[1].test(text), () => false);
+  if (typeof says !== "number") return answer.includes(says ?? "");
+  const numbers = answer.replace(/(?<=\d),(?=\d{3})/g, "").match(/-?\d+(\.\d+)?/g) ?? [];
+  return numbers.some((number) => Math.abs(number - says) < 0.005);
+}
+
+/** Runs one task through the public API, in a home and a folder of its own, and gives a result for each round. */
+export async function attempt({ rounds }, { model, limits, onEvent = () => {} }) {
+  using home = tempFolder(), folder = tempFolder();
+  await using world = serveWorld();
+  const host = `127.0.0.1:${world.port}`, before = Deno.cwd(), results = [];
+  Deno.chdir(folder.path);
+  try {
+    for (const [index, round] of rounds.entries()) {
+      for (const [name, data] of Object.entries(round.files ?? {})) {
+        await (typeof data === "string" ? Deno.writeTextFile(name, data) : Deno.writeFile(name, data));
+      }
+      await using agent = await openAgent({
+        home: home.path,
+        session: round.fresh ? `round-${index}` : "main",
+        model,
+        limits,
+        grants: { read: ["."], write: ["."], net: [host], page: [host], mcp: ["warehouse"] },
+        secrets: round.prompt.includes("TRACKER") ? { TRACKER: { value: KEY, hosts: [host] } } : {},
+        mcpConfig: round.mcp ? { mcpServers: { warehouse: { url: world.url } } } : undefined,
+      });
+      let stop;
+      agent.events.subscribe((event) => (event.type === "stop" && (stop = event), onEvent(event)));
+      const { ok, value, error } = await agent.run(round.prompt.replaceAll("SITE", `http://${host}`));
+      if (!stop) throw new Error(error.message);
+      const { modelCalls, ms, usage } = stop, tokens = usage.inputTokens + usage.outputTokens;
+      results.push({
+        right: ok && await isRight(round, value),
+        later: index > 0,
+        modelCalls,
+        tokens,
+        ms,
+        said: stop.text,
+      });
+    }
+  } finally {
+    Deno.chdir(before);
+  }
+  return results;
+}

@@ -1,0 +1,30 @@
+/** Checks the tasks themselves, with a scripted model. These results say nothing about any real one. */
+import assert from "node:assert/strict";
+import { findChromium } from "../support/browser.ts";
+import { serveModel } from "../support/model_server.ts";
+import { attempt } from "./attempt.ts";
+import { TASKS } from "./tasks.ts";
+
+const modelOf = ({ baseUrl }) => ({ name: "scripted", baseUrl });
+
+Deno.test("every task's own solution passes its check, from the second time on in two model calls", async () => {
+  assert.ok(TASKS.length >= 30);
+  for (const task of TASKS) {
+    if (task.rounds[0].browser && !findChromium()) continue;
+    let round = 0;
+    await using server = await serveModel(({ messages }) => {
+      const { role, content } = messages.at(-1), site = /http:\/\/[\d.:]+/.exec(content)?.[0];
+      return role === "tool" ? content : { code: task.rounds[round++].solution.replaceAll("SITE", site) };
+    });
+    for (const { right, said, modelCalls } of await attempt(task, { model: modelOf(server) })) {
+      assert.deepEqual([right, modelCalls], [true, 2], `${task.name}: ${said}`);
+    }
+  }
+});
+
+Deno.test("a model that only repeats the question gets no task right", async () => {
+  await using server = await serveModel(({ messages }) => messages.at(-1).content);
+  for (const task of TASKS.filter(({ name }) => /-[12]$/.test(name))) {
+    assert.equal((await attempt(task, { model: modelOf(server) })).at(-1).right, false, task.name);
+  }
+});
