@@ -1,4 +1,5 @@
 /** `deno task build [playground] [embed] [package] [--out DIR]`. With no target, it builds all three into dist/. */
+import { cp, rm } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { ROOT } from "./bundle.ts";
@@ -9,7 +10,7 @@ const TARGETS = ["playground", "embed", "package"];
 const { values, positionals } = parseArgs({ options: { out: { type: "string" } }, allowPositionals: true });
 const dist = resolve(values.out ?? join(ROOT, "dist")), targets = positionals.length ? positionals : TARGETS;
 const report = (path: string, words: string) => console.log(`${relative(".", path).padEnd(24)} ${words}`);
-const kB = (bytes: number) => `${(bytes / 1000).toFixed(1)} kB`;
+const kB = (bytes: number) => `${(bytes / 1000).toFixed(bytes < 1e4 ? 2 : 0)} kB`;
 
 function fail(message: string): never {
   console.error(message);
@@ -30,6 +31,9 @@ if (targets.includes("embed") || targets.includes("package")) {
   if (sizes.beforeUse > BUDGET.beforeUse || sizes.inUse > BUDGET.inUse) {
     fail("The element is over its size budget. Load what is new with `await import()`, when it is first needed.");
   }
+  await rm(join(dist, "examples"), { recursive: true, force: true });
+  await cp(join(ROOT, "web/examples"), join(dist, "examples"), { recursive: true });
+  report(join(dist, "examples"), "docs/, shop/ and headless/: serve the folder above");
   await buildProxy(dist);
   report(join(dist, "proxy.js"), "the proxy");
 }

@@ -1,6 +1,5 @@
 import { LambkinError } from "../../memory/errors.ts";
 
-const MAX_BYTES = 30e6;
 const files = new Map<string, Promise<string>>();
 
 /** The text of one of the owner's files. */
@@ -9,7 +8,6 @@ export async function download(url: string): Promise<string> {
   const fail = (why: string) => new LambkinError("load_failed", `${url} did not load${why}.`);
   if (!response) throw fail(". Another origin must send CORS headers, and a CSP must allow it in connect-src");
   if (!response.ok) throw fail(` (status ${response.status}). Check the address, which is relative to the page`);
-  if (Number(response.headers.get("content-length")) > MAX_BYTES) throw fail(": it is larger than 30 MB");
   return await response.text();
 }
 

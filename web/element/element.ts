@@ -208,7 +208,9 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
     const { code, message } = failureOf(error);
     this.#end();
     this.#arrange(this.floating, true);
-    this.#panel.replaceChildren(make("p", { class: "error fault", part: "error", role: "alert" }, message));
+    const fault = make("p", { class: "error fault", part: "error", role: "alert" }, message);
+    fault.onclick = () => this.open = false;
+    this.#panel.replaceChildren(fault);
     console.error(message);
     tell(this, "lambkin-error", { code, message });
     return { code, message };

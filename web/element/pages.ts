@@ -15,10 +15,11 @@ export interface Page {
 const URL_FIELDS = ["url", "permalink", "relpermalink", "location", "uri", "href", "link", "path"];
 const TEXT_FIELDS = ["content", "contents", "body", "text", "plain", "content_text", "content_html"];
 const SUMMARY_FIELDS = ["description", "summary", "excerpt"];
-const MAX_SITEMAPS = 20, MAX_PROBES = 9;
+const MAX_CHARS = 30e6, MAX_SITEMAPS = 20, MAX_PROBES = 9;
 
 export async function listPages(index: string): Promise<Page[]> {
   const text = (await download(index)).trim();
+  if (text.length > MAX_CHARS) throw unreadable(index, "is larger than 30 MB. List summaries, or fewer pages");
   const listed = /^[[{]\s*["{[\]}]/.test(text)
     ? fromJson(text, index)
     : text.startsWith("<")

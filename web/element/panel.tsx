@@ -1,6 +1,6 @@
 /** The panel: what is loaded at the first use, and takes the shell's place. */
 import { render, type VNode } from "preact";
-import { useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Composer } from "../ui/composer.tsx";
 import { Conversation } from "../ui/conversation.tsx";
 import { useLoad, useWatch } from "../ui/hooks.ts";
@@ -46,7 +46,7 @@ export async function mount(
 }
 
 function Panel({ visit }: { visit: Visit }): VNode {
-  const { labels, settings: { ownModel }, view, mode, chat, note, problem, tab: { state } } = visit;
+  const { labels, view, note, problem } = visit;
   const isMain = view === "ask" || view === "search";
   const hadFocus = Boolean(visit.element.shadowRoot!.activeElement);
   useWatch(visit);
@@ -54,9 +54,6 @@ function Panel({ visit }: { visit: Visit }): VNode {
   useLayoutEffect(() => {
     if (hadFocus && !visit.element.shadowRoot!.activeElement) visit.focus();
   });
-  const quiet = (text: string, onClick: () => void) => (
-    <button type="button" class="quiet" part="button" onClick={onClick}>{text}</button>
-  );
   return (
     <LabelsContext.Provider value={labels as Partial<Labels>}>
       <SiteLinks visit={visit}>
@@ -70,12 +67,7 @@ function Panel({ visit }: { visit: Visit }): VNode {
           </Search>
         )}
         {!isMain && <Overlay key={view + visit.aside?.subject} visit={visit} />}
-        <footer class="foot" part="footer">
-          {isMain && mode === "own" &&
-            quiet(labels.forgetModel.replace("{}", () => chat?.model?.name ?? ""), () => visit.useModel(undefined))}
-          {view === "ask" && ownModel && mode !== "own" && quiet(labels.ownModel, () => visit.show("model"))}
-          {isMain && (chat || state.view) && quiet(labels.erase, () => visit.erase())}
-        </footer>
+        {isMain && <Footer visit={visit} />}
       </SiteLinks>
     </LabelsContext.Provider>
   );
@@ -119,6 +111,35 @@ function Header({ visit }: { visit: Visit }): VNode {
   );
 }
 
+function Footer({ visit }: { visit: Visit }): VNode {
+  const { labels, settings: { ownModel }, mode, chat, view, tab: { state } } = visit, [sure, setSure] = useState(false);
+  return (
+    <footer class="foot" part="footer">
+      {(chat || state.view) && (
+        <button
+          type="button"
+          class="quiet"
+          part="button erase"
+          onClick={() => (setSure(!sure), sure && visit.erase())}
+          onBlur={() => setSure(false)}
+        >
+          {sure ? labels.eraseSure : labels.erase}
+        </button>
+      )}
+      {ownModel && view === "ask" && (
+        <button
+          type="button"
+          class="quiet"
+          part="button"
+          onClick={() => mode === "own" ? visit.useModel(undefined) : visit.show("model")}
+        >
+          {mode === "own" ? labels.forgetModel.replace("{}", () => chat?.model?.name ?? "") : labels.ownModel}
+        </button>
+      )}
+    </footer>
+  );
+}
+
 function Chat({ visit }: { visit: Visit }): VNode | null {
   const { chat, user } = visit, labels = visit.labels as Partial<Labels>;
   useWatch(chat?.session);
@@ -142,9 +163,9 @@ function Starters({ visit }: { visit: Visit }): VNode {
   return (
     <div class="starters" part="starters">
       {suggests && suggestions.map((text) => chip("suggestion", text, () => visit.ask(text)))}
-      {ownModel && mode === "search" && chip("own", labels.ownModel, () => visit.show("model"))}
       {names.map((name) => chip("skill", skillLabel(labels, name), () => visit.showSkill(name)))}
       {recording && chip("play", labels.play, () => visit.play())}
+      {ownModel && mode === "search" && chip("own", labels.ownModel, () => visit.show("model"))}
     </div>
   );
 }

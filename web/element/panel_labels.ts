@@ -12,6 +12,7 @@ export const PANEL_LABELS = {
   done: "Done",
   recorded: "A recording of {}. The code really runs; no model is asked.",
   erase: "Erase my data",
+  eraseSure: "Erase it all?",
   erased: "Erased from this browser.",
   forgetModel: "Stop using {}",
   signIn: "Sign in with OpenRouter",

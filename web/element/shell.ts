@@ -30,8 +30,8 @@ export function shell(settings: Settings, state: TabState, use: Use): HTMLElemen
   skillNames(settings.skills).catch(() => (use(), [])).then((names) => {
     starters.append(...names.map((name) => chip("skill", skillLabel(labels, name), (visit) => visit.showSkill(name))));
     if (settings.recording) starters.append(chip("play", labels.play, (visit) => visit.play()));
+    if (settings.ownModel && !asks) starters.append(chip("own", labels.ownModel, (visit) => visit.show("model")));
   });
-  if (settings.ownModel && !asks) starters.append(chip("own", labels.ownModel, (visit) => visit.show("model")));
 
   const box = asks
     ? make("textarea", { part: "input", rows: "1", placeholder: labels.placeholder, "aria-label": labels.message })

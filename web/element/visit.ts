@@ -20,6 +20,8 @@ const REST_MS = 3600_000, DAY_MS = 24 * REST_MS, PACE_MS = 1200;
 
 export class Visit extends Watched {
   readonly user = new Visitor();
+  /** Who answers, as it was when the conversation was last opened. */
+  mode: ReturnType<typeof modeOf> | undefined;
   site: Site | undefined;
   chat: Runtime | undefined;
   /** A skill's form or a recording, which runs apart from the conversation. */
@@ -29,7 +31,6 @@ export class Visit extends Watched {
   /** Ends the page's listeners, and the components. */
   readonly ending = new AbortController();
   #overlay: View | undefined;
-  #mode: string | undefined;
   #destination: string | undefined;
   #working = 0;
   /** Opening, turns and erasing wait for each other. */
@@ -48,10 +49,6 @@ export class Visit extends Watched {
 
   get labels(): typeof PANEL_LABELS & Settings["labels"] {
     return { ...PANEL_LABELS, ...this.settings.labels };
-  }
-
-  get mode(): ReturnType<typeof modeOf> {
-    return modeOf(this.settings, this.tab.state);
   }
 
   get view(): View {
@@ -74,7 +71,9 @@ export class Visit extends Watched {
   }
 
   async #open(): Promise<void> {
-    const { settings, mode, tab, user } = this, { content, endpoint, model: name } = settings;
+    const { settings, tab, user } = this,
+      mode = modeOf(settings, tab.state),
+      { content, endpoint, model: name } = settings;
     await this.chat?.close();
     if (this.ending.signal.aborted) return;
     if (content !== this.site?.index) this.site = content ? new Site(content) : undefined;
@@ -86,7 +85,7 @@ export class Visit extends Watched {
     this.chat?.session.subscribe((event) => tell(this.element, "lambkin-event", event));
     if (this.chat?.options.throwaway) this.note = this.labels.notKept;
     if (mode === "search" && endpoint) this.note ??= this.labels.resting;
-    if (mode !== this.#mode) tell(this.element, "lambkin-mode", { mode: this.#mode = mode });
+    if (mode !== this.mode) tell(this.element, "lambkin-mode", { mode: this.mode = mode });
     this.changed();
   }
 
@@ -171,8 +170,8 @@ export class Visit extends Watched {
 
   /** Leaving would end the turn halfway, so it waits. The last destination wins, and Stop forgets it. */
   navigate(url: string): void {
-    const { href, protocol } = new URL(url, location.href);
-    if (!/^https?:$/.test(protocol)) return;
+    const href = URL.parse(url, location.href)?.href;
+    if (!href || !/^https?:/.test(href)) return;
     if (this.#working) this.#destination = href;
     else if (tell(this.element, "lambkin-navigate", { url: href })) (this.makeWay(), location.assign(href));
   }

@@ -1,0 +1,55 @@
+/** The minified embed build, once for a test file, and sites that use it. */
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { buildEmbed } from "../../web/build/embed.ts";
+import { buildFolder, serveFiles } from "./browser.ts";
+import { serveModel } from "./model_server.ts";
+
+let building;
+
+/** A folder with embed/ and examples/, as in dist/. */
+export function built() {
+  return building ??= (async () => {
+    const folder = buildFolder(), sizes = await buildEmbed(join(folder, "embed"));
+    cpSync(new URL("../../web/examples", import.meta.url), join(folder, "examples"), { recursive: true });
+    return { folder, sizes };
+  })();
+}
+
+export const INDEX = JSON.stringify([
+  { url: "install.html", title: "Installing", content: "Unpack the archive and run the installer." },
+  { url: "billing.html", title: "Billing", content: "Refunds are paid within ten days." },
+]);
+
+function html(body, script = "/embed/lambkin.js") {
+  return `<!doctype html><html lang="en"><meta charset="utf-8"><title>A site</title>
+    <script type="module" src="${script}"></script><main><h1>A site</h1>${body}</main>`;
+}
+
+/** Three pages that all hold `body`, and their index.json. */
+export async function serveSite(body, { files, script, ...options } = {}) {
+  const pages = ["index.html", "install.html", "billing.html"].map((name) => [name, html(body, script)]);
+  const all = { ...Object.fromEntries(pages), "index.json": INDEX, ...files };
+  return serveFiles((await built()).folder, { ...options, files: all });
+}
+
+/** A scripted model that evaluates a prompt which starts with "js:" and answers with the output, and echoes any other. */
+export function serveParrot() {
+  return serveModel(({ messages }) => {
+    const { role, content } = messages.at(-1), prompt = content.split("\n\n").at(-1);
+    return role === "tool" ? content : prompt.startsWith("js:") ? { code: prompt.slice(3) } : `You said: ${prompt}`;
+  });
+}
+
+export const ask = (page, prompt, nth = 0) =>
+  page.locator("lambkin-agent").nth(nth).evaluate((element, prompt) => element.ask(prompt), prompt);
+
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+
+/** Collects the details of one of the element's events, on this page and the next ones. */
+export async function listen(page, name) {
+  const details = [], receiver = name.replace("-", "_");
+  await page.exposeFunction(receiver, (detail) => details.push(detail));
+  await page.addInitScript(`addEventListener("${name}", ({ detail }) => ${receiver}(detail))`);
+  return details;
+}
