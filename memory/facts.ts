@@ -13,6 +13,8 @@ export interface Fact {
 
 const FACT_CHARS = 1000;
 
+export const factLine = ({ id, text }: Fact): string => `${id}. ${text}`;
+
 /** Two facts are one if they differ only in case, spacing or the closing stop. */
 const essence = (text: string) => text.normalize("NFKC").toLowerCase().replaceAll("’", "'").replace(/[.!。 ]+$/, "");
 

@@ -1,7 +1,6 @@
 /** The skills of a home. The files in `skills/` are the truth, whoever wrote them; this keeps their history. */
-import { type CatalogEntry, readCatalog, skillFiles } from "./catalog.ts";
+import type { CatalogEntry } from "./catalog.ts";
 import { LambkinError } from "./errors.ts";
-import { rank } from "./search.ts";
 import { canName, parseSkill, printSkill, type Skill, SKILL_CHARS, skillKey, type SkillKind } from "./skill_file.ts";
 import { readText, type Store, withLock } from "./store.ts";
 import { addUse, isFailing, openUsage, rowOf, type Usage, type Use } from "./usage.ts";
@@ -30,7 +29,7 @@ export class Library {
 
   /** The most used first, then the newest. Damaged counts cost only the counts. */
   async list(): Promise<SkillInfo[]> {
-    const entries = await readCatalog(this.store);
+    const entries = await (await import("./catalog.ts")).readCatalog(this.store);
     const { skills } = await this.#usage.read().catch(() => ({ skills: {} }));
     const rows = entries.map((entry) => ({ entry, usage: rowOf(skills, entry.name) }))
       .sort((a, b) => (b.usage.calls ?? 0) - (a.usage.calls ?? 0) || b.entry.modifiedMs - a.entry.modifiedMs);
@@ -52,6 +51,7 @@ export class Library {
   async get(name: string): Promise<Skill & { unread: number }> {
     const skill = await this.read(name);
     if (skill) return skill;
+    const { rank } = await import("./search.ts");
     const near = rank(name, await this.list(), ({ terms }) => terms).slice(0, 3).map(({ item }) => item.name);
     const remedy = near.length ? `Did you mean ${near.join(" or ")}?` : "List the skills for their names.";
     throw new LambkinError("not_found", `There is no skill ${JSON.stringify(name)}. ${remedy}`);
@@ -69,7 +69,8 @@ export class Library {
     if (text.length > SKILL_CHARS) {
       throw new LambkinError("limit", `${name} is over ${SKILL_CHARS} characters. Keep its data in a file.`);
     }
-    const { problem } = (await import("./describe.ts")).describe(skill);
+    const [{ describe }, { skillFiles }] = await Promise.all([import("./describe.ts"), import("./catalog.ts")]);
+    const { problem } = describe(skill);
     if (problem) throw new LambkinError("skill_broken", `${name} would not load: ${problem}`);
     return await this.#locked(name, async (current) => {
       if (over !== undefined && over !== (current?.code ?? null)) return undefined;

@@ -10,6 +10,7 @@ export const TERMS_VERSION = 1;
 const UNSPACED = "\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Thai}";
 const UNSPACED_RUN = new RegExp(`[[${UNSPACED}]&&[\\p{L}\\p{M}]]+`, "gv");
 const PLAIN_LETTERS: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
+const ENDING = /(?<=.{3})(ing|ed|ly)$|(?<=.{4})(est|ion|ity|ive|ous|i[sz](e|ed|ing|ation))$/;
 const QUERY_CHARS = 2000, SYNONYM_WEIGHT = 0.6;
 
 /** Lower case without accents. */
@@ -22,7 +23,7 @@ export function fold(text: string): string {
 function stem(word: string): string {
   if (word.length < 4) return word;
   return word.replace(/ie[sd]$/, "y").replace(/(?<![su])s$/, "").replace(
-    /(?<=.{3})(ing|ed|ly)$|(?<=.{4})(est|ion)$/,
+    ENDING,
     "",
   )
     .replace(/(?<=.{3})e$/, "").replace(/(?<=..)([a-z])\1$/, "$1");

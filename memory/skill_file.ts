@@ -38,14 +38,16 @@ export interface RecordedCall {
 
 export const SKILL_CHARS = 1_000_000;
 
+/** As text, since a literal with Unicode classes costs every start some milliseconds, used or not. */
 const NAMES = {
-  function: /^[\p{ID_Start}_$][\p{ID_Continue}$]{0,63}$/u,
-  procedure: /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]{0,63}$/u,
+  function: "^[\\p{ID_Start}_$][\\p{ID_Continue}$]{0,63}$",
+  procedure: "^[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_-]{0,63}$",
 };
 
-/** On Windows, a file with a device's name is that device. */
 export function canName(kind: SkillKind, name: string): boolean {
-  return NAMES[kind].test(name) && !/^(con|prn|aux|nul|com\d|lpt\d)$/i.test(name);
+  // On Windows, a file with a device's name is that device.
+  if (/^(con|prn|aux|nul|com\d|lpt\d)$/i.test(name)) return false;
+  return /^[A-Za-z_]\w{0,63}$/.test(name) || new RegExp(NAMES[kind], "u").test(name);
 }
 
 export function skillKey({ name, kind }: Pick<Skill, "name" | "kind">): string {

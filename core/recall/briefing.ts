@@ -1,5 +1,5 @@
 /** What the prompt says of skills and facts. However large memory grows, this stays within a fixed budget. */
-import type { Fact } from "../../memory/facts.ts";
+import { type Fact, factLine } from "../../memory/facts.ts";
 import type { SkillInfo } from "../../memory/library.ts";
 import { rank, termsOf } from "../../memory/search.ts";
 import { signature } from "../../memory/signature.ts";
@@ -13,15 +13,13 @@ const SKILL_TOKENS = 260, TURN_TOKENS = 460;
 /** A match that scores less than this share of the best is noise. */
 const WEAKEST = 0.25;
 
-export function indexLine({ name, kind, params, summary, flags }: SkillInfo): string {
+function indexLine({ name, kind, params, summary, flags }: SkillInfo): string {
   const use = kind === "function" ? oneLine(signature(name, params), 140) : `help("${name}")`;
   const remark = [flags.includes("untried") && "untried", oneLine(summary, 110)].filter(Boolean).join(": ");
   return remark ? `${use} // ${remark}` : use;
 }
 
-export const factLine = ({ id, text }: Fact): string => `${id}. ${text}`;
-
-export const isSound = ({ flags }: SkillInfo): boolean => !flags.includes("broken") && !flags.includes("failing");
+const isSound = ({ flags }: SkillInfo): boolean => !flags.includes("broken") && !flags.includes("failing");
 
 /** The first lines that fit the budget, and always the very first. */
 export function within(lines: Iterable<string>, tokens: number): string[] {
@@ -46,6 +44,11 @@ export function standingIndex(skills: SkillInfo[]): string {
   const sound = skills.filter(isSound), lines = within(sound.slice(0, STANDING_LINES).map(indexLine), STANDING_TOKENS);
   const more = sound.length > lines.length ? "; help(words) finds more" : "";
   return section(`Saved skills, ready to call${more}:`, lines);
+}
+
+export function helpIndex(words: string | undefined, skills: SkillInfo[]): string {
+  const sound = skills.filter(isSound), found = words ? best(words, sound, ({ terms }) => terms) : sound;
+  return found.slice(0, INDEX_LINES).map(indexLine).join("\n");
 }
 
 /** The skills and facts that bear on a prompt, less those that the model has before it already. */

@@ -1,11 +1,10 @@
 /** `memory.*` and `skills.*`. They reach only Lambkin's own home, so they need no grant. */
 import { LambkinError } from "../../memory/errors.ts";
-import { wordsOf } from "../../memory/search.ts";
+import { factLine } from "../../memory/facts.ts";
 import { parseSkill } from "../../memory/skill_file.ts";
 import type { Call, Capability } from "../capability.ts";
 import type { Host } from "../guest/part.ts";
 import { oneLine } from "../text.ts";
-import { factLine } from "./briefing.ts";
 import { holdsSecret } from "./secrecy.ts";
 
 function text(value: unknown, what: string): string {
@@ -51,6 +50,7 @@ export const LEARNING: Capability[] = [{
     const { facts } = call.runtime.recall;
     const sentence = text(given, "The fact"), replaces = id === undefined || id === null ? undefined : factId(id);
     async function run(): Promise<number> {
+      const { wordsOf } = await import("../../memory/search.ts");
       const fact = await facts.remember(sentence, replaces), words = new Set(wordsOf(fact.text));
       const similar = (await facts.list()).find(({ id, text }) => {
         const others = new Set(wordsOf(text));

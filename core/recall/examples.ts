@@ -58,10 +58,11 @@ export class Examiner {
       ? contrast(got, wanted)
       : skipped && `left out ${skipped.summary}`;
     const { clock, status } = offline.session.path.findLast((event) => event.type === "outcome") ?? {};
+    const hosted = example.calls.length > 0 || this.#unrecorded !== undefined;
     return {
       failure: fault ? `${oneLine(call, 120)} ${fault}` : undefined,
       example: { ...example, calls: example.calls.filter((call) => this.#asked.includes(call)) },
-      swayed: clock?.length ? "clock" : status === "aborted" ? "limit" : example.calls.length ? "host" : undefined,
+      swayed: clock?.length ? "clock" : status === "aborted" ? "limit" : hosted ? "host" : undefined,
     };
   }
 
@@ -125,8 +126,4 @@ export async function testSkills(
   } finally {
     await examiner.close();
   }
-}
-
-export async function testSkill(runtime: Runtime, skill: Skill): Promise<string[]> {
-  return (await testSkills(runtime, [skill]))[0];
 }

@@ -1,5 +1,4 @@
 /** Finds the skills that a snippet names, and the functions whose calls are to be traced. */
-import { skillFiles } from "../../memory/catalog.ts";
 import { failureOf } from "../../memory/errors.ts";
 import type { Library } from "../../memory/library.ts";
 import type { EvalEntry } from "../events.ts";
@@ -10,7 +9,8 @@ type Module = NonNullable<EvalEntry["skills"]>[number];
 
 /** Up to this many, looking for each word's file costs less than listing a large library. */
 const PROBES = 64;
-const WORD = /(?<![\p{ID_Continue}$]|(?<!\.\.|globalThis)\.)[\p{ID_Start}_$][\p{ID_Continue}$]*/gu;
+/** Not a member's name. Unicode classes would be more exact, and cost every start several milliseconds. */
+const WORD = /(?<![\w$\u00aa-\ufdff]|(?<!\.\.|globalThis)\.)[A-Za-z_$\u00aa-\ufdff][\w$\u00aa-\ufdff]*/g;
 
 export class Loader {
   /** The globals that each module names, by its source. */
@@ -48,6 +48,7 @@ export class Loader {
   /** Files are read anew each time, so that a hand edit or another process's skill takes effect at once. */
   async #read(words: string[]): Promise<Module[]> {
     if (words.length > PROBES) {
+      const { skillFiles } = await import("../../memory/catalog.ts");
       const names = new Set((await skillFiles(this.library.store).catch(() => [])).map(({ name }) => name));
       words = words.filter((word) => names.has(word));
     }

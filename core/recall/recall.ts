@@ -9,16 +9,14 @@ import { readText } from "../../memory/store.ts";
 import type { Capability } from "../capability.ts";
 import type { EvalEntry, Event } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
-import { best, indexLine, isSound, standingIndex, turnIndex } from "./briefing.ts";
 import { builtInsOf } from "./built_ins.ts";
-import { codeOfCall } from "./call.ts";
 import { LEARNING, SEARCH } from "./capabilities.ts";
 import type { Keeper } from "./keeper.ts";
 import { Loader } from "./load.ts";
 import { holdsSecret, tellsPassword } from "./secrecy.ts";
 import { Trail } from "./trail.ts";
 
-const NUDGE_EVALS = 5, HELP_LINES = 20;
+const NUDGE_EVALS = 5;
 const NUDGE =
   "That took several steps and left no skill. If it may be asked again, keep what is reusable: define one " +
   "function with a /** doc comment */ and its inputs as parameters, and call it once, unless that would repeat an " +
@@ -62,7 +60,7 @@ export class Recall {
     for (const { key, problem } of skills.filter(({ problem }) => problem).slice(0, 3)) {
       this.#warn(`${this.library.store.locate(key)} does not load, and is left out: ${problem}`);
     }
-    return standingIndex(skills);
+    return skills.length ? (await import("./briefing.ts")).standingIndex(skills) : "";
   }
 
   /** What rides on a turn's user message: the facts and skills that bear on it. */
@@ -70,7 +68,9 @@ export class Recall {
     const skills = this.#listed ?? await this.#orNone(this.library.list());
     this.#listed = undefined;
     this.learned = false;
-    return turnIndex(prompt, this.runtime.session.path, skills, await this.#orNone(this.facts.list()));
+    const facts = await this.#orNone(this.facts.list());
+    if (!skills.length && !facts.length) return "";
+    return (await import("./briefing.ts")).turnIndex(prompt, this.runtime.session.path, skills, facts);
   }
 
   /** Before an eval: the skills that it names and must load, and the functions to trace. */
@@ -110,7 +110,7 @@ export class Recall {
     if (builtInsOf(this.runtime).has(name)) {
       throw new LambkinError("name_taken", `${name} is a built-in's name here. Rename ${place}.`);
     }
-    return codeOfCall(name, args);
+    return (await import("./call.ts")).codeOfCall(name, args);
   }
 
   /** A skill's code or a procedure's text by its name; else the index lines that match, or those of the most used. */
@@ -120,9 +120,7 @@ export class Recall {
       await this.library.count([{ name: skill.name, hash: fingerprint(skill.code), failed: false }]).catch(() => {});
     }
     if (skill) return skill.code;
-    const skills = (await this.library.list()).filter(isSound);
-    const found = nameOrWords ? best(nameOrWords, skills, ({ terms }) => terms) : skills;
-    return found.slice(0, HELP_LINES).map(indexLine).join("\n") || undefined;
+    return (await import("./briefing.ts")).helpIndex(nameOrWords, await this.library.list()) || undefined;
   }
 
   async keeper(): Promise<Keeper> {

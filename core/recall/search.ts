@@ -1,11 +1,12 @@
 /** `memory.search`: the facts and past turns that match, as lines within a budget. */
 import { type PastTurn, readArchive, turnsOf } from "../../memory/archive.ts";
+import { factLine } from "../../memory/facts.ts";
 import { termsOf, wordsOf } from "../../memory/search.ts";
 import type { Runtime } from "../runtime.ts";
 import { oneLine } from "../text.ts";
-import { best, factLine, within } from "./briefing.ts";
+import { best, within } from "./briefing.ts";
 
-/** An eval's result is shown up to 4,000 characters, which for English is tighter than the design's 2,000 tokens. */
+/** An eval's result is shown up to 4,000 characters, and these keep English near that. */
 const FACT_TOKENS = 300, TURN_TOKENS = 1000;
 
 /** A text, or if it is long, the stretch of it that has most of the words. */

@@ -55,11 +55,13 @@ export class Trail {
   /** The session's newest top-level definition of a name. */
   async definition(name: string): Promise<Placed | undefined> {
     let { through = 0, definition } = this.#found.get(name) ?? {};
-    const declared = /\b(function|class|const|let|var|import)\b/, { length } = this.runs;
+    // Most evals that mention a name only call it or take a member, and those need no parsing.
+    const word = name.replaceAll("$", "\\$"), { length } = this.runs;
+    const declared = new RegExp(`function[\\s*]+${word}|${word}(?![\\w$]| *[(.[])`);
     const candidates: Placed[] = [];
     for (let run = length - 1; run >= through && !candidates.at(-1)?.certain; run--) {
       const { eval: { code }, outcome } = this.runs[run];
-      if (!code.includes(name) || !declared.test(code)) continue;
+      if (!declared.test(code) || !/\b(function|class|const|let|var|import)\b/.test(code)) continue;
       const found = (await this.outline(run))?.definitions.findLast((definition) => definition.name === name);
       if (found) candidates.push({ ...found, run, certain: found.certain || outcome?.status === "ok" });
     }

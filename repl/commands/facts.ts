@@ -1,5 +1,6 @@
-import { best, factLine } from "../../core/recall/briefing.ts";
+import { best } from "../../core/recall/briefing.ts";
 import { LambkinError } from "../../memory/errors.ts";
+import { factLine } from "../../memory/facts.ts";
 import { termsOf } from "../../memory/search.ts";
 import type { Command } from "./command.ts";
 import { requireSaving } from "./sessions.ts";

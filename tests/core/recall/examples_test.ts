@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { testSkill } from "../../../core/recall/examples.ts";
+import { testSkills } from "../../../core/recall/examples.ts";
 import { ramAgent, tempFolder, valueOf } from "../../support/agent.ts";
 
+const testSkill = async (runtime, skill) => (await testSkills(runtime, [skill]))[0];
 const lastNotice = (agent) => agent.runtime.session.path.findLast(({ type }) => type === "notice");
 
 Deno.test("a new version must pass the kept examples, offline, and the user can overrule", async () => {
