@@ -65,7 +65,8 @@ export function createScanner(sight: Sight, controls: Controls, refOf: (element:
     /** True if that is all there is to say of it. */
     function control(element: Element, role: string): boolean {
       const isField = controls.takesText(element);
-      const whole = isField || !element.querySelector(INNER) && textOf(element).length <= LABEL_CHARS;
+      const inner = element.localName === "label" ? "a[href], button" : INNER;
+      const whole = isField || !element.querySelector(inner) && textOf(element).length <= LABEL_CHARS;
       if (isCovered(element)) return whole;
       const name = controls.nameOf(element), url = urls && (element as HTMLAnchorElement).href;
       if (!name && role === "clickable") return false;

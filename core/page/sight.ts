@@ -42,7 +42,10 @@ export function createSight() {
     if (!clips && !placed || style.display === "contents" || /^(html|body)$/.test(element.localName)) return false;
     if (style.clipPath === "inset(50%)" || placed && /^rect\([01]px, [01]px, [01]px/.test(style.clip)) return true;
     const box = element.getBoundingClientRect(), view = element.ownerDocument.defaultView!;
-    if (clips && (box.width <= 1 || box.height <= 1)) return true;
+    // What is placed against something further out is not cut off.
+    const escapes = (child: Element) =>
+      (style.position === "static" ? /absolute|fixed/ : /fixed/).test(styleOf(child).position);
+    if (clips && (box.width <= 1 || box.height <= 1)) return ![...element.children].some(escapes);
     if (!box.width || !box.height) return false;
     if (style.position === "fixed") {
       return box.right <= 0 || box.bottom <= 0 || box.left >= view.innerWidth || box.top >= view.innerHeight;
@@ -93,6 +96,13 @@ export function createSight() {
     }
   }
 
+  /** The outermost z-index, which is the one that counts between strangers. */
+  function levelOf(element: Element): number {
+    let level = 0;
+    for (let at: Element | null = element; at; at = parentOf(at)) level = parseInt(styleOf(at).zIndex) || level;
+    return level;
+  }
+
   /** A bar along the edge hides nothing that can be scrolled out from under it, and a clear layer hides nothing. */
   function hides(layer: Element, element: Element): boolean {
     if (holds(element, layer) || holds(layer, element) || layer.closest("lambkin-agent")) return false;
@@ -134,8 +144,8 @@ export function createSight() {
       if (middle !== undefined) return middle && coveredAt(0.1) !== false && coveredAt(0.9) !== false;
       if (!veils.has(page)) veils.set(page, veilOf(page));
       const veil = veils.get(page);
-      return !!veil && !holds(veil, element) && !holds(element, veil) &&
-        (veil.matches(":modal") || !fixedAround(element));
+      if (!veil || holds(veil, element) || holds(element, veil)) return false;
+      return veil.matches(":modal") || !fixedAround(element) && levelOf(veil) >= levelOf(element);
     };
   }
 

@@ -64,23 +64,21 @@ export async function serve(runtime: Runtime, signal: AbortSignal): Promise<void
   // So that each call reads its own outcome.
   const turns = createQueue(), transport = new StdioServerTransport();
   const tools = async () => [evalTool(runtime), ...(await skillTools(runtime)).map(({ tool }) => tool)];
-  let listed: string | undefined;
+  let listed = JSON.stringify(await tools());
 
   const handle = serveStdio(() => {
     // McpServer wants its tools registered beforehand, and the library can change at any time.
     const server = new Server({ name: "lambkin", version: manifest.version }, {
       capabilities: { tools: { listChanged: true } },
     });
-    server.setRequestHandler("tools/list", async () => {
-      const all = await tools();
-      listed = JSON.stringify(all);
-      return { tools: all };
-    });
+    server.setRequestHandler("tools/list", async () => ({ tools: await tools() }));
     server.setRequestHandler("tools/call", ({ params }, { mcpReq }) =>
       turns(async () => {
         const result = await callTool(runtime, params.name, params.arguments ?? {}, mcpReq.signal)
           .catch((error) => error instanceof LambkinError ? said([messageOf(error)], true) : Promise.reject(error));
-        if (listed && listed !== JSON.stringify(await tools())) await server.sendToolListChanged().catch(() => {});
+        const before = listed;
+        listed = JSON.stringify(await tools());
+        if (listed !== before) await server.sendToolListChanged().catch(() => {});
         return result;
       }));
     return server;

@@ -9,7 +9,6 @@ const KEY = "browser/cookies.json";
 export async function keepCookies(context: BrowserContext, store: Store): Promise<() => Promise<void>> {
   const { cookies } = await readJson(store, KEY).catch(() => undefined) ?? {};
   if (Array.isArray(cookies)) {
-    await context.clearCookies();
     // One that Chromium no longer takes costs only itself.
     await Promise.allSettled(cookies.map((cookie: Cookie) => context.addCookies([cookie])));
   }
