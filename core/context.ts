@@ -85,7 +85,7 @@ function preambleOf({ summary, checkpoint, heap, task }: Compaction): string {
     summary && `Earlier in this conversation:\n${summary}`,
     checkpoint && `Your checkpoint:\n${checkpoint}`,
     heap && `Still defined:\n${heap}`,
-    task && `The request that you are working on:\n${task}`,
+    task && `The user's request at this point:\n${task}`,
   );
 }
 

@@ -46,8 +46,8 @@ function passagesOf(events: Event[]): Passage[] {
   let running: { passage?: Passage; callId: string } | undefined;
   for (const event of events) {
     const last = passages.at(-1);
-    if (event.type === "prompt" && isRetry(event, passages)) passages.length -= 2;
-    if (event.type === "prompt" || event.type === "steer" || event.type === "reply") start(event);
+    if (event.type === "prompt") start(mergeRetry(event, passages));
+    if (event.type === "steer" || event.type === "reply") start(event);
     if (event.type === "stop" && event.reason !== "answered") start(event);
     if (event.type === "notice" && event.to !== "user") {
       if (last?.event.type === "reply" && last.event.calls.length) last.remarks.push(event.text);
@@ -62,10 +62,16 @@ function passagesOf(events: Event[]): Passage[] {
   return passages;
 }
 
-/** Whether a prompt repeats the last one, which got no reply at all. The model then sees it once. */
-function isRetry({ text }: EventOf<"prompt">, passages: Passage[]): boolean {
+/** A prompt that repeats the last one, which got no reply at all, takes its place and what was recalled for it. */
+function mergeRetry(prompt: EventOf<"prompt">, passages: Passage[]): EventOf<"prompt"> {
   const before = passages.at(-2)?.event;
-  return passages.at(-1)?.event.type === "stop" && before?.type === "prompt" && before.text === text;
+  if (passages.at(-1)?.event.type !== "stop" || before?.type !== "prompt" || before.text !== prompt.text) return prompt;
+  passages.length -= 2;
+  const told = new Set(before.context?.split("\n"));
+  return {
+    ...prompt,
+    context: paragraphs(before.context, prompt.context?.split("\n").filter((line) => !told.has(line)).join("\n")),
+  };
 }
 
 /** An eval's outcome, as the model reads it. */

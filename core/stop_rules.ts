@@ -17,7 +17,7 @@ export const WORDS = {
 };
 
 /** A step that the turn has seen before, code and results alike, is no progress: A A A, but also A B A B. */
-export class Progress {
+export class Repeats {
   readonly #seen = new Set<string>();
   #stale = 0;
 
@@ -47,7 +47,8 @@ function essenceOf(event: Event): unknown[] {
 
 /** What was done and what is left, from the turn's events alone: a model may be the very thing that is spent. */
 export function reportOf(turn: Event[]): string {
-  const outcomes = turn.filter((event) => event.type === "outcome"), last = outcomes.at(-1);
+  const outcomes = turn.filter((event) => event.type === "outcome");
+  const last = outcomes.findLast((outcome) => outputOf(outcome) !== "undefined");
   const failed = outcomes.filter(({ status }) => status !== "ok").length;
   const effects = turn.flatMap((event) =>
     event.type === "call" && event.risk && event.risk !== "read" ? event.summary : []

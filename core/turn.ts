@@ -8,7 +8,7 @@ import type { Message, Reply, ToolCall, Usage } from "./model/model.ts";
 import { paragraphs, viewOf } from "./passages.ts";
 import { systemEntry } from "./prompt.ts";
 import type { Runtime } from "./runtime.ts";
-import { Progress, reportOf, WORDS } from "./stop_rules.ts";
+import { Repeats, reportOf, WORDS } from "./stop_rules.ts";
 
 export interface Stop {
   reason: StopReason;
@@ -28,7 +28,7 @@ export class Turn {
   /** The steps that this turn leaves untouched, so that each agent above it can still answer. */
   readonly spare: number;
   readonly #typed: string[] = [];
-  readonly #progress = new Progress();
+  readonly #repeats = new Repeats();
   /** Where this turn's prompt and its latest reply are on the path. */
   #from = 0;
   #replyAt: number | undefined;
@@ -71,16 +71,18 @@ export class Turn {
     this.#hear();
   }
 
+  /** Where there is none, the next step is booked at once, ahead of other agents that share the budget. */
   reasonToStop(): Stop | undefined {
     this.signal.throwIfAborted();
     const verdict = this.#replyAt === undefined || this.#typed.length
       ? undefined
-      : this.#progress.judge(this.#events(this.#replyAt));
+      : this.#repeats.judge(this.#events(this.#replyAt));
     const spent = this.budget.spent(this.spare);
     if (spent) return this.#stop(spent, this.budget.describe(spent));
     if (verdict === "stop") return this.#stop("no_progress", "Stopped: the model kept repeating itself.");
     if (verdict === "warn") this.#tell(WORDS.repeating);
     if (this.#replyAt !== undefined && this.#endsWithin(1)) this.#tell(WORDS.lastStep);
+    this.budget.takeStep(this.spare);
   }
 
   /** The next request, compacted first if it has outgrown its budget. */
@@ -92,7 +94,6 @@ export class Turn {
   }
 
   async ask(messages: Message[]): Promise<Reply> {
-    this.budget.takeStep(this.spare);
     const reply = await this.#askShortening(messages, OVERFLOW_RETRIES);
     this.#replyAt = this.runtime.session.path.length;
     return await this.runtime.session.save({ type: "reply", ...reply });
@@ -152,7 +153,7 @@ export class Turn {
   }
 
   #hear(): void {
-    if (this.#typed.length) this.#progress.forget();
+    if (this.#typed.length) this.#repeats.forget();
     for (const text of this.#typed.splice(0)) this.runtime.session.add({ type: "steer", text });
   }
 

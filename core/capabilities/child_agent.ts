@@ -26,6 +26,8 @@ export async function runChild(task: string, input: unknown, call: Call & { budg
     model: undefined,
     save: true,
     learn: false,
+    // Nobody watches its session.
+    without: [...parent.options.without ?? [], "show", "show.chart"],
     throwaway: true,
     warm: true,
   });

@@ -5,7 +5,10 @@ import { fanOutOf } from "./fan_out.ts";
 
 const CHECKPOINT_CHARS = 2000;
 
-/** The capabilities that hand work to a model, and the one by which a model leaves a note for itself. */
+/**
+ * The capabilities that hand work to a model, and the one by which a model leaves a note for itself. The wait limit
+ * rests while a model works: that is bounded by steps and tokens, and an abort would throw away what was paid for.
+ */
 export const DELEGATING: Capability[] = [
   {
     name: "llm",
@@ -15,14 +18,14 @@ export const DELEGATING: Capability[] = [
       "for many. Each call is a step of the turn, so put many small items in one prompt.",
     risk: "read",
     plan([given, schema], call) {
-      const prompt = textArgument(given, "The prompt"), fanOut = fanOutOf(call);
+      const prompt = textArgument(given, "The prompt"), fanOut = fanOutOf(call), { budget } = fanOut;
       const admit = fanOut.announce(call);
       return {
         summary: `llm: ${oneLine(prompt, 100)}`,
         async run() {
           const { llm } = await import("./llm.ts");
           await admit();
-          return await fanOut.calls(() => llm(prompt, schema ?? undefined, { ...call, budget: fanOut.budget }));
+          return await call.waitForUser(fanOut.calls(() => llm(prompt, schema ?? undefined, { ...call, budget })));
         },
       };
     },
@@ -35,7 +38,7 @@ export const DELEGATING: Capability[] = [
       "Its steps count against this turn's.",
     risk: "write",
     plan([given, input], call) {
-      const task = textArgument(given, "The task"), fanOut = fanOutOf(call);
+      const task = textArgument(given, "The task"), fanOut = fanOutOf(call), { budget } = fanOut;
       const slots = fanOut.agentsUnder(call.runtime), admit = fanOut.announce(call);
       return {
         summary: `agent: ${oneLine(task, 200)}`,
@@ -43,8 +46,7 @@ export const DELEGATING: Capability[] = [
         async run() {
           const { runChild } = await import("./child_agent.ts");
           await admit();
-          // A child has limits of its own and may be waiting for the user, so the caller's wait limit rests.
-          return await call.waitForUser(slots(() => runChild(task, input, { ...call, budget: fanOut.budget })));
+          return await call.waitForUser(slots(() => runChild(task, input, { ...call, budget })));
         },
       };
     },

@@ -123,10 +123,11 @@ Deno.test("a server that refuses a user message after a result gets one in betwe
 Deno.test("a prompt that got no reply is not doubled, and another prompt is told apart from it", async () => {
   const wrongKey = () => refusal(401, "Invalid API key");
   await using agent = await scriptedAgent([wrongKey(), wrongKey(), "Hi.", wrongKey(), "Noon."]);
+  await agent.runtime.recall.facts.remember("The user likes tea");
   for (const prompt of ["Hello", "Hello", "Hello", "Delete it", "What time is it?"]) await agent.run(prompt);
   assert.deepEqual(agent.requests[2].messages, agent.requests[0].messages);
-  assert.deepEqual(agent.requests[4].messages.slice(1).map(({ content }) => content), [
-    "Hello",
+  assert.match(lastText(agent.requests[2]), /likes tea[^]*Hello$/);
+  assert.deepEqual(agent.requests[4].messages.slice(2).map(({ content }) => content), [
     "Hi.",
     "Delete it",
     "(Stopped before an answer: there was a technical failure.)",

@@ -138,6 +138,12 @@ Deno.test("a child has its parent's grants and no more, and the parent hears wha
   assert.deepEqual([...Deno.readDirSync(folder.path)].map(({ name }) => name), ["a.txt"]);
 });
 
+Deno.test("the time that a model takes does not count against the wait limit", async () => {
+  const slowly = () => new Promise((resolve) => setTimeout(resolve, 2500, "Late."));
+  await using agent = await scriptedAgent(slowly, { limits: { waitSeconds: 2 } });
+  assert.deepEqual(await valueOf(agent, "Promise.all([llm('Hi'), agent('Hi')])"), ["Late.", "Late."]);
+});
+
 Deno.test("agents nest two deep", async () => {
   await using agent = await scriptedAgent((body) =>
     body.messages.length < 3 ? { code: "agent('Go')" } : lastText(body)
