@@ -14,7 +14,7 @@ interface Pattern {
   names: string[];
 }
 
-export function planList(files: Files, [given]: unknown[], { signal }: Call): Action {
+export function planList(files: Files, [given]: unknown[], { signal, note }: Call): Action {
   const glob = textArgument(given || "*", "The pattern");
   const patterns = expand(glob).map((one): Pattern => {
     const parts = one.split("/"), wild = parts.findIndex((part) => /[*?]|\[.+\]/.test(part));
@@ -22,6 +22,11 @@ export function planList(files: Files, [given]: unknown[], { signal }: Call): Ac
     return { prefix, base: placeOf(files, prefix || "."), names: wild < 0 ? [] : parts.slice(wild) };
   });
   const found = new Set<string>();
+
+  function skip(error: unknown): void {
+    if (!(error instanceof LambkinError && error.code === "file_failed")) throw error;
+    note(`${error.message} It was left out.`);
+  }
 
   async function walk(real: string, shown: string, [first, ...rest]: string[]): Promise<void> {
     signal.throwIfAborted();
@@ -31,7 +36,9 @@ export function planList(files: Files, [given]: unknown[], { signal }: Call): Ac
       if (!matches(name)) continue;
       const path = shown + name + (folder ? "/" : "");
       if (!rest.length || folder && !rest[0]) found.add(path);
-      if (folder && (deep || rest[0])) await walk(childOf(real, name), path, deep ? [first, ...rest] : rest);
+      if (folder && (deep || rest[0])) {
+        await walk(childOf(real, name), path, deep ? [first, ...rest] : rest).catch(skip);
+      }
     }
     if (found.size > MAX_PATHS) throw new LambkinError("limit", `${glob} matches over 100,000 paths. Narrow it.`);
   }

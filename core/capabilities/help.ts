@@ -25,7 +25,7 @@ export const help: Capability = {
       );
       const [member] = typeof topic === "object" && topic ? Object.values(topic).filter((f) => /\./.test(f?.name)) : [];
       const words = typeof topic === "function"
-        ? [...own].find(([, value]) => value === topic)?.[0] ?? (topic === host.fetch ? "fetch" : topic.name)
+        ? [...own].find(([, value]) => value === topic)?.[0] ?? topic.name
         : member?.name.split(".")[0] ?? topic;
       return call(words, { names: [...own.keys()], source: own.get(words) && String(own.get(words)) });
     },

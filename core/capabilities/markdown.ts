@@ -1,5 +1,6 @@
 /** A page's main content as compact Markdown. */
 import { Parser } from "htmlparser2";
+import { LambkinError } from "../../memory/errors.ts";
 
 interface Element {
   name: string;
@@ -11,6 +12,8 @@ interface Element {
 
 /** Elements below this depth are flattened into their ancestor, so that no page can overflow the stack. */
 const MAX_DEPTH = 200;
+/** The parser's time grows with the square of the depth. */
+const REFUSED_DEPTH = 10_000;
 const UNSEEN = /^(script|style|template|svg|canvas|iframe|object|video|audio|select|textarea|datalist|dialog)$/;
 const BLOCKS =
   /^(p|div|section|article|main|header|footer|aside|nav|form|fieldset|figure|figcaption|details|summary|address|dl|center|caption)$/;
@@ -47,7 +50,11 @@ function parse(html: string): Element {
     onopentag(name, attributes) {
       const hidden = "hidden" in attributes || attributes["aria-hidden"] === "true" ||
         /display:\s*none/.test(attributes.style);
-      if (unseen || hidden || UNSEEN.test(name)) unseen++;
+      if (unseen + flattened > REFUSED_DEPTH) {
+        throw new LambkinError("limit", "This page is nested too deeply. Use fetch.");
+      }
+      // Some pages hide their whole body until a script has run.
+      if (unseen || hidden && !/^(html|body)$/.test(name) || UNSEEN.test(name)) unseen++;
       else if (open.length > MAX_DEPTH) flattened++;
       else {
         const element = { name, attributes, children: [], size: 0 };

@@ -1,6 +1,7 @@
 import type { Access } from "../../core/capability.ts";
 import { ALL, KINDS } from "../../core/grants/access.ts";
 import { Gate } from "../../core/grants/gate.ts";
+import { keepGrants } from "../../core/grants/lasting.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import type { Command, Output } from "./command.ts";
 
@@ -9,6 +10,7 @@ const UP_TO = { read: "reading only", write: "not dangerous calls", dangerous: "
 export const command: Command = {
   usage: [
     ["grants", "list what is granted"],
+    ["grants allow KIND RESOURCE", "grant it for good; in the REPL, until you quit"],
     ["grants revoke KIND RESOURCE", "take a grant back; --all takes back every one"],
   ],
   flags: { all: "boolean" },
@@ -16,6 +18,17 @@ export const command: Command = {
     const gate = runtime?.gate ?? await Gate.open(platform.store, options, platform.realName);
     if (/^(list|ls)$/.test(verb) && !rest.length) {
       return await list(gate, runtime ? "until you quit" : "flag or config.json");
+    }
+    if (verb === "allow") {
+      if (!runtime && options.save === false) {
+        throw new LambkinError("usage", "With --no-save nothing is kept. Use a flag.");
+      }
+      const access = gate.grant(accessOf(rest));
+      if (!runtime) await keepGrants(platform.store, [access]);
+      return {
+        value: access,
+        text: `Granted ${access.kind} ${access.resource}, ${runtime ? "until you quit" : "always"}.`,
+      };
     }
     if (!/^(revoke|rm|remove)$/.test(verb)) throw misuse();
     // Outside the REPL, what is not lasting comes from a flag or config.json, and would be back at the next start.
@@ -53,5 +66,8 @@ function accessOf([kind, ...resource]: string[]): Access {
 }
 
 function misuse(): LambkinError {
-  return new LambkinError("usage", `Write \`grants\` or \`grants revoke KIND RESOURCE\`; KIND is ${KINDS.join(", ")}.`);
+  return new LambkinError(
+    "usage",
+    `Write \`grants\` or \`grants allow|revoke KIND RESOURCE\`; KIND is ${KINDS.join(", ")}.`,
+  );
 }

@@ -1,7 +1,6 @@
 /** Whole jobs through the command line, with a scripted model. */
 import assert from "node:assert/strict";
 import { encodeText } from "../../core/encoding.ts";
-import { keepGrants } from "../../core/grants/lasting.ts";
 import { readTable } from "../../core/table/read_table.ts";
 import { diskStore } from "../../repl/disk_store.ts";
 import { tempFolder } from "../support/agent.ts";
@@ -97,7 +96,7 @@ Deno.test("lambkin grants lists lasting grants and defaults, and revokes by any 
   const home = `${folder.path}/home`,
     store = diskStore(home),
     run = (...args) => lambkin(["grants", ...args], { home, cwd: folder.path });
-  await keepGrants(store, [{ kind: "read", resource: `${folder.path}/data`, risk: "read" }]);
+  assert.equal((await run("allow", "read", "data")).code, 0);
   await store.write("config.json", '{"grants": {"get": ["example.com"]}}');
   assert.match((await run()).stdout, /^get +example.com +flag or config.json\nread +\/.*data +always\n$/);
   assert.equal((await run("revoke", "read", "./data")).code, 0);

@@ -102,6 +102,7 @@ Deno.test("a page without landmarks keeps its text and loses its menus, however 
     "Soup 4\n\nOpen every day but Monday",
   );
   assert.equal(read("<div>".repeat(5000) + "deep"), "deep");
+  assert.throws(() => read("<div>".repeat(1e6)), /nested too deeply/);
 });
 
 const MODULES = {
