@@ -225,3 +225,27 @@ Deno.test("no request holds a secret, even one that was said before it was decla
   assert.match(lastText(agent.requests[1]), /secret\("SHOP"\) for shop.example/);
   assert.ok(!JSON.stringify(agent.requests.slice(1)).includes(value));
 });
+
+Deno.test("whatever the sizes of prompts, steering, code, outputs and replies, every request fits", async () => {
+  for (const budget of [1500, 5000]) {
+    let draws = 0;
+    const draw = (below) => bytesOf(`${budget} ${draws++}`, 4).readUInt32LE() % below;
+    const text = () => noise(draw(2), Math.ceil(budget * [0.02, 0.1, 0.4, 0.9, 3][draw(5)]));
+    await using agent = await scriptedAgent(({ tools }) => {
+      if (!draw(8)) agent.steer(text());
+      if (!draw(12)) return refusal(400, "No.");
+      if (!tools || !draw(3)) return text();
+      const code = () => `var v${draw(40)} = "${text()}"; memory.checkpoint("${text().slice(0, 900)}"); "${text()}"`;
+      return {
+        text: draw(2) ? text() : "",
+        reasoning: draw(2) ? text() : "",
+        code: Array.from({ length: 1 + draw(3) }, code),
+      };
+    }, { limits: { contextTokens: budget }, learn: false });
+    for (let n = 0; n < 15; n++) {
+      const { error } = await agent.run(text());
+      assert.ok(!error || error.code === "model_refused", error?.message);
+    }
+    assertBounded(agent, budget);
+  }
+});
