@@ -14,6 +14,7 @@ export type OwnFunction =
   | ((...args: never[]) => unknown)
   | { doc?: string; risk?: Risk; run: (...args: never[]) => unknown };
 
+/** The options of `openAgent`. */
 export interface AgentOptions {
   /** Where sessions, skills and facts are kept: a folder in Deno, the name of a database in a browser. */
   home?: string;

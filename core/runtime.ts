@@ -23,6 +23,7 @@ import { Sandbox } from "./sandbox/sandbox.ts";
 import { Session } from "./session.ts";
 import { type Stop, Turn } from "./turn.ts";
 
+/** How a turn, an eval or a call ended. A failure is a value, not an exception. */
 export type Result<Value = unknown> = { ok: true; value: Value } | { ok: false; error: Failure };
 
 export interface Cancellable {

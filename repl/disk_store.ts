@@ -4,6 +4,8 @@ import { fingerprint } from "../memory/hash.ts";
 import { type Store, type StoredKey, toBytes } from "../memory/store.ts";
 
 const TEMPORARY = ".tmp-";
+/** A temporary file of this age was left by a process that died while it wrote. */
+const ABANDONED_MS = 3_600_000;
 
 function writeAll(file: Deno.FsFile, bytes: Uint8Array): void {
   while (bytes.length) bytes = bytes.subarray(file.writeSync(bytes));
@@ -44,7 +46,10 @@ export function diskStore(home: string): Store {
       const { isDirectory, size, mtime } = Deno.statSync(locate(key));
       if (!isDirectory) return yield { key, bytes: size, modifiedMs: mtime?.getTime() ?? 0 };
       for (const { name } of Deno.readDirSync(locate(key))) {
-        if (!name.startsWith(TEMPORARY)) yield* walk(`${key}/${name}`);
+        for (const found of walk(`${key}/${name}`)) {
+          if (!name.startsWith(TEMPORARY)) yield found;
+          else if (Date.now() - found.modifiedMs > ABANDONED_MS) Deno.remove(locate(found.key)).catch(() => {});
+        }
       }
     } catch (error) {
       if (!isAbsent(error)) throw error;
