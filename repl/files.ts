@@ -27,7 +27,8 @@ export function realPath(given: string, { keepLink = false } = {}): string {
     if (++links > MAX_LINKS) throw new LambkinError("file_failed", `${given} leads round a loop of links.`);
     return follow(resolve(folder, target));
   }
-  const path = resolve(given.replace(/^~(?=$|[\\/])/, () => homedir()));
+  // node:path remembers the first working folder that it saw.
+  const path = resolve(Deno.cwd(), given.replace(/^~(?=$|[\\/])/, () => homedir()));
   const real = keepLink ? join(follow(dirname(path)), basename(path)) : follow(path);
   return WINDOWS ? real.replaceAll("\\", "/") : real;
 }

@@ -12,7 +12,7 @@ import { programName } from "./programs.ts";
 import { reachCapabilities } from "./reach.ts";
 
 export function homeFolder(given?: string): string {
-  return resolve(given || Deno.env.get("LAMBKIN_HOME") || join(homedir(), ".lambkin"));
+  return resolve(Deno.cwd(), given || Deno.env.get("LAMBKIN_HOME") || join(homedir(), ".lambkin"));
 }
 
 /** With `stdin: false`, standard input has another use, and is not the file "-". */
