@@ -20,6 +20,7 @@ const KEY_WARNING = "That looks like a key, and the model would see it. Add it a
 
 export function Chat({ playground, runtime }: PanelProps): VNode {
   const { attached, outbox, settings: { choice }, storageWarning } = playground, [held] = outbox.held;
+  const draft = remembered("sessionStorage", `draft.${runtime.session.name}`);
   useEffect(() => {
     // On a touch screen, the keyboard would cover half of the page.
     const free = document.activeElement === document.body && matchMedia("(pointer: fine)").matches;
@@ -43,7 +44,10 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
       <Composer
         runtime={runtime}
         labels={{ placeholder: attached.length ? `Ask about ${attached.join(", ")}` : "Ask anything, or drop a file" }}
-        draft={remembered("sessionStorage", `draft.${runtime.session.name}`)}
+        draft={{
+          read: draft.read,
+          write: (text) => draft.write(looksLikeKey(text) ? "" : runtime.secrets.scrub(text)),
+        }}
         caution={(text) => looksLikeKey(runtime.secrets.scrub(text)) && KEY_WARNING}
         onSend={(text) => playground.send(text)}
       >

@@ -1,6 +1,6 @@
 /** The small parts that the panels and dialogs are made of. */
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useId, useState } from "preact/hooks";
+import { useId, useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../../memory/errors.ts";
 
 interface FieldProps {
@@ -128,8 +128,8 @@ interface Task {
 /** One piece of work at a time, which stops and is forgotten when `inputs` change or the component goes. */
 export function useTask(inputs: unknown[]): Task {
   const [{ controller, report }, setState] = useState<{ controller?: AbortController; report?: VNode }>({});
-  useEffect(() => () => controller?.abort(), [controller]);
-  useEffect(() => () => setState({}), inputs);
+  useLayoutEffect(() => () => controller?.abort(), [controller]);
+  useLayoutEffect(() => () => setState({}), inputs);
   async function start(work: Parameters<Task["start"]>[0]): Promise<void> {
     const controller = new AbortController();
     setState({ controller });

@@ -57,10 +57,12 @@ export class Playground extends Watched {
   readonly outbox = new Outbox({
     hide: (text) => this.runtime?.secrets.scrub(text) ?? text,
     needsReview: ({ url, body }) => {
-      const { choice, review } = this.settings, working = this.runtime && isWorking(this.runtime.session.path);
-      return Boolean(review && working && body && choice && new URL(url).origin === addressOf(choice)?.origin);
+      const working = this.runtime && isWorking(this.runtime.session.path);
+      return Boolean(this.settings.review && working && body && this.#modelOrigins.has(new URL(url).origin));
     },
   });
+  /** Of earlier choices too, since a request that is being retried outlasts a change of model. */
+  readonly #modelOrigins = new Set<string | undefined>();
   readonly #tabs = new BroadcastChannel("lambkin");
   #model: Model | undefined;
   #opening: object | undefined;
@@ -97,9 +99,9 @@ export class Playground extends Watched {
         return this.#withoutStorage(error), {};
       });
       if (!navigator.locks) this.#withoutStorage("Browsers keep sessions for secure pages only: use https.");
-      this.#model = await modelOf(this.settings);
+      await this.#openModel(this.settings);
       const { key, state } = await finishSignIn<Choice>() ?? {};
-      if (state) return await this.configure({ choice: { ...state, key } }).then(() => "Signed in to OpenRouter.");
+      if (state) return await this.choose({ ...state, key }).then(() => "Signed in to OpenRouter.");
     });
     const address = new URLSearchParams(location.search).get("session");
     if (address) await this.attempt(() => this.#openHosted(address));
@@ -150,17 +152,16 @@ export class Playground extends Watched {
     await (await this.openNew(wish))?.import(data);
   }
 
-  async configure(change: Settings): Promise<void> {
-    const settings = { ...this.settings, ...change };
-    if ("choice" in change || settings.choice?.provider !== "tab") {
-      const old = this.#model;
-      this.#model = await modelOf(settings);
-      this.#lendModel();
-      old?.close?.();
-    }
-    this.settings = settings;
-    this.changed();
-    await writeSettings(this.store, change);
+  async choose(choice: Choice | undefined): Promise<void> {
+    await this.#openModel({ ...this.settings, choice });
+    this.#change({ choice });
+    await writeSettings(this.store, { choice });
+  }
+
+  async setReview(review: boolean): Promise<void> {
+    this.#change({ review });
+    if (this.settings.choice?.provider !== "tab") await this.#openModel(this.settings);
+    await writeSettings(this.store, { review });
   }
 
   send(text: string): Promise<Result> {
@@ -169,6 +170,8 @@ export class Playground extends Watched {
       this.set({ choosingModel: true });
       return Promise.resolve({ ok: false, error: { code: "no_model", message: "Choose a model, then send again." } });
     }
+    // A recording borrows the runtime, and gives back the model that it found.
+    this.#lendModel();
     const names = attached.map((path) => {
       const options = this.readings.get(path);
       return JSON.stringify(path) + (options ? ` (table options: ${JSON.stringify(options)})` : "");
@@ -232,6 +235,19 @@ export class Playground extends Watched {
     });
     this.#revise();
     return runtime;
+  }
+
+  #change(settings: Settings): void {
+    this.settings = { ...this.settings, ...settings };
+    this.changed();
+  }
+
+  async #openModel(settings: Settings): Promise<void> {
+    const old = this.#model;
+    this.#model = await modelOf(settings);
+    this.#modelOrigins.add(settings.choice && addressOf(settings.choice)?.origin);
+    this.#lendModel();
+    old?.close?.();
   }
 
   /** A runtime closes its model, but this one outlives a session: loading it again may take a minute. */

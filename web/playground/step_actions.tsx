@@ -28,11 +28,8 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
 
   async function fork(): Promise<string> {
     const copy = await freeName(playground.store, `${name}-fork`);
-    if (playground.hostedAt) await playground.import(copy, await runtime.export());
-    else await runtime.fork(copy, { to }).then(() => playground.open(copy));
-    if (!isLast && playground.runtime?.session.path.findLast(startsStep)?.id !== to) {
-      await playground.runtime?.rewind({ to });
-    }
+    await runtime.fork(copy, { to });
+    await playground.open(copy);
     return `You are now in “${copy}”. “${name}” is as you left it.`;
   }
 
@@ -68,7 +65,9 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
             </button>
           )}
           <Confirm label={isLast ? "Undo" : "Rewind to here"} onConfirm={() => playground.attempt(rewind)} />
-          <button type="button" class="quiet" onClick={() => playground.attempt(fork)}>Fork from here</button>
+          {!playground.hostedAt && (
+            <button type="button" class="quiet" onClick={() => playground.attempt(fork)}>Fork from here</button>
+          )}
         </div>
       )}
     </>

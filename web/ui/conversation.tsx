@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Event } from "../../core/events.ts";
 import type { Runtime } from "../../core/runtime.ts";
+import { messageOf } from "../../memory/errors.ts";
 import { useFollow } from "./follow.ts";
 import { useWatch } from "./hooks.ts";
 import { type Labels, LabelsContext, useSay } from "./labels.ts";
@@ -83,5 +84,8 @@ export function Conversation({ runtime: { session }, user, labels, empty, action
 
 /** Preact skips a node that it has seen before, which keeps old turns out of the cost of a streaming one. */
 function Steady({ inputs, children }: { inputs: unknown[]; children: VNode }): VNode {
-  return useMemo(() => children, inputs);
+  const node = useMemo(() => children, inputs);
+  // An imported turn may hold anything, and must not take the others down with it.
+  const [error] = useErrorBoundary();
+  return error ? <p class="note error" part="error">{messageOf(error)}</p> : node;
 }

@@ -64,14 +64,21 @@ export function EvalCard({ session, record, shows, logs }: Props): VNode {
 function Calls({ record: { calls, deliveries } }: { record: EvalRecord }): VNode {
   const say = useSay();
   const errors = new Map(deliveries.map((event) => [event.n, "error" in event ? event.error?.message : undefined]));
+  const lines: { tag: string; summary: string; error?: string; times: number }[] = [];
+  for (const { n, summary, risk } of calls.values()) {
+    const last = lines.at(-1), error = errors.get(n);
+    if (last?.summary === summary && last.error === error) last.times++;
+    else lines.push({ tag: risk ?? say("refused"), summary, error, times: 1 });
+  }
   return (
     <ul class="calls" part="calls" aria-label={say("hostCalls", calls.size)}>
-      {[...calls.values()].slice(0, LISTED_CALLS).map(({ n, summary, risk }) => (
-        <li key={n}>
-          <span class="tag">{risk ?? say("refused")}</span> {summary} <span class="error">{errors.get(n)}</span>
+      {lines.slice(0, LISTED_CALLS).map(({ tag, summary, error, times }, index) => (
+        <li key={index}>
+          <span class="tag">{tag}</span> {summary}
+          {times > 1 && ` × ${times}`} <span class="error">{error}</span>
         </li>
       ))}
-      {calls.size > LISTED_CALLS && <li>{say("more", calls.size - LISTED_CALLS)}</li>}
+      {lines.length > LISTED_CALLS && <li>{say("more", lines.length - LISTED_CALLS)}</li>}
     </ul>
   );
 }

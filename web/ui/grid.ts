@@ -39,8 +39,8 @@ export function sortRows(rows: unknown[][], column: number, direction: number): 
 
 export interface ColumnLook {
   numeric: boolean;
-  /** Fixed, so that the column keeps its width while the rows scroll. */
-  chars: number;
+  /** Some of its longest texts. They fix its width, which must not change while the rows scroll. */
+  longest: string[];
   format(cell: unknown): string;
 }
 
@@ -63,5 +63,6 @@ export function lookOf(rows: unknown[][], column: number): ColumnLook {
     return String(Number.isInteger(cell) ? cell : Number(cell.toPrecision(15)));
   }
   const sample = [numbers ? -widest : "", ...rows.slice(0, SAMPLE_ROWS).map((row) => row[column])];
-  return { numeric: numbers > others, chars: Math.max(...sample.map((cell) => format(cell).length)), format };
+  const longest = sample.map(format).sort((a, b) => b.length - a.length).slice(0, 5);
+  return { numeric: numbers > others, longest, format };
 }

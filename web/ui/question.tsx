@@ -11,7 +11,9 @@ export function QuestionCard({ question }: { question: Question }): VNode {
     const root = card.current!.getRootNode() as Document | ShadowRoot;
     const before = root.activeElement as HTMLTextAreaElement | null;
     // The card takes the focus, never a button: a key meant for the message must not approve anything.
-    if (!before?.value) (card.current!.querySelector("input") ?? card.current!).focus({ preventScroll: true });
+    if (!before?.value) {
+      (choices.length ? card.current! : card.current!.querySelector("input")!).focus({ preventScroll: true });
+    }
     return () => before?.focus({ preventScroll: true });
   }, [question]);
 
@@ -35,7 +37,7 @@ export function QuestionCard({ question }: { question: Question }): VNode {
       {approval && approval.access.length > 0 && (
         <small>{say("covers", approval.access.map(({ kind, resource }) => `${kind} ${resource}`).join(", "))}</small>
       )}
-      <div class="row">
+      <div class="row choices">
         {choices.map(([answer, label]) => (
           <button
             type="button"
@@ -46,13 +48,13 @@ export function QuestionCard({ question }: { question: Question }): VNode {
             {label}
           </button>
         ))}
-        {!choices.length && (
-          <>
-            <input part="input" aria-label={title} autocomplete="off" />
-            <button type="submit" part="button" class="primary">{say("answer")}</button>
-          </>
-        )}
       </div>
+      {!approval && (
+        <div class="row">
+          <input part="input" aria-label={title} autocomplete="off" />
+          <button type="submit" part="button" class={choices.length ? "" : "primary"}>{say("answer")}</button>
+        </div>
+      )}
     </form>
   );
 }

@@ -6,7 +6,7 @@ import { useSay } from "./labels.ts";
 
 export { gridOf } from "./grid.ts";
 
-const MAX_VISIBLE = 10, MAX_COLUMNS = 200, MAX_CHARS = 36;
+const MAX_VISIBLE = 10, MAX_COLUMNS = 200, MAX_COLUMN_EM = 24;
 /** Browsers refuse to make an element much taller than this. */
 const MAX_TRACK_PX = 8e6, ROW_PX = 32;
 
@@ -18,6 +18,16 @@ export function Table({ columns, rows }: Grid): VNode {
   const looks = useMemo(() => columns.slice(0, MAX_COLUMNS).map((_, column) => lookOf(rows, column)), [rows]);
   const sorted = useMemo(() => sort ? sortRows(rows, sort.column, sort.direction) : rows, [rows, sort]);
   const hidden = rows.length > MAX_VISIBLE + 2 ? rows.length - MAX_VISIBLE : 0;
+
+  useLayoutEffect(() => {
+    const ruler = new OffscreenCanvas(1, 1).getContext("2d")!;
+    scroller.current!.querySelectorAll("th").forEach((th, column) => {
+      ruler.font = `600 100px ${getComputedStyle(th).fontFamily}`;
+      const texts = [`${columns[column]} ↑`, ...looks[column].longest.map((text) => text.replace(/[\d-]/g, "0"))];
+      const em = Math.max(...texts.map((text) => ruler.measureText(text).width)) / 100;
+      th.style.width = `${Math.min(MAX_COLUMN_EM, em) + 1.9}em`;
+    });
+  }, [looks]);
 
   useLayoutEffect(() => {
     const box = scroller.current!, track = box.firstElementChild as HTMLElement, table = box.querySelector("table")!;
@@ -55,14 +65,9 @@ export function Table({ columns, rows }: Grid): VNode {
           <table aria-rowcount={rows.length + 1}>
             <thead>
               <tr aria-rowindex={1}>
-                {looks.map(({ numeric, chars }, column) => (
+                {looks.map(({ numeric }, column) => (
                   <th
                     class={numeric ? "right" : ""}
-                    ref={(th) =>
-                      th?.style.setProperty(
-                        "width",
-                        `${Math.min(MAX_CHARS, Math.max(chars, columns[column].length + 2)) * 0.92 + 3.5}ch`,
-                      )}
                     aria-sort={sort?.column !== column ? undefined : sort.direction > 0 ? "ascending" : "descending"}
                   >
                     <button type="button" title={columns[column]} onClick={() => cycle(column)}>

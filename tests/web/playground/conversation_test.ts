@@ -72,7 +72,7 @@ playgroundTest("approvals and questions are answered in place", async (page) => 
 
   await enter(page, `await fs.write("a.txt", await ask("Which?", ["tea", "milk"]) + await ask("How many?"))`);
   await button(page, "milk").click();
-  await page.getByRole("textbox", { name: "How many?" }).fill("2");
+  await page.locator("input[aria-label='How many?']:focus").fill("2");
   await page.keyboard.press("Enter");
   await button(page, "Always").click();
   const file = await downloaded(button(log(page), /a\.txt/));

@@ -1,10 +1,24 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { HUB, TAB_MODELS } from "../../../core/model/catalog.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { readSettings } from "../../../web/playground/models/choice.ts";
 import { serveFiles } from "../../support/browser.ts";
+import { serveHub } from "../../support/hub_server.ts";
 import { serveModel } from "../../support/model_server.ts";
-import { box, build, button, describeServer, log, panel, playgroundTest, say, see, useModel } from "./support.ts";
+import {
+  box,
+  build,
+  button,
+  confirm,
+  describeServer,
+  log,
+  panel,
+  playgroundTest,
+  say,
+  see,
+  useModel,
+} from "./support.ts";
 
 const CORS = { "access-control-allow-origin": "*", "access-control-allow-headers": "authorization, content-type" };
 const OK = { choices: [{ message: { role: "assistant", content: "Baa" }, finish_reason: "stop" }] };
@@ -38,6 +52,25 @@ playgroundTest("a message with no model opens the choice of one, and is not lost
   await page.keyboard.press("Escape");
   assert.equal(await box(page).inputValue(), "Hello there");
   await button(page, "Nothing sent").waitFor();
+});
+
+playgroundTest("the model for the tab is downloaded on a click, kept, and removed", async (page) => {
+  const { name, repo, file } = TAB_MODELS[0];
+  await using hub = serveHub({ [repo]: { [file]: new Uint8Array(5000) } });
+  await page.route(`${HUB}/**`, async (route) => {
+    await route.fulfill({ response: await route.fetch({ url: route.request().url().replace(HUB, hub.url) }) });
+  });
+  await button(page, "Choose a model").click();
+  await page.getByRole("radio", { name: /In this tab/ }).check();
+  await button(page, "Download").click();
+  await button(page, "Use this model").click();
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await page.reload();
+  await button(page, "In this tab").click();
+  await see(page, `${name} is kept in this browser (5 kB)`);
+  assert.deepEqual(hub.downloads, [file]);
+  await confirm(page, "Remove the download");
+  await button(page, "Download").waitFor();
 });
 
 playgroundTest("the connection test tells success from CORS and from a server that is down", async (page) => {

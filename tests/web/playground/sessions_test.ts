@@ -132,12 +132,16 @@ playgroundTest("when storage is refused it says so, and works from RAM", async (
     }),
 });
 
-playgroundTest("it says when storage is not persistent, and when it is full", async (page, site) => {
+playgroundTest("it says when storage is not persistent, and when it is full", async (page) => {
   await evaluate(page, "1");
   await see(page, "may clear your work");
-  const devtools = await page.context().newCDPSession(page);
-  await devtools.send("Storage.overrideQuotaForOrigin", { origin: new URL(site.url).origin, quotaSize: 1000 });
+
   await drop(page.locator("main"), "big.txt", Array.from({ length: 1e5 }, () => crypto.randomUUID()).join());
   await see(page, "storage for this site is full");
-  assert.equal(await page.locator("article").count(), 1);
+  assert.equal(await evaluate(page, "2"), "2");
+}, {
+  async before(page, site) {
+    const devtools = await page.context().newCDPSession(page);
+    await devtools.send("Storage.overrideQuotaForOrigin", { origin: new URL(site.url).origin, quotaSize: 1e6 });
+  },
 });

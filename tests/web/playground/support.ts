@@ -22,7 +22,7 @@ export function playgroundTest(name, test, { before, ...options } = {}) {
       faults.push(`A request for ${route.request().url()}`);
       return route.abort();
     });
-    await before?.(page);
+    await before?.(page, site);
     await open(page, site.url);
     await test(page, { ...site, files });
     assert.deepEqual(faults, []);
@@ -41,6 +41,7 @@ export const log = (page) => page.getByRole("log");
 
 export async function panel(page, name) {
   const opened = page.getByRole("complementary", { name });
+  await page.locator("nav button:enabled").first().waitFor();
   if (!await opened.isVisible()) await button(page.getByRole("navigation"), name).click();
   return opened;
 }
@@ -53,7 +54,7 @@ export async function confirm(scope, label, of = "") {
 /** Fills in the dialog for a server, and leaves it open. */
 export async function describeServer(page, baseUrl, key = "") {
   await page.getByTitle("Model", { exact: true }).click();
-  await page.getByRole("radio", { name: /Your own server/ }).check();
+  await page.getByRole("radio", { name: /Your server/ }).check();
   await page.getByRole("combobox", { name: "Server" }).selectOption("custom");
   await page.getByRole("textbox", { name: "Model", exact: true }).fill("scripted");
   await page.getByLabel("Base URL").fill(baseUrl);

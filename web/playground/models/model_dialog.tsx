@@ -11,7 +11,7 @@ import { TabModel } from "./tab_model.tsx";
 
 const WAYS = [
   { title: "A provider", hint: "With your key", provider: "openrouter" },
-  { title: "Your own server", hint: "Ollama and the like", provider: "ollama" },
+  { title: "Your server", hint: "Such as Ollama", provider: "ollama" },
   { title: "In this tab", hint: "No key; small", provider: "tab" },
 ];
 
@@ -23,7 +23,7 @@ export function ModelDialog({ playground }: { playground: Playground }): VNode {
   useLayoutEffect(() => dialog.current!.showModal(), []);
   // A key belongs to one provider, so nothing that was typed comes along to another.
   const pick = (provider: string) => setChoice(provider === current?.provider ? current : { provider });
-  const use = (choice?: Choice) => playground.configure({ choice }).then(() => dialog.current?.close());
+  const use = (choice?: Choice) => playground.choose(choice).then(() => dialog.current?.close());
 
   return (
     <dialog ref={dialog} aria-labelledby="model-title" onClose={() => playground.set({ choosingModel: false })}>

@@ -14,7 +14,7 @@ export function Privacy({ playground, runtime }: PanelProps): VNode {
       <Check
         label="Review before sending"
         checked={settings.review}
-        onCheck={(review) => playground.attempt(() => playground.configure({ review }))}
+        onCheck={(review) => playground.attempt(() => playground.setReview(review))}
       >
         Every request to a model waits until you have seen it.
       </Check>
