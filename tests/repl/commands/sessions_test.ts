@@ -70,7 +70,7 @@ Deno.test("sessions lists, shows and really deletes, and --no-save leaves the ho
   const before = await keys();
   assert.equal(await here.out("--no-save", "--session=notes", "eval", "$_ + 1"), "43");
   assert.equal(await here.failure("sessions", "rm", "notes", "mistyped"), "not_found");
-  await here.out("--no-save", "facts", "add", "I like tea.");
+  assert.equal(await here.failure("--no-save", "sessions", "rm", "notes"), "usage");
   assert.deepEqual(await keys(), before);
   await here.out("sessions", "rm", "notes", "broken");
   assert.deepEqual((await keys()).filter((key) => /notes|broken/.test(key)), []);
