@@ -86,7 +86,7 @@ async function attempt(
   const { reads, json, heapBytes } = run.last, ending = run.last.ending!, { ok } = ending;
   const sourceOf = async (id: number): Promise<Source | undefined> => {
     const found = runtime.session.path.findLast((event) => event.id === id);
-    return found?.type === "eval" ? { code: found.code, scripts: (await compile(found)).start } : undefined;
+    return found?.type === "eval" ? { ...found, scripts: (await compile(found)).start } : undefined;
   };
   const text = ok ? ending.text : await explain(ending, event.id, sourceOf);
   try {

@@ -60,7 +60,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
   const link = (entry: string, sources: Fields) => (bridge("modules", stringify(sources)), importNative(entry));
 
   async function loadSkill({ name, source }: { name: string; source: string }): Promise<void> {
-    const module = `skill ${name} (${start.file})`;
+    const module = `${start.file}/${name}`;
     try {
       const exports = await link(module, { [module]: source });
       scope.offer(name, exports.default ?? exports[name]);

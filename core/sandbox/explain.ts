@@ -33,33 +33,37 @@ const INSTEAD = new Map([
 export interface Source {
   code: string;
   scripts: Scripts;
+  skills?: { name: string; source: string }[];
 }
 
 interface Frame {
   name: string | undefined;
   evalId: number;
   script: "functions" | "body";
+  /** Set if the frame is in a skill that the eval loaded. */
+  skill: string | undefined;
   line: number;
   column: number;
 }
 
 function framesOf(stack: string): Frame[] {
-  return Array.from(stack.matchAll(/at (?:(\S+) \()?eval-(\d+)(f?):(\d+):(\d+)/g), (match) => ({
+  return Array.from(stack.matchAll(/at (?:(\S+) \()?eval-(\d+)(?:(f)|\/([^:]+))?:(\d+):(\d+)/g), (match) => ({
     name: match[1]?.startsWith("<") ? undefined : match[1],
     evalId: Number(match[2]),
     script: match[3] ? "functions" : "body",
-    line: Number(match[4]),
-    column: Number(match[5]),
+    skill: match[4],
+    line: Number(match[5]),
+    column: Number(match[6]),
   }));
 }
 
 /** What is called at a frame. QuickJS points at the call's parenthesis or, for a call in tail position, at `return`. */
-function calleeAt(script: string, { line, column }: Frame): string | undefined {
+function calleeAt(script: string, { line, column, skill }: Frame): string | undefined {
   const lines = script.split("\n"), before = lines.slice(0, line - 1).reduce((sum, { length }) => sum + length + 1, 0);
   // Columns count characters, not UTF-16 units.
   const at = before + [...lines[line - 1] ?? ""].slice(0, column - 1).join("").length;
   let callee: AnyNode | undefined;
-  simple(parse(script, { ecmaVersion: "latest" }), {
+  simple(parse(script, { ecmaVersion: "latest", sourceType: skill ? "module" : "script" }), {
     CallExpression(node) {
       if (node.callee.end <= at && at < (node.arguments[0]?.start ?? node.end)) callee ??= node.callee;
     },
@@ -81,17 +85,19 @@ export async function explain(
   if (text === "InternalError: stack overflow") hint = "The recursion is endless, or too deep: use a loop.";
 
   // The place where it happened, and the line of this snippet that led there.
-  for (const frame of new Set([frames[0], frames.find((frame) => frame.evalId === evalId)])) {
+  for (const frame of new Set([frames[0], frames.find((frame) => frame.evalId === evalId && !frame.skill)])) {
     const source = frame && await sourceOf(frame.evalId);
     if (!source) continue;
-    const { code, scripts } = source;
+    const skill = source.skills?.find(({ name }) => name === frame.skill);
+    const code = skill?.source ?? source.code, script = skill?.source ?? source.scripts[frame.script];
     if (frame === frames[0] && text.startsWith("TypeError")) {
-      const callee = text === "TypeError: not a function" && calleeAt(scripts[frame.script], frame);
+      const callee = text === "TypeError: not a function" && calleeAt(script, frame);
       if (callee) message = `TypeError: ${callee} is not a function`;
       if (UNAWAITED.test(code)) hint = "Host functions return promises: is an `await` missing?";
       if (callee && /^(host\.)?fs\.[\w.]+$/.test(callee)) hint = FILES;
     }
-    const where = frame.evalId === evalId ? "" : ` of the earlier eval that defined ${frame.name ?? "it"}`;
+    const earlier = frame.evalId === evalId ? "" : ` of the earlier eval that defined ${frame.name ?? "it"}`;
+    const where = skill ? ` of the skill ${skill.name}` : earlier;
     places.push(`line ${frame.line}${where}: ${oneLine(code.split("\n")[frame.line - 1] ?? "", 120)}`);
   }
   return message + (places.length ? ` (${places.join("; from ")})` : "") + (hint ? ` ${hint}` : "");

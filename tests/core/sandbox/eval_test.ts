@@ -199,3 +199,15 @@ Deno.test("traces say which calls of a current definition returned, with small e
   const outer = (await agent.runtime.sandbox.list()).find(({ name }) => name === "outer");
   assert.equal(outer.text, "function outer() { return fib(10) }");
 });
+
+Deno.test("an error inside a skill names the skill's own line", async () => {
+  await using agent = await ramAgent();
+  await agent.store.write(
+    "skills/total.js",
+    "/** Adds. */\nexport default function total(rows) {\n  return rows.sum();\n}\n",
+  );
+  assert.match(
+    (await errorOf(agent, "1\ntotal([])")).message,
+    /rows\.sum is not a function \(line 3 of the skill total: return rows\.sum\(\);; from line 2: total/,
+  );
+});
