@@ -110,7 +110,9 @@ export interface Trace {
   examples: { args: Json[]; value?: Json; calls: [number, number] }[];
 }
 
-export type Signal = Progress | { type: "log"; text: string };
+/** A line that the running eval printed. It is a `diagnostic` if a console would send it to stderr. */
+export type LogSignal = { type: "log"; text: string; diagnostic?: boolean };
+export type Signal = Progress | LogSignal;
 
 export type Event = Entry & Stamp;
 export type EventOf<Type extends Entry["type"]> = Extract<Event, { type: Type }>;

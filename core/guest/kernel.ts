@@ -48,13 +48,13 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
     throw Object.assign(new Error(message), { name: error });
   }
 
-  function log(text: string): void {
-    const refusal = bridge("log", stringify(text));
+  function log(text: string, diagnostic?: boolean): void {
+    const refusal = bridge(diagnostic ? "warn" : "log", stringify(text));
     if (refusal) throw pending.pastLimit(refusal as string);
   }
 
   function uncaught(error: unknown): void {
-    bridge("log", stringify(`Uncaught ${error instanceof Error ? error : inspect(error, 500)}`));
+    bridge("warn", stringify(`Uncaught ${error instanceof Error ? error : inspect(error, 500)}`));
   }
 
   const link = (entry: string, sources: Fields) => (bridge("modules", stringify(sources)), importNative(entry));

@@ -18,8 +18,8 @@ export interface Kernel {
   host: Host;
   /** Asks the isolate for something pure, at once: see `Native`. A native that throws, throws here, with its name. */
   native<T>(name: string, input: unknown, bytes?: Uint8Array): T;
-  /** Adds a line to the output of the running eval. */
-  log(text: string): void;
+  /** Adds a line to the output of the running eval. A `diagnostic` is one that a console would send to stderr. */
+  log(text: string, diagnostic?: boolean): void;
   /** Prints a value as a console would, in about `budget` characters, keeping its shape. Strings are quoted. */
   inspect(value: unknown, budget: number): string;
 }

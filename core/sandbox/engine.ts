@@ -162,10 +162,13 @@ export class Engine {
         return void Object.assign(this.#modules, JSON.parse(head));
       case "part":
         return PART_SOURCES[Number(head)];
-      case "log": {
+      case "log":
+      case "warn": {
         const text = JSON.parse(head), around = this.#ambient?.surroundings;
         if (around && (this.#loggedChars += text.length + 1) > around.logChars) return around.logRefusal;
-        if (!around?.recorded) (response.logs ??= []).push(text);
+        if (!around?.recorded) {
+          (response.logs ??= []).push({ type: "log", text, diagnostic: op === "warn" || undefined });
+        }
         return;
       }
     }

@@ -92,7 +92,7 @@ export async function runLive(runtime: Runtime, instance: Instance, start: Reque
       const response = await instance.send({ ...request, budgetMs: limits.timeoutSeconds * 1000 - ms })
         .catch((error): Response => ({ fatal: { cause: "crash", detail: messageOf(error) } }));
       ms += performance.now() - began;
-      for (const text of response.logs ?? []) logs.push(text), session.emit({ type: "log", text });
+      for (const line of response.logs ?? []) logs.push(line.text), session.emit(line);
       signal.throwIfAborted();
       if (response.fatal || ms > limits.timeoutSeconds * 1000 && !response.ending) {
         throw fatalError(response.fatal ?? { cause: "time" }, runtime);

@@ -1,5 +1,5 @@
 /** The conversation between a sandbox and its isolate: strictly one request, then its response. */
-import type { Reads, Stub, Trace } from "../events.ts";
+import type { LogSignal, Reads, Stub, Trace } from "../events.ts";
 
 /** The Isolate seam: a place where the engine runs, which can be killed whatever it is doing. */
 export interface Isolate {
@@ -59,7 +59,7 @@ export interface Response {
   timers?: { n: number; ms: number }[];
   /** Timers that were cleared and calls that were cancelled. */
   cleared?: number[];
-  logs?: string[];
+  logs?: LogSignal[];
   ending?: Ending;
   /** With `ending`: the value as JSON if it was asked for, and what was read. */
   json?: string;

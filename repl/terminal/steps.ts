@@ -104,7 +104,8 @@ export class Steps {
         this.#code = this.#eval.direct ? "" : event.code;
         return this.busy("Running");
       case "log":
-        return this.#eval?.direct ? this.#output(event.text, safe(event.text)) : this.#aside("│", event.text);
+        if (!this.#eval?.direct) return this.#aside("│", event.text);
+        return event.diagnostic ? this.screen.print(safe(event.text)) : this.#output(event.text, safe(event.text));
       case "call":
         return this.#call(event);
       case "show": {

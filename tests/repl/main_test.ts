@@ -28,7 +28,7 @@ Deno.test("stdout is the result: strings raw, other values whole as JSON, and lo
     "a,b\r\n1,\x1b\r\n",
     "working\n",
   ]);
-  assert.deepEqual(await run(`console.log("a"); console.log("b")`), ["a\nb\n", ""]);
+  assert.deepEqual(await run(`console.log("a"); console.error("oh"); console.log("b")`), ["a\nb\n", "oh\n"]);
   assert.equal(JSON.parse((await run("Array.from({ length: 5000 }, (_, n) => ({ n }))"))[0]).length, 5000);
   assert.deepEqual(await run("0 / 0"), ["NaN\n", ""]);
 });

@@ -152,7 +152,7 @@ const KINDS = {
     [ask(
       "Open SITE/door in the browser, press its button, and tell me the door code.",
       61 * 97,
-      'await page.open("SITE/door"); await page.click(/\\[(\\w+)\\]/.exec(await page.scan())[1]); await page.scan()',
+      'await page.open("SITE/door"); await page.click(/\\[(\\w+) button/.exec(await page.scan())[1]); await page.scan()',
       { browser: true },
     )],
   ],

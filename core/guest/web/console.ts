@@ -21,7 +21,7 @@ export const consolePart: Part = {
       return kernel.inspect(value, VALUE_CHARS);
     }
 
-    function log(...values: unknown[]): void {
+    function lineOf(values: unknown[]): string {
       if (typeof values[0] === "string" && values.length > 1) {
         const first = (values.shift() as string).replace(
           /%([sdifoOjc%])/g,
@@ -30,8 +30,11 @@ export const consolePart: Part = {
         values.unshift(first);
       }
       const text = values.map(show).join(" ");
-      kernel.log(indent ? text.replace(/^/gm, indent) : text);
+      return indent ? text.replace(/^/gm, indent) : text;
     }
+
+    const log = (...values: unknown[]) => kernel.log(lineOf(values));
+    const warn = (...values: unknown[]) => kernel.log(lineOf(values), true);
 
     function cell(value: unknown): string {
       const plain = typeof value === "string" && value.length <= CELL_CHARS && !/[|\n\r]/.test(value);
@@ -75,18 +78,18 @@ export const consolePart: Part = {
     const console = {
       log,
       info: log,
-      warn: log,
-      error: log,
+      warn,
+      error: warn,
       debug: log,
       table,
       group,
       groupCollapsed: group,
       groupEnd: () => void (indent = indent.slice(2)),
       dir: (value: unknown) => log(kernel.inspect(value, VALUE_CHARS)),
-      trace: (...values: unknown[]) => log("Trace:", ...values),
+      trace: (...values: unknown[]) => warn("Trace:", ...values),
       assert(holds: unknown, ...values: unknown[]): void {
         const message = typeof values[0] === "string" ? `: ${values.shift()}` : "";
-        if (!holds) log(`Assertion failed${message}`, ...values);
+        if (!holds) warn(`Assertion failed${message}`, ...values);
       },
       count(label = "default"): void {
         counts.set(label, (counts.get(label) ?? 0) + 1);
