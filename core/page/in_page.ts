@@ -84,15 +84,17 @@ function assemble(makers: typeof MAKERS) {
     const able = text === undefined ? found : found.filter(controls.takesText);
     const nameOf = (element: Element) => known.get(element)!.name.toLowerCase();
     const words = (name: string) => ` ${name.replace(/[^\p{L}\d]+/gu, " ").trim()} `;
-    const matches = [
+    const fitting = [
       () => able.filter((element) => nameOf(element) === wanted),
       () => /[#.[>:]/.test(target) ? matching(seen, target) : [],
       () => able.filter((element) => words(wanted).trim() && words(nameOf(element)).includes(words(wanted))),
       () => matching(able, target),
     ].values().map((search) => search()).find(({ length }) => length);
-    if (!matches) {
+    if (!fitting) {
       fail("no_target", `No visible control is called ${JSON.stringify(target)}. page.scan() shows what there is.`);
     }
+    // A wrapper has the name of the control in it.
+    const matches = fitting.filter((one, index) => !fitting[index + 1] || !sight.holds(one, fitting[index + 1]));
     // A pager often has the same link above and below.
     const href = (element: Element) =>
       /^[^#]+$/.test(element.getAttribute("href") ?? "") && !element.matches('[href^="javascript:"]') &&

@@ -32,11 +32,13 @@ function numbered({ lines }: Snapshot): Numbered[] {
 }
 
 function fold(lines: Numbered[], lists: number[], [longest, kept]: number[]): Shown[] {
-  const marked = new Set<number>();
+  let folding: number | undefined;
   return lines.flatMap((line) => {
-    const [list] = line.within.find(([list, item]) => lists[list] > longest && item >= kept) ?? [];
+    const [list, item = 0] = line.within.find(([list, item]) => lists[list] > longest && item >= kept) ?? [];
+    const isNew = list !== folding;
+    folding = list;
     if (list === undefined) return [line];
-    return marked.has(list) ? [] : (marked.add(list), [more(`${lists[list] - kept} more like these`, line.number)]);
+    return isNew ? [more(`${lists[list] - item} more like these`, line.number)] : [];
   });
 }
 

@@ -24,19 +24,24 @@ export function createScanner(sight: Sight, controls: Controls, refOf: (element:
   const LIST_ITEMS = 6, LABEL_CHARS = 80;
   const INNER = "a[href], button, input, select, textarea, [role=button], td";
 
-  /** Siblings that look alike, and are not prose, are a list. */
-  function itemsAmong(nodes: Node[]): Set<Node> {
-    const kinds = new Map<string, Node[]>();
-    if (nodes.length < LIST_ITEMS || nodes.some((node) => node.nodeType === 3 && /[\p{L}\d]/u.test(node.nodeValue!))) {
-      return new Set();
-    }
+  /** Siblings that look alike, with no prose between them, are a list. */
+  function listsAmong(nodes: Node[]): Node[][] {
+    if (nodes.length < LIST_ITEMS) return [];
+    const runs = [new Map<string, Node[]>()];
     for (const node of nodes) {
-      if (!isElement(node) || /^(p|h\d|t[dh]|br|span|section|label|input|script)$/.test(node.localName)) continue;
+      const isProse = isElement(node)
+        ? /^(p|h\d|label|section)$/.test(node.localName)
+        : node.nodeType === 3 && /[\p{L}\d]/u.test(node.nodeValue!);
+      if (isProse) runs.push(new Map());
+      if (isProse || !isElement(node) || /^(t[dh]|br|span|input|script)$/.test(node.localName)) continue;
       if (/cell$|header$/.test(node.getAttribute("role") ?? "")) continue;
-      const kind = node.localName + (node.localName === "div" ? node.classList[0]?.replace(/\d+/g, "") : "");
+      const kinds = runs.at(-1)!,
+        kind = node.localName + (node.localName === "div" ? node.classList[0]?.replace(/\d+/g, "") : "");
       kinds.get(kind)?.push(node) ?? kinds.set(kind, [node]);
     }
-    return new Set([...kinds.values()].filter(({ length }) => length >= LIST_ITEMS).flat());
+    return runs.map((kinds) => [...kinds.values()].filter(({ length }) => length >= LIST_ITEMS).flat()).filter((
+      { length },
+    ) => length);
   }
 
   /** `seen` holds every element that shows, covered or not. */
@@ -113,16 +118,21 @@ export function createScanner(sight: Sight, controls: Controls, refOf: (element:
         if (style.visibility !== "visible" || isCovered(element)) return;
         if (!nodes.length) text += "(a frame from another site)";
       }
-      const items = cells ? new Set() : itemsAmong(nodes), list = items.size && lists.push(0) - 1, outer = within;
+      const items = new Map<Node, number>(), outer = within;
+      for (const run of cells ? [] : listsAmong(nodes)) {
+        const list = lists.push(0) - 1;
+        for (const node of run) items.set(node, list);
+      }
       // What a flex row holds stands side by side, so it is one line.
       const isAcross = !items.size && /flex/.test(style.display) && style.flexDirection.startsWith("row") &&
-        !element.querySelector("h1, h2, h3, li, tr, p, iframe, slot") && element.textContent.length < 200 &&
+        !element.querySelector("h1, h2, h3, li, tr, p, pre, iframe, slot") && element.textContent.length < 200 &&
         !element.shadowRoot;
       if (isAcross) cells++;
       for (const node of nodes) {
         if (node.nodeType === 3 && !mute) words(node, element, style);
         if (!isElement(node)) continue;
-        if (!items.has(node)) {
+        const list = items.get(node);
+        if (list === undefined) {
           visit(node, mute);
           continue;
         }

@@ -11,7 +11,7 @@ import { intentOf } from "./intent.ts";
 import { changes, outline } from "./outline.ts";
 import type { Snapshot } from "./scan.ts";
 
-const ANSWER_MS = 30_000, POLL_MS = 50;
+const ANSWER_MS = 60_000, POLL_MS = 50;
 /** Some pages never stop loading, or never stop moving. */
 const LOADING_MS = 10_000, MOVING_MS = 2000;
 

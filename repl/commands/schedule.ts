@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { flagOf, type Grants, KINDS } from "../../core/grants/access.ts";
+import type { Access } from "../../core/capability.ts";
+import { covers, flagOf, type Grants, KINDS } from "../../core/grants/access.ts";
 import { Gate } from "../../core/grants/gate.ts";
 import { readArgument } from "../../core/recall/call.ts";
 import { count, oneLine } from "../../core/text.ts";
@@ -70,11 +71,16 @@ async function add(
   };
   const next = dueAt(timing);
   if (!skill === !String(prompt ?? "").trim()) throw usage("A job runs either a skill or a --prompt.");
-  if (skill && (await new Library(store).get(skill)).kind !== "function") {
+  const saved = skill ? await new Library(store).get(skill) : undefined;
+  if (saved?.kind === "procedure") {
     throw usage(`${skill} is a procedure in prose, which only a model can follow. Name it in a --prompt.`);
   }
   // A grant that is not one is refused now, and not at night.
-  await Gate.open(store, { grants }, platform.realName);
+  const granted = await (await Gate.open(store, { grants, fixedGrants: true }, platform.realName)).list();
+  const lacking = (saved?.grants ?? []).map((text) => /^(\w+)=?(.*)/s.exec(text)!).map(([, kind, resource]) =>
+    ({ kind, resource }) as Access
+  )
+    .filter((access) => !granted.some((grant) => covers(grant, access, "read")));
   const job: Job = {
     format: 1,
     ...timing,
@@ -97,6 +103,7 @@ async function add(
     }
     await writeJson(store, name, "job.json", job);
   });
+  if (lacking.length) say(`${skill} has used ${lacking.map(flagOf).join(" ")}, which this job does not have.`);
   say("Jobs run while `lambkin schedule run` does, or when system cron calls `lambkin schedule run --due`.");
   return {
     value: { name, ...job, next },

@@ -185,3 +185,10 @@ browserTest("typing reaches the state of controlled inputs in React and in Preac
     });
   }
 });
+
+browserTest("examples among prose are not taken for a list, nor a wrapper for a second control", async (page) => {
+  const examples = "<p>Prose</p><div class=code><pre>a\nb</pre></div>".repeat(40);
+  await show(page, `${examples}<div style="cursor:pointer"><a href=#x>Go</a></div>`);
+  assert.equal((await scan(page)).match(/^a\nb$/gm).length, 40);
+  assert.equal((await send(page, "locate", { target: "Go" })).role, "link");
+});

@@ -56,6 +56,8 @@ Deno.test("a saved skill tells what is new since last time; a trial run and a fa
       .code,
     0,
   );
+  assert.match((await home.schedule(["add", "bare", "@yearly", "news"])).stderr, /has used --allow-read=.*feed.json/);
+  await home.schedule(["rm", "bare"]);
   const run = (...args) => home.schedule(["run", ...args], { cwd: elsewhere.path });
 
   assert.deepEqual(await run("--due"), { code: 0, stdout: "", stderr: "" });
