@@ -54,16 +54,20 @@ function Warning({ text, onChoose }: { text: string; onChoose(option: object): v
   const choices = [...text.matchAll(/\{ (dates|decimal): "([\w.,]+)" \} for (\S*\d)/g)];
   return (
     <div class="note warning row">
-      {choices.length ? text.replace(/; pass \{.*/, ".") : text}
+      <p>{choices.length ? text.replace(/; pass \{.*/, ".") : text}</p>
       {choices.map(([whole, key, style, reading]) => (
         <button
           key={whole}
           type="button"
           onClick={() => onChoose({ [key]: style })}
         >
-          It means {reading}
+          It means {key === "dates" ? inWords(reading) : reading}
         </button>
       ))}
     </div>
   );
+}
+
+function inWords(date: string): string {
+  return new Date(date.slice(0, 10)).toLocaleDateString(undefined, { dateStyle: "long", timeZone: "UTC" });
 }

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import type { SkillInfo } from "../../memory/library.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { RunForm } from "../ui/run_form.tsx";
@@ -31,11 +32,16 @@ export function RunAgain({ playground, runtime }: PanelProps): VNode {
   const offered = skills.filter(({ name, params }) => params.some(({ path }) => path) && (attached[0] || isUsed(name)));
   // A form stays while its own run does, so that the focus and several dropped files keep their place.
   const hidden = last[0]?.type === "prompt" && isWorking(session.path);
+  useLayoutEffect(forwardDrops, []);
   return (
     <>
       {!hidden &&
         offered.slice(0, OFFERED_SKILLS).map((skill) => (
-          <section key={skill.name + attached} class="card stack" aria-label={skill.name}>
+          <section
+            key={skill.name + attached}
+            class={attached.length ? "card stack" : "card stack again"}
+            aria-label={skill.name}
+          >
             <div class="words">
               <strong>
                 Run <code>{skill.name}</code> {attached.length ? "on it" : "again"}
@@ -47,4 +53,16 @@ export function RunAgain({ playground, runtime }: PanelProps): VNode {
         ))}
     </>
   );
+}
+
+/** A file that is dropped on a skill's latest result is meant for its form, which may be out of sight below. */
+function forwardDrops(): () => void {
+  function forward(event: DragEvent): void {
+    const form = document.querySelector(".again form");
+    if (!form || !(event.target as Element).closest("article.direct:last-of-type")) return;
+    const copy = new DragEvent("drop", { dataTransfer: event.dataTransfer, cancelable: true });
+    if (!form.dispatchEvent(copy)) event.preventDefault();
+  }
+  addEventListener("drop", forward, true);
+  return () => removeEventListener("drop", forward, true);
 }

@@ -15,10 +15,10 @@ const THEMED = new Map([
   [LIGHT.ink, "var(--_ink)"],
   [LIGHT.muted, "var(--_muted)"],
   [LIGHT.grid, "var(--_line)"],
-  ...LIGHT.series.map((colour, i): [string, string] => [
-    colour,
-    i ? `light-dark(${colour}, ${DARK.series[i]})` : "var(--_chart)",
-  ]),
+  ...LIGHT.series.map((colour, i): [string, string] => [colour, `light-dark(${colour}, ${DARK.series[i]})`]),
+  // The first series takes the theme's green, so the third, which was green, takes its blue.
+  [LIGHT.series[0], "var(--_chart)"],
+  [LIGHT.series[2], `light-dark(${LIGHT.series[0]}, ${DARK.series[0]})`],
 ]);
 const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
@@ -40,10 +40,16 @@ export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): 
 
   useLayoutEffect(() => {
     if (!mark) return;
-    const box = plot.current!.getBoundingClientRect(), { left, top, width } = mark.getBoundingClientRect();
+    const box = plot.current!.getBoundingClientRect(), { left, top, width, height } = mark.getBoundingClientRect();
     const { style, offsetWidth, offsetHeight } = tip.current!;
-    style.left = `${Math.max(4, Math.min(box.width - offsetWidth - 4, left - box.left + (width - offsetWidth) / 2))}px`;
-    style.top = `${Math.max(4, top - box.top - offsetHeight - 6)}px`;
+    // Above a bar that lies on its side, it would seem to belong to the one before.
+    const [x, y] = width > 2 * height && height < 40
+      ? [left + width + 6, top + (height - offsetHeight) / 2]
+      : [left + (width - offsetWidth) / 2, top - offsetHeight - 6];
+    style.left = `${Math.max(4, Math.min(box.width - offsetWidth - 4, x - box.left))}px`;
+    style.top = `${Math.max(4, y - box.top)}px`;
+    mark.classList.add("pointed");
+    return () => mark.classList.remove("pointed");
   }, [mark]);
 
   const point = ({ target }: Event) => setMark((target as Element).closest("[data-tip]") ?? undefined);

@@ -68,10 +68,13 @@ export function Step({ session, events, logs, actions }: Props): VNode {
 
 function usageOf(events: Event[], say: Say): string | undefined {
   const stop = events.findLast((event) => event.type === "stop");
+  const model = events.findLast((event) => event.type === "reply")?.model;
+  // No model was called, and no token spent.
+  if (stop && "source" in events[0] && events[0].source === "recording") return model ?? say("source", "recording");
   if (stop) {
     const { inputTokens, outputTokens, cachedTokens, costUsd, estimated } = stop.usage;
     return [
-      events.findLast((event) => event.type === "reply")?.model,
+      model,
       say("modelCalls", stop.modelCalls),
       inputTokens && (estimated ? "~" : "") + say("tokens", inputTokens, outputTokens),
       cachedTokens && say("cached", cachedTokens),

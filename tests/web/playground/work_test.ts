@@ -43,7 +43,7 @@ playgroundTest(
     await using model = serveModel(["Fine"]);
     await useModel(page, model);
     await pick(button(page, "File"), "days.csv", "day,who\n01/02/2026,Zebedee\n03/04/2026,Quentin\n");
-    await button(page, "It means 2026-02-01").click();
+    await button(page, "It means 1 February 2026").click();
     await page.getByRole("cell", { name: "2026-04-03" }).waitFor();
     await say(page, "Look at it");
     await see(page, "1 model call");
@@ -66,6 +66,11 @@ playgroundTest(
     await see(again, "840.00 went out in 40 payments");
     const { bytes, name } = await downloaded(button(again, /next.xlsx/));
     assert.deepEqual((await readTable(bytes, name)).rows[0], ["Shop 4", 6, 138]);
+
+    const paidOut =
+      "Date,Description,Paid out,Paid in\n2026-03-01,Shop,12.50,\n2026-03-02,Pay,,900.00\n2026-03-03,Shop,1.25,";
+    await drop(again.locator(".chart"), "other-bank.csv", paidOut);
+    await see(page, "13.75 went out in 2 payments");
     await button(page, "Nothing sent").waitFor();
   },
 );

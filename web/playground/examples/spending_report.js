@@ -1,16 +1,5 @@
 const { fs, show } = host;
 
-/** The first column that holds such cells and whose name fits, trying the patterns in order. */
-function column(rows, holds, patterns) {
-  const names = Object.keys(rows[0] ?? {}).filter((name) => rows.some((row) => holds(row[name])));
-  return patterns.map((pattern) => names.find((name) => pattern.test(name))).find(Boolean);
-}
-
-const isText = (cell) => typeof cell === "string";
-const cents = (amount) => Math.round(amount * 100) / 100;
-const money = (amount) => amount.toLocaleString(undefined, { minimumFractionDigits: 2 });
-const sum = (amounts) => cents(amounts.reduce((total, amount) => total + amount, 0));
-
 /**
  * Sums a bank statement's spending by payee, as a chart, a table and an .xlsx. A bundled example.
  * @param path the statement, as CSV or .xlsx
@@ -49,3 +38,14 @@ export default async function spendingReport(path) {
   await fs.write(report, { "By payee": byPayee, Statement: rows });
   return { spent: spent(payments), payments: payments.length, report };
 }
+
+/** The first column that holds such cells and whose name fits, trying the patterns in order. */
+function column(rows, holds, patterns) {
+  const names = Object.keys(rows[0] ?? {}).filter((name) => rows.some((row) => holds(row[name])));
+  return patterns.map((pattern) => names.find((name) => pattern.test(name))).find(Boolean);
+}
+
+const isText = (cell) => typeof cell === "string";
+const cents = (amount) => Math.round(amount * 100) / 100;
+const money = (amount) => amount.toLocaleString(undefined, { minimumFractionDigits: 2 });
+const sum = (amounts) => cents(amounts.reduce((total, amount) => total + amount, 0));
