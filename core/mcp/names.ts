@@ -27,7 +27,7 @@ export function memberOf<T extends { name: string }>(all: T[], one: T): string {
 
 /** The guest's side of a server. It knows no tools, so it costs nothing until one is called, and never goes stale. */
 export function serverStub(call: (tool: string, ...args: unknown[]) => Promise<unknown>): unknown {
-  const printed = { "…": `help(${JSON.stringify(call.name)}) lists its tools` };
+  const printed = { "…": `help(${JSON.stringify(call.name)}) lists its tools`, TOOL: call };
   return new Proxy(printed, {
     get: (target, name) =>
       typeof name === "symbol" || ["…", "then", "toJSON", "toString", "valueOf", "constructor"].includes(name)

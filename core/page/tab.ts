@@ -67,6 +67,8 @@ export class Tab implements Watch {
       this.#asking++;
       await call.authorize(intent).catch((error) => action.refusal = error).finally(() => this.#asking--);
       if (action.refusal) return false;
+      // Where a form's answer redirects on its own host is part of what was allowed.
+      action.cleared = { ...navigation, method: "GET" };
     } else if (
       !(isNear && access.kind === "get") &&
       !(await call.runtime.gate.list()).some((grant) => covers(grant, access, intent.risk))

@@ -117,8 +117,9 @@ export class ChromiumDriver implements Driver {
       await old?.close().catch(ignore);
       this.#browser = this.#connect();
     }
-    const { context, own } = await this.#browser!;
-    const page = !old && own && context.pages()[0] || await context.newPage(),
+    const { context } = await this.#browser!;
+    // The browser's first tab stays, so that it does not end when ours is closed.
+    const page = await context.newPage(),
       session = await context.newCDPSession(page);
     const id = this.#id = (await session.send("Target.getTargetInfo")).targetInfo.targetId;
     session.on("Fetch.requestPaused", async ({ requestId, frameId, request: { url, method } }) => {

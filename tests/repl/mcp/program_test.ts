@@ -59,6 +59,7 @@ Deno.test("tools are found on later pages and when they are new, and text is JSO
   assert.deepEqual(await valueOf(agent, "mcp.odd.convertCurrency()"), { rate: 2 });
   assert.match(await valueOf(agent, 'help("currency")'), /mcp\.odd\.convertCurrency\(\)/);
   assert.ok((await valueOf(agent, 'help("mcp.odd")')).length < 3500);
+  assert.match(await valueOf(agent, "help(mcp.odd)"), /207 tools/);
   assert.equal((await errorOf(agent, "mcp.odd.late()")).code, "no_tool");
   assert.equal(await valueOf(agent, 'await mcp.odd.grow({name: "late"}); mcp.odd.late()'), "I am late");
   const texts = ['{"a": [1]}', "42", "1.10", "007", '{"id": 12345678901234567890}', "{oops"];

@@ -189,3 +189,23 @@ test("the browser is one Lambkin's at a time, and does not outlive it when it is
   await until(() => !browsers());
   assert.match((await lambkin(["eval", open, "--allow-get"], options)).stdout, /Hello/);
 });
+
+test("a navigation waits for the user's answer, and once is enough for the redirects of its host", async () => {
+  await using shop = serveShop();
+  const asked = [];
+  async function approve({ access }) {
+    const sent = shop.requests.length;
+    await new Promise((resolve) => setTimeout(resolve, 600));
+    assert.ok(!shop.requests.slice(sent).includes("POST /login"));
+    asked.push(access.map(({ kind }) => kind).join());
+    return "once";
+  }
+  await using agent = await ramAgent({ save: false, user: { approve } });
+  const scan = await valueOf(
+    agent,
+    `await page.open("${shop.url}"); page.type("Password", "${PASSWORD}", {enter: true})`,
+  );
+  assert.match(scan, /A-1000/);
+  assert.deepEqual(asked, ["get", "page", "net"]);
+  assert.ok(!agent.runtime.session.path.some(({ summary }) => summary?.includes(PASSWORD)));
+});
