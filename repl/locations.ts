@@ -21,7 +21,8 @@ export function isolateArguments(): string[] {
   if (!fromSource) return [...run, "--no-config", "--no-npm", fileURLToPath(beside("isolate_main.js"))];
   const packages = wasmUrl().href.startsWith(beside("../node_modules/").href) ? "manual" : "none";
   const config = [`--config=${fileURLToPath(beside("../deno.json"))}`, `--node-modules-dir=${packages}`];
-  return [...run, ...config, fileURLToPath(beside("isolate_main.ts"))];
+  // The engine's build for Node would load node:module, which is slow to start.
+  return [...run, ...config, "--conditions=browser", fileURLToPath(beside("isolate_main.ts"))];
 }
 
 /**

@@ -37,7 +37,8 @@ export async function serveSite(body, { files, script, ...options } = {}) {
 export function serveParrot() {
   return serveModel(({ messages }) => {
     const { role, content } = messages.at(-1), prompt = content.split("\n\n").at(-1);
-    return role === "tool" ? content : prompt.startsWith("js:") ? { code: prompt.slice(3) } : `You said: ${prompt}`;
+    if (role === "tool") return /^".*"$/.test(content) ? JSON.parse(content) : content;
+    return prompt.startsWith("js:") ? { code: prompt.slice(3) } : `You said: ${prompt}`;
   });
 }
 

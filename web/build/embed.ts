@@ -1,8 +1,8 @@
 /** The files for a static site, which bundlers take from the npm package too. */
 import { join, relative } from "node:path";
 import { gzipSync } from "node:zlib";
-import type { Plugin } from "vite";
 import { bundle, ROOT } from "./bundle.ts";
+import { SLIMMING } from "./slim.ts";
 
 /** Gzipped bytes. */
 export interface Sizes {
@@ -17,19 +17,14 @@ const FIRST_CONVERSATION = [
   "web/element/panel.tsx",
   "core/model/client.ts",
   "core/sandbox/compile.ts",
+  "core/sandbox/replay.ts",
+  "memory/catalog.ts",
 ];
-
-/** Vite adds its preloading helper even when nothing is preloaded, and that would be an eighth of the first download. */
-const NO_PRELOADING: Plugin = {
-  name: "no-preloading",
-  enforce: "pre",
-  load: (id) => id.includes("vite/preload-helper") ? "export const __vitePreload = (load) => load();" : null,
-};
 
 export async function buildEmbed(outDir: string): Promise<Sizes> {
   const output = await bundle({
     base: "./",
-    plugins: [NO_PRELOADING],
+    plugins: SLIMMING,
     // A worker that is started as a blob cannot import.
     worker: { format: "es", rolldownOptions: { output: { codeSplitting: false } } },
     build: {

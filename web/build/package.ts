@@ -1,13 +1,18 @@
 /** What the npm package holds beside the embeddable files, and its tarball. The root package.json describes it. */
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { createTarGzip, type TarFileInput } from "nanotar";
 import manifest from "../../package.json" with { type: "json" };
 import { wasmUrl } from "../../repl/locations.ts";
 import { bundle, ROOT } from "./bundle.ts";
 
+const ENGINE = "@jitl/quickjs-wasmfile-release-sync", BROWSER_GLUE = "emscripten-module.browser.mjs";
+
 /** The command and the library for Deno, as one flat folder: see repl/locations.ts. */
 export async function buildDeno(outDir: string): Promise<void> {
   await bundle({
+    // As in repl/locations.ts, the engine's build for browsers starts faster. Other packages must keep theirs for Node.
+    resolve: { alias: { [`${ENGINE}/emscripten-module`]: fileURLToPath(new URL(BROWSER_GLUE, wasmUrl())) } },
     ssr: { noExternal: true, external: Object.keys(manifest.peerDependencies) },
     build: {
       ssr: true,

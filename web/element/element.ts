@@ -13,7 +13,7 @@ import { openTab, type Tab, titleOf } from "./tab_state.ts";
 import type { Visit } from "./visit.ts";
 
 const TEXTS = ["name", "content", "endpoint", "model", "instructions", "skills", "recording", "workerUrl"];
-const FLAGS = ["floating", "ownModel", "learn"];
+const FLAGS = ["floating", "ownModel", "learn", "pageEval"];
 const OBJECTS = ["suggestions", "labels", "grants", "limits", "functions", "hooks"];
 const PROPERTIES = [...TEXTS, ...FLAGS, ...OBJECTS];
 const attributeOf = (property: string) => property.replace(/[A-Z]/, "-$&").toLowerCase();
@@ -44,6 +44,8 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
   declare ownModel: boolean;
   /** The agent may keep skills and facts in the visitor's browser. */
   declare learn: boolean;
+  /** With the `page` grant, the agent may also run code in the page, with all the rights of the page. */
+  declare pageEval: boolean;
   /** Prompts to start from. */
   declare suggestions: string[] | undefined;
   /** Replacements for the words that it shows. */

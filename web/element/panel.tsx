@@ -40,8 +40,9 @@ export async function mount(
   // The visitor has been typing all along.
   const field = inside.querySelector<HTMLInputElement>(FIELD);
   if (old?.value && field) Object.assign(field, { value: old.value }).dispatchEvent(new Event("input"));
-  if (shell.some((part) => part.contains(root.activeElement))) visit.focus();
+  const hadFocus = shell.some((part) => part.contains(root.activeElement));
   for (const part of shell) part.remove();
+  if (hadFocus) visit.focus();
   return visit;
 }
 
@@ -148,20 +149,21 @@ function Chat({ visit }: { visit: Visit }): VNode | null {
     <div class={`inside ${visit.mode}`}>
       <Conversation runtime={chat} user={user} labels={labels} />
       {!chat.session.path.some(({ type }) => type === "prompt") && <Starters visit={visit} />}
-      <Composer runtime={chat} labels={labels} onSend={(text) => visit.ask(text)} />
+      <Composer runtime={chat} labels={labels} onSend={(text) => visit.send(text)} />
     </div>
   );
 }
 
 function Starters({ visit }: { visit: Visit }): VNode {
   const { labels, settings: { suggestions, skills, content, recording, ownModel }, mode, view } = visit;
-  const { value: names = [] } = useLoad(() => skillNames(skills).catch((error) => (visit.report(error), [])), [skills]);
+  const { value: names = [], error } = useLoad(() => skillNames(skills).catch(visit.rethrow), [skills]);
   const chip = (part: string, text: string, onClick: () => void) => (
     <button type="button" key={part + text} class={part} part={`button ${part}`} onClick={onClick}>{text}</button>
   );
   const suggests = mode === "search" ? content : view === "ask";
   return (
     <div class="starters" part="starters">
+      {error && <p class="note error" part="error" role="alert">{error}</p>}
       {suggests && suggestions.map((text) => chip("suggestion", text, () => visit.ask(text)))}
       {names.map((name) => chip("skill", skillLabel(labels, name), () => visit.showSkill(name)))}
       {recording && chip("play", labels.play, () => visit.play())}

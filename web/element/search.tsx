@@ -10,8 +10,8 @@ const HITS = 10, EXCERPT_CHARS = 170, LEAD_CHARS = 50, SETTLED_MS = 800;
 /** The search box and its passages. While it is empty, the children show. */
 export function Search({ visit, children }: { visit: Visit; children: ComponentChildren }): VNode {
   const { site, labels, tab } = visit, { query = "" } = tab.state, asked = site && query.trim();
-  const { value: found } = useLoad(async () => {
-    if (asked) return await site.search(asked, HITS).catch((error) => void visit.report(error));
+  const { value: found, error } = useLoad(async () => {
+    if (asked) return await site.search(asked, HITS).catch(visit.rethrow);
   }, [site, asked]);
   useEffect(() => {
     if (!found) return;
@@ -45,8 +45,9 @@ export function Search({ visit, children }: { visit: Visit; children: ComponentC
       )}
       <div class="body">
         {!asked && children}
+        {error && <p class="error fault" part="error" role="alert">{error}</p>}
         <small class="count" part="status" role="status">
-          {asked && !visit.problem && (found ? count : labels.loading)}
+          {asked && !error && (found ? count : labels.loading)}
         </small>
         {asked && found && found.hits.length > 0 && (
           <ol class="results" part="results">

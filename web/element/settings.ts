@@ -18,6 +18,7 @@ export interface Settings extends Pick<AgentOptions, "instructions" | "functions
   labels: typeof SHELL_LABELS & Record<string, string>;
   ownModel: boolean;
   learn: boolean;
+  pageEval: boolean;
 }
 
 const KEY_NAME = /(^|-|api)(key|token|secret|authorization)$/, KEY_IN_URL = /\/\/[^/]*@|[?&][\w-]*(key|token|secret)=/i;
@@ -44,7 +45,13 @@ export function readSettings(element: LambkinAgentElement): Settings {
   if (!Array.isArray(suggestions)) throw new LambkinError("usage", 'suggestions must be a list: ["One?", "Two?"].');
   return {
     ...{ content, endpoint, skills, recording, workerUrl, instructions, model, functions, grants, hooks, limits },
-    ...{ ownModel, learn, suggestions, name: element.name || defaultName(element, content) },
+    ...{
+      ownModel,
+      learn,
+      pageEval: element.pageEval,
+      suggestions,
+      name: element.name || defaultName(element, content),
+    },
     labels: { ...SHELL_LABELS, ...labels },
   };
 }

@@ -26,13 +26,13 @@ export class Visit extends Watched {
   chat: Runtime | undefined;
   /** A skill's form or a recording, which runs apart from the conversation. */
   aside: { runtime: Runtime; user: Visitor; subject: string } | undefined;
-  note: string | undefined;
   problem: string | undefined;
   /** Ends the page's listeners, and the components. */
   readonly ending = new AbortController();
   #overlay: View | undefined;
   #destination: string | undefined;
   #working = 0;
+  #erased = false;
   /** Opening, turns and erasing wait for each other. */
   readonly #inTurn = createQueue();
   readonly #tabs: BroadcastChannel;
@@ -49,6 +49,12 @@ export class Visit extends Watched {
 
   get labels(): typeof PANEL_LABELS & Settings["labels"] {
     return { ...PANEL_LABELS, ...this.settings.labels };
+  }
+
+  get note(): string | undefined {
+    if (this.#erased) return this.labels.erased;
+    if (this.mode === "search") return this.settings.endpoint && this.labels.resting;
+    return this.chat?.options.throwaway ? this.labels.notKept : undefined;
   }
 
   get view(): View {
@@ -83,8 +89,6 @@ export class Visit extends Watched {
       ? undefined
       : await openChat(settings, { ...this.#surroundings(user), model }, tab).catch((error) => void this.report(error));
     this.chat?.session.subscribe((event) => tell(this.element, "lambkin-event", event));
-    if (this.chat?.options.throwaway) this.note = this.labels.notKept;
-    if (mode === "search" && endpoint) this.note ??= this.labels.resting;
     if (mode !== this.mode) tell(this.element, "lambkin-mode", { mode: this.mode = mode });
     this.changed();
   }
@@ -99,11 +103,21 @@ export class Visit extends Watched {
     this.#overlay = isMain ? undefined : view;
     this.aside?.runtime.close();
     this.aside = this.problem = undefined;
-    if (this.mode !== "search") this.note = undefined;
+    this.#erased = false;
     this.changed();
   }
 
-  ask(prompt: string): Promise<Result<string>> {
+  /** Sends, and shows a failure that came before the turn could begin, as the message box does for its own. */
+  async ask(prompt: string): Promise<Result<string>> {
+    const result = await this.send(prompt), last = this.chat?.session.path.findLast(({ type }) => type === "stop");
+    if (!result.ok && this.chat && (last?.type !== "stop" || last.text !== result.error.message)) {
+      this.problem = result.error.message;
+      this.changed();
+    }
+    return result;
+  }
+
+  send(prompt: string): Promise<Result<string>> {
     return this.#work(() =>
       this.#inTurn(async () => {
         if (!this.chat) {
@@ -162,7 +176,6 @@ export class Visit extends Watched {
   }
 
   async useModel(ownModel: ModelSettings | undefined): Promise<void> {
-    this.note = undefined;
     this.chat?.cancel();
     this.show("ask", { ownModel });
     await this.reopen();
@@ -199,12 +212,12 @@ export class Visit extends Watched {
     return this.#inTurn(async () => {
       await this.chat?.close();
       await eraseChats(this.settings.name);
-      const { open } = this.tab.state;
+      const { open, session } = this.tab.state;
       this.show(undefined);
       this.tab.clear();
-      this.tab.state.open = open;
+      Object.assign(this.tab.state, { open, session });
       await this.#open();
-      this.note = this.labels.erased;
+      this.#erased = true;
       this.changed();
     });
   }
@@ -216,6 +229,12 @@ export class Visit extends Watched {
     this.changed();
     return failure;
   }
+
+  /** Tells the page of a failure that a component shows in its own place. */
+  readonly rethrow = (error: unknown): never => {
+    tell(this.element, "lambkin-error", failureOf(error));
+    throw error;
+  };
 
   focus(): void {
     const root = this.element.shadowRoot!;

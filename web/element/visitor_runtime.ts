@@ -37,10 +37,12 @@ export const databaseOf = (name: string): string => `lambkin-agent:${name}`;
 
 /** Without a `session` it lives in RAM, and leaves nothing in the browser. */
 export async function openRuntime(settings: Settings, { site, navigate, ...options }: Surroundings): Promise<Runtime> {
-  const { functions, hooks, learn, grants = {} } = settings;
+  const { functions, hooks, learn, pageEval: evaluate, grants = {} } = settings;
   const [skills, page] = await Promise.all([
     settings.skills && downloadOnce(settings.skills),
-    grants.page ? import("../page_driver.ts").then(({ pageCapabilities }) => pageCapabilities({ navigate })) : [],
+    grants.page
+      ? import("../page_driver.ts").then(({ pageCapabilities }) => pageCapabilities({ navigate, evaluate }))
+      : [],
   ]);
   const runtime = await Runtime.open({
     store: options.session ? idbStore(databaseOf(settings.name)) : ramStore(),

@@ -87,6 +87,15 @@ browserTest("navigation by the agent waits for the end of the turn", async (page
   assert.deepEqual(places, [site.url, site.url, site.url]);
 });
 
+browserTest("code runs in the page only if the owner turns that on as well", async (page) => {
+  await using model = serveParrot();
+  const granted = `grants='{"page": ["self"]}'`;
+  await using site = await serveSite(element(model, granted) + element(model, `${granted} page-eval`));
+  await page.goto(site.url);
+  assert.equal(await said(page, "typeof page.eval"), "undefined");
+  assert.equal(await said(page, 'await page.eval("document.title")', 1), "A site");
+});
+
 browserTest("an answer links only to pages of the site that exist", async (page) => {
   await using model = serveModel([
     { code: '"/manual.pdf"' },
@@ -107,7 +116,7 @@ browserTest("an answer links only to pages of the site that exist", async (page)
 browserTest("at the proxy's daily cap the element searches instead, on later pages too", async (page) => {
   await using model = serveParrot();
   const count = (key) => key.endsWith("/all") ? model.requests.length + 1 : 1;
-  await using proxy = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (...args) => handler(...args));
+  await using proxy = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => handler(request));
   await using site = await serveSite(element({ baseUrl: `http://127.0.0.1:${proxy.addr.port}` }));
   const handler = createProxy({ baseUrl: model.baseUrl, model: "pinned", origins: [site.url], perDay: 2, count });
   const modes = await listen(page, "lambkin-mode");
