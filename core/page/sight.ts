@@ -45,7 +45,7 @@ export function createSight() {
     // What is placed against something further out is not cut off.
     const escapes = (child: Element) =>
       (style.position === "static" ? /absolute|fixed/ : /fixed/).test(styleOf(child).position);
-    if (clips && (box.width <= 1 || box.height <= 1)) return ![...element.children].some(escapes);
+    if (clips && (box.width <= 1 || box.height <= 1)) return !childrenOf(element).filter(isElement).some(escapes);
     if (!box.width || !box.height) return false;
     if (style.position === "fixed") {
       return box.right <= 0 || box.bottom <= 0 || box.left >= view.innerWidth || box.top >= view.innerHeight;

@@ -1,6 +1,6 @@
 /** The driver for Chromium: one tab of our own, whose every navigation waits for the gate. */
 import type { CDPSession, Page, Request as WebRequest } from "playwright-core";
-import type { Driver, Watch } from "../../core/page/driver.ts";
+import type { Driver, Navigation, Watch } from "../../core/page/driver.ts";
 import { expressionOf, type Reply, type Request } from "../../core/page/in_page.ts";
 import { oneLine } from "../../core/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
@@ -22,6 +22,8 @@ export class ChromiumDriver implements Driver {
   /** When each began. */
   readonly #requests = new Map<WebRequest, number>();
   #windowDue = 0;
+  /** Settles when the tab has been allowed to stay where it arrived, or has left. */
+  #arrival: Promise<void> | undefined;
 
   constructor(private readonly start: () => Promise<OpenBrowser>, private readonly watch: Watch) {}
 
@@ -36,8 +38,11 @@ export class ChromiumDriver implements Driver {
   }
 
   async send(request: Request): Promise<Reply | undefined> {
+    const arrival = this.#arrival;
+    await arrival;
     const reply = await this.#current().evaluate<Reply>(expressionOf(request))
       .catch((error) => wentAway(error) ? undefined : Promise.reject(this.#failure("The page failed", error)));
+    if (arrival !== this.#arrival) return undefined;
     if (request.command === "snapshot") await (await this.#browser)?.save();
     return reply;
   }
@@ -121,15 +126,13 @@ export class ChromiumDriver implements Driver {
     // The browser's first tab stays, so that it does not end when ours is closed.
     const page = await context.newPage(),
       session = await context.newCDPSession(page);
-    const id = this.#id = (await session.send("Target.getTargetInfo")).targetInfo.targetId;
-    session.on("Fetch.requestPaused", async ({ requestId, frameId, request: { url, method } }) => {
-      const allowed = await Promise.try(() => this.watch.allows({ url, method, frame: frameId !== id })).catch(ignore);
-      await (allowed ? session.send("Fetch.continueRequest", { requestId }) : stop(session, requestId)).catch(ignore);
-    });
+    this.#id = (await session.send("Target.getTargetInfo")).targetInfo.targetId;
+    this.#guard(page, session);
     session.on("Page.windowOpen", () => this.#windowDue = performance.now() + WINDOW_MS);
     await Promise.all([
       session.send("Fetch.enable", DOCUMENTS),
       session.send("Page.enable"),
+      session.send("Page.setPrerenderingAllowed", { isAllowed: false }),
       // A service worker would answer a navigation before we saw it.
       session.send("Network.enable"),
       session.send("Network.setBypassServiceWorker", { bypass: true }),
@@ -150,6 +153,30 @@ export class ChromiumDriver implements Driver {
         );
         (asks ? dialog.dismiss() : dialog.accept()).catch(ignore);
       });
+  }
+
+  #guard(page: Page, session: CDPSession): void {
+    const id = this.#id,
+      allows = (navigation: Navigation) => Promise.try(() => this.watch.allows(navigation)).catch(ignore);
+    /** The origins that the tab was allowed to go to since it last arrived, and the one that it arrived at. */
+    let passed = new Set<string>();
+    session.on("Fetch.requestPaused", async ({ requestId, frameId, request: { url, method } }) => {
+      const allowed = await allows({ url, method, frame: frameId !== id });
+      if (allowed && frameId === id) passed.add(new URL(url).origin);
+      await (allowed ? session.send("Fetch.continueRequest", { requestId }) : stop(session, requestId)).catch(ignore);
+    });
+    // What a page has fetched ahead is shown with no request to hold, so it can be asked about only on arrival.
+    session.on("Page.frameNavigated", ({ frame: { parentId, url } }) => {
+      if (parentId || !/^https?:/.test(url)) return;
+      const { origin } = new URL(url), known = passed.has(origin);
+      passed = new Set([origin]);
+      if (known) return;
+      this.#arrival = allows({ url, method: "GET" }).then(async (allowed) => {
+        if (allowed) return;
+        passed.clear();
+        await page.goto("about:blank").catch(() => this.abandon());
+      });
+    });
   }
 
   /** A window that our tab opens is closed, and our tab goes there instead. The user's own tabs pass. */

@@ -209,3 +209,13 @@ test("a navigation waits for the user's answer, and once is enough for the redir
   assert.deepEqual(asked, ["get", "page", "net"]);
   assert.ok(!agent.runtime.session.path.some(({ summary }) => summary?.includes(PASSWORD)));
 });
+
+test("a page that was fetched ahead is not read without its grant", async () => {
+  await using other = serveSite(() => html("Elsewhere"));
+  const rules = `<script type=speculationrules>{"prefetch": [{"urls": ["${other.url}/"]}]}</script>`;
+  await using site = serveSite(() => html(`${rules}<button onclick="location = '${other.url}/'">Go</button>`));
+  await using agent = await ramAgent({ save: false, grants: { get: [site.host], page: [site.host] } });
+  await valueOf(agent, `page.open("${site.url}")`);
+  assert.equal((await errorOf(agent, 'page.click("Go")')).code, "not_granted");
+  assert.doesNotMatch(await valueOf(agent, "page.scan()"), /Elsewhere/);
+});
