@@ -31,6 +31,9 @@ export async function mount(
   await visit.reopen();
   if (tab.state.signingIn) await (await import("./own_model.tsx")).returnFromSignIn(visit);
 
+  // A button that is replaced while it is pressed gets no click.
+  while (panel.querySelector("button:active")) await new Promise((resolve) => setTimeout(resolve, 50));
+
   const shell = [...panel.children], old = panel.querySelector<HTMLInputElement>(FIELD);
   const inside = panel.appendChild(make("div", { class: "inside" }));
   if (!root.adoptedStyleSheets.includes(sheet)) root.adoptedStyleSheets = [sheet, ...root.adoptedStyleSheets];

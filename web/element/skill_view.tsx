@@ -24,7 +24,7 @@ export function SkillView({ visit }: { visit: Visit }): VNode {
     setResult(undefined);
     const result = await visit.runSkill(args);
     setResult(result);
-    // The form has no need to say it too, and a visitor none to read where in the code it was thrown.
+    // A failure is shown below, without its place in the code, so the form is not told of it.
     return { ok: true, value: undefined };
   }
 
@@ -40,7 +40,7 @@ export function SkillView({ visit }: { visit: Visit }): VNode {
         {shows.map((show) => <Shown key={show.id} session={session} show={show} onCode={() => {}} />)}
         <div part="value" role="status">
           {result?.ok === false && (
-            <p class="note error" part="error">{result.error.message.split("\n")[0].replace(/^Error: /, "")}</p>
+            <p class="note error" part="error">{result.error.message.replace(/^Error: | \(line \d[^]*/g, "")}</p>
           )}
           {result?.ok && (result.value != null || !shows.length) && (
             <Value value={result.value ?? labels.done} labels={labels} />
