@@ -52,7 +52,7 @@ export function lookOf(rows: unknown[][], column: number): ColumnLook {
     else {
       numbers++;
       fractions ||= !Number.isInteger(cell);
-      cents &&= Math.abs(cell * 100 - Math.round(cell * 100)) <= Math.abs(cell) * 1e-11;
+      cents &&= Math.abs(cell * 100 - Math.round(cell * 100)) <= Math.min(0.01, Math.abs(cell) * 1e-11);
       widest = Math.max(widest, Math.abs(cell));
     }
   }
