@@ -1,6 +1,6 @@
 const IDENTIFIER = /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
-/** JavaScript asks any object for these, so the sandbox's stand-in for a server cannot take them for tools. */
-const ASKED_OF_ALL = ["then", "toJSON", "toString", "valueOf", "constructor"];
+/** The sandbox's stand-in for a server cannot take these for tools: JavaScript, or `help`, asks any object for them. */
+const ASKED_OF_ALL = ["TOOL", "then", "toJSON", "toString", "valueOf", "constructor"];
 
 export const isIdentifier = (name: string): boolean => IDENTIFIER.test(name);
 
@@ -30,7 +30,7 @@ export function serverStub(call: (tool: string, ...args: unknown[]) => Promise<u
   const printed = { "…": `help(${JSON.stringify(call.name)}) lists its tools`, TOOL: call };
   return new Proxy(printed, {
     get: (target, name) =>
-      typeof name === "symbol" || ["…", "then", "toJSON", "toString", "valueOf", "constructor"].includes(name)
+      typeof name === "symbol" || ["…", "TOOL", "then", "toJSON", "toString", "valueOf", "constructor"].includes(name)
         ? Reflect.get(target, name)
         : (...args: unknown[]) => call(name, ...args),
   });
