@@ -27,7 +27,9 @@ export function memberOf<T extends { name: string }>(all: T[], one: T): string {
 
 /** The guest's side of a server. It knows no tools, so it costs nothing until one is called, and never goes stale. */
 export function serverStub(call: (tool: string, ...args: unknown[]) => Promise<unknown>): unknown {
-  const printed = { "…": `help(${JSON.stringify(call.name)}) lists its tools`, TOOL: call };
+  // `help` knows a namespace by the names of its functions.
+  const TOOL = Object.defineProperty(call, "name", { value: "mcp.SERVER.TOOL" });
+  const printed = { "…": 'help("mcp.SERVER") lists its tools', TOOL };
   return new Proxy(printed, {
     get: (target, name) =>
       typeof name === "symbol" || ["…", "TOOL", "then", "toJSON", "toString", "valueOf", "constructor"].includes(name)

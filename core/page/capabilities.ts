@@ -62,7 +62,6 @@ export function pageFunctions(load: () => Promise<Drive>, { evaluate, home }: Pa
 
 /** A function crosses as its text, as those who know playwright expect. */
 function evalStub(call: (code: unknown) => Promise<unknown>): unknown {
-  const stub = (code: unknown, ...args: unknown[]) =>
+  return (code: unknown, ...args: unknown[]) =>
     call(typeof code === "function" ? `(${code})(...${JSON.stringify(args)})` : code);
-  return Object.defineProperty(stub, "name", { value: call.name });
 }
