@@ -50,9 +50,12 @@ export async function buildTypes(outDir: string): Promise<void> {
 
 const QUIET = { info() {}, warn() {}, error: console.error };
 
-/** Writes what `npm pack` would, the same bytes for the same source, and gives its path. `dist` stands for dist/. */
+/** Packs the files that package.json lists, the same bytes for the same source, and gives its path. `dist` stands for dist/. */
 export async function pack(dist: string): Promise<string> {
-  const entries: TarFileInput[] = [];
+  // `prepare` builds an install from git. Here it would only make npm warn of an install script.
+  const data = JSON.stringify({ ...manifest, scripts: undefined }, null, 2);
+  const attrsOf = (name: string) => ({ mode: name === manifest.bin.lambkin ? "755" : "644", mtime: Date.UTC(2000, 0) });
+  const entries: TarFileInput[] = [{ name: "package/package.json", data, attrs: attrsOf("package.json") }];
   async function add(name: string): Promise<void> {
     const path = name.startsWith("dist/") ? join(dist, name.slice("dist/".length)) : join(ROOT, name);
     const found = await Deno.stat(path).catch(() => undefined);
@@ -60,11 +63,10 @@ export async function pack(dist: string): Promise<string> {
       const names = (await Array.fromAsync(Deno.readDir(path))).map((entry) => `${name}/${entry.name}`);
       for (const inner of names.sort()) await add(inner);
     } else if (found) {
-      const attrs = { mode: name === manifest.bin.lambkin ? "755" : "644", mtime: Date.UTC(2000, 0) };
-      entries.push({ name: `package/${name}`, data: await Deno.readFile(path), attrs });
+      entries.push({ name: `package/${name}`, data: await Deno.readFile(path), attrs: attrsOf(name) });
     }
   }
-  for (const name of ["package.json", "LICENSE", "README.md", ...manifest.files]) await add(name);
+  for (const name of ["LICENSE", "README.md", ...manifest.files]) await add(name);
   const tarball = join(dist, `${manifest.name}-${manifest.version}.tgz`);
   await Deno.writeFile(tarball, await createTarGzip(entries));
   return tarball;

@@ -2,12 +2,14 @@
 import type { Plugin } from "vite";
 import { PARTS } from "../../core/guest/parts.ts";
 
-const UNUSED = /\/openai\/(resources\/|auth\/|lib\/(ChatCompletion\w+|responses\/ResponseStream)\.mjs)/;
+const UNUSED = new RegExp(
+  "/openai/(resources/|auth/|core/pagination|internal/(qs/stringify|to-file)|lib/(ChatCompletion|parser|responses/ResponseStream))",
+);
 const USED = /\/(index|chat\/chat|chat\/completions\/completions|resources\/responses\/responses)\.mjs$/;
 
 /**
  * The OpenAI client makes an object for each of its APIs, so no bundler can drop them, and they are most of its size.
- * Lambkin calls `chat.completions.create`, `responses.create` and `get`. This empties the classes that those never use.
+ * Lambkin calls `chat.completions.create`, `responses.create` and `get`. This empties what those never use.
  */
 const SLIM_SDK: Plugin = {
   name: "slim-sdk",
@@ -15,8 +17,9 @@ const SLIM_SDK: Plugin = {
     // Its functions check every request; its class, which ends the file, serves only a sign-in by certificate.
     if (id.endsWith("/x509-workload-identity-auth.mjs")) return code.replace(/^(export class \w+)[^]*/m, "$1 {}");
     if (!UNUSED.test(id) || USED.test(id)) return null;
-    const classes = code.match(/^export class \w+/gm);
-    return classes && classes.map((head) => `${head} {}`).join("\n");
+    // A function becomes a class too, which throws if it is called after all.
+    const names = [...code.matchAll(/^export (?:class|function|async function) (\w+)/gm)].map(([, name]) => name);
+    return names.length ? names.map((name) => `export class ${name} {}`).join("\n") : null;
   },
 };
 

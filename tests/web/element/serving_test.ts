@@ -6,7 +6,7 @@ import { BUDGET } from "../../../web/build/embed.ts";
 import { browserTest, serveFiles } from "../../support/browser.ts";
 import { ask, built, button, INDEX, serveParrot, serveSite } from "../../support/embed.ts";
 import { examplesIn } from "../../support/manual.ts";
-import { serveModel } from "../../support/model_server.ts";
+import { refusal, serveModel, sse } from "../../support/model_server.ts";
 
 const SEARCH = 'js:(await site.search("refund"))[0].title';
 const element = (model, attributes = "") =>
@@ -62,6 +62,21 @@ browserTest("guest code survives minifying: each part of the sandbox works, and 
   await page.reload();
   assert.deepEqual(await evaluate("all"), first);
   assert.match((await evaluate("\n({}).nope()")).error.message, /nope/);
+});
+
+browserTest("the slimmed SDK still speaks the Responses API", async (page) => {
+  const item = { type: "message", role: "assistant", content: [{ type: "output_text", text: "Two." }] };
+  await using model = serveModel([
+    refusal(400, "Tools with reasoning_effort need /v1/responses."),
+    sse([{ type: "response.output_text.delta", delta: "Two." }, {
+      type: "response.completed",
+      response: { output: [item] },
+    }]),
+  ]);
+  await using site = await serveSite(element(model));
+  await page.goto(site.url);
+  assert.deepEqual(await ask(page, "One and one?"), { ok: true, value: "Two." });
+  assert.deepEqual(model.paths, ["/v1/chat/completions", "/v1/responses"]);
 });
 
 /** A site under a CSP, with Lambkin's files on it or on a second origin. */
