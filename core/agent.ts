@@ -20,8 +20,8 @@ export interface Agent extends AsyncDisposable {
   import(data: unknown): Promise<void>;
   /** Undoes the last turns or direct evals, in the conversation and the heap but not in the outside world. */
   rewind(steps?: number): Promise<void>;
-  /** Copies the session to a new one of this name, which `openAgent` can then open. */
-  fork(name: string): Promise<void>;
+  /** Copies the session to a new one, and gives its name, by which `openAgent` can open it. */
+  fork(name?: string): Promise<string>;
   /** Stops whatever is running and releases the session. */
   close(): Promise<void>;
 }

@@ -15,7 +15,7 @@ export async function askModel(
   // Only a step's words are for the user.
   const onProgress = (progress: Progress) => void ((tool || progress.type !== "delta") && session.emit(progress));
 
-  await runHook(hooks, "beforeModel", { model: model.name, messages });
+  await runHook(hooks, "beforeModel", { model: model.name, messages }, signal);
   signal.throwIfAborted();
   const reply = await model.ask(messages, { tool, schema: secrets.scrubValue(rawSchema), signal, onProgress });
   const usage = reply.usage?.inputTokens || reply.usage?.outputTokens ? reply.usage : {
@@ -26,6 +26,6 @@ export async function askModel(
     estimated: true,
   };
   budget.charge(usage);
-  await runHook(hooks, "afterModel", { reply: { ...reply, usage } });
+  await runHook(hooks, "afterModel", { reply: { ...reply, usage } }, signal);
   return { ...reply, usage };
 }

@@ -61,8 +61,8 @@ export interface Call {
   authorize(intent: Intent): Promise<void>;
   /** Stops the eval's wait limit from counting while the user makes up their mind. */
   waitForUser<T>(answer: Promise<T>): Promise<T>;
-  /** Adds a remark to the eval's outcome, for model and user. */
-  note(text: string): void;
+  /** Adds a remark to the eval's outcome, for model and user. Of `routine` ones only the first few are kept. */
+  note(text: string, options?: { routine: boolean }): void;
 }
 
 export type Decision = "once" | "session" | "always" | "no";

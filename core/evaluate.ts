@@ -25,6 +25,9 @@ export interface Evaluated {
   json?: string;
 }
 
+/** What replaying an eval costs beyond compiling and computing it. */
+const ROUND_TRIP_MS = 0.2;
+
 let place: Intl.ResolvedDateTimeFormatOptions | undefined;
 
 /** Whatever the code does ends in an outcome. This rejects only when the log or the sandbox cannot work at all. */
@@ -48,12 +51,21 @@ export function evaluate(runtime: Runtime, code: string, { signal, callId, json 
         entry.code = clip(entry.code, 200);
         throw new LambkinError("limit", `Past ${describeLimit("sourceMb", sourceMb)}. Read data from a file instead.`);
       }
-      await runHook(runtime.options.hooks, "beforeEval", { code: entry.code });
+      await runHook(runtime.options.hooks, "beforeEval", { code: entry.code }, signal);
       Object.assign(entry, await runtime.recall.prepare(entry.code));
     } catch (error) {
       refusal = error;
     }
-    const { outcome, json: value } = await attempt(runtime, instance, session.add(entry), { signal, refusal });
+    const { outcome, json: value } = await attempt(runtime, instance, session.add(entry), { signal, refusal })
+      .catch(async (error) => {
+        // Whatever went wrong, the heap must not keep what the log does not account for.
+        await instance.kill();
+        const { code, message } = failureOf(error);
+        return {
+          outcome: abortedOutcome(lastRecord(session.path)!, code, message.replace(/\.?$/, ".")),
+          json: undefined,
+        };
+      });
     return { outcome: await session.save(outcome), json: value };
   }, signal);
 }
@@ -77,11 +89,12 @@ async function attempt(
   const compileMs = performance.now() - began;
   const run = await runLive(runtime, instance, request, signal);
   const { logs } = run, ms = Math.round(run.ms);
-  const aborted = (code: string, cause: string) => ({
-    ...abortedOutcome(lastRecord(runtime.session.path)!, code, cause),
-    ms,
-  });
-  if (run.aborted) return { outcome: { ...aborted(run.aborted.code, run.aborted.message), logs: logs || undefined } };
+  if (run.aborted) {
+    const { code, message } = run.aborted;
+    return {
+      outcome: { ...abortedOutcome(lastRecord(runtime.session.path)!, code, message), ms, logs: logs || undefined },
+    };
+  }
 
   const { reads, json, heapBytes } = run.last, ending = run.last.ending!, { ok } = ending;
   const sourceOf = async (id: number): Promise<Source | undefined> => {
@@ -89,14 +102,9 @@ async function attempt(
     return found?.type === "eval" ? { ...found, scripts: (await compile(found)).start } : undefined;
   };
   const text = ok ? ending.text : await explain(ending, event.id, sourceOf);
-  try {
-    await runHook(runtime.options.hooks, "afterEval", { code: event.code, ok, text, logs });
-  } catch (error) {
-    await instance.kill();
-    return { outcome: aborted("refused", `${failureOf(error).message}.`) };
-  }
-  runtime.sandbox.spent(compileMs + run.ms, heapBytes);
-  const notes = notesOf(run, ending, text);
+  await runHook(runtime.options.hooks, "afterEval", { code: event.code, ok, text, logs }, signal);
+  runtime.sandbox.spent(compileMs + run.ms + ROUND_TRIP_MS, heapBytes);
+  const notes = notesOf(run, ending, text, event.code + (event.skills ?? []).map(({ source }) => source));
   return {
     json,
     outcome: {
@@ -114,13 +122,23 @@ async function attempt(
   };
 }
 
-function notesOf({ notes, failures, logs }: Run, { shadowed = [], cancelledTimers }: Ending, text: string): string[] {
+function notesOf({ notes, failures, logs }: Run, ending: Ending, text: string, source: string): string[] {
+  const { shadowed = [], cancelledTimers, unfinished } = ending;
   // The rejection of a promise that nobody awaits vanishes in the guest, so failed calls are reported from here.
-  const unseen = [...new Set(failures)].filter((message) => !(text + logs).includes(message.slice(0, 30)));
+  // But where the code catches, a read that fails is how it finds out that a file is not there yet.
+  const catches = /\bcatch\b|allSettled/.test(source);
+  const serious = failures.filter(({ code, effect }) =>
+    !catches || effect || /^(not_granted|denied|read_only)$/.test(code)
+  );
+  const unseen = [...new Set(serious.map(({ message }) => message))]
+    .filter((message) => !(text + logs).includes(message.slice(0, 30)));
   return [
-    ...[...new Set(notes)].slice(0, 10),
+    ...notes,
     ...unseen.slice(0, 3).map((message) => `A host call failed: ${clip(message, 300)}`),
-    ...shadowed.map((name) => `\`${name}\` now hides the built-in, which is still there as host.${name}.`),
+    ...shadowed.map((name) =>
+      `\`${name}\` now hides the built-in, which is still there as ${name === "host" ? "$lambkin" : "host"}.${name}.`
+    ),
+    ...unfinished ? [`${count(unfinished, "async call")} had no \`await\`, and did not finish.`] : [],
     ...cancelledTimers ? [`${count(cancelledTimers, "timer")} still pending at the end, and cancelled.`] : [],
   ];
 }

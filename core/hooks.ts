@@ -1,4 +1,4 @@
-import { LambkinError } from "../memory/errors.ts";
+import { LambkinError, messageOf } from "../memory/errors.ts";
 import type { Risk } from "./capability.ts";
 import type { Message, Reply } from "./model/model.ts";
 
@@ -27,13 +27,15 @@ export async function runHook<Name extends keyof Subjects>(
   hooks: Hooks | undefined,
   name: Name,
   subject: Subjects[Name],
+  signal: AbortSignal,
 ): Promise<void> {
-  let verdict: unknown;
-  try {
-    verdict = await hooks?.[name]?.(subject);
-  } catch (error) {
-    verdict = { refuse: error instanceof Error ? error.message : String(error) };
-  }
+  if (!hooks?.[name]) return;
+  signal.throwIfAborted();
+  // A hook may wait for a person, and must not keep a cancelled turn from ending.
+  const { promise, resolve, reject } = Promise.withResolvers<unknown>(), cancel = () => reject(signal.reason);
+  signal.addEventListener("abort", cancel);
+  Promise.try(() => hooks[name]?.(subject)).then(resolve, (error) => resolve({ refuse: messageOf(error) || true }));
+  const verdict = await promise.finally(() => signal.removeEventListener("abort", cancel));
   const reason = verdict === false ? "no reason given" : (verdict as { refuse?: unknown } | undefined)?.refuse;
   if (reason) throw new LambkinError("refused", `Refused by the ${name} hook: ${reason}`);
 }

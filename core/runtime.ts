@@ -159,11 +159,13 @@ export class Runtime {
   }
 
   /** Copies the live path, or its start through the event `to`, into a new session. This one stays open. */
-  fork(name: string, { to }: { to?: number } = {}): Promise<void> {
+  fork(given?: string, { to }: { to?: number } = {}): Promise<string> {
     return this.#enter(undefined, async () => {
+      const name = given ?? `fork-${crypto.randomUUID().slice(0, 8)}`;
       const events = to === undefined ? this.session.path : eventsThrough(this.session.path, to);
       const copy = await Session.open(this.store, name);
       await exportEvents(this.session, events).then((data) => importInto(copy, data)).finally(copy.log.close);
+      return name;
     });
   }
 

@@ -21,7 +21,7 @@ export type Check = (event: Record<string, unknown>) => string | undefined;
 export const HEADER = { type: "session", id: 0, format: FORMAT };
 
 export function sessionFolder(name: string): string {
-  if (!/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+ -]{0,79}$/u.test(name) || /[. ]$/.test(name)) {
+  if (typeof name !== "string" || !/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+ -]{0,79}$/u.test(name) || /[. ]$/.test(name)) {
     throw new LambkinError(
       "usage",
       `${JSON.stringify(name)} cannot name a session: use up to 80 letters, digits, dots, dashes and underscores.`,

@@ -1,5 +1,6 @@
 /** Lambkin as a library, in Deno. */
 import { type Agent, agentOf } from "../core/agent.ts";
+import { checkOptions } from "../core/check_options.ts";
 import type { AgentOptions } from "../core/options.ts";
 import { Runtime } from "../core/runtime.ts";
 import { denoPlatform } from "./platform.ts";
@@ -8,5 +9,15 @@ export type * from "../core/public_types.ts";
 
 /** Opens a session in a home on disk, with all that it had defined. Rejects with `session_busy` if it is open elsewhere. */
 export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
-  return agentOf(await Runtime.open(denoPlatform(options), { ...options, warm: true }));
+  checkOptions(options);
+  const model = modelWithEnvironment(options.model);
+  return agentOf(await Runtime.open(denoPlatform(options), { ...options, model, warm: true }));
+}
+
+/** `LAMBKIN_MODEL` and `LAMBKIN_BASE_URL` fill in for a model that is not given, and the second for a bare name. */
+function modelWithEnvironment(model: AgentOptions["model"]): AgentOptions["model"] {
+  if (typeof model === "object" || model?.includes(":")) return model;
+  const name = model ?? (Deno.env.get("LAMBKIN_MODEL") || undefined),
+    baseUrl = Deno.env.get("LAMBKIN_BASE_URL") || undefined;
+  return name || baseUrl ? { name, baseUrl } : undefined;
 }

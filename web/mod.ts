@@ -1,5 +1,6 @@
 /** Lambkin as a library, in a browser. */
 import { type Agent, agentOf } from "../core/agent.ts";
+import { checkOptions } from "../core/check_options.ts";
 import type { AgentOptions } from "../core/options.ts";
 import { Runtime } from "../core/runtime.ts";
 import { isolatesAt } from "./assets.ts";
@@ -14,7 +15,8 @@ export interface BrowserOptions extends AgentOptions {
 }
 
 /** Opens a session in IndexedDB, with all that it had defined. Rejects with `session_busy` if another tab has it open. */
-export async function openAgent(options: BrowserOptions = {}): Promise<Agent> {
-  const platform = { ...webPlatform(options), ...options.workerUrl && { isolates: isolatesAt(options.workerUrl) } };
+export async function openAgent({ workerUrl, ...options }: BrowserOptions = {}): Promise<Agent> {
+  checkOptions(options);
+  const platform = { ...webPlatform(options), ...workerUrl && { isolates: isolatesAt(workerUrl) } };
   return agentOf(await Runtime.open(platform, { ...options, warm: true }));
 }

@@ -72,7 +72,7 @@ export function planTable(files: Files, [path, options]: unknown[], call: Call):
     const { columns, rows, summary, warnings } = await readTable(clean, source.name, options);
     const types = oneLine(columns.map(({ name, type }) => `${name} (${type})`).join(", "), 600);
     const note = [`${source.name}: ${summary}.`, types && `Columns: ${types}.`, ...warnings].filter(Boolean).join(" ");
-    call.note(call.runtime.secrets.scrub(note));
+    call.note(call.runtime.secrets.scrub(note), { routine: !warnings.length });
     return { columns: columns.map(({ name }) => name), rows };
   });
 }

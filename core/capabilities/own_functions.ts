@@ -1,5 +1,6 @@
 import { LambkinError } from "../../memory/errors.ts";
 import type { Capability } from "../capability.ts";
+import { RISKS } from "../grants/access.ts";
 import type { OwnFunction } from "../options.ts";
 import { oneLine } from "../text.ts";
 
@@ -16,6 +17,7 @@ export function ownFunctions(functions: Record<string, OwnFunction> = {}): Capab
         `functions.${name} needs a JavaScript name, and a function or { doc, risk, run }.`,
       );
     }
+    if (!RISKS.includes(risk)) throw new LambkinError("usage", `functions.${name}.risk is one of ${RISKS.join(", ")}.`);
     const [, listed, single] = /^[^(=]*\(([^)]*)\)|(\w+)\s*=>/.exec(String(run)) ?? [];
     return {
       name,

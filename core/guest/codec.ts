@@ -31,6 +31,12 @@ export function createCodec(native: Kernel["native"]): Codec {
     [Error.prototype, function (this: Error) {
       return { ...this, name: this.name, message: this.message };
     }],
+    [Promise.prototype, () => {
+      if (tagBytes) {
+        throw new TypeError("An argument holds promises. Await them first, as in `await Promise.all(list)`.");
+      }
+      return "[Promise: await it]";
+    }],
     [BigInt.prototype, asText],
     [RegExp.prototype, asText],
   ];
@@ -40,11 +46,15 @@ export function createCodec(native: Kernel["native"]): Codec {
   }
 
   function withoutCycles(value: unknown): string {
-    const holders: unknown[] = [], originals: unknown[] = [];
+    const holders: unknown[] = [], originals: unknown[] = [], seen = new Set<unknown>();
+    // The paths through a graph are exponentially many.
+    let repeats = 1000;
     return stringify(value, function (this: Record<string, unknown>, key, item) {
       if (typeof item !== "object" || item === null) return item;
       holders.length = originals.length = holders.indexOf(this) + 1;
       if (originals.includes(this[key])) return "[Circular]";
+      if (seen.has(this[key]) && repeats-- < 0) return "[Repeated]";
+      seen.add(this[key]);
       holders.push(item);
       originals.push(this[key]);
       return item;
@@ -57,7 +67,8 @@ export function createCodec(native: Kernel["native"]): Codec {
       if (simple(value) || (Array.isArray(value) && value.length < 8 && value.every(simple))) return stringify(value);
       tagBytes = keepBytes;
       const lent = conversions.filter(([prototype, toJSON]) =>
-        !("toJSON" in prototype) && defineProperty(prototype, "toJSON", { value: toJSON, configurable: true })
+        !("toJSON" in prototype) &&
+        defineProperty(prototype, "toJSON", { __proto__: null, value: toJSON, configurable: true } as object)
       );
       try {
         return stringify(value);

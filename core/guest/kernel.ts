@@ -27,7 +27,7 @@ type Fields = Record<string, unknown>;
 /** Boots the guest, and returns the one function by which the engine enters it. `load` evaluates a part's text. */
 export function boot(bridge: Bridge, makers: Makers, provides: string[][], load: <T>(source: string) => T) {
   const RESULT_CHARS = 4000;
-  const { parse, stringify } = JSON;
+  const { parse, stringify } = JSON, { defineProperty, keys } = Object, { isArray } = Array;
   const scope = makers.createScope(), { host } = scope;
   const inspect = makers.createInspect(), sample = makers.createSample(), seed = makers.seedableRandom();
   const codec = makers.createCodec(native);
@@ -42,7 +42,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
     const buffer = bytes?.buffer.slice(bytes.byteOffset, bytes.byteOffset + bytes.length) as ArrayBuffer | undefined;
     const answer = bridge(name, stringify(input) ?? "null", buffer)!;
     if (typeof answer !== "string") return new Uint8Array(answer) as T;
-    const { value, error, message } = parse(answer);
+    const [value, error, message] = parse(answer);
     if (!error) return value;
     if (error === "TypeError" || error === "RangeError") throw new host[error as "TypeError"](message);
     throw Object.assign(new Error(message), { name: error });
@@ -54,7 +54,28 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
   }
 
   function uncaught(error: unknown): void {
-    bridge("warn", stringify(`Uncaught ${error instanceof Error ? error : inspect(error, 500)}`));
+    bridge("warn", stringify(`Uncaught ${thrownText(error)}`));
+  }
+
+  function thrownText(thrown: unknown): string {
+    try {
+      if (thrown instanceof Error) return `${thrown.name}: ${thrown.message}`;
+    } catch {
+      // Its name or its message is not text.
+    }
+    return inspect(thrown, RESULT_CHARS);
+  }
+
+  /** JSON that no `toJSON` on a prototype can alter. */
+  function exact(value: unknown): string {
+    if (typeof value !== "object" || value === null) return stringify(value) ?? "null";
+    const names = keys(value), fields = value as Fields;
+    let text = "";
+    for (let i = 0; i < names.length; i++) {
+      if (isArray(value)) text += `,${exact(value[i])}`;
+      else if (fields[names[i]] !== undefined) text += `,${stringify(names[i])}:${exact(fields[names[i]])}`;
+    }
+    return isArray(value) ? `[${text.slice(1)}]` : `{${text.slice(1)}}`;
   }
 
   const link = (entry: string, sources: Fields) => (bridge("modules", stringify(sources)), importNative(entry));
@@ -74,9 +95,9 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
   function install({ name, source }: Stub): void {
     const [first, member] = name.split(".");
     const call = (...args: unknown[]) => pending.call(name, args);
-    Object.defineProperty(call, "cancel", { value: pending.cancel });
+    call.cancel = pending.cancel;
     const made = source ? load<(call: unknown, host: unknown) => object>(`(${source})`)(call, host) : call;
-    if (typeof made === "function") Reflect.defineProperty(made, "name", { value: name });
+    if (typeof made === "function") Reflect.defineProperty(made, "name", { __proto__: null, value: name } as object);
     if (member) (namespaces[first] ??= {})[member] = made;
     // A name can be a function and a namespace at once, as `show` and `show.chart` are.
     else namespaces[first] = Object.assign(made as Fields, namespaces[first]);
@@ -97,12 +118,12 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
     const error = !ok && value instanceof Error ? value : undefined;
     return {
       ok,
-      text: error ? `${error.name}: ${error.message}` : inspect(value, RESULT_CHARS),
-      stack: error && String(error.stack),
+      text: ok ? inspect(value, RESULT_CHARS) : thrownText(value),
+      stack: typeof error?.stack === "string" ? error.stack : undefined,
       code: pending.codeOf(error),
       sample: ok ? sample(value) : "threw",
       shadowed: start.names.length ? scope.shadowing(start.names) : undefined,
-      cancelledTimers: pending.drop(),
+      ...pending.drop(),
       traces: tracer.take(),
     };
   }
@@ -115,14 +136,15 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
     if (!names.length) make();
   });
   for (const [name, timer] of Object.entries(pending.timers)) scope.provide(name, () => timer);
-  Object.defineProperty(globalThis, "$_", { writable: true });
+  defineProperty(globalThis, "$_", { writable: true });
   // What rewritten snippets call: see core/sandbox/rewrite.ts.
-  Object.defineProperty(globalThis, "$lambkin", {
+  defineProperty(globalThis, "$lambkin", {
     value: Object.freeze({
       host,
       call: tracer.call,
       pass: tracer.pass,
-      watch: (value: unknown) => void (value instanceof Promise && value.catch(uncaught)),
+      watch: pending.watch,
+      watchEach: (fn: (...args: unknown[]) => unknown) => (...args: unknown[]) => pending.watch(fn(...args)),
       async import(specifier: unknown) {
         const { entry, sources } = await pending.call("import", [`${specifier}`]) as { entry: string; sources: Fields };
         return link(entry, sources);
@@ -159,7 +181,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
   };
   return (name: keyof typeof operations, first: never, second: never): string | undefined => {
     const answer = (operations[name] as (first: never, second: never) => unknown)(first, second);
-    return answer === undefined || name === "run" ? undefined : stringify(answer);
+    return answer === undefined || name === "run" ? undefined : exact(answer);
   };
 }
 

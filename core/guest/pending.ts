@@ -12,6 +12,7 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
   let waiting: Record<number, (json: string) => void> = create(null);
   /** Timer ids outlive their eval, so they are never reused. Each maps to the number of its next firing. */
   let armed: Record<number, { n: number; quiet?: boolean }> = create(null);
+  let watched = { unfinished: 0 };
   let lastTimer = 0, made = 0, calls = 0, timers = 0, limit = 0, refusal = "";
 
   function pastLimit(message: string): Error {
@@ -38,7 +39,8 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
         if (answer[0] !== "!") return resolve(answer ? codec.decode(answer) : undefined);
         const { code, message } = codec.decode(answer.slice(1)) as { code: string; message: string };
         codes.set(error, code);
-        Object.defineProperty(error, "message", { value: message, writable: true, configurable: true });
+        const property = { __proto__: null, value: message, writable: true, configurable: true };
+        Object.defineProperty(error, "message", property);
         reject(Object.assign(error, { code }));
       });
       calls++;
@@ -49,6 +51,15 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
     return promise;
   }
 
+  /** Follows a promise that nobody awaits, whose rejection would otherwise vanish. */
+  function watch(value: unknown): void {
+    if (Array.isArray(value) && value[0] instanceof Promise) value.forEach(watch);
+    if (!(value instanceof Promise)) return;
+    const counted = watched;
+    counted.unfinished++;
+    value.then(undefined, uncaught).then(() => counted.unfinished--);
+  }
+
   function arm(id: number, callback: Callback, ms: unknown, args: unknown[], repeat: boolean): number {
     if (typeof callback !== "function") throw new TypeError("A timer takes a function as its first argument.");
     const n = expect(() => {
@@ -56,8 +67,7 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
       delete armed[id];
       if (repeat) arm(id, callback, ms, args, true);
       try {
-        const value = callback(...args);
-        if (value instanceof Promise) value.catch(uncaught);
+        watch(callback(...args));
       } catch (error) {
         uncaught(error);
       }
@@ -78,6 +88,7 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
 
   return {
     call,
+    watch,
     cancel: (promise: object) => cancellers.get(promise)?.(),
     timers: {
       setTimeout: (callback: Callback, ms: unknown, ...args: unknown[]) => arm(++lastTimer, callback, ms, args, false),
@@ -96,13 +107,15 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
       delete waiting[+n];
       deliver(answer);
     },
-    /** Ends the eval: nothing more can be started. Gives the number of timers that this cancels. */
-    drop(): number {
-      const cancelled = timers && Object.values(armed).filter(({ quiet }) => !quiet).length;
+    /** Ends the eval: nothing more can be started. Says what this cuts short. */
+    drop(): { cancelledTimers: number; unfinished: number } {
+      const { unfinished } = watched;
+      watched = { unfinished: 0 };
+      const cancelledTimers = timers && Object.values(armed).filter(({ quiet }) => !quiet).length;
       waiting = create(null), armed = create(null);
       calls = timers = limit = 0;
       refusal = "The eval has ended.";
-      return cancelled;
+      return { cancelledTimers, unfinished };
     },
     pastLimit,
     made: () => made,

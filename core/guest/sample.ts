@@ -9,7 +9,11 @@ export function createSample(): (value: unknown) => string {
     let left = 200;
     function sample(value: unknown): string {
       left--;
-      if (typeof value === "string") return `s${value.length}:${value.slice(0, 100)}${value.slice(-100)}`;
+      if (typeof value === "string") {
+        // The frames of a stack trace name lines of the prelude, which differ between releases and builds.
+        const text = value.length < 20_000 && value.includes("    at ") ? value.replace(/ {4}at .*\n?/g, "") : value;
+        return `s${text.length}:${text.slice(0, 100)}${text.slice(-100)}`;
+      }
       if (typeof value === "function" || typeof value === "symbol" || typeof value === "bigint") return typeof value;
       if (typeof value !== "object" || value === null) return `${value}`;
       const names = isArray(value) ? undefined : getPrototypeOf(value) === prototype ? keys(value) : [];

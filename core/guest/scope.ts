@@ -12,7 +12,7 @@ export interface Scope {
   /** Gives a skill its name, unless the session has its own definition. */
   offer(name: string, skill: unknown): void;
   forget(names: string[]): void;
-  /** What the session has defined. Like `members`, it runs none of the session's code. */
+  /** What the session has defined. Like `members`, it runs no getters. */
   list(inspect: Kernel["inspect"]): HeapEntry[];
   members(path: string[]): string[];
 }
@@ -50,7 +50,7 @@ export function createScope(): Scope {
     declare(names) {
       for (let i = 0; i < names.length; i++) if (!hasOwn(globals, names[i])) put(names[i], undefined);
     },
-    shadowing: (names) => names.filter((name) => name !== "host" && name in host && isOwn(name)),
+    shadowing: (names) => names.filter((name) => name in host && isOwn(name)),
     offer(name, skill) {
       if (globals[name] === undefined || globals[name] === skills[name]) globals[name] = skills[name] = skill;
     },

@@ -14,7 +14,6 @@ export interface Tracer {
 export function createTracer(callsMade: () => number): Tracer {
   const WATCHED_CALLS = 20, EXAMPLES = 3, EXAMPLE_CHARS = 2000;
   const globals = globalThis as Record<string, unknown>;
-  const { parse, stringify } = JSON;
   let seen: Map<unknown, { name: string; started: number; trace: Trace }> | undefined;
 
   function recordOf(name: string, fn: unknown) {
@@ -25,23 +24,33 @@ export function createTracer(callsMade: () => number): Tracer {
     return record;
   }
 
-  /** A copy of a value, if it is small and JSON keeps all of it. */
-  function copy(value: unknown): { value?: Json } | undefined {
+  /** A copy of a value, if it is small and JSON keeps all of it. It runs no getters. */
+  function copy(root: unknown): { value?: Json } | undefined {
     let left = EXAMPLE_CHARS;
+    function clone(value: unknown): Json {
+      left -= typeof value === "string" ? value.length : 4;
+      const simple = value === null || typeof value === "string" || typeof value === "boolean" ||
+        Number.isFinite(value);
+      if (left >= 0 && simple) return value as Json;
+      const field = (key: string | number) => clone(Object.getOwnPropertyDescriptor(value, key)?.value);
+      if (left >= 0 && Array.isArray(value)) {
+        return Array.from({ length: Math.min(value.length, left + 1) }, (_, i) => field(i));
+      }
+      if (left < 0 || Object.getPrototypeOf(value) !== Object.prototype) throw new RangeError();
+      return Object.fromEntries(Object.keys(value as object).map((key) => (left -= key.length, [key, field(key)])));
+    }
     try {
-      return value === undefined ? {} : {
-        value: parse(stringify(value, function (this: Record<string, unknown>, key, item) {
-          const kept = item === null || typeof item === "string" || typeof item === "boolean" ||
-            Number.isFinite(item) || Array.isArray(item) || Object.getPrototypeOf(item) === Object.prototype;
-          left -= key.length + (typeof item === "string" ? item.length : 4);
-          if (!kept || item !== this[key] || left < 0) throw new RangeError();
-          return item;
-        })),
-      };
+      return root === undefined ? {} : { value: clone(root) };
     } catch {
       return undefined;
     }
   }
+
+  // A function's text is as it was written, without the marks that core/sandbox/rewrite.ts left in it.
+  const { toString } = Function.prototype;
+  Function.prototype.toString = function () {
+    return toString.call(this).replace(/\$lambkin\.(?:(?:call|pass)\("[^"]+",([^)]+)\)|(import))/g, "$1$2");
+  };
 
   return {
     call(name, fn) {

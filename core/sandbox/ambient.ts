@@ -15,6 +15,9 @@ const ALL_NATIVES: Record<string, Native> = {
   fromBase64: { run: fromBase64 },
 };
 
+/** A native's answer is `[value]`, `[]` for undefined, or `[null, errorName, message]`. */
+const answerOf = (value: unknown) => value === undefined ? "[]" : JSON.stringify([value]);
+
 /** What one eval can read without a host call: clock, time zone and natives. Live it records; in replay it repeats. */
 export class Ambient {
   readonly #clock: number[];
@@ -52,18 +55,20 @@ export class Ambient {
   native(name: string, input: string, bytes: Uint8Array<ArrayBuffer>): string | Uint8Array {
     const { zone, locale, recorded } = this.surroundings;
     const native = ALL_NATIVES[name];
-    const key = native.recorded && fingerprint(name + input);
-    if (key && key in this.#answers) return this.#answers[key];
-    let answer: string;
+    const keep = (answer: () => string) => {
+      const key = fingerprint(name + input), kept = this.#answers[key] ?? answer();
+      if (!(key in this.#answers) && !recorded && this.#answered++ < RECORDED_ANSWERS) this.#answers[key] = kept;
+      return kept;
+    };
+    const run = () => native.run(JSON.parse(input) as never, { bytes, zone, locale });
     try {
-      const value = native.run(JSON.parse(input) as never, { bytes, zone, locale });
-      if (value instanceof Uint8Array) return value;
-      answer = JSON.stringify({ value });
+      if (native.recorded) return keep(() => answerOf(run()));
+      const value = run();
+      return value instanceof Uint8Array ? value : answerOf(value);
     } catch (error) {
-      answer = JSON.stringify({ error: error instanceof Error ? error.name : "Error", message: messageOf(error) });
+      // Hosts word their errors differently.
+      return keep(() => JSON.stringify([null, error instanceof Error ? error.name : "Error", messageOf(error)]));
     }
-    if (key && !recorded && this.#answered++ < RECORDED_ANSWERS) this.#answers[key] = answer;
-    return answer;
   }
 
   finish(): { reads?: Reads; departed?: boolean } {

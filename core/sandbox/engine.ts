@@ -24,7 +24,8 @@ export class Engine {
 
   async handle(request: Request): Promise<Response> {
     const response: Response = this.#response = {};
-    this.#deadline = performance.now() + (request.budgetMs ?? Infinity);
+    const began = performance.now();
+    this.#deadline = began + (request.budgetMs ?? Infinity);
     try {
       if (request.op === "boot") await this.#boot(request.bytes!, request);
       else this.#perform(request);
@@ -32,6 +33,7 @@ export class Engine {
       // After any host exception, such as the host's own stack running out, the instance's state is unknown.
       this.#fatal ??= { cause: "crash", detail: messageOf(error) };
     }
+    response.ms = performance.now() - began;
     return this.#fatal ? { fatal: this.#fatal, logs: response.logs } : response;
   }
 
@@ -55,11 +57,16 @@ export class Engine {
       case "install":
         return void this.#enter("install", JSON.stringify(request.stubs));
       case "abandon":
-      case "list":
-        return void (this.#response.answer = this.#enter(request.op));
+        return void this.#enter("abandon");
       case "forget":
-      case "members":
-        return void (this.#response.answer = this.#enter(request.op, JSON.stringify(request.names)));
+        return void this.#enter("forget", JSON.stringify(request.names));
+      case "list":
+      case "members": {
+        // Looking can run a proxy's traps, which no log would hold, so the heap is put back afterwards.
+        const before = this.#machine.image();
+        this.#response.answer = this.#enter(request.op, JSON.stringify("names" in request ? request.names : []));
+        return void this.#machine.restore(before);
+      }
     }
   }
 

@@ -85,12 +85,14 @@ export async function explain(
   if (text === "InternalError: stack overflow") hint = "The recursion is endless, or too deep: use a loop.";
 
   // The place where it happened, and the line of this snippet that led there.
-  for (const frame of new Set([frames[0], frames.find((frame) => frame.evalId === evalId && !frame.skill)])) {
-    const source = frame && await sourceOf(frame.evalId);
+  const own = frames.findLast((frame) => frame.evalId === evalId && !frame.skill);
+  const elsewhere = own && (own.line !== frames[0].line || frames[0].evalId !== evalId || frames[0].skill);
+  for (const frame of elsewhere ? [frames[0], own] : frames.slice(0, 1)) {
+    const source = await sourceOf(frame.evalId);
     if (!source) continue;
     const skill = source.skills?.find(({ name }) => name === frame.skill);
     const code = skill?.source ?? source.code, script = skill?.source ?? source.scripts[frame.script];
-    if (frame === frames[0] && text.startsWith("TypeError")) {
+    if (frame === frames[0] && /^(TypeError|SyntaxError: unexpected token: .object)/.test(text)) {
       const callee = text === "TypeError: not a function" && calleeAt(script, frame);
       if (callee) message = `TypeError: ${callee} is not a function`;
       if (UNAWAITED.test(code)) hint = "Host functions return promises: is an `await` missing?";

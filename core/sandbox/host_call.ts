@@ -25,7 +25,7 @@ export async function hostCall(
   const { session, secrets, gate, limits, options: { hooks } } = runtime;
   const capability = runtime.capabilities.get(name);
   const entry: Extract<Entry, { type: "call" }> = { type: "call", n, name, hash: fingerprint(json), summary: name };
-  let result: string | undefined, error;
+  let result: string | undefined, error, ran = false;
   try {
     if (!capability) throw new LambkinError("not_available", `${name} does not exist here. help() lists what does.`);
     const call: Call = {
@@ -36,7 +36,7 @@ export async function hostCall(
     const action = await capability.plan(args, call);
     const risk = action.risk ?? capability.risk;
     entry.summary = oneLine(secrets.scrub(action.summary), 300);
-    await runHook(hooks, "beforeCall", { name, args, risk, summary: entry.summary });
+    await runHook(hooks, "beforeCall", { name, args, risk, summary: entry.summary }, signal);
     await call.authorize(action);
     signal.throwIfAborted();
 
@@ -44,7 +44,8 @@ export async function hostCall(
     if (risk !== "read") await session.log.flush();
     signal.throwIfAborted();
     const value = await action.run();
-    await runHook(hooks, "afterCall", { name, args, value });
+    ran = risk !== "read";
+    await runHook(hooks, "afterCall", { name, args, value }, signal);
     result = toWire(secrets.scrubValue(value));
     if (result && result.length > limits.resultMb * MB) {
       result = undefined;
@@ -52,7 +53,10 @@ export async function hostCall(
     }
   } catch (thrown) {
     const { code, message } = failureOf(thrown);
-    error = { code, message: secrets.scrub(message) };
+    error = {
+      code,
+      message: secrets.scrub(ran ? `${name} ran, so do not repeat it, but its result is lost: ${message}` : message),
+    };
     if (!entry.risk && !evalAborted.aborted) session.add(entry);
   }
   const stored = evalAborted.aborted ? {} : await session.log.put(result);

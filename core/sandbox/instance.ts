@@ -2,7 +2,9 @@ import { LambkinError, messageOf } from "../../memory/errors.ts";
 import type { Isolate, IsolateSource, Request, Response } from "./protocol.ts";
 
 /** How long past its budget the engine may take to stop itself, which keeps its logs, before it is killed. */
-const GRACE_MS = 300;
+const GRACE_MS = 200;
+/** If this process was suspended or blocked, the response may be waiting unread. This much time goes to reading it. */
+const LAST_LOOK_MS = 100;
 
 /** One engine in one isolate. It is never repaired: after anything fatal it is dead, and the next is built by replay. */
 export class Instance {
@@ -33,9 +35,9 @@ export class Instance {
   /** A long native call is never polled, so the budget is also kept from out here. Rejects if the isolate is lost. */
   async send(request: Request): Promise<Response> {
     const overdue = Promise.withResolvers<Response>();
-    const timer = request.budgetMs === undefined
-      ? undefined
-      : setTimeout(() => overdue.resolve({ fatal: { cause: "time" } }), request.budgetMs + GRACE_MS);
+    const lastLook = () => timer = setTimeout(() => overdue.resolve({ fatal: { cause: "time" } }), LAST_LOOK_MS);
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    if (request.budgetMs !== undefined) timer = setTimeout(lastLook, request.budgetMs + GRACE_MS);
     try {
       const response = await Promise.race([this.isolate.request(request), overdue.promise]);
       if (response.fatal) await this.kill();

@@ -13,14 +13,16 @@ import type { Fatal, Request, Response } from "./protocol.ts";
 const CALLS_AT_ONCE = 64;
 const LOG_CHARS = 4000;
 
+export type Failed = Failure & { effect?: boolean };
 export type Run =
-  & { logs: string; notes: string[]; ms: number; failures: string[] }
+  & { logs: string; notes: string[]; ms: number; failures: Failed[] }
   & ({ last: Response; aborted?: undefined } | { aborted: Failure });
 
 export async function runLive(runtime: Runtime, instance: Instance, start: Request, cancel: AbortSignal): Promise<Run> {
   const { session, limits } = runtime;
   const abort = new AbortController(), { signal } = abort;
-  const ready: Delivery[] = [], logs: string[] = [], notes: string[] = [], failures: string[] = [];
+  const ready: Delivery[] = [], logs: string[] = [], failures: Failed[] = [];
+  const notes = new Set<string>(), routineNotes = new Set<string>();
   const timers = new Map<number, ReturnType<typeof setTimeout>>();
   const inFlight = new Map<number, AbortController>();
   const running = createQueue(CALLS_AT_ONCE);
@@ -40,7 +42,7 @@ export async function runLive(runtime: Runtime, instance: Instance, start: Reque
   const arrive = (delivery: Delivery) => void (ready.push(delivery), wake());
   const context = {
     runtime,
-    note: (text: string) => void notes.push(text),
+    note: (text: string, options?: { routine: boolean }) => void (options?.routine ? routineNotes : notes).add(text),
     waitForUser: <T>(answer: Promise<T>) => (waiting.hold(), answer.finally(() => waiting.release())),
   };
 
@@ -76,14 +78,21 @@ export async function runLive(runtime: Runtime, instance: Instance, start: Reque
       }
       const { entry, answer, effect } = delivery;
       if (entry.type === "tick" && !timers.delete(entry.n)) continue;
-      if (entry.type === "return" && entry.error && entry.error.code !== "aborted") failures.push(entry.error.message);
+      if (entry.type === "return" && entry.error && entry.error.code !== "aborted") {
+        failures.push({ ...entry.error, effect });
+      }
       session.add(entry);
       if (effect) await session.log.flush();
       return { op: "deliver", n: entry.n, answer };
     }
   }
 
-  const summary = () => ({ logs: clip(logs.join("\n"), LOG_CHARS), notes, ms, failures });
+  const summary = () => ({
+    logs: clip(logs.join("\n"), LOG_CHARS),
+    notes: [...first(routineNotes, 5), ...first(notes, 20)],
+    ms,
+    failures,
+  });
   cancel.addEventListener("abort", cancelled);
   try {
     if (cancel.aborted) cancelled();
@@ -91,7 +100,7 @@ export async function runLive(runtime: Runtime, instance: Instance, start: Reque
       const began = performance.now();
       const response = await instance.send({ ...request, budgetMs: limits.timeoutSeconds * 1000 - ms })
         .catch((error): Response => ({ fatal: { cause: "crash", detail: messageOf(error) } }));
-      ms += performance.now() - began;
+      ms += response.ms ?? performance.now() - began;
       for (const line of response.logs ?? []) logs.push(line.text), session.emit(line);
       signal.throwIfAborted();
       if (response.fatal || ms > limits.timeoutSeconds * 1000 && !response.ending) {
@@ -111,6 +120,10 @@ export async function runLive(runtime: Runtime, instance: Instance, start: Reque
     cancel.removeEventListener("abort", cancelled);
     for (const timer of timers.values()) clearTimeout(timer);
   }
+}
+
+function first(notes: Set<string>, most: number): string[] {
+  return [...notes].slice(0, most).concat(notes.size > most ? `And ${notes.size - most} more like these.` : []);
 }
 
 function fatalError({ cause, detail }: Fatal, { limits }: Runtime): LambkinError {

@@ -23,7 +23,7 @@ export interface Outside {
 export interface Machine {
   context: QuickJSContext;
   usedBytes(): number;
-  /** Collects cycles if the heap has grown. QuickJS counts allocations, not bytes, and would wait too long. */
+  /** Collects cycles if the heap has grown, or is large. QuickJS counts allocations, not bytes, and would wait too long. */
   tidy(): void;
   /** Copies the memory of an idle instance. */
   image(): Uint8Array<ArrayBuffer>;
@@ -80,7 +80,7 @@ export async function createMachine(
     context,
     usedBytes,
     tidy() {
-      if (usedBytes() === collectedAt) return;
+      if (usedBytes() === collectedAt && usedBytes() - HEAP_START < heapBytes / 16) return;
       collectSoon();
       context.newObject().dispose();
     },

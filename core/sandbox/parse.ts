@@ -43,7 +43,10 @@ function parseJavaScript(source: string): Snippet {
     snippet = parseScript(source);
   } catch (error) {
     const before = source.slice(0, (error as ParseError).pos ?? 0);
-    for (const { 0: lead, index } of [...before.matchAll(/(?:^|[;}])[ \t]*(?=\{)/gm)].slice(-8)) {
+    const braces = (pattern: RegExp) => [...before.matchAll(pattern)].slice(-4);
+    for (
+      const { 0: lead, index } of [...braces(/^(?=\{)|(?<!.|\n)\s+(?=\{)/gm), ...braces(/(?:^|[;}])[ \t]*(?=\{)/gm)]
+    ) {
       const object = endingInObject(source, index + lead.length);
       if (object) return object;
     }
@@ -53,20 +56,26 @@ function parseJavaScript(source: string): Snippet {
   return tail?.type === "BlockStatement" && endingInObject(source, tail.start) || snippet;
 }
 
+async function parseTypeScript(source: string): Promise<Snippet> {
+  const { transform } = await import("sucrase");
+  const options = { disableESTransforms: true, keepUnusedImports: true };
+  return parseJavaScript(transform(source, { transforms: ["typescript"], ...options }).code);
+}
+
 /** Throws `syntax_error`, with the line. */
 export async function parseSnippet(code: string): Promise<Snippet> {
   const source = code.replace(/^\uFEFF?#!.*/, "").replace(/^(\s*)```[\w-]*[ \t]*(?=\r?\n)/, "$1")
     .replace(/\n[ \t]*```\s*$/, "\n")
     // The bindings cannot carry half a surrogate pair, but an escape for it means the same.
     .replace(/\p{Surrogate}/gu, (half) => `\\u${half.charCodeAt(0).toString(16)}`);
+  // `new Set<string>(a)` is also JavaScript, but nobody means those comparisons.
+  const typed = /[\w$]<[\w$[\], |]+>\(/.test(source) && await parseTypeScript(source).catch(() => undefined);
   try {
-    return parseJavaScript(source);
+    return typed || parseJavaScript(source);
   } catch (first) {
     let error = first as ParseError;
     try {
-      const { transform } = await import("sucrase");
-      const options = { disableESTransforms: true, keepUnusedImports: true };
-      return parseJavaScript(transform(source, { transforms: ["typescript"], ...options }).code);
+      return await parseTypeScript(source);
     } catch (second) {
       // The reader that came further has found the real mistake.
       if (((second as ParseError).loc?.line ?? 0) > (error.loc?.line ?? 0)) error = second as ParseError;

@@ -68,6 +68,8 @@ export interface Response {
   departed?: boolean;
   /** The instance is beyond use, and must be dropped. */
   fatal?: Fatal;
+  /** The engine's own time, without that of the way there and back. */
+  ms?: number;
   heapBytes?: number;
   answer?: unknown;
   bytes?: Uint8Array<ArrayBuffer>;
@@ -86,6 +88,8 @@ export interface Ending {
   sample: string;
   shadowed?: string[];
   cancelledTimers: number;
+  /** Async calls that nobody awaited, and that had not finished. */
+  unfinished: number;
   traces?: Record<string, Trace>;
 }
 

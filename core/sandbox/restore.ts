@@ -1,6 +1,6 @@
 /** Builds the heap that a session's path describes: the newest image, then replay of what came after it. */
 import { LambkinError, messageOf } from "../../memory/errors.ts";
-import { MB } from "../limits.ts";
+import { LIMITS, MB } from "../limits.ts";
 import type { Session } from "../session.ts";
 import { oneLine } from "../text.ts";
 import { findImage } from "./images.ts";
@@ -27,6 +27,7 @@ export async function restore(
 ): Promise<Restored> {
   /** Evals that killed an instance in replay: why, and whether even their functions did. */
   const fatal = new Map<number, { reason: string; wholly: boolean }>();
+  const retried = new Set<number>();
   while (true) {
     const [instance, image, { replayEval, restoreFunctions }] = await Promise.all([
       booting,
@@ -55,10 +56,10 @@ export async function restore(
         const lost = diedInReplay || known?.wholly ? [] : await restoreFunctions(instance, record);
         departures.push({ record, reason, lost });
         if (instance.alive) continue;
-        // An eval that was given more heap than there is now gets it again, before anything is given up.
-        if (record.eval.limits.heapMb > heapMb) heapMb = Math.min(record.eval.limits.heapMb, 2000);
-        else fatal.set(event.id, { reason, wholly: !diedInReplay });
-        if (!diedInReplay) fatal.set(event.id, { reason, wholly: true });
+        // Before anything is given up, an eval gets a second try, and the heap that it had the first time.
+        heapMb = Math.max(heapMb, Math.min(record.eval.limits.heapMb, LIMITS.heapMb.max));
+        if (retried.has(event.id)) fatal.set(event.id, { reason, wholly: !diedInReplay });
+        retried.add(event.id);
         break;
       }
       if (instance.alive) {

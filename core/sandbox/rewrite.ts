@@ -51,22 +51,55 @@ export function rewrite({ source, program }: Snippet, trace: string[] = []): Scr
     edits.replace(node, `void(${targets.join("")}await $lambkin.import(${node.source.raw}));`);
   }
 
+  const returned = new Set<AnyNode>();
   function returnValue(node: AnyNode | null | undefined): void {
-    if (node?.type === "ExpressionStatement") wrap(node, "return(");
+    if (node?.type === "ExpressionStatement") returned.add(node);
     if (node?.type === "BlockStatement") returnValue(node.body.findLast(({ type }) => !/^(Empty|Function)/.test(type)));
     if (node?.type === "IfStatement") [node.consequent, node.alternate].forEach(returnValue);
     if (node?.type === "TryStatement") [node.block, node.handler?.body].forEach(returnValue);
   }
 
+  statements.forEach((node, index) => {
+    const written = program.body[index];
+    if (written !== node) edits.replace({ start: written.start, end: node.start }, ";");
+    if (node.type === "ImportDeclaration") assignImports(node);
+    if (node.type === "ExportNamedDeclaration" || node.type === "ExportAllDeclaration") edits.replace(node, ";");
+    if (node.type === "ExportDefaultDeclaration") {
+      const keywords = /export\s+default/y;
+      keywords.lastIndex = node.start;
+      edits.replace({ start: node.start, end: node.start + (keywords.exec(source)?.[0].length ?? 0) }, "");
+      wrap(node, node === tail ? "return(" : "void(");
+    }
+    if (node.type === "ClassDeclaration") names.add(node.id.name), wrap(node, `void(${node.id.name}=`);
+  });
+
   // `var` and, in sloppy code, a function in a block belong to the global scope from any depth.
   const loopHeads = new Map<AnyNode, "init" | "left">();
+  let inBlocks = "";
+  returnValue(tail);
   recursive(program, undefined, {
     Expression() {},
     Class() {},
-    FunctionDeclaration(node) {
-      if (strict || !node.id || statements.includes(node as Program["body"][number])) return;
-      names.add(node.id.name);
-      edits.insert(node.end, `globalThis.${node.id.name}=${node.id.name};`);
+    Function() {},
+    BlockStatement(node, _, walk) {
+      for (const inner of strict ? [] : node.body) {
+        if (inner.type !== "FunctionDeclaration" || inner.async || inner.generator) continue;
+        const { name } = inner.id;
+        names.add(name);
+        inBlocks += `var ${name}=$lambkin.host.globalThis.${name};`;
+        edits.insert(node.start + 1, `$lambkin.host.globalThis.${name}=${name};`);
+      }
+      for (const inner of node.body) walk(inner, undefined);
+    },
+    ExpressionStatement(node) {
+      const { expression } = node, call = expression.type === "CallExpression" ? expression : undefined;
+      // A rejection that nobody awaits would vanish.
+      if (returned.has(node) || call) wrap(node, returned.has(node) ? "return(" : "$lambkin.watch(");
+      const [callback] = call?.arguments ?? [], { callee } = call ?? {};
+      const each = callee?.type === "MemberExpression" && source.slice(callee.property.start, callee.end) === "forEach";
+      if (!each || !callback || !("async" in callback && callback.async)) return;
+      edits.insert(callback.start, "$lambkin.watchEach(");
+      edits.insert(callback.end, ")");
     },
     ForStatement: (node, _, walk) => walkLoop(node.init, "init", node.body, walk),
     ForInStatement: (node, _, walk) => walkLoop(node.left, "left", node.body, walk),
@@ -85,24 +118,16 @@ export function rewrite({ source, program }: Snippet, trace: string[] = []): Scr
     walk(body, undefined);
   }
 
-  statements.forEach((node, index) => {
-    const written = program.body[index];
-    if (written !== node) edits.replace({ start: written.start, end: node.start }, ";");
-    if (node.type === "ImportDeclaration") assignImports(node);
-    if (node.type === "ExportNamedDeclaration" || node.type === "ExportAllDeclaration") edits.replace(node, ";");
-    if (node.type === "ExportDefaultDeclaration") {
-      const keywords = /export\s+default/y;
-      keywords.lastIndex = node.start;
-      edits.replace({ start: node.start, end: node.start + (keywords.exec(source)?.[0].length ?? 0) }, "");
-      wrap(node, node === tail ? "return(" : "void(");
-    }
-    if (node.type === "ClassDeclaration") names.add(node.id.name), wrap(node, `void(${node.id.name}=`);
-    // A rejection that nobody awaits would vanish.
-    if (node !== tail && node.type === "ExpressionStatement" && node.expression.type === "CallExpression") {
-      wrap(node, "$lambkin.watch(");
-    }
-  });
-  returnValue(tail);
+  // A direct `eval` would declare its names in the async function, where they would end with the snippet.
+  if (source.includes("eval")) {
+    recursive(program, undefined, {
+      Function() {},
+      CallExpression({ callee, arguments: args }, _, walk) {
+        if (callee.type === "Identifier" && callee.name === "eval") edits.replace(callee, "$lambkin.host.eval");
+        for (const part of [callee, ...args]) walk(part, undefined);
+      },
+    });
+  }
   redirectImports(program, edits);
   if (trace.length) traceCallSites(program, edits, trace);
 
@@ -116,7 +141,7 @@ export function rewrite({ source, program }: Snippet, trace: string[] = []): Scr
   for (const node of hoisted) edits.replace(node, ";");
   return {
     functions: functions && (strict ? '"use strict";' : "") + functions,
-    body: `(async()=>{${edits.render()}\n})`,
+    body: `(async()=>{${inBlocks}${edits.render()}\n})`,
     names: [...names],
   };
 }

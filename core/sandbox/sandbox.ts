@@ -1,8 +1,8 @@
+import { LambkinError } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
 import type { Event, Stub } from "../events.ts";
 import { MB } from "../limits.ts";
 import type { Session } from "../session.ts";
-import { unmarked } from "./edits.ts";
 import { saveImage } from "./images.ts";
 import { Instance } from "./instance.ts";
 import type { HeapEntry, IsolateSource } from "./protocol.ts";
@@ -54,7 +54,7 @@ export class Sandbox {
   /** What the session has defined. */
   async list(): Promise<HeapEntry[]> {
     const { answer = [] } = await this.use((instance) => instance.send({ op: "list", budgetMs: 5000 }));
-    return (answer as HeapEntry[]).map((entry) => ({ ...entry, text: unmarked(entry.text) }));
+    return answer as HeapEntry[];
   }
 
   /** The property names of the value at a path from the global object, for completion. */
@@ -92,7 +92,13 @@ export class Sandbox {
       if (event.type === "stubs") { for (const { name, source } of event.stubs) installed.set(name, source); }
     }
     const stubs = options.stubs.filter(({ name, source }) => !installed.has(name) || installed.get(name) !== source);
-    if (stubs.length) await instance.send({ op: "install", stubs: session.add({ type: "stubs", stubs }).stubs });
+    if (stubs.length) {
+      const { fatal } = await instance.send({ op: "install", stubs, budgetMs: 10_000 });
+      if (fatal) {
+        throw new LambkinError("sandbox_failed", "This heap takes no new functions. Rewind, or use another session.");
+      }
+      session.add({ type: "stubs", stubs });
+    }
     this.spent(replayMs);
   }
 
@@ -110,6 +116,8 @@ export class Sandbox {
       return { events, response: await this.#instance.send({ op: "image" }) };
     }).then(async (taken) => {
       if (!taken?.response.bytes) return;
+      // An image must not outlive the notice of what replay has lost.
+      await this.session.log.flush();
       await saveImage(this.session, taken.events, {
         identity: String(taken.response.answer),
         bytes: taken.response.bytes,

@@ -12,6 +12,9 @@ export const methodsPart: Part = {
       }
     }
 
+    // V8's, which code written for Node calls in its error classes. The stack is there already.
+    define(Error, { captureStackTrace() {} });
+
     for (const type of [Number, BigInt]) {
       define(type.prototype, {
         toLocaleString(this: number, locales?: string, options?: Options) {

@@ -12,6 +12,13 @@ Deno.test("a snippet's value is its last expression, as in a console", async () 
     ["{a: 1}", { a: 1 }],
     ["{a: 1, b: [2]};", { a: 1, b: [2] }],
     ["{}", {}],
+    [` {\n rows: [\n${"  {a: 1},\n".repeat(9)} ].length,\n n: 9\n}`, { rows: 9, n: 9 }],
+    [`0\n{\n rows: [\n${"  {a: 1},\n".repeat(9)} ].length,\n n: 9\n}`, { rows: 9, n: 9 }],
+    ["const five = 5; if (true) { async function five() {} } five", 5],
+    ["try { go(); function go() { return 'went' } } catch {}", "went"],
+    ["const was = go(); if (false) { function go() {} } was", "went"],
+    ["try { const text = 'var lib = 1; function own() { return 2 }'; eval(text) } finally {}", undefined],
+    ["[lib, own(), (function (local) { return eval('local') })(3)]", [1, 2, 3]],
     ["const n = 2\n{n, twice: n * 2} // both", { n: 2, twice: 4 }],
     ["const m = 2; {m}", { m: 2 }],
     ["{ let inner = 3; inner + 1 }", 4],
@@ -42,6 +49,7 @@ Deno.test("code as models write it runs: fences, TypeScript, export, a hashbang"
     ["7\n```", 7],
     ["#!/usr/bin/env node\n8", 8],
     ["interface P { x: number }\nfunction len<T>(a: T[]): number { return a.length }\nlen([1] as number[])", 1],
+    ["new Set<string>(['a']).size", 1],
     ["enum Colour { Red, Green }\nColour.Green", 1],
     [
       "export function e1() { return 1 }\nexport const e2 = 2, e3 = 3\nexport class E4 {}\nexport { e1 as one }",
@@ -88,6 +96,11 @@ Deno.test("errors name the line, the thing that was not a function, and what to 
     ["function open() {", /Unexpected end of input/],
     ['const fs = require("fs")', /fs\.read/],
     ["process.env.KEY", /secret\("NAME"\)/],
+    [
+      "class E extends Error { constructor() { super(); Error.captureStackTrace(this, E) } }\nthrow new E()",
+      /line 2: throw/,
+    ],
+    ["const odd = new Error(); odd.message = Object.create(null); throw odd", /line 1: const odd/],
     ["throw 'plain'", /plain/],
     ["throw { why: 1 }", /why: 1/],
     ["await new Promise(() => {})", /nothing will ever settle/],
@@ -138,6 +151,9 @@ Deno.test("a shadowed built-in stays on host, and the result says so", async () 
   await valueOf(agent, "const page = 2");
   assert.match(lastOutcome(agent).notes.join(), /host\.page/);
   assert.deepEqual(await valueOf(agent, "[page, await host.page()]"), [2, "original"]);
+  await valueOf(agent, "const host = 'example.com'");
+  assert.match(lastOutcome(agent).notes.join(), /\$lambkin\.host/);
+  assert.equal(await valueOf(agent, "await $lambkin.host.page()"), "original");
 });
 
 Deno.test("redefining the intrinsics breaks neither the bridge nor printing", async () => {
@@ -167,10 +183,16 @@ Deno.test("an eval waits for its host calls, but not for its timers", async () =
 
 Deno.test("failures that nobody awaits are reported", async () => {
   await using agent = await ramAgent({ functions: { save: () => Promise.reject(new Error("the disk said no")) } });
-  await valueOf(agent, "[1].forEach(async () => { await save() }); 'done'");
+  await valueOf(agent, "const saving = save(); 'done'");
   assert.match(lastOutcome(agent).notes.join(), /the disk said no/);
   await valueOf(agent, "async function main() { nope() }\nmain()\n'done'");
   assert.match(lastOutcome(agent).logs, /Uncaught ReferenceError/);
+  for (const code of ["if (true) { main() } 'done'", "[1].forEach(async () => nope())", "[1].map(main); 0"]) {
+    await valueOf(agent, code);
+    assert.match(lastOutcome(agent).logs, /Uncaught ReferenceError/, code);
+  }
+  await valueOf(agent, "async function nap() { await new Promise((r) => setTimeout(r, 60000)) }\nnap(); 0");
+  assert.match(lastOutcome(agent).notes.join(), /1 async call had no `await`/);
 });
 
 Deno.test("evals that are asked for together run one at a time", async () => {
@@ -198,6 +220,10 @@ Deno.test("traces say which calls of a current definition returned, with small e
   });
   const outer = (await agent.runtime.sandbox.list()).find(({ name }) => name === "outer");
   assert.equal(outer.text, "function outer() { return fib(10) }");
+  assert.deepEqual(await valueOf(agent, "let reads = 0; half({ get x() { return ++reads } }); [reads, `${outer}`]"), [
+    0,
+    outer.text,
+  ]);
 });
 
 Deno.test("an error inside a skill names the skill's own line", async () => {
@@ -210,4 +236,43 @@ Deno.test("an error inside a skill names the skill's own line", async () => {
     (await errorOf(agent, "1\ntotal([])")).message,
     /rows\.sum is not a function \(line 3 of the skill total: return rows\.sum\(\);; from line 2: total/,
   );
+});
+
+Deno.test("what libraries add to prototypes breaks neither this start nor the next", async () => {
+  const echo = (value) => value;
+  await using agent = await ramAgent({ functions: { echo } });
+  await valueOf(
+    agent,
+    "for (const name of ['get', 'error', 'value']) Object.defineProperty(Object.prototype, name, { __proto__: null, value() {}, writable: true }); 0",
+  );
+  assert.deepEqual(await valueOf(agent, "await echo({ text: btoa('a') })"), { text: "YQ==" });
+  assert.equal((await errorOf(agent, "await fs.read('/nowhere')")).code, "not_granted");
+  await valueOf(agent, "Array.prototype.toJSON = function () { return 'altered' }; const n = 1");
+  await agent.close();
+  await using again = await ramAgent({ store: agent.store, functions: { echo, added: () => 2 } });
+  assert.equal(await valueOf(again, "const m = n + 1; typeof added + m"), "function2");
+});
+
+Deno.test("a value that is a graph comes out, and an effect whose result cannot says that it ran", async () => {
+  const save = () => {
+    const reply = {};
+    return Object.assign(reply, { reply });
+  };
+  await using agent = await ramAgent({ functions: { save } });
+  const grid = `const cells = Array.from({ length: 36 }, (_, i) => ({ i, near: [] }));
+    for (const cell of cells) for (const d of [-1, 1, -6, 6]) if (cells[cell.i + d]) cell.near.push(cells[cell.i + d]);
+    cells[0]`;
+  assert.equal((await valueOf(agent, grid)).near[0].i, 1);
+  assert.match((await errorOf(agent, "await save()")).message, /save ran, so do not repeat it/);
+});
+
+Deno.test("listing the heap leaves no mark on it", async () => {
+  await using agent = await ramAgent();
+  await valueOf(
+    agent,
+    "var looks = 0, spy = new Proxy({ a: 1 }, { ownKeys: (t) => (looks++, Reflect.ownKeys(t)) }); 0",
+  );
+  assert.equal((await agent.runtime.sandbox.list()).find(({ name }) => name === "spy").text, "{ a: 1 }");
+  assert.deepEqual(await agent.runtime.sandbox.members(["spy"]), ["a"]);
+  assert.deepEqual(await valueOf(agent, "[looks, new URL('http://a/').host]"), [0, "a"]);
 });

@@ -92,3 +92,29 @@ Deno.test("a limit that is unknown or out of range is refused", async () => {
   await assert.rejects(ramAgent({ limits: { timeout: 1 } }), { code: "usage", message: /timeoutSeconds/ });
   await assert.rejects(ramAgent({ limits: { heapMb: NaN } }), { code: "usage", message: /--heap-mb/ });
 });
+
+Deno.test("dropping a large cycle makes room for the next eval", async () => {
+  await using agent = await ramAgent({ limits: { heapMb: 64 } });
+  await valueOf(agent, "let tree = { data: new Uint8Array(35e6) }; tree.root = tree; 0");
+  await valueOf(agent, "tree = null");
+  assert.equal(await valueOf(agent, "new Uint8Array(35e6).length"), 35e6);
+});
+
+Deno.test("a hook that never answers does not keep an eval from being cancelled", async () => {
+  for (const name of ["beforeEval", "afterEval"]) {
+    const cancel = new AbortController();
+    await using agent = await ramAgent({ hooks: { [name]: () => new Promise(() => cancel.abort()) } });
+    assert.equal((await agent.eval("1", { signal: cancel.signal })).error.code, "cancelled");
+  }
+});
+
+Deno.test("time in which the host was blocked does not count against an eval", async () => {
+  await using agent = await ramAgent({ limits: { timeoutSeconds: 1 } });
+  await valueOf(agent, "0");
+  const { isolate } = await agent.runtime.sandbox.use((instance) => instance), send = isolate.request;
+  isolate.request = (request) => {
+    setTimeout(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500), 5);
+    return send(request);
+  };
+  assert.equal(await valueOf(agent, "for (const end = Date.now() + 30; Date.now() < end;); 7"), 7);
+});

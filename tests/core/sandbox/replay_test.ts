@@ -177,3 +177,18 @@ Deno.test("an image stands in for replay, and one that is missing, damaged or st
   await edit(store, (log) => log.replace("var n = 1,", "var edited = true, n = 1,"));
   assert.equal(await replayed(store, "edited", true), 4);
 });
+
+Deno.test("a stack trace or a host's error text in a value is no departure in another build", async () => {
+  const { store } = await homeAfter([
+    "let said; try { new URL('x') } catch (e) { said = e.message } ({ stack: new Error().stack })",
+  ]);
+  // One more line above the snippet moves its frames, as another prelude moves its own.
+  await edit(
+    store,
+    (log) =>
+      log.replace('"code":"let said', '"code":"\\n\\nlet said').replace(/(TypeError\\",\\")[^\\]*/, "$1other host"),
+  );
+  await using agent = await ramAgent({ store });
+  assert.match(await valueOf(agent, "said"), /^other host/);
+  assert.deepEqual(notices(agent), []);
+});
