@@ -3,7 +3,7 @@
  * its function declarations. The second is an async function in which declarations are assignments to globals and
  * the last expression is returned. So any name can be declared again, and a failed declaration poisons nothing.
  */
-import type { AnyNode, ImportDeclaration, Program, VariableDeclaration } from "acorn";
+import type { AnyNode, ImportDeclaration, VariableDeclaration } from "acorn";
 import { recursive } from "acorn-walk";
 import { Edits, lineBreaks } from "./edits.ts";
 import { redirectImports } from "./modules.ts";

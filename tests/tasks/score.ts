@@ -31,14 +31,14 @@ for (
 ) {
   // What a model did with a held-out task is not shown, so that it cannot guide tuning.
   const verbose = flags.verbose && !task.heldOut;
-  function onEvent(event) {
+  const onEvent = (event) => {
     if (event.type === "reply") models.add(event.model);
     if (verbose && /^(eval|outcome|stop)$/.test(event.type)) {
       console.log(
         `    ${event.type}: ${JSON.stringify((event.type === "eval" ? event.code : event.text).slice(0, 400))}`,
       );
     }
-  }
+  };
   const rounds = await attempt(task, { model, limits, onEvent });
   results.push(
     ...rounds.map((round) => ({ ...round, group: `${setOf(task)}, ${round.later ? "later rounds" : "first round"}` })),
