@@ -123,7 +123,7 @@ async function attempt(
 }
 
 function notesOf({ notes, failures, logs }: Run, ending: Ending, text: string, source: string): string[] {
-  const { shadowed = [], cancelledTimers, unfinished } = ending;
+  const { shadowed = [], shapes = [], cancelledTimers, unfinished } = ending;
   // The rejection of a promise that nobody awaits vanishes in the guest, so failed calls are reported from here.
   // But where the code catches, a read that fails is how it finds out that a file is not there yet.
   const catches = /\bcatch\b|allSettled/.test(source);
@@ -134,6 +134,7 @@ function notesOf({ notes, failures, logs }: Run, ending: Ending, text: string, s
     .filter((message) => !(text + logs).includes(message.slice(0, 30)));
   return [
     ...notes,
+    ...shapes,
     ...unseen.slice(0, 3).map((message) => `A host call failed: ${clip(message, 300)}`),
     ...shadowed.map((name) =>
       `\`${name}\` now hides the built-in, which is still there as ${name === "host" ? "$lambkin" : "host"}.${name}.`

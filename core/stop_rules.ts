@@ -63,7 +63,7 @@ export function reportOf(turn: Event[]): string {
   const said = turn.findLast((event) => event.type === "reply" && event.text.trim());
   const request = turn[0].type === "prompt" ? oneLine(turn[0].text, 80) : "";
   return [
-    `Done: ${done.join("; ")}.`,
+    `Done: ${done.join("; ").replace(/\.$/, "")}.`,
     checkpoint && `The model's note: ${oneLine(checkpoint, 600)}`,
     !checkpoint && said?.type === "reply" && `The model last said: ${oneLine(said.text, 300)}`,
     `Left: "${request}" has no answer yet. Variables and functions are kept: say "continue" to go on.`,

@@ -123,6 +123,9 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
       code: pending.codeOf(error),
       sample: ok ? sample(value) : "threw",
       shadowed: start.names.length ? scope.shadowing(start.names) : undefined,
+      shapes: start.shapes && (ok ? value === undefined || value !== value : error instanceof TypeError)
+        ? scope.shapes(start.names)
+        : undefined,
       ...pending.drop(),
       traces: tracer.take(),
     };

@@ -9,6 +9,8 @@ export interface Scope {
   declare(names: string[]): void;
   /** Those of the names that hide a built-in. */
   shadowing(names: string[]): string[];
+  /** The keys of the objects and lists that the names hold, without their values. */
+  shapes(names: string[]): string[];
   /** Gives a skill its name, unless the session has its own definition. */
   offer(name: string, skill: unknown): void;
   forget(names: string[]): void;
@@ -35,6 +37,14 @@ export function createScope(): Scope {
     return name in getters ? property.get !== getters[name] : !(name in host) || !Object.is(property.value, host[name]);
   }
 
+  function shapeOf(value: unknown, depth: number): string {
+    const at = (key: string) => depth ? shapeOf(getOwnPropertyDescriptor(value, key)?.value, depth - 1) : "";
+    if (Array.isArray(value)) return `[${value.length} × ${at("0") || "…"}]`;
+    if (typeof value !== "object" || !value || getPrototypeOf(value) !== Object.prototype) return "";
+    const keys = Object.keys(value), shown = keys.slice(0, 8).map((key) => at(key) ? `${key}: ${at(key)}` : key);
+    return `{${shown.join(", ")}${keys.length > 8 ? ", …" : ""}}`;
+  }
+
   function provide(name: string, make: () => unknown): void {
     const taken = isOwn(name) && name in host || name in skills || !(name in host) && hasOwn(globals, name);
     let made: [unknown] | undefined;
@@ -51,6 +61,9 @@ export function createScope(): Scope {
       for (let i = 0; i < names.length; i++) if (!hasOwn(globals, names[i])) put(names[i], undefined);
     },
     shadowing: (names) => names.filter((name) => name in host && isOwn(name)),
+    shapes: (names) =>
+      names.map((name) => [name, shapeOf(getOwnPropertyDescriptor(globals, name)?.value, 2).slice(0, 300)])
+        .filter(([, shape]) => shape).slice(-3).map((pair) => pair.join(" is ")),
     offer(name, skill) {
       if (globals[name] === undefined || globals[name] === skills[name]) globals[name] = skills[name] = skill;
     },

@@ -34,6 +34,7 @@ export async function compile(
       skills: skills.map(({ name, source }) => ({ name, source: skillModule(source) })),
       seed,
       json,
+      shapes: event.callId !== undefined,
       maxCalls,
       callsRefusal,
     },

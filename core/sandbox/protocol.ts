@@ -40,6 +40,8 @@ export interface Start {
   skills: { name: string; source: string }[];
   seed: number[];
   json: boolean;
+  /** A model wrote it, and may have guessed at keys. If it gives nothing, the ending shows those that exist. */
+  shapes: boolean;
   maxCalls: number;
   callsRefusal: string;
 }
@@ -87,6 +89,7 @@ export interface Ending {
   code?: string;
   sample: string;
   shadowed?: string[];
+  shapes?: string[];
   cancelledTimers: number;
   /** Async calls that nobody awaited, and that had not finished. */
   unfinished: number;

@@ -159,3 +159,15 @@ Deno.test("whichever write is refused, the heap matches the log, no effect is un
     assert.ok(paid <= 1 && n <= paid * 10_000);
   }
 });
+
+Deno.test("a model that guessed a key is shown those that exist, and no values", async () => {
+  const code = "const data = await rates(); const rate = data.NOK; rate";
+  await using server = await serveModel([{ code }, "Sorry."]);
+  const rates = () => ({ base: "EUR", rates: { NOK: 11.25 }, days: [{ date: "x" }] });
+  await using agent = await ramAgent({ model: modelOf(server), functions: { rates } });
+  await agent.run("NOK?");
+  assert.equal(
+    server.requests[1].messages.at(-1).content,
+    "undefined\ndata is {base, rates: {NOK}, days: [1 × {date}]}",
+  );
+});
