@@ -1,5 +1,6 @@
 import { readDate } from "./dates.ts";
 import { type Body, type Cell, count, type Notes, quote, remembering } from "./grid.ts";
+import { findTwin, holdsDottedCodes } from "./names.ts";
 import { isCode, readNumber } from "./numbers.ts";
 import { badOption, type TableOptions } from "./options.ts";
 import { type Candidate, settleStyles } from "./styles.ts";
@@ -14,6 +15,7 @@ export interface Column {
 /** "Paid to date" is an amount. */
 const DATE_NAME = /(?<![a-z]|[^a-z]to.)date(?![a-z])|datum|fecha|buchungstag|valuta|wertstellung/i;
 const BOOLEANS = new Map([["true", true], ["false", false], ["wahr", true], ["falsch", false]]);
+const DIRECTIONS = /^(?:af bij|c d|cr dr|credit debit|crdt dbit|h s|haben soll|in out|expense income)$/;
 
 /** Gives each column one type, and converts the rows in place. `titles` may hold dates that show the file's order. */
 export function typeColumns(body: Body, titles: Cell[][], options: TableOptions, notes: Notes): Column[] {
@@ -35,6 +37,7 @@ export function typeColumns(body: Body, titles: Cell[][], options: TableOptions,
       candidate && (forced.has(name) || hasOneUnit(candidate, notes)) &&
       fits(candidate, styles[i], forced.has(name), body, notes)
     ) {
+      if (candidate.type === "number" && !forced.has(name)) warnOfLostDigits(candidate, notes);
       rows.forEach((row, r) => row[i] = valueUnder(candidate.readings[r], styles[i]) ?? null);
       describe(candidate, styles[i], notes);
       return { name, type: candidate.type };
@@ -69,6 +72,7 @@ function propose(name: string, cells: Cell[], forced: string | undefined, typed 
     const iso = cells.every((cell) => cell === null || /^\d{4}-/.test(cell) && readDate(cell, false) === cell);
     return iso ? dates((text) => text) : undefined;
   }
+  if (!expected && holdsDottedCodes(name, cells)) return;
   const found = dates((text) => readDate(text, expected && !typed)) ?? numbers() ?? booleans();
   return found?.type === "number" && cells.some((cell) => typeof cell === "string" && isCode(cell)) ? undefined : found;
 }
@@ -115,6 +119,33 @@ function warnOfQuotedNumbers(name: string, cells: Cell[], notes: Notes): void {
   const numeric = cells.every((cell) => cell === null || readNumber(String(cell)) !== undefined);
   if (!numeric || !cells.some((cell) => /[.,]/.test(String(cell)))) return;
   notes.warnings.push(`Column ${quote(name)} holds numbers saved as text; ${force(name, "number")} converts them.`);
+}
+
+function warnOfLostDigits({ name, cells }: Candidate, notes: Notes): void {
+  const twin = findTwin(name, cells);
+  const cut = cells.slice(0, 1000).find((cell) => typeof cell === "string" && /^\d[.,]\d{4,5}E\+1[1-9]$/.test(cell));
+  if (twin) {
+    notes.warnings.push(
+      `Column ${quote(name)} has both ${twin} and ${Number(twin)}, now one number; ${
+        force(name, "text")
+      } keeps them apart.`,
+    );
+  }
+  if (cut) {
+    notes.warnings.push(
+      `Column ${quote(name)} has ${cut}, which a spreadsheet rounded; if it is an id, export it again.`,
+    );
+  }
+}
+
+/** Some banks give every amount as positive, and say in another column which way the money went. */
+export function warnOfUnsignedAmounts(columns: Column[], rows: Cell[][], notes: Notes): void {
+  const sample = rows.slice(0, 1000);
+  const marks = (i: number) => [...new Set(sample.map((row) => String(row[i] ?? "").toLowerCase()))].sort().join(" ");
+  const side = columns.find(({ type }, i) => type === "text" && DIRECTIONS.test(marks(i).trim()));
+  const numbers = columns.flatMap(({ type }, i) => type === "number" ? [i] : []);
+  if (!side || numbers.length === 0 || sample.some((row) => numbers.some((i) => Number(row[i]) < 0))) return;
+  notes.warnings.push(`The amounts have no sign; column ${quote(side.name)} says which to subtract in a sum.`);
 }
 
 function force(name: string, type: string): string {

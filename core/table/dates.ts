@@ -13,7 +13,7 @@ const YEAR = String.raw`(?<year>\d{4}|\d\d)(?<rest>\D.*)?`;
 const DAY_MONTH = new RegExp(`^${WEEKDAY}${DAY}(?:[-/ ]| de )?${MONTH}(?:[-/ ]|, | de )?${YEAR}$`, "u");
 const MONTH_DAY = new RegExp(`^${WEEKDAY}${MONTH}[-/ ]${DAY}(?:[-/ ]|, ?)${YEAR}$`, "u");
 const TIME =
-  /^(?:T|,? +| at |:)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)? ?(?:([ap])\.?m\.?|Uhr)? ?(Z|UTC|GMT)?([-+]\d\d(?::?\d\d)?)?$/i;
+  /^(?:T|,? +| at |:)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)? ?(?:([ap])\.?m\.?|Uhr)? ?(Z|UTC|GMT)?([-+]\d\d(?::?\d\d)?|(?<=[CT])[-+]\d(?::\d\d)?)?$/i;
 const DAY_MS = 86_400_000;
 /** Days from a spreadsheet's day zero to 1970. */
 const EPOCH_DAYS = 25_569;
@@ -25,7 +25,7 @@ const EPOCH_DAYS = 25_569;
 export function readDate(text: string, expected: boolean): string | DateReading | undefined {
   if (/^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])$/.test(text)) return text;
   if (text.length < 5 || text.length > 48 || !/[\d０-９]{2}/.test(text)) return;
-  const plain = /^[ -~]*$/.test(text) ? text : text.normalize("NFKC");
+  const plain = /^[ -~]*$/.test(text) ? text : text.normalize("NFKC").replace(/^(\d{4})年(\d+)月(\d+)日/, "$1-$2-$3");
   const numeric = NUMERIC.exec(plain);
   if (!numeric) return readNamed(plain) ?? (expected ? readDigits(plain) : undefined);
   const [, a, mark, b, c, rest] = numeric;
@@ -89,7 +89,8 @@ function isoTime(text: string): string | undefined {
   const [, hours, minutes, seconds = "00", fraction = "", half, utc, offset] = match;
   const hour = half ? Number(hours) % 12 + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
   if (Number(hours) > (half ? 12 : 23) || minutes > "59" || seconds > "59") return;
-  const shift = offset && `${offset.slice(0, 3)}:${offset.length > 3 ? offset.slice(-2) : "00"}`;
+  const padded = offset?.replace(/(?<=[-+])\d(?!\d)/, "0$&");
+  const shift = padded && `${padded.slice(0, 3)}:${padded.length > 3 ? padded.slice(-2) : "00"}`;
   const zone = shift && shift !== "+00:00" ? shift : utc || shift ? "Z" : "";
   return `T${two(hour)}:${minutes}:${seconds}${fraction.replace(",", ".")}${zone}`;
 }

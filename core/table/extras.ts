@@ -1,15 +1,20 @@
 import { type Cell, count, type Grid, type Notes, quote } from "./grid.ts";
-import { extent, filled, isValue, type Kind, kindOf } from "./kinds.ts";
+import { extent, filled, isComment, isValue, type Kind, kindOf } from "./kinds.ts";
 import { readNumber } from "./numbers.ts";
 import { valueUnder } from "./survey.ts";
 
+const BALANCES = "(?:opening|closing|ending|beginning|starting|previous) balance|(?:anfangs|end|schluss)saldo|" +
+  "(?:balance )?(?:brought|carried) forward|balance (?:forward|[bc]/f)|(?:alter |neuer )?kontostand|" +
+  "(?:ancien |nouveau )?solde(?: initial| final)?|(?:begin|eind|ingående |utgående )?saldo(?: anterior| ini[cz]iale?| finale?)?";
 const WORDS =
-  "(?:grand |sub[- ]?|sous-)?tota(?:ls?|le|al|ux)|(?:gesamt|zwischen|end)?summe|(?:ins)?gesamt|sum|summ?a|" +
-  "average|(?:opening|closing|ending|beginning) balance|(?:anfangs|end|schluss)saldo|(?:alter |neuer )?kontostand|" +
-  "итого|合計|合计";
+  "(?:grand |sub[- ]?|sous-)?tota(?:l[set]?|les|al|ux|is)|(?:gesamt|zwischen|end)?summe|(?:ins)?gesamt|sum|summ?a|" +
+  `gesamt(?:ergebnis|betrag)|eindtotaal|total général|average|razem|celkem|yhteensä|i alt|toplam|итого|合計|合计|${BALANCES}`;
+const MENTIONS_BALANCE = new RegExp(BALANCES, "iu");
 const MENTIONS_TOTAL = new RegExp(String.raw`^(?:${WORDS})(?![\p{L}\d])|\S total:?$`, "iu");
 const IS_TOTAL = new RegExp(String.raw`^(?:${WORDS}|.+ total) ?(?:\(.*\))?:?$`, "iu");
 const FOOTER_ROWS = 8;
+/** Up to this size, a last row is checked for being a total whatever it is called. */
+const REPORT_ROWS = 1000;
 
 type Verdict = "data" | "doubtful" | "extra" | "table";
 
@@ -19,6 +24,8 @@ interface Suspect {
   kinds: Kind[];
   usual: Kind[];
   afterGap: boolean;
+  /** Since the last total. */
+  rowsAbove: number;
   rowsBelow: number;
   /** Whether a number to the right of `column` is the sum of those above it. */
   addsUp(column: number): boolean;
@@ -33,13 +40,22 @@ export function withoutExtras(grid: Grid, indexes: number[], notes: Notes): numb
   for (const [n, index] of indexes.entries()) {
     const row = grid.rows[index], label = totalLabel(row), rowsBelow = indexes.length - n - 1;
     const afterGap = n > 0 && index > indexes[n - 1] + 1 && filled(grid.rows[index - 1]) === 0;
-    const unusual = usual.length > 1 && (afterGap || rowsBelow < FOOTER_ROWS || filled(row) === 1);
+    const unusual = usual.length > 1 && (afterGap || rowsBelow < FOOTER_ROWS || filled(row) === 1 || isComment(row));
     let verdict: Verdict = "data";
     if (label >= 0 || unusual) {
       const addsUp = (column: number) =>
         (rowsBelow < FOOTER_ROWS ? [sectionStart, 0] : [sectionStart])
           .some((start) => sumsTo(row, column, kept.slice(start).map((i) => grid.rows[i])));
-      const suspect = { row, kinds: usual.map((_, i) => kindOf(row[i])), usual, afterGap, rowsBelow, addsUp };
+      const rowsAbove = kept.length - sectionStart;
+      const suspect = {
+        row,
+        kinds: usual.map((_, i) => kindOf(row[i])),
+        usual,
+        afterGap,
+        rowsAbove,
+        rowsBelow,
+        addsUp,
+      };
       verdict = label >= 0 ? judgeTotal(suspect, label) : judgeFooter(suspect);
     }
     if (verdict === "table") {
@@ -48,7 +64,7 @@ export function withoutExtras(grid: Grid, indexes: number[], notes: Notes): numb
       notes.warnings.push(
         `Another table seems to start on line ${line}; pass { header: ${line} } to read it, or { keepAll: true }.`,
       );
-      break;
+      return withoutExtras(grid, indexes.slice(0, n), notes);
     }
     (verdict === "extra" ? dropped : kept).push(index);
     if (verdict === "doubtful") doubtful.push(index);
@@ -70,25 +86,30 @@ function judgeTotal({ row, kinds, usual, rowsBelow, addsUp }: Suspect, label: nu
   const text = String(row[label]), exact = IS_TOTAL.test(text);
   if (kinds.includes("date")) {
     if (exact && rowsBelow === 0 && addsUp(label)) return "extra";
-    return /balance|saldo|stand/i.test(text) || exact && rowsBelow === 0 ? "doubtful" : "data";
+    return MENTIONS_BALANCE.test(text) || exact && rowsBelow === 0 ? "doubtful" : "data";
   }
   const bare = usual.some((kind, i) => (kind === "label" || kind === "date") && kinds[i] === "blank");
   return isValue(usual[label]) || bare && (exact || rowsBelow === 0) || addsUp(label) ? "extra" : "doubtful";
 }
 
-function judgeFooter({ row, kinds, usual, afterGap, rowsBelow, addsUp }: Suspect): Verdict {
+function judgeFooter({ row, kinds, usual, afterGap, rowsAbove, rowsBelow, addsUp }: Suspect): Verdict {
   const size = filled(row), labels = kinds.filter((kind) => kind === "label").length;
   const misplaced = usual.filter((kind, i) => isValue(kind) && kinds[i] === "label").length;
   const undated = usual.includes("date") && !kinds.includes("date");
   const sparse = size < usual.filter((kind) => kind !== "blank").length;
   if (kinds.includes("date") && misplaced === 0) return "data";
+  if (isComment(row) && (misplaced > 0 || row.length < usual.length)) return "extra";
   if (labels === 0) return rowsBelow === 0 && sparse && size > 0 && addsUp(-1) ? "extra" : "data";
   if (size === 1) {
     const sentence = /^#|\s.*\s|:/.test(String(row[0]));
     return misplaced > 0 || sentence && (row.length === 1 || afterGap) && rowsBelow < FOOTER_ROWS ? "extra" : "data";
   }
   if (afterGap && rowsBelow > 0 && labels === size && !sparse && misplaced > (undated ? 0 : 1)) return "table";
-  return misplaced > 0 && undated && sparse && (labels === 1 || afterGap) ? "extra" : "data";
+  if (afterGap && rowsBelow > 1 && labels === row.length && row.length < usual.length && misplaced > 0) return "table";
+  if (misplaced > 0 && undated && sparse && (labels === 1 || afterGap)) return "extra";
+  return rowsBelow === 0 && rowsAbove > 2 && rowsAbove < REPORT_ROWS && labels === 1 && addsUp(-1)
+    ? "doubtful"
+    : "data";
 }
 
 /** The column of a word such as "Total", if it is the row's first text; else -1. */

@@ -1,10 +1,10 @@
-import { type Cell, checkSize, type Grid } from "./grid.ts";
+import { type Cell, checkSize, type Grid, type Notes } from "./grid.ts";
 import { extent, filled, isSpacer, isValue, type Kind, kindOf } from "./kinds.ts";
 import { badOption } from "./options.ts";
+import { continuesHeader, isLabels, isUnits, markNumberedNames, rivalOf, type Row, startsTable } from "./top_rows.ts";
 
 /** How far down a header is looked for, in rows that are not empty. */
 const SEARCH_ROWS = 60;
-const UNIT = /^(?:[([].*[)\]]|in \S+|-|\p{Sc}|%|°[CF]|EUR|USD|GBP|CHF|[kmc]?[gm]|ms|s|h|min|pcs|units?|kWh)$/u;
 
 export interface Header {
   /** Blank where a column has no name; undefined when the table has no header. */
@@ -15,14 +15,7 @@ export interface Header {
   start: number;
 }
 
-interface Row {
-  index: number;
-  cells: Cell[];
-  kinds: Kind[];
-  afterGap: boolean;
-}
-
-export function findHeader(grid: Grid, option: number | boolean | undefined): Header {
+export function findHeader(grid: Grid, option: number | boolean | undefined, notes: Notes): Header {
   if (typeof option === "number") return headerOnLine(grid, option);
   const top: Row[] = [];
   for (let index = 0; index < grid.rows.length && top.length < SEARCH_ROWS; index++) {
@@ -34,18 +27,30 @@ export function findHeader(grid: Grid, option: number | boolean | undefined): He
     top.push({
       index,
       cells,
-      kinds: named ? cells.map(() => "label") : kindsOf(cells),
+      kinds: named ? cells.map(() => "label") : cells.map(kindOf),
+      width: grid.separator ? cells.length : Infinity,
       afterGap: index > 0 && filled(grid.rows[index - 1]) === 0,
     });
   }
   if (top.length === 0) return { names: [], titles: [], start: grid.rows.length };
 
+  top.forEach((_, i) => markNumberedNames(top, i));
   let at = 0;
-  for (let i = 1; i < top.length; i++) if (startsTable(top, i, at)) at = i;
+  for (let i = 1; i < top.length; i++) if (startsTable(top, i, at, option === true)) at = i;
   const [first, next] = top.slice(at);
   const titles = top.slice(0, at).map((row) => row.cells);
   if (!(option ?? isHeader(first, next))) return { titles, start: first.index };
 
+  const rival = option === undefined ? rivalOf(top, at) : undefined;
+  if (rival) {
+    notes.warnings.push(
+      `Line ${grid.lineOf(first.index)} was taken for the column names; if it is not, pass ` +
+        `{ header: ${rival !== first && grid.lineOf(rival.index)} }.`,
+    );
+  }
+  if (next && continuesHeader(first, next, top.slice(at + 2))) {
+    return { names: underGroups(next.cells.map(nameOf), first.cells), titles, start: next.index + 1 };
+  }
   const names = first.cells.map(nameOf);
   const above = top[at - 1];
   const incomplete = new Set(["", ...names.slice(0, extent(first.cells))]).size <= extent(first.cells);
@@ -66,49 +71,6 @@ function headerOnLine(grid: Grid, line: number): Header {
   return { names: grid.rows[index].map(nameOf), titles, start: index + 1 };
 }
 
-/** Whether row `i` is a better first row of the table than row `at`, which makes all above it a preamble. */
-function startsTable(top: Row[], i: number, at: number): boolean {
-  const row = top[i], best = top[at], above = top.slice(0, i), below = top.slice(i + 1);
-  const size = filled(row.cells), bestSize = filled(best.cells);
-  const wider = above.every((other) => extent(other.cells) < extent(row.cells));
-  if (above.every(isComment) && isLabels(row) && size > 1) return true;
-  if ((bestSize > 2 || !wider) && isTable(best, top.slice(at + 1, i), below.length)) return false;
-  if (wider && above.every((other) => filled(other.cells) <= size / 2)) {
-    return bestSize === 1 || isLabels(row) || best.cells.length < row.cells.length;
-  }
-  if (!isLabels(row) || size < bestSize || isUnits(row)) return false;
-  if (bestSize === 1 && i === at + 1 && size > 2) return true;
-
-  const named = row.kinds.filter((kind, column) => kind === "label" && holdsValues(below, column)).length;
-  const apart = row.afterGap && !below[0]?.afterGap, keyed = String(best.cells[0]).endsWith(":");
-  if (wider) return apart || keyed || !isLabels(best) || named > (i === at + 1 ? 1 : 0);
-  if (named === 0) return false;
-  // A row of words among rows of values is a dirty row, not a header.
-  if (above.some((other) => sameShape(other, below[0]))) return keyed || apart && !isLabels(best);
-  if (apart || keyed || above.some((other) => !isLabels(other))) return true;
-  return size > bestSize + 1 || named > 1 && (size > bestSize || new Set(row.cells).size === size);
-}
-
-/** Whether a header already has a regular body, of at least `rows` rows. */
-function isTable(header: Row, body: Row[], rows: number): boolean {
-  const regular = body.filter((row) => !isLabels(row) && sameShape(row, body[0])).length;
-  return isLabels(header) && filled(header.cells) > 1 && regular > 1 && regular > body.length * 0.7 &&
-    body.length >= rows;
-}
-
-function holdsValues(rows: Row[], column: number): boolean {
-  const values = rows.filter((row) => isValue(row.kinds[column])).length;
-  return values > 4 * rows.filter((row) => row.kinds[column] === "label").length;
-}
-
-function sameShape(a: Row, b: Row): boolean {
-  return String(a.kinds) === String(b.kinds);
-}
-
-function isComment(row: Row): boolean {
-  return /^(?:#|\/\/)\s*\S+ /.test(String(row.cells[0]));
-}
-
 function isHeader(row: Row, next: Row | undefined): boolean {
   if (isLabels(row) || !next) return !row.kinds.includes("date");
   const differs = (kind: Kind, column: number) =>
@@ -116,28 +78,11 @@ function isHeader(row: Row, next: Row | undefined): boolean {
   return row.kinds.some(differs) || row.kinds.every((kind, column) => !isValue(kind) || next.kinds[column] === "label");
 }
 
-function isLabels(row: Row): boolean {
-  return !row.kinds.some(isValue);
-}
-
-function isUnits({ cells }: Row): boolean {
-  return cells.every((cell) => cell === null || UNIT.test(String(cell)));
-}
-
-/** A run of years, as in "Country, 2024, 2025", is a run of names. */
-function kindsOf(cells: Cell[]): Kind[] {
-  const kinds = cells.map(kindOf);
-  const values = cells.filter((_, i) => isValue(kinds[i])).map(Number);
-  const step = values[1] - values[0];
-  const years = [1, -1, 5, 10].includes(step) &&
-    values.every((year, i) => year >= 1900 && year <= 2100 && year === values[0] + i * step);
-  return years ? kinds.map((kind) => isValue(kind) ? "label" : kind) : kinds;
-}
-
 /** Joins a two-row header, whose upper cells each span the columns up to the next. */
 function underGroups(names: string[], groups: Cell[]): string[] {
   let group = "";
-  return names.map((name, i) => {
+  return Array.from({ length: Math.max(names.length, groups.length) }, (_, i) => {
+    const name = names[i] ?? "";
     group = nameOf(groups[i] ?? null) || (name && group);
     return `${group} ${name}`.trim();
   });

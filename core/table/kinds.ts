@@ -35,9 +35,14 @@ export function extent(row: Cell[]): number {
   return row.findLastIndex((cell) => cell !== null) + 1;
 }
 
-/** An empty row, a line of dashes drawn across the table, or the fence of pasted Markdown. */
+/** An empty row, a line of dashes drawn across the table, the fence of pasted Markdown, or a survey's import ids. */
 export function isSpacer(row: Cell[]): boolean {
   return row.every((cell) =>
-    cell === null || typeof cell === "string" && /^(?:[-=_*:+][-=_*:+| ]{2,}|```\w*)$/.test(cell)
+    cell === null || typeof cell === "string" && /^(?:[-=_*:+][-=_*:+| ]{2,}|```\w*|\{"ImportId":.*)$/.test(cell)
   );
+}
+
+/** "# of items" is a column name. */
+export function isComment([first]: Cell[]): boolean {
+  return typeof first === "string" && /^(?:#|\/\/)(?! ?of )(?: |[^\s\d]+ |[-=#]{2})/.test(first);
 }

@@ -7,13 +7,18 @@ export type NumberReading = {
 };
 
 const CODES = "EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|BRL|MXN|ZAR|SGD|HKD|KRW|TRY|AED";
-const CURRENCY = String.raw`[A-Z]{0,2}\p{Sc}|${CODES}|Rs\.?|S?Fr\.|kr\.?|zł|Kč|Ft`;
+const CURRENCY = String.raw`[A-Z]{0,2}\p{Sc}|${CODES}|Rs\.?|S?Fr\.|kr\.?|zł|Kč|Ft|円|元`;
 const AMOUNT = new RegExp(
   String.raw`^([-+(]?) ?(${CURRENCY})? ?([-+(]?) ?([.,]?\d(?:[\d.,' ]*\d)?)(e[-+]?\d+|E[-+]\d+|(?<=[.,]\d+)E\d+)?` +
-    String.raw`(?:[.,]--?)? ?([-+)]?) ?(${CURRENCY}|%)? ?([-+)]|[CD][Rr]|(?<=,\d\d.*)[SH])?$`,
+    String.raw`(?:[.,]--?)? ?([-+)]?) ?(${CURRENCY}|%)? ?([-+)]|[CD][Rr]|(?<=,\d\d.*)[SHCD])?$`,
   "u",
 );
-const SIGNS = new Map([["", 1], ["+", 1], ["CR", 1], ["H", 1], ["-", -1], ["()", -1], ["DR", -1], ["S", -1]]);
+/** How a spreadsheet's accounting format shows zero. */
+const DASH = new RegExp(String.raw`^(?:(?:${CURRENCY})\s*-|-\s*(?:${CURRENCY}))$`, "u");
+const SIGNS = new Map([["", 1], ["+", 1], ["CR", 1], ["H", 1], ["-", -1], ["()", -1], ["DR", -1], ["S", -1], ["C", 1], [
+  "D",
+  -1,
+]]);
 // Thousands come in threes, or in India in twos above the first three.
 const WITH_POINT = /^(\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?$/;
 const WITH_COMMA = /^(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d+))?$/;
@@ -31,7 +36,8 @@ export function readNumber(text: string): number | NumberReading | undefined {
   if (/^-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?$/.test(text)) {
     return { ",": Number(text.replaceAll(".", "").replace(",", ".")) || 0 };
   }
-  if (text.length > 48 || !/[\d０-９]/.test(text)) return;
+  if (text.length > 48) return;
+  if (!/[\d０-９]/.test(text)) return DASH.test(text) ? 0 : undefined;
   const plain = /^[ -~]*$/.test(text) ? text : text.normalize("NFKC").replace(/[−–‐]/g, "-").replace(/[’ʼ]/g, "'");
   const match = AMOUNT.exec(plain);
   if (!match) return;
@@ -39,7 +45,7 @@ export function readNumber(text: string): number | NumberReading | undefined {
   const sign = SIGNS.get(first + second + third + last.toUpperCase());
   if (sign === undefined) return;
 
-  const unit = /^(?:CR|H)$/i.test(last) ? "CR" : sign < 0 && /^(?:DR|S)$/i.test(last) ? "DR" : suffix ?? prefix;
+  const unit = /^(?:CR?|H)$/i.test(last) ? "CR" : sign < 0 && /^(?:DR?|S)$/i.test(last) ? "DR" : suffix ?? prefix;
   const under = (pattern: RegExp) => {
     const parts = pattern.exec(digits);
     if (!parts) return;

@@ -1,7 +1,7 @@
 import { LambkinError } from "../../memory/errors.ts";
 import { decodeText } from "../encoding.ts";
 import { findBody } from "./body.ts";
-import { type Column, typeColumns } from "./columns.ts";
+import { type Column, typeColumns, warnOfUnsignedAmounts } from "./columns.ts";
 import { type Body, type Cell, count, type Grid, type Notes, unreadable } from "./grid.ts";
 import { findHeader } from "./header.ts";
 import { checkOptions, type TableOptions } from "./options.ts";
@@ -36,9 +36,10 @@ export async function readTable(bytes: Uint8Array, name: string, options?: unkno
   }
   const notes: Notes = { guesses: new Set(), warnings: [] };
   const grid = await readGrid(bytes, name, checked, notes);
-  const header = "names" in grid ? undefined : findHeader(grid, checked.header);
+  const header = "names" in grid ? undefined : findHeader(grid, checked.header, notes);
   const body = header ? findBody(grid, header, checked.keepAll ?? false, notes) : grid as Body;
   const columns = typeColumns(body, header?.titles ?? [], checked, notes);
+  warnOfUnsignedAmounts(columns, body.rows, notes);
   const summary = [...notes.guesses, count(body.rows.length, "row")].join(", ");
   return { columns, rows: body.rows, summary, warnings: notes.warnings };
 }

@@ -1,0 +1,128 @@
+import type { Cell } from "./grid.ts";
+import { extent, filled, isComment, isValue, type Kind } from "./kinds.ts";
+import { countNames } from "./names.ts";
+
+const UNIT = /^(?:[([].*[)\]]|in \S+|-|\p{Sc}|%|°[CF]|EUR|USD|GBP|CHF|[kmc]?[gm]|ms|s|h|min|pcs|units?|kWh)$/u;
+
+/** One of the first rows of a file, which may be a title, the header or data. */
+export interface Row {
+  index: number;
+  cells: Cell[];
+  kinds: Kind[];
+  afterGap: boolean;
+  /** Its fields, blank ones too. A sheet has no end to a row. */
+  width: number;
+  /** Its numbers were taken for names on weak evidence. */
+  doubtful?: boolean;
+}
+
+/** Whether row `i` is a better first row of the table than row `at`, which makes all above it a preamble. */
+export function startsTable(top: Row[], i: number, at: number, headed: boolean): boolean {
+  const row = top[i], best = top[at], above = top.slice(0, i), below = top.slice(i + 1);
+  const size = filled(row.cells), bestSize = filled(best.cells);
+  const wider = above.every((other) => extent(other.cells) < extent(row.cells));
+  const named = countOverValues(row, below), lead = countNames(row.cells) - countNames(best.cells);
+  const unbroken = top.slice(at + 1, i + 1).every((other) => !other.afterGap);
+  const plainlyNames = countNames(best.cells) === bestSize && (bestSize > 1 || best.width >= extent(row.cells));
+  if (plainlyNames && unbroken && named === 0 && countNames(row.cells) === 0) return false;
+  if (
+    above.every((other) => isComment(other.cells)) && isLabels(row) && size > 1 && (!isComment(row.cells) || named > 0)
+  ) return true;
+  if ((bestSize > 2 || !wider) && isTable(best, top.slice(at + 1, i), below.length)) return false;
+  if (named === 0 && lead <= 0 && mayBeGappyHeader(best, row)) {
+    if (lead < 0 || isLabels(row) && bestSize > 1 || headed && (i === 1 || !isLabels(row))) return false;
+  }
+  if (wider && above.every((other) => filled(other.cells) <= size / 2)) {
+    return bestSize === 1 || isLabels(row) || best.cells.length < row.cells.length;
+  }
+  if (!isLabels(row) || size < bestSize || isUnits(row)) return false;
+  if (bestSize === 1 && i === at + 1 && size > 2) return true;
+
+  const apart = row.afterGap && !below[0]?.afterGap, keyed = String(best.cells[0]).endsWith(":");
+  if (wider) return apart || keyed || !isLabels(best) || named > (i === at + 1 ? 1 : 0);
+  if (named === 0) return i === 1 && lead === size;
+  // A row of words among rows of values is a dirty row, not a header.
+  if (above.some((other) => sameShape(other, below[0]))) return keyed || apart && !isLabels(best);
+  if (apart || keyed || above.some((other) => !isLabels(other))) return true;
+  if (lead > 0 && countNames(row.cells.filter((_, column) => holdsValues(below, column))) > 0) return true;
+  return size > bestSize + 1 || named > 1 && (size > bestSize || new Set(row.cells).size === size);
+}
+
+/** Words and blanks right above a row: a title that a spreadsheet padded, or a header with unnamed columns. */
+function mayBeGappyHeader(row: Row, next: Row): boolean {
+  return isLabels(row) && next.index === row.index + 1 && row.width >= extent(next.cells) &&
+    filled(row.cells) < filled(next.cells) && !isComment(row.cells) && !String(row.cells[0]).endsWith(":");
+}
+
+/** Another row that could as well be the header, or row `at` itself if it could as well be data. */
+export function rivalOf(top: Row[], at: number): Row | undefined {
+  const [row, next] = top.slice(at), above = top[at - 1], names = countNames(row.cells);
+  if (names > 1 || !next) return;
+  if (row.doubtful && names === 0) return row;
+  if (isLabels(next) && !isUnits(next) && filled(next.cells) >= filled(row.cells)) {
+    if (names === 0 && countOverValues(next, top.slice(at + 2)) > 0) return next;
+    if (mayBeGappyHeader(row, next) && (names === 0 || extent(row.cells) < extent(next.cells) - 1)) return next;
+  }
+  if (!above || row.afterGap || countOverValues(row, top.slice(at + 1)) > 0) return;
+  if (names > 0 && filled(above.cells) === 1) return;
+  if (mayBeGappyHeader(above, row) || filled(above.cells) === filled(row.cells)) return above;
+}
+
+/** The lower row of a two-row header, as in a survey: it names the header's blanks and has none of the values. */
+export function continuesHeader(header: Row, row: Row, below: Row[]): boolean {
+  return isLabels(row) && !isUnits(row) && row.cells[0] === null && header.cells[0] !== null &&
+    row.cells.some((cell, column) => cell !== null && header.cells[column] === null) &&
+    below.length > 0 && row.cells.some((_, column) => below.every((other) => isValue(other.kinds[column])));
+}
+
+/** Whether a header already has a regular body, of at least `rows` rows. */
+function isTable(header: Row, body: Row[], rows: number): boolean {
+  const regular = body.filter((row) => !isLabels(row) && sameShape(row, body[0])).length;
+  return isLabels(header) && filled(header.cells) > 1 && regular > 1 && regular > body.length * 0.7 &&
+    body.length >= rows;
+}
+
+/** How many of a row's words stand over columns of numbers or dates. */
+function countOverValues(row: Row, below: Row[]): number {
+  return row.kinds.filter((kind, column) => kind === "label" && holdsValues(below, column)).length;
+}
+
+function holdsValues(rows: Row[], column: number): boolean {
+  const values = rows.filter((row) => isValue(row.kinds[column])).length;
+  return values > 4 * rows.filter((row) => row.kinds[column] === "label").length;
+}
+
+function sameShape(a: Row, b: Row): boolean {
+  return String(a.kinds) === String(b.kinds);
+}
+
+export function isLabels(row: Row): boolean {
+  return !row.kinds.some(isValue);
+}
+
+export function isUnits({ cells }: Row): boolean {
+  return cells.every((cell) => cell === null || UNIT.test(String(cell)));
+}
+
+/** Years or a count, as in "Country, 2024, 2025" and "Size, 1, 2, 3", are names unless a row above names them. */
+export function markNumberedNames(top: Row[], i: number): void {
+  const row = top[i], below = top.slice(i + 1);
+  const columns = row.kinds.flatMap((kind, column) => isValue(kind) ? [column] : []);
+  const covered = top.slice(0, i).some((other) => columns.every((column) => other.cells[column] != null));
+  if (columns.length === 0 || covered && !(row.afterGap && columns.length > 1 && !below[0]?.afterGap)) return;
+
+  const valuesOf = ({ cells }: Row) => columns.map((column) => String(cells[column]));
+  const isYears = (other: Row) => valuesOf(other).every((text) => /^(?:19\d\d|20\d\d|2100)$/.test(text));
+  const isCount = (other: Row) =>
+    ["0", "1"].some((from) => valuesOf(other).every((text, n) => text === String(Number(from) + n)));
+  const years = isYears(row), overValues = columns.every((column) => isValue(below[0]?.kinds[column]));
+  const values = valuesOf(row).map(Number), step = values[1] - values[0];
+  const run = years && step !== 0 && values.length > 1 && values.every((year, n) => year === values[0] + n * step);
+  // A lone 2000 is more likely an amount.
+  const fits = years
+    ? run || overValues && values.some((year) => year % 50 !== 0)
+    : isCount(row) && columns.length > 2 && overValues && !covered;
+  if (!fits || !run && columns[0] === 0 || below.filter(years ? isYears : isCount).length > below.length / 2) return;
+  row.kinds = row.kinds.map((kind) => isValue(kind) ? "label" : kind);
+  row.doubtful = !run && row.cells[0] !== null;
+}
