@@ -35,8 +35,8 @@ export class Facts {
     return (await this.#document.read()).facts;
   }
 
-  /** Keeps a fact, in place of the one with the id `replaces` if that is given. One that is known keeps its id. */
-  async remember(given: string, replaces?: number): Promise<Fact> {
+  /** Keeps a fact, in place of the one with the id `replaces` if that is given. One that is `known` keeps its id. */
+  async remember(given: string, replaces?: number): Promise<Fact & { known?: boolean }> {
     const text = given.replace(/\s+/g, " ").trim();
     if (!text || text.length > FACT_CHARS) {
       throw new LambkinError("usage", `A fact is a sentence of 1 to ${FACT_CHARS} characters, not ${text.length}.`);
@@ -49,7 +49,7 @@ export class Facts {
       const old = replaces === undefined ? undefined : find(facts, replaces);
       const known = facts.find((fact) => fact !== old && essence(fact.text) === wanted);
       if (old && known) facts.splice(facts.indexOf(old), 1);
-      if (known) return known;
+      if (known) return old ? known : { ...known, known: true };
       if (old) return Object.assign(old, { text, at });
       document.lastId = facts.reduce((last, { id }) => Math.max(last, id), document.lastId) + 1;
       facts.push({ id: document.lastId, text, at });

@@ -4,7 +4,7 @@ import { LambkinError } from "./errors.ts";
 import { canName, parseSkill, printSkill, type Skill, SKILL_CHARS, skillKey, type SkillKind } from "./skill_file.ts";
 import { readText, type Store, withLock } from "./store.ts";
 import { addUse, isFailing, openUsage, rowOf, type Usage, type Use } from "./usage.ts";
-import { addVersion, readVersions, type Version } from "./versions.ts";
+import { addVersion, BY_HAND, readVersions, type Version } from "./versions.ts";
 
 export type Flag = "broken" | "failing" | "unused" | "duplicate" | "untried";
 
@@ -47,14 +47,14 @@ export class Library {
     return text === undefined ? undefined : parseSkill(name, kind, text);
   }
 
-  /** Like `read`, for a skill that must exist. */
-  async get(name: string): Promise<Skill & { unread: number }> {
+  /** Like `read`, for a skill that must exist. `remedy` says where to find the names. */
+  async get(name: string, { remedy = "List the skills for their names." } = {}): Promise<Skill & { unread: number }> {
     const skill = await this.read(name);
     if (skill) return skill;
     const { rank } = await import("./search.ts");
     const near = rank(name, await this.list(), ({ terms }) => terms).slice(0, 3).map(({ item }) => item.name);
-    const remedy = near.length ? `Did you mean ${near.join(" or ")}?` : "List the skills for their names.";
-    throw new LambkinError("not_found", `There is no skill ${JSON.stringify(name)}. ${remedy}`);
+    const guess = near.length ? `Did you mean ${near.join(" or ")}? ` : "";
+    throw new LambkinError("not_found", `There is no skill ${JSON.stringify(name)}. ${guess}${remedy}`);
   }
 
   /**
@@ -89,7 +89,7 @@ export class Library {
   /** The user's own change to a skill's code, or a new function. It keeps the examples and need not pass them. */
   async edit(name: string, code: string): Promise<void> {
     const { kind = "function", grants = [], examples = [] } = await this.read(name) ?? {};
-    await this.write({ ...parseSkill(name, kind, code), grants, examples }, { note: "edited by hand" });
+    await this.write({ ...parseSkill(name, kind, code), grants, examples }, { note: BY_HAND });
   }
 
   /** Keeps a version that may not take effect, for the user to overrule with `revert`, and gives its number. */
@@ -158,7 +158,7 @@ export class Library {
       const current = await this.read(name);
       const last = current && (await readVersions(this.store, name)).findLast(({ refused }) => !refused);
       if (current && current.code !== last?.skill.code) {
-        await addVersion(this.store, current, { note: "edited by hand" });
+        await addVersion(this.store, current, { note: BY_HAND });
       }
       return await work(current);
     });

@@ -15,6 +15,8 @@ export interface Version {
   skill: Skill;
 }
 
+export const BY_HAND = "edited by hand";
+
 const folderOf = (name: string) => `skill-history/${name}`;
 
 async function numbersOf(store: Store, name: string): Promise<number[]> {

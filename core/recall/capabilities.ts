@@ -1,7 +1,8 @@
 /** `memory.*` and `skills.*`. They reach only Lambkin's own home, so they need no grant. */
-import { LambkinError } from "../../memory/errors.ts";
+import { failureOf, LambkinError } from "../../memory/errors.ts";
 import { factLine } from "../../memory/facts.ts";
 import { parseSkill } from "../../memory/skill_file.ts";
+import { badArgument } from "../capabilities/arguments.ts";
 import type { Call, Capability } from "../capability.ts";
 import type { Host } from "../guest/part.ts";
 import { oneLine } from "../text.ts";
@@ -9,12 +10,18 @@ import { holdsSecret } from "./secrecy.ts";
 
 function text(value: unknown, what: string): string {
   if (typeof value === "string" && value.trim()) return value;
-  throw new LambkinError("usage", `${what} must be a string that is not empty.`);
+  throw badArgument(`${what} must be a string that is not empty.`);
 }
 
 function factId(value: unknown): number {
   if (/^\d+$/.test(String(value))) return Number(value);
-  throw new LambkinError("usage", "A fact's id is its number. memory.search(words) shows them.");
+  throw badArgument("A fact's id is its number. memory.search(words) shows them.");
+}
+
+/** What is wrong usage of a command is, in a snippet, a bad argument. */
+function inSnippet(error: unknown): never {
+  const { code, message } = failureOf(error);
+  throw code === "usage" ? badArgument(message) : error;
 }
 
 const tell = ({ runtime }: Call, text: string) => runtime.session.add({ type: "notice", to: "user", text });
@@ -51,7 +58,7 @@ export const LEARNING: Capability[] = [{
     const sentence = text(given, "The fact"), replaces = id === undefined || id === null ? undefined : factId(id);
     async function run(): Promise<number> {
       const { wordsOf } = await import("../../memory/search.ts");
-      const fact = await facts.remember(sentence, replaces), words = new Set(wordsOf(fact.text));
+      const fact = await facts.remember(sentence, replaces).catch(inSnippet), words = new Set(wordsOf(fact.text));
       const similar = (await facts.list()).find(({ id, text }) => {
         const others = new Set(wordsOf(text));
         return id !== fact.id && words.intersection(others).size * 3 >= words.union(others).size;
@@ -59,7 +66,7 @@ export const LEARNING: Capability[] = [{
       if (similar) {
         call.note(`If this makes fact "${factLine(similar)}" untrue or needless: memory.forget(${similar.id}).`);
       }
-      tell(call, `remembered ${factLine(fact)}`);
+      tell(call, `${fact.known ? "already known:" : "remembered"} ${factLine(fact)}`);
       return fact.id;
     }
     return { summary: "memory.remember", run };
@@ -89,7 +96,8 @@ export const LEARNING: Capability[] = [{
     const name = text(given, "The name of a top-level function");
     return {
       summary: `skills.save ${name}`,
-      run: async () => await (await runtime.recall.keeper()).save(name, doc ? text(doc, "The doc") : undefined),
+      run: async () =>
+        await (await runtime.recall.keeper()).save(name, doc ? text(doc, "The doc") : undefined).catch(inSnippet),
     };
   },
 }, {
@@ -102,9 +110,10 @@ export const LEARNING: Capability[] = [{
     const { runtime } = call, skill = parseSkill(text(name, "The name"), "procedure", text(prose, "The text"));
     if (holdsSecret(runtime, skill.code)) throw new LambkinError("secret", "The text holds a key. Leave it out.");
     async function run(): Promise<void> {
-      await runtime.recall.library.write(skill, { note: "saved" });
+      const remark = await (await import("./hand_edit.ts")).weighEdit(runtime, skill);
+      await runtime.recall.library.write(skill, { note: "saved" }).catch(inSnippet);
       runtime.recall.learned = true;
-      tell(call, `saved the procedure ${skill.name}: ${oneLine(skill.code, 80)}`);
+      tell(call, `saved the procedure ${skill.name}: ${oneLine(skill.code, 80)}${remark}`);
     }
     return { summary: `skills.note ${skill.name}`, run };
   },

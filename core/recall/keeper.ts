@@ -8,14 +8,14 @@ import type { Use } from "../../memory/usage.ts";
 import type { Event, EventOf } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 import { type EvalRecord, recordsOf } from "../sandbox/records.ts";
+import { isBlameless } from "./blame.ts";
 import { builtInsOf } from "./built_ins.ts";
 import { examplesIn, grantsIn, traceOf, worked } from "./evidence.ts";
 import { type Extract, extract, isChanged } from "./extract.ts";
+import { weighEdit } from "./hand_edit.ts";
 import { holdsSecret } from "./secrecy.ts";
 import { type Placed, Trail } from "./trail.ts";
 
-/** Failures that say nothing against the skill. */
-const BLAMELESS = /^(not_granted|denied|refused|read_only|cancelled|no_model|no_user|not_available)$/;
 const EXHAUSTED = /^(timeout|out_of_memory)$/;
 
 const refusal = (message: string) => new LambkinError("not_saved", message);
@@ -73,9 +73,8 @@ export class Keeper {
             await this.#adopt(name, lifted, await this.#proof(trail, name, lifted));
           } else if (first) code = tidy(lifted.code);
         }
-        if (code && code === (await library.read(name, "function").catch(() => undefined))?.code) {
-          uses.push(...records.flatMap((record) => useIn(record, name, fingerprint(code))));
-        }
+        const skill = code && await library.read(name, "function").catch(() => undefined);
+        if (skill && skill.code === code) { for (const record of records) uses.push(...await useIn(record, skill)); }
       } catch (error) {
         this.runtime.session.add({ type: "notice", to: "both", text: `${name} was not saved. ${messageOf(error)}` });
       }
@@ -124,12 +123,12 @@ export class Keeper {
     const examples = (await examplesIn(runtime.session, runs, name))
       .filter((example) => !holdsSecret(runtime, JSON.stringify(example)));
     const skill: Skill = { name, kind: "function", code: tidy(code), grants: grantsIn(runs, code), examples };
-    const version = await adopt(runtime, skill);
+    const remark = await weighEdit(runtime, skill), version = await adopt(runtime, skill);
     runtime.recall.learned = true;
     if (!version) return undefined;
     const { params } = describe(skill);
     const usage = runtime.platform.env ? commandLine(name, params) : signature(name, params);
-    const text = `saved ${name}: ${usage}${version > 1 ? ` (version ${version})` : ""}`;
+    const text = `saved ${name}: ${usage}${version > 1 ? ` (version ${version})` : ""}${remark}`;
     return runtime.session.add({ type: "notice", to: "user", text }).text;
   }
 }
@@ -140,11 +139,10 @@ function loadedIn(records: EvalRecord[], name: string): string | undefined {
   return records.flatMap(({ eval: { skills = [] } }) => skills).findLast((skill) => skill.name === name)?.source;
 }
 
-function useIn(record: EvalRecord, name: string, hash: string): Use[] {
+async function useIn(record: EvalRecord, skill: Skill): Promise<Use[]> {
+  const { name } = skill, hash = fingerprint(skill.code);
   const trace = traceOf(record, name), { code = "", status } = record.outcome ?? {};
-  if (EXHAUSTED.test(code) && record.eval.trace?.length === 1) {
-    return record.eval.trace[0] === name ? [{ name, hash, failed: true }] : [];
-  }
   if (trace?.returned || trace?.passed && !trace.threw && status === "ok") return [{ name, hash, failed: false }];
-  return trace?.threw && !BLAMELESS.test(code) ? [{ name, hash, failed: true }] : [];
+  const failed = trace?.threw || EXHAUSTED.test(code) && record.eval.trace?.join() === name;
+  return failed && !await isBlameless(record, skill) ? [{ name, hash, failed: true }] : [];
 }

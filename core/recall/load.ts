@@ -26,12 +26,12 @@ export class Loader {
     const trail = follow(), found = await this.#read(words);
     const trace = new Set(words.filter((word) => trail.traced.has(word))), skills: Module[] = [];
     if (found.length || defining) {
-      const [{ outlineOf }, { freeNames }] = await Promise.all([import("./outline.ts"), import("./names.ts")]);
+      const [{ outlineOf }, { callableNames }] = await Promise.all([import("./outline.ts"), import("./names.ts")]);
       const outline = await outlineOf(code);
       if (!outline) return {};
       for (const { name, kind, doc } of outline.definitions) if (doc && kind === "function") trace.add(name);
       for (const { name, how } of outline.uses) if (how === "saved" && words.includes(name)) trace.add(name);
-      const named = freeNames(outline.program), met = new Set<string>();
+      const named = callableNames(outline.program), met = new Set<string>();
       const load = async (module: Module) => {
         // The session's own definition would win anyway.
         if (met.has(module.name) || await trail.definition(module.name)) return;
@@ -64,14 +64,15 @@ export class Loader {
 
   async #namedIn(source: string): Promise<string[]> {
     if (this.#named.has(source)) return this.#named.get(source)!;
-    const [{ parseModule }, { freeNames }] = await Promise.all([
+    const [{ parseModule }, { callableNames }] = await Promise.all([
       import("../../memory/describe.ts"),
       import("./names.ts"),
     ]);
     // A module that does not parse says so when it is called.
-    const names = await Promise.try(() => [...freeNames(parseModule(source).program).difference(this.builtIns)]).catch(
-      () => [],
-    );
+    const names = await Promise.try(() => [...callableNames(parseModule(source).program).difference(this.builtIns)])
+      .catch(
+        () => [],
+      );
     this.#named.set(source, names);
     return names;
   }

@@ -38,15 +38,38 @@ function eachFree(root: AnyNode, visit: (name: string, ancestors: AnyNode[]) => 
   }
 }
 
-/** The globals that it names, `globalThis.rows` among them. */
-export function freeNames(root: AnyNode): Set<string> {
+/** The globals that it names, `globalThis.rows` among them. `where` picks uses by their node and its ancestors. */
+export function freeNames(root: AnyNode, where: (ancestors: AnyNode[]) => boolean = () => true): Set<string> {
   const names = new Set<string>();
   eachFree(root, (name, ancestors) => {
     const parent = ancestors.at(-2);
     const member = name === "globalThis" && parent?.type === "MemberExpression" ? keyOf(parent) : undefined;
-    names.add(member ?? name);
+    if (where(member ? ancestors.slice(0, -1) : ancestors)) names.add(member ?? name);
   });
   return names;
+}
+
+/** Those that may stand for functions: it does more with them than take members, items or parts. */
+export function callableNames(root: AnyNode): Set<string> {
+  return freeNames(root, (ancestors) => {
+    const node = ancestors.at(-1), parent = ancestors.at(-2);
+    switch (parent?.type) {
+      case "MemberExpression":
+        return parent.object === node && /^(call|apply|bind|toString)$/.test(keyOf(parent) ?? "");
+      case "ForOfStatement":
+      case "ForInStatement":
+      case "SpreadElement":
+        return false;
+      case "YieldExpression":
+        return !parent.delegate;
+      case "VariableDeclarator":
+        return parent.id.type === "Identifier";
+      case "AssignmentExpression":
+        return !parent.left.type.endsWith("Pattern");
+      default:
+        return true;
+    }
+  });
 }
 
 /** Those that it reads as soon as it is evaluated, and not only when one of its functions is called. */
@@ -132,6 +155,15 @@ export interface Use {
   how: "called" | "passed" | "saved";
   /** It is a call that has returned if its snippet ended well. */
   certain: boolean;
+  /** Of a call's arguments, each as far as it is written out. */
+  types?: (string | undefined)[];
+}
+
+function typeOf(node: AnyNode): string | undefined {
+  if (node.type === "Literal") return node.raw === "null" ? "null" : typeof node.value;
+  if (node.type === "UnaryExpression" && node.operator === "-") return typeOf(node.argument);
+  if (node.type === "TemplateLiteral") return "string";
+  return node.type === "ArrayExpression" ? "array" : node.type === "ObjectExpression" ? "object" : undefined;
 }
 
 const UNCONDITIONAL =
@@ -145,7 +177,8 @@ export function usesIn(statement: AnyNode): Use[] {
   ancestor(statement, {
     CallExpression({ callee, arguments: args }, _, ancestors) {
       const certain = ancestors.every(({ type }) => UNCONDITIONAL.test(type));
-      if (callee.type === "Identifier") uses.push({ name: callee.name, how: "called", certain });
+      const types = args.some(({ type }) => type === "SpreadElement") ? undefined : args.map(typeOf);
+      if (callee.type === "Identifier") uses.push({ name: callee.name, how: "called", certain, types });
       const saving = dotted(callee).endsWith("skills.save");
       for (const arg of args) {
         const name = arg.type === "Identifier" ? arg.name : saving && arg.type === "Literal" && String(arg.value);

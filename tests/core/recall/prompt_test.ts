@@ -94,7 +94,7 @@ Deno.test("a procedure is indexed by its first paragraph, and help gives the res
   assert.match(await agent.runtime.recall.standing(), /help\("month-end"\) \/\/ Close the books\.$/);
   assert.match(await valueOf(agent, "help('month-end')"), /Export the ledger/);
   assert.equal((await agent.call("month-end")).error.code, "usage");
-  assert.equal((await errorOf(agent, "skills.note('../config', 'x')")).code, "usage");
+  assert.equal((await errorOf(agent, "skills.note('../config', 'x')")).code, "bad_argument");
 });
 
 Deno.test("search finds turns of any session, within its budget, but not rewound or removed ones", async () => {

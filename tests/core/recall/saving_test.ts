@@ -180,3 +180,74 @@ Deno.test("with learn off, skills can be used but nothing lasts", async () => {
   assert.deepEqual(await saved(agent), ["given"]);
   assert.deepEqual([...await agent.store.list("skills"), ...await agent.store.list("skill-history")], []);
 });
+
+Deno.test("a caller's mistakes do not count against a skill, and its own do", async () => {
+  const started = Promise.withResolvers();
+  const hang = { risk: "read", run: () => (started.resolve(), new Promise(() => {})) };
+  await using agent = await ramAgent({ grants: { read: true }, functions: { hang } });
+  const { library } = agent.runtime.recall;
+  await valueOf(agent, "/** Tags. */ function tag(v) { return v.match(/\\w/)[0] }; tag('a')");
+  await library.edit("reads", "export default (file) => host.fs.read(file)");
+  await library.edit("waits", "export default () => host.hang()");
+  for (const args of [[123], [-1], [null], [["a"]], []]) assert.ok(!(await agent.call("tag", ...args)).ok);
+  for (const file of ["/no/such/file", "/dev/fd/63", ".", 5]) assert.ok(!(await agent.call("reads", file)).ok);
+  await valueOf(agent, "await reads('/no/such/file').catch(() => 0)");
+  const waiting = agent.call("waits");
+  await started.promise;
+  agent.runtime.cancel();
+  assert.equal((await waiting).error.code, "cancelled");
+  const failures = async () => (await library.list()).map(({ failures }) => failures);
+  assert.deepEqual(await failures(), [0, 0, 0]);
+  await agent.call("tag", "!");
+  assert.deepEqual(await failures(), [1, 0, 0]);
+});
+
+Deno.test("defining a function again spares a hand edit, and new code says that it replaced one", async () => {
+  await using agent = await ramAgent();
+  const original = "/** One. */ function one() { return 1 }; one()", edited = "export default () => 2 - 1\n";
+  await valueOf(agent, original);
+  await agent.store.write("skills/one.js", edited);
+  await valueOf(agent, original);
+  assert.equal(await codeOf(agent, "one"), edited);
+  assert.match(notices(agent).at(-1), /the edit stays/);
+  await valueOf(agent, "/** One. */ function one() { return 3 - 2 }; one()");
+  assert.match(notices(agent).at(-1), /^saved one.*replaced your hand edit.*skills revert one 2/);
+  await agent.runtime.recall.library.revert("one", 2);
+  await valueOf(agent, original);
+  assert.equal(await codeOf(agent, "one"), edited);
+
+  await valueOf(agent, "skills.note('close', 'Add it up.')");
+  await agent.store.write("skills/close.md", "Add it up twice.\n");
+  assert.equal((await errorOf(agent, "skills.note('close', 'Add it up.')")).code, "not_saved");
+  await valueOf(agent, "skills.note('close', 'Count it')");
+  assert.match(notices(agent).at(-1), /replaced your hand edit/);
+});
+
+Deno.test("a skill that is only read from stays undefined", async () => {
+  await using agent = await ramAgent();
+  await agent.runtime.recall.library.edit("rows", "export default (n) => [n]");
+  const reads = [
+    "rows.length",
+    "rows?.[0]",
+    "rows.map(String)",
+    "for (const r of rows);",
+    "[...rows]",
+    "var [a] = rows",
+  ];
+  for (const code of reads) assert.match((await errorOf(agent, code)).message, /rows.* is not defined/, code);
+  for (const [n, code] of ["rows(1)", "[1].flatMap(rows)", "rows.call(null, 1)", "globalThis.rows(1)"].entries()) {
+    await using other = await ramAgent({ store: agent.store, session: `s${n}` });
+    assert.deepEqual(await valueOf(other, code), [1]);
+  }
+});
+
+Deno.test("a wrong argument to memory or skills is a bad argument", async () => {
+  await using agent = await ramAgent();
+  const calls = [
+    "memory.remember({})",
+    "memory.remember('x'.repeat(2000))",
+    "memory.forget('Ada')",
+    "skills.note('x')",
+  ];
+  for (const code of calls) assert.equal((await errorOf(agent, code)).code, "bad_argument", code);
+});
