@@ -14,6 +14,8 @@ import { distance, suggest } from "./terminal/suggest.ts";
 /** A `grant` takes its value only after `=`, as in Deno, and means "all" without one. */
 type Kind = "string" | "boolean" | "grant";
 type Flag = { name: string; value?: string };
+/** A bare grant, and the place of the word right after it. */
+type Adrift = { name: string; at: number };
 
 const GRANTS = ["read", "write", "net", "get", "run", "mcp", "page"] as const;
 const TAKES_CODE: unknown[] = ["eval", "run"];
@@ -50,20 +52,41 @@ export async function parseCommandLine(args: string[]): Promise<CommandLine> {
   const command = name === undefined ? undefined : await loadCommand(name);
   const known = { ...COMMON, ...command?.flags };
   const { words, flags, adrift } = scan(args, known, TAKES_CODE.includes(name));
-  if (name) words.shift();
-  const values = valuesOf(flags, known);
-
-  // `--allow-read ./data` would grant every file, and make the path part of the prompt.
-  const extra = words.length > 1 && (name === "eval" || words.some((word) => isCommand(word) || /\s/.test(word)));
-  if (adrift && (name ? name === "eval" && extra : extra || /[.:/]\w|^[./~]/.test(adrift.value!))) {
-    throw usage(`Write --${adrift.name}=${adrift.value}, with "=": alone, --${adrift.name} allows everything.`);
+  const values = valuesOf(flags, known), stray = adrift.find((grant) => isAmbiguous(grant, words, name));
+  if (stray) {
+    const flag = `--${stray.name}`;
+    throw usage(`Write ${flag}=${words[stray.at]}, with "=": alone, ${flag} allows everything. For that, put it last.`);
   }
+  if (name) words.shift();
   if (!name && words.length && !words.join("").trim()) throw usage("The prompt is empty.");
   // A mistyped subcommand would otherwise go to a model, and perhaps download one.
-  const meant = !name && open === 1 &&
-    Object.keys(COMMANDS).find((one) => one[0] === first[0] && one.length > 3 && distance(one, first) === 1);
+  const meant = !name && open > 0 && await commandMeant(words.slice(0, open));
   if (meant) throw usage(`Did you mean \`lambkin ${meant}\`? To send "${first}" as a prompt, put -- before it.`);
   return { name, words, flags: values, options: optionsOf(flags, values), model: modelOf(values) };
+}
+
+/** `--allow-read ./data` would grant every file, and make the path an argument. `words` start with the command's name. */
+function isAmbiguous({ at }: Adrift, words: string[], name: string | undefined): boolean {
+  const word = words[at], plain = /^[^\s(]+$/.test(word), pathLike = /[.:/]\w|^[./~]/.test(word);
+  if (word === "-" || name && at === 0) return false;
+  if (name === "eval") return plain && words.length > 2;
+  // The word after a command's name is a skill or a verb.
+  if (name) return at > 1 ? plain || name === "run" : plain && pathLike;
+  const extra = words.length > 1 && words.some((word) => isCommand(word) || /\s/.test(word));
+  return plain && !isCommand(word) && (extra || pathLike);
+}
+
+/** The subcommand that the first word just misses, unless the words may well be a prompt. */
+async function commandMeant([first, second]: string[]): Promise<string | undefined> {
+  const near = Object.keys(COMMANDS).find((one) => one[0] === first[0] && distance(one, first) === 1);
+  if (!isCommand(near)) return undefined;
+  if (second === undefined) return near.length > 3 ? near : undefined;
+  const verbs = (await loadCommand(near)).usage.flatMap(([form]) => /^\w+ \[?([a-z]+)/.exec(form)?.[1] ?? []);
+  if (verbs.length) return [...verbs, "list"].includes(second) ? near : undefined;
+  // A changed or added letter often makes a word (remind, expert, imports). A dropped or swapped one hardly does.
+  const letters = (word: string) => [...word].sort().join("");
+  const slip = first.length < near.length || letters(first) === letters(near);
+  return slip && first.length > 2 && first !== "for" ? near : undefined;
 }
 
 /** The words and flags of a slash command, which takes no common flags. Quotes group words, as in a shell. */
@@ -76,7 +99,7 @@ export function parseSlash(text: string, command: Command, name: string): Pick<C
 
 /**
  * Parts flags from words. Not all that starts with a dash is a flag: `-5` and `- a list` never are, and `-x` is not
- * where `code` is expected. `open` counts the words before `--`; `adrift` is a bare grant with one word right after it.
+ * where `code` is expected. `open` counts the words before `--`.
  */
 function scan(args: string[], known: Record<string, Kind>, code = false) {
   const isFlag = (arg: string) =>
@@ -87,17 +110,15 @@ function scan(args: string[], known: Record<string, Kind>, code = false) {
   const options = Object.fromEntries(
     Object.entries(known).map(([name, kind]) => [name, { type: kind === "string" ? kind : "boolean" as const }]),
   );
-  const words: string[] = [], flags: Flag[] = [];
-  let open: number | undefined, adrift: Flag | undefined;
+  const words: string[] = [], flags: Flag[] = [], adrift: Adrift[] = [];
+  let open: number | undefined;
   for (const token of parseArgs({ args: masked, options, strict: false, tokens: true }).tokens) {
     if (token.kind === "option-terminator") open = words.length;
     if (token.kind === "positional") words.push(args[token.index]);
     if (token.kind !== "option") continue;
     const { name, inlineValue } = token, next = masked[token.index + 1] === "word" ? args[token.index + 1] : undefined;
     flags.push({ name, value: inlineValue ? token.value : known[name] === "string" ? next : undefined });
-    if (known[name] === "grant" && !inlineValue && next && /^[^\s(]+$/.test(next) && !isCommand(next)) {
-      adrift = { name, value: next };
-    }
+    if (known[name] === "grant" && !inlineValue && next) adrift.push({ name, at: words.length });
   }
   return { words, flags, open: open ?? words.length, adrift };
 }

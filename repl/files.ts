@@ -68,6 +68,12 @@ export function diskFiles(home: string): Files {
 
   return {
     resolve(path, options) {
+      if (/^\/(dev|proc\/self)\/fd\/([3-9]|\d{2,})$/.test(path)) {
+        throw new LambkinError(
+          "forbidden",
+          `${path} is a shell's pipe, which no grant opens. Pipe it in and pass "-".`,
+        );
+      }
       const real = realPath(path, options);
       if (homeTest()(real)) {
         throw new LambkinError("forbidden", `${path} is in Lambkin's own home, which no grant opens.`);

@@ -6,7 +6,7 @@ import { LambkinError } from "../memory/errors.ts";
 const BLOCK_BYTES = 2 * MB, KEPT_BYTES = 512 * MB;
 /** After this pause, what has arrived is handed on without waiting for a full block. */
 const PAUSE_MS = 100;
-/** A pipe that was merely inherited never speaks and never closes. It gets this share of the wait limit. */
+/** A pipe that was merely inherited never speaks and never closes. A model's read gets this share of the wait limit. */
 const PATIENCE = 1 / 30;
 
 /** A process has one standard input, however many agents it opens. Blocks that no longer fit are forgotten. */
@@ -14,14 +14,22 @@ const blocks: (Uint8Array | undefined)[] = [];
 let pieces: Uint8Array[] = [], gathered = 0, kept = 0, ended = false;
 let reading: Promise<void> | undefined;
 
-export function pipedInput(): Files["piped"] {
-  if (Deno.stdin.isTerminal()) return undefined;
+function inputInfo(): Deno.FileInfo | undefined {
   try {
-    if (Deno.statSync("/dev/stdin").isCharDevice) return undefined;
+    return Deno.statSync("/dev/stdin");
   } catch {
-    // Windows has no such path.
+    return undefined; // Windows has no such path.
   }
-  return piped;
+}
+
+export function pipedInput(): Files["piped"] {
+  return Deno.stdin.isTerminal() || inputInfo()?.isCharDevice ? undefined : piped;
+}
+
+/** For the user's message. Only reading would show that a pipe is empty, so it is mentioned until then. */
+export function pipedNote(): string {
+  const info = inputInfo(), empty = info?.isFile && !info.size || ended && !blocks.length;
+  return pipedInput() && !empty ? 'Input is piped in with this message. It is the file "-", as in fs.lines("-").' : "";
 }
 
 async function* piped(
@@ -38,7 +46,8 @@ async function* piped(
         const seconds = Number((waitSeconds * PATIENCE).toFixed(1));
         throw new LambkinError(
           "no_input",
-          `Nothing was piped in within ${seconds} s. For a slow source, try again, or raise --wait.`,
+          `Nothing was piped in within ${seconds} s, a thirtieth of --wait. For a slow source, read "-" again, ` +
+            "raise --wait, or save its output to a file first.",
         );
       }
     }

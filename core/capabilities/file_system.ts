@@ -6,29 +6,40 @@ import type { Files } from "./files.ts";
 
 export type { Files };
 
-const reading = () => import("./fs_read.ts");
+const STDIN = /^\/(dev\/stdin|(dev|proc\/self)\/fd\/0)$/;
+
 const writing = () => import("./fs_write.ts");
 
 export function fsCapabilities(files: Files): Capability[] {
   /** Changes run one at a time, so that two patches of one file both land. */
   const changes = createQueue();
+
+  function reading(plan: "planRead" | "planLines" | "planTable" | "planBytes"): Capability["plan"] {
+    return async ([path, ...rest], call) => {
+      // A model may only be guessing that there is input. Whoever else names it knows, and has the eval's whole wait.
+      const guessed = call.runtime.session.path.findLast((event) => event.type === "eval")?.callId;
+      const { piped } = files, seen = { ...files };
+      if (piped && !guessed) seen.piped = ({ signal }) => piped({ signal, waitSeconds: Infinity });
+      const args = [typeof path === "string" && STDIN.test(path) ? "-" : path, ...rest];
+      return (await import("./fs_read.ts"))[plan](seen, args, call);
+    };
+  }
+
   return [
     {
       name: "fs.read",
       signature: "fs.read(path): string",
       doc: 'A whole text file. Its encoding is detected, or given as a second argument: { encoding: "shift_jis" }.',
       risk: "read",
-      plan: async (args, call) => (await reading()).planRead(files, args, call),
+      plan: reading("planRead"),
     },
     {
       name: "fs.lines",
-      signature: `fs.lines(path): string[] // big file: for await (line of …)${
-        files.piped ? '. "-" is piped input' : ""
-      }`,
+      signature: "fs.lines(path): string[] // big file: for await (line of …)",
       doc: "The lines of a text file, without their ends. `await fs.lines(path)` gives them all; " +
         "`for await (const line of fs.lines(path))` streams a file of any size. Takes { encoding }.",
       risk: "read",
-      plan: async (args, call) => (await reading()).planLines(files, args, call),
+      plan: reading("planLines"),
       guest: linesStub,
     },
     {
@@ -39,7 +50,7 @@ export function fsCapabilities(files: Files): Capability[] {
         'header (line number, or false), separator, encoding, decimal ("." or ","), dates ("dmy", "mdy", "ymd"), ' +
         'types ({ column: "text" | "number" | "date" }, or "text" for all), keepAll (keeps total and footer rows).',
       risk: "read",
-      plan: async (args, call) => (await reading()).planTable(files, args, call),
+      plan: reading("planTable"),
       guest: tableStub,
     },
     {
@@ -48,7 +59,7 @@ export function fsCapabilities(files: Files): Capability[] {
       doc: "A whole file as bytes.",
       risk: "read",
       listing: "name",
-      plan: async (args, call) => (await reading()).planBytes(files, args, call),
+      plan: reading("planBytes"),
     },
     {
       name: "fs.list",

@@ -36,6 +36,8 @@ export interface Invocation {
 export interface Overrides extends RuntimeOptions {
   /** `false` when standard input has another use than being the file "-". */
   stdin?: boolean;
+  /** Names the model on stderr, ahead of all else. */
+  announce?: boolean;
 }
 
 export interface Output {

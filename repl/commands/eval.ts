@@ -21,7 +21,12 @@ export function valueOf<Value>(result: Result<Value>): Value {
 
 /** Of the last eval. People get what a console would print; programs get JSON, unless it has no word for it, as for NaN. */
 export function resultOutput(runtime: Runtime, result: Result): Output {
-  const value = valueOf(result), { text } = runtime.session.path.findLast((event) => event.type === "outcome")!;
+  const outcome = runtime.session.path.findLast((event) => event.type === "outcome");
+  // What code throws is never wrong usage of the command, whatever it calls itself.
+  if (!result.ok && result.error.code === "usage" && result.error.message === outcome?.text) {
+    throw new LambkinError("bad_argument", outcome.text);
+  }
+  const value = valueOf(result), { text } = outcome!;
   if (typeof value === "string" || text === "undefined") return { value };
   return Deno.stdout.isTerminal() || value === undefined || value === null ? { value, text } : { value };
 }

@@ -3,7 +3,7 @@ import { count } from "../../core/text.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { safeJson } from "../terminal/text.ts";
 import type { Command } from "./command.ts";
-import { writeOutput } from "./files.ts";
+import { requireReplaceable, writeOutput } from "./files.ts";
 import { openToRead } from "./sessions.ts";
 
 export const command: Command = {
@@ -18,6 +18,7 @@ export const command: Command = {
     const runtime = await openToRead(invocation);
     const exported = await runtime.export({ data: !flags["no-data"] });
     if (file === "-") return { value: exported, text: safeJson(exported) };
+    await requireReplaceable(file, "an exported session", /^\s*\{\s*"lambkin":\s*"session"/);
     await writeOutput(file, JSON.stringify(exported) + "\n");
     const steps = exported.events.filter(startsStep).length;
     say(`Exported ${count(steps, "step")} of session "${runtime.session.name}" to ${file}.`);

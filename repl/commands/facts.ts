@@ -35,6 +35,6 @@ export const command: Command = {
       return { value, text: value.map((fact) => `Forgot ${factLine(fact)}`).join("\n") };
     }
     const value = await facts.remember(words.slice(adding ? 0 : 1).join(" "), adding ? undefined : Number(words[0]));
-    return { value, text: `Remembered ${factLine(value)}` };
+    return { value, text: `${value.known ? "Already known:" : "Remembered"} ${factLine(value)}` };
   },
 };

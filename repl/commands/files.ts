@@ -2,6 +2,9 @@
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { toText } from "../../memory/store.ts";
 
+/** Enough for the largest skill, whose mark follows its code. */
+const HEAD_BYTES = 4 * 2 ** 20;
+
 function refusal(verb: string, path: string, error: unknown): LambkinError {
   const cause = messageOf(error).replace(/ \(os error.*/s, "");
   return new LambkinError("file_failed", `Cannot ${verb} ${path}: ${cause}. Check the path.`);
@@ -20,6 +23,16 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
 export function readInput(path: string, signal: AbortSignal): Promise<string> {
   const bytes = path === "-" ? new Response(Deno.stdin.readable).bytes() : Deno.readFile(path);
   return unlessAborted(bytes.then(toText, (error) => Promise.reject(refusal("read", path, error))), signal);
+}
+
+/** Refuses a path that holds anything but an earlier output of the same kind, which has `mark` near its start. */
+export async function requireReplaceable(path: string, kind: string, mark: RegExp): Promise<void> {
+  const old = await Deno.stat(path).catch(() => undefined);
+  if (!old?.isFile || !old.size) return;
+  using file = await Deno.open(path).catch((error) => Promise.reject(refusal("write", path, error)));
+  const head = new Uint8Array(Math.min(old.size, HEAD_BYTES));
+  if (mark.test(new TextDecoder().decode(head.subarray(0, await file.read(head) ?? 0)))) return;
+  throw new LambkinError("file_exists", `${path} exists, and is not ${kind}. Choose another name, or remove it first.`);
 }
 
 /** A file that exists is replaced in one step, so a failure leaves it whole. Links and devices are written through. */

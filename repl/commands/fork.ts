@@ -1,4 +1,4 @@
-import { LambkinError } from "../../memory/errors.ts";
+import { failureOf, LambkinError } from "../../memory/errors.ts";
 import type { Command } from "./command.ts";
 import { requireSaving, requireSession } from "./sessions.ts";
 
@@ -11,7 +11,11 @@ export const command: Command = {
     if (name === session) throw new LambkinError("usage", `"${name}" is this session. Give the copy another name.`);
     const runtime = await open({ session });
     if (!runtime.session.path.length) await requireSession(platform.store, session);
-    await runtime.fork(name);
+    await runtime.fork(name).catch((error) => {
+      const { code } = failureOf(error);
+      if (code !== "session_not_empty" && code !== "session_busy") throw error;
+      throw new LambkinError(code, `There is a session "${name}" already. Give the copy another name.`);
+    });
     return {
       value: { session: name },
       text: `Copied "${session}" to "${name}". Go there with --session ${name}, or /session ${name} in the REPL.`,

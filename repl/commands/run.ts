@@ -19,7 +19,7 @@ export const command: Command = {
     const { words: [name, ...words], flags, options, open, signal } = invocation;
     if (!name) throw new LambkinError("usage", "run needs a skill's name. `lambkin skills` lists them.");
     const runtime = await open({ warm: true, throwaway: options.session === undefined });
-    const skill = await runtime.recall.library.get(name);
+    const skill = await runtime.recall.library.get(name, { remedy: "`lambkin skills` lists them." });
     const { params } = (await import("../../memory/describe.ts")).describe(skill);
     if (params[0]?.path && !params[0].optional && !words.length) {
       throw new LambkinError("usage", `${name} needs a file, or - for piped input: ${commandLine(name, params)}`);

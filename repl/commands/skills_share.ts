@@ -5,9 +5,11 @@ import { LambkinError, messageOf } from "../../memory/errors.ts";
 import type { Library } from "../../memory/library.ts";
 import { exportBundle, exportFolders, type Files, importSkills } from "../../memory/share.ts";
 import type { Invocation, Output } from "./command.ts";
-import { readInput, writeOutput } from "./files.ts";
+import { readInput, requireReplaceable, writeOutput } from "./files.ts";
 
 const DEPTH = 5, FILES = 20_000, FILE_BYTES = 32 * 2 ** 20;
+/** Of a bundle, a SKILL.md and a script. */
+const OWN_EXPORT = /^\s*\{\s*"type":\s*"lambkin-skills"|\n {2}lambkin-(script|name): |\n\/\/ @lambkin \d/;
 
 export async function exportTo(library: Library, [path, ...given]: string[], { flags }: Invocation): Promise<Output> {
   const names = given.length
@@ -19,6 +21,7 @@ export async function exportTo(library: Library, [path, ...given]: string[], { f
   const files = /\.json$/i.test(path)
     ? { "": await exportBundle(library, options) }
     : await exportFolders(library, options);
+  for (const name of Object.keys(files)) await requireReplaceable(join(path, name), "an export of skills", OWN_EXPORT);
   for (const [name, text] of Object.entries(files)) {
     // If this fails, so does the write, which says why.
     await Deno.mkdir(dirname(join(path, name)), { recursive: true }).catch(() => {});

@@ -1,8 +1,10 @@
 import { checkChart } from "../../core/chart/spec.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import type { Command } from "./command.ts";
-import { writeOutput } from "./files.ts";
+import { requireReplaceable, writeOutput } from "./files.ts";
 import { openToRead } from "./sessions.ts";
+
+const OWN_CHART = /^<svg [^>]* role="img" aria-label="[^"]* chart of [^"]*" font-family=/;
 
 export const command: Command = {
   usage: [["svg FILE", "save the last chart that was shown"]],
@@ -15,6 +17,7 @@ export const command: Command = {
     const { chartSvg } = await import("../../core/chart/svg.ts");
     const svg = chartSvg(checkChart(JSON.parse(await session.log.get(shown) ?? "null")));
     if (file === "-") return { value: svg };
+    await requireReplaceable(file, "a chart that Lambkin saved", OWN_CHART);
     await writeOutput(file, svg);
     return { value: { file }, text: `Saved the chart to ${file}.` };
   },

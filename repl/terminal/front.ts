@@ -6,6 +6,7 @@ import { failureOf, LambkinError } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Command, Invocation, Output, Overrides } from "../commands/command.ts";
 import { readInput } from "../commands/files.ts";
+import { pipedNote } from "../piped.ts";
 import { denoPlatform } from "../platform.ts";
 import { Screen, stderr, stdout } from "./screen.ts";
 import type { Settings } from "./settings.ts";
@@ -49,17 +50,18 @@ export class Front {
 
   /** If `main` is busy and no session was named, gives a fresh one. */
   async open(overrides: Overrides = {}): Promise<Runtime> {
-    const options = { user: this.user, ...this.options, ...overrides };
-    let runtime: Runtime;
-    try {
-      runtime = await Runtime.open(denoPlatform(options, { stdin: options.stdin }), options);
-    } catch (error) {
+    const options = { user: this.user, ...this.options, ...overrides }, { stdin, announce } = options;
+    const context = stdin === false ? undefined : pipedNote;
+    const start = (session?: string) =>
+      Runtime.open(denoPlatform(options, { stdin }), { ...options, context, session });
+    let fresh: string | undefined;
+    const runtime = await start(options.session).catch((error) => {
       if (options.session !== undefined || failureOf(error).code !== "session_busy") throw error;
-      const session = freshName("main");
-      this.say(`Session "main" is busy, so this runs in a fresh one: ${session}`);
-      return await this.open({ ...overrides, session });
-    }
+      return start(fresh = freshName("main"));
+    });
     this.#opened.add(runtime);
+    if (announce) this.say(`Model: ${runtime.requireModel().name}`);
+    if (fresh) this.say(`Session "main" is busy, so this runs in a fresh one: ${fresh}`);
     runtime.session.subscribe((event) => this.json ? printJson(event) : this.#steps.show(event, runtime.session));
     return runtime;
   }

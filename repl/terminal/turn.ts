@@ -7,8 +7,7 @@ import type { Front } from "./front.ts";
 
 /** One turn: what Lambkin does with words that are no command. */
 export async function runPrompt(front: Front, { words, open, signal }: Invocation): Promise<Output> {
-  const runtime = await open({ warm: true }), prompt = words.join(" ");
-  if (!front.current) front.say(`Model: ${runtime.requireModel().name}`);
+  const runtime = await open({ warm: true, announce: true }), prompt = words.join(" ");
   await guardKeys(front, runtime, prompt, signal);
   const answer = valueOf(await runtime.run(prompt, { signal }));
   return { value: answer, text: answer };

@@ -72,3 +72,23 @@ Deno.test("a slash command's words may be quoted", () => {
     flags: { all: true },
   });
 });
+
+Deno.test("a bare grant before an argument of a command is refused", async () => {
+  for (const word of ["./data", "data", "my data", "demo"]) {
+    await refuses(["run", "count", "--allow-read", word], new RegExp(`--allow-read=${word}`));
+  }
+  await refuses(["run", "--allow-read", "./data", "--allow-net", "count"], /--allow-read=\.\/data/);
+  await refuses(["mcp", "serve", "--allow-read", "data"], /--allow-read=data/);
+  for (const line of ["--allow-read run n a", "run --allow-read n a", "run n a --allow-read", "run n --allow-read -"]) {
+    assert.equal((await parse(...line.split(" "))).options.grants.read, true);
+  }
+});
+
+Deno.test("a near miss of a subcommand is caught before other words, and a prompt is not", async () => {
+  const misses = { "skill list": "skills", "evl 1+1": "eval", "rnu tag a": "run", "session rm a": "sessions" };
+  for (const [line, meant] of Object.entries(misses)) await refuses(line.split(" "), new RegExp(`lambkin ${meant}\``));
+  const prompts = "explain this,fact check the claim,remind me,for each file,content of a.md,imports in a.ts,form 1040";
+  for (const line of [...prompts.split(","), "grant writing tips", "-- skill list"]) {
+    assert.equal((await parse(...line.split(" "))).name, undefined);
+  }
+});

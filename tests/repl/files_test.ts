@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { errorOf, ramAgent, tempFolder, valueOf } from "../support/agent.ts";
-import { lambkin, spawnLambkin } from "../support/cli.ts";
+import { DENO_ARGS, environment, jsonLines, lambkin, spawnLambkin } from "../support/cli.ts";
+import { serveModel } from "../support/model_server.ts";
 import { scriptedUser } from "../support/world.ts";
 
 function tree() {
@@ -86,12 +87,39 @@ Deno.test("an input that never closes hangs nothing", async () => {
   const options = { home: folder.path };
   await using unread = spawnLambkin(["eval", "1"], options);
   assert.equal((await unread.done).stdout, "1\n");
-  await using silent = spawnLambkin(["eval", 'fs.read("-")', "--wait", "15"], options);
-  assert.match((await silent.done).stderr, /Nothing was piped in within 0.5 s/);
+  await using model = serveModel([{ code: 'fs.read("-")' }, "None."]);
+  await using guess = spawnLambkin(["go", "--wait=15", "--model=scripted", "--base-url", model.baseUrl], options);
+  assert.match((await guess.done).stderr, /Nothing was piped in within 0.5 s/);
+  await using named = spawnLambkin(["eval", 'fs.read("-")', "--wait=1", "--json"], options);
+  assert.equal(jsonLines((await named.done).stdout).at(-1).error.code, "wait_limit");
   await using followed = spawnLambkin(
     ["eval", 'for await (const line of fs.lines("-")) if (line === "b") return line'],
     options,
   );
   await followed.write("a\nb\nc");
   assert.equal((await followed.done).stdout, "b\n");
+});
+
+Deno.test("/dev/stdin is piped input, and a shell's other pipes say how to become that", async () => {
+  using folder = tempFolder();
+  const code = '[await fs.read("/dev/stdin"), await fs.read("/dev/fd/63").catch((error) => error.message)]';
+  const [text, refusal] = JSON.parse((await lambkin(["eval", code], { home: folder.path, stdin: "hi" })).stdout);
+  assert.equal(text, "hi");
+  assert.match(refusal, /Pipe it in and pass "-"/);
+});
+
+Deno.test("the user's message tells of piped input, and the system message is the same without it", async () => {
+  using folder = tempFolder();
+  await using model = serveModel(() => "Done.");
+  const args = [...DENO_ARGS, "go", "--no-save", "--model=scripted", "--base-url", model.baseUrl];
+  for (const script of ['echo a | "$@"', '"$@" </dev/null', ': >empty; "$@" <empty']) {
+    const options = { cwd: folder.path, clearEnv: true, env: environment({ home: `${folder.path}/home` }) };
+    await new Deno.Command("sh", { args: ["-c", script, "sh", Deno.execPath(), ...args], ...options }).output();
+  }
+  assert.deepEqual(model.requests.map(({ messages }) => /piped in/.test(messages.at(-1).content)), [
+    true,
+    false,
+    false,
+  ]);
+  assert.equal(new Set(model.requests.map(({ messages }) => messages[0].content)).size, 1);
 });

@@ -136,6 +136,9 @@ Deno.test("while main is busy a second writer gets a fresh session, unless it na
   const second = await lambkin(["eval", "typeof mine"], { home: home.path });
   assert.deepEqual([second.code, second.stdout], [0, "undefined\n"]);
   assert.match(second.stderr, /"main" is busy.*main-\d+/);
+  await using model = serveModel(["Hi."]);
+  const asked = await lambkin(["hi", "--model=scripted", "--base-url", model.baseUrl], { home: home.path });
+  assert.match(asked.stderr, /^Model: .*\nSession "main" is busy/);
   for (const args of [["--session=main", "eval", "1"], ["rewind"], ["sessions", "rm", "main"]]) {
     const { code, stdout } = await lambkin([...args, "--json"], { home: home.path });
     assert.deepEqual([code, jsonLines(stdout).at(-1).error.code], [1, "session_busy"]);

@@ -108,3 +108,13 @@ Deno.test("several processes save to one library at once and lose nothing", asyn
   assert.equal((await home.library.versions("same")).length, 4);
   assert.equal(jsonLines(await home.ok("facts", "--json")).at(-1).value.length, 20);
 });
+
+Deno.test("a repeated fact, an unknown skill and a snippet's mistake are each told as such", async () => {
+  using home = inHome();
+  assert.match(await home.ok("facts", "add", "I like tea"), /^Remembered 1/);
+  assert.match(await home.ok("facts", "add", "I like tea."), /^Already known: 1/);
+  assert.match((await home.run(["run", "nope"])).stderr, /`lambkin skills`/);
+  for (const code of ["await memory.forget('Ada')", "throw Object.assign(new Error('x'), { code: 'usage' })"]) {
+    assert.equal((await home.run(["eval", code])).code, 1);
+  }
+});

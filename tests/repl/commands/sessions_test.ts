@@ -13,7 +13,7 @@ function inFolder() {
     return stdout.trimEnd();
   }
   const failure = async (...args) => jsonLines((await run(...args, "--json")).stdout).at(-1).error?.code;
-  return { ...folder, home, out, failure };
+  return { ...folder, home, run, out, failure };
 }
 
 Deno.test("rewind restores the heap and names the effects that stay, and a fork goes its own way", async () => {
@@ -25,6 +25,7 @@ Deno.test("rewind restores the heap and names the effects that stay, and a fork 
   assert.equal(await here.out("eval", "n"), "1");
   assert.equal(await here.out("eval", "n", "--session", "copy"), "2");
   assert.equal(await here.failure("fork", "copy"), "session_not_empty");
+  assert.match((await here.run("fork", "copy")).stderr, /Give the copy another name/);
   assert.equal(await here.failure("rewind", "9"), "nothing_to_rewind");
   assert.equal(await here.failure("rewind", "-1"), "usage");
   assert.equal(await here.failure("fork", "lost", "--no-save"), "usage");
@@ -82,4 +83,29 @@ Deno.test("a chart is drawn as text and saved as SVG", async () => {
   assert.match(await here.out("eval", code), /pear +3 .*█/);
   await here.out("svg", "chart.svg");
   assert.match(Deno.readTextFileSync(`${here.path}/chart.svg`), /^<svg.*pear/s);
+});
+
+Deno.test("an export replaces an empty file or an earlier export, and no other", async () => {
+  using here = inFolder();
+  await here.out(
+    "eval",
+    "/** One. */ const one = () => 1; show.chart({ type: 'bar', data: [{ a: 'x', n: one() }], x: 'a', y: 'n' })",
+  );
+  Deno.mkdirSync(`${here.path}/out/one`, { recursive: true });
+  const targets = {
+    "a.json": "export a.json",
+    "a.svg": "svg a.svg",
+    "b.json": "skills export b.json",
+    "out/one/SKILL.md": "skills export out",
+  };
+  await Promise.all(
+    Object.entries(targets).map(async ([name, line]) => {
+      const file = `${here.path}/${name}`, args = line.split(" ");
+      Deno.writeTextFileSync(file, "mine");
+      assert.deepEqual([await here.failure(...args), Deno.readTextFileSync(file)], ["file_exists", "mine"]);
+      Deno.writeTextFileSync(file, "");
+      await here.out(...args);
+      await here.out(...args);
+    }),
+  );
 });
