@@ -143,7 +143,9 @@ export function warnOfUnsignedAmounts(columns: Column[], rows: Cell[][], notes: 
   const sample = rows.slice(0, 1000);
   const marks = (i: number) => [...new Set(sample.map((row) => String(row[i] ?? "").toLowerCase()))].sort().join(" ");
   const side = columns.find(({ type }, i) => type === "text" && DIRECTIONS.test(marks(i).trim()));
-  const numbers = columns.flatMap(({ type }, i) => type === "number" ? [i] : []);
+  const numbers = columns.flatMap(({ name, type }, i) =>
+    type === "number" && !/bal|saldo|solde/i.test(name) ? [i] : []
+  );
   if (!side || numbers.length === 0 || sample.some((row) => numbers.some((i) => Number(row[i]) < 0))) return;
   notes.warnings.push(`The amounts have no sign; column ${quote(side.name)} says which to subtract in a sum.`);
 }

@@ -4,7 +4,7 @@ const AMOUNTS = "amount|balance|price|cost|value|rate|fee|debit|credit|quantity|
   "betrag|saldo|preis|menge|montant|prix|importe?|importo|precio|valor|bedrag|belopp";
 const OTHERS =
   "names?|surname|id|date|time|e-?mail|phone|address|city|country|region|type|category|status|description|" +
-  "memo|notes?|payee|merchant|account|customer|employee|item|product|title|field|column|age|" +
+  "memo|notes?|payee|merchant|account|customer|employee|item|product|title|field|key|question|column|age|" +
   "datum|vorname|nom|libellé|nombre|fecha|concepto|nome|^data|naam|namn";
 const endsWith = (words: string) => new RegExp(String.raw`(?:^|[ _.])(?:${words})\.?(?: ?\(.*\))?$`, "i");
 const COLUMN = endsWith(`${AMOUNTS}|${OTHERS}`);
@@ -22,6 +22,7 @@ export function countNames(cells: Cell[]): number {
 /** Whether the dots in a column join parts, as in version 1.10 or period 2026.10, going by its name. */
 export function holdsDottedCodes(name: string, cells: Cell[]): boolean {
   const words = name.replace(/([a-z])([A-Z])/g, "$1 $2");
+  if (/[ _](?:per|by|this|last)[ _]/i.test(words)) return false;
   const form = PERIOD.test(words) ? /^(?:(?:19|20)\d\d\.\d\d?|\d\d?\.(?:19|20)\d\d)$/ : /^\d+(?:\.\d+)+$/;
   return (PERIOD.test(words) || CODE.test(words)) && cells.some((cell) => typeof cell === "string" && form.test(cell));
 }

@@ -24,7 +24,8 @@ export function startsTable(top: Row[], i: number, at: number, headed: boolean):
   const named = countOverValues(row, below), lead = countNames(row.cells) - countNames(best.cells);
   const unbroken = top.slice(at + 1, i + 1).every((other) => !other.afterGap);
   const plainlyNames = countNames(best.cells) === bestSize && (bestSize > 1 || best.width >= extent(row.cells));
-  if (plainlyNames && unbroken && named === 0 && countNames(row.cells) === 0) return false;
+  const goesOn = bestSize > 1 && isLabels(best) && below.length > 0 && sameShape(best, below[0]) && bestSize < size;
+  if (unbroken && named === 0 && (plainlyNames && lead < 0 || goesOn && lead < 2)) return false;
   if (
     above.every((other) => isComment(other.cells)) && isLabels(row) && size > 1 && (!isComment(row.cells) || named > 0)
   ) return true;
@@ -42,7 +43,7 @@ export function startsTable(top: Row[], i: number, at: number, headed: boolean):
   if (wider) return apart || keyed || !isLabels(best) || named > (i === at + 1 ? 1 : 0);
   if (named === 0) return i === 1 && lead === size;
   // A row of words among rows of values is a dirty row, not a header.
-  if (above.some((other) => sameShape(other, below[0]))) return keyed || apart && !isLabels(best);
+  if (above.some((other) => sameShape(other, below[0]))) return keyed || (apart || lead > 1) && !isLabels(best);
   if (apart || keyed || above.some((other) => !isLabels(other))) return true;
   if (lead > 0 && countNames(row.cells.filter((_, column) => holdsValues(below, column))) > 0) return true;
   return size > bestSize + 1 || named > 1 && (size > bestSize || new Set(row.cells).size === size);
@@ -57,15 +58,17 @@ function mayBeGappyHeader(row: Row, next: Row): boolean {
 /** Another row that could as well be the header, or row `at` itself if it could as well be data. */
 export function rivalOf(top: Row[], at: number): Row | undefined {
   const [row, next] = top.slice(at), above = top[at - 1], names = countNames(row.cells);
-  if (names > 1 || !next) return;
+  if (!next) return;
   if (row.doubtful && names === 0) return row;
   if (isLabels(next) && !isUnits(next) && filled(next.cells) >= filled(row.cells)) {
     if (names === 0 && countOverValues(next, top.slice(at + 2)) > 0) return next;
-    if (mayBeGappyHeader(row, next) && (names === 0 || extent(row.cells) < extent(next.cells) - 1)) return next;
+    if (mayBeGappyHeader(row, next) && (names === 0 || names === 1 && extent(row.cells) < extent(next.cells) - 1)) {
+      return next;
+    }
   }
   if (!above || row.afterGap || countOverValues(row, top.slice(at + 1)) > 0) return;
-  if (names > 0 && filled(above.cells) === 1) return;
-  if (mayBeGappyHeader(above, row) || filled(above.cells) === filled(row.cells)) return above;
+  if (filled(above.cells) === filled(row.cells)) return above;
+  if (mayBeGappyHeader(above, row) && names < Math.min(2, filled(above.cells))) return above;
 }
 
 /** The lower row of a two-row header, as in a survey: it names the header's blanks and has none of the values. */
@@ -108,7 +111,10 @@ export function isUnits({ cells }: Row): boolean {
 export function markNumberedNames(top: Row[], i: number): void {
   const row = top[i], below = top.slice(i + 1);
   const columns = row.kinds.flatMap((kind, column) => isValue(kind) ? [column] : []);
-  const covered = top.slice(0, i).some((other) => columns.every((column) => other.cells[column] != null));
+  const titled = columns.length > 1 && countNames(row.cells) > 0;
+  const covered = top.slice(0, i).some(({ cells }) =>
+    columns.every((column) => cells[column] != null) && !(titled && countNames(cells) === 0)
+  );
   if (columns.length === 0 || covered && !(row.afterGap && columns.length > 1 && !below[0]?.afterGap)) return;
 
   const valuesOf = ({ cells }: Row) => columns.map((column) => String(cells[column]));
@@ -122,7 +128,8 @@ export function markNumberedNames(top: Row[], i: number): void {
   const fits = years
     ? run || overValues && values.some((year) => year % 50 !== 0)
     : isCount(row) && columns.length > 2 && overValues && !covered;
-  if (!fits || !run && columns[0] === 0 || below.filter(years ? isYears : isCount).length > below.length / 2) return;
+  const usual = below.filter(years ? isYears : isCount).length > below.length / 2;
+  if (!fits || !run && columns[0] === 0 || usual && !(run && titled)) return;
   row.kinds = row.kinds.map((kind) => isValue(kind) ? "label" : kind);
   row.doubtful = !run && row.cells[0] !== null;
 }

@@ -24,6 +24,7 @@ Deno.test("a header with blanks over text keeps its first data row", async () =>
     await check("Pets,\nKind,Legs\nCat,4", [["Kind", "Legs"], ["Cat", 4]], undefined, options);
   }
   await check("Name,\nAnn,\nBob,Ray", [["Name", "column_2"], ["Ann", null], ["Bob", "Ray"]]);
+  assert.equal((await read("Who,Where,,\nAnn,Rome,,\nBob,Oslo,vip,note\nCy,Bern,,")).rows.length, 3);
   await check("Name,\nAnn,1\nBob,2", [["Name", "column_2"], ["Ann", 1], ["Bob", 2]]);
   await check("Sales data,\nWho,Where\nAnn,Rome", [["Who", "Where"], ["Ann", "Rome"]], /header: 1/);
 });
@@ -37,6 +38,8 @@ Deno.test("a row that could be title or header is named, with the override", asy
 
 Deno.test("titles and comments as wide as the table are not its header", async () => {
   await check("Bank statement,Checking\nPayee,Amount\nA,5.00\nB,6.00", [["Payee", "Amount"], ["A", 5], ["B", 6]]);
+  await check("Year,2026\nName,Amount\nAnn,5", [["Name", "Amount"], ["Ann", 5]]);
+  await check("Question,Answer\nName,Address\na,b", [["Question", "Answer"], ["Name", "Address"], ["a", "b"]]);
   await check("# comment\n# more, stuff\nx,y\n1,2\n# mid\n3,4", [["x", "y"], [1, 2], [3, 4]], /line 5 "# mid"/);
   await check("x,y\n1,2\n# mid, way\n3,4", [["x", "y"], [1, 2], [3, 4]], /line 3/);
   await check("# name,city\nAnn,Rome\nBob,Oslo", [["# name", "city"], ["Ann", "Rome"], ["Bob", "Oslo"]]);
@@ -48,6 +51,7 @@ Deno.test("years and counts are names above numbers, and data below names", asyn
   await check("Region,2024,2025\nN,1,2", [["Region", "2024", "2025"], ["N", 1, 2]]);
   await check("Region,2024\nN,1", [["Region", "2024"], ["N", 1]]);
   await check("who,a,b\nAnn,2024,2025\nBob,3,4", [["who", "a", "b"], ["Ann", 2024, 2025], ["Bob", 3, 4]]);
+  await check("Sales,Draft,EUR\nRegion,2024,2025\nN,1950,2010", [["Region", "2024", "2025"], ["N", 1950, 2010]]);
   await check("Rent,2000\nFood,300", [["column_1", "column_2"], ["Rent", 2000], ["Food", 300]]);
 });
 
@@ -69,6 +73,7 @@ Deno.test("periods and versions keep their text, and amounts stay numbers", asyn
   await check("period\n2026.10\n2026.11\n2026.1", [["period"], ["2026.10"], ["2026.11"], ["2026.1"]]);
   await check("version\n1.10\n1.2\n1.9", [["version"], ["1.10"], ["1.2"], ["1.9"]]);
   await check("Sort code\n20.11.12", [["Sort code"], ["20.11.12"]]);
+  await check("Cost per SKU\n1.50", [["Cost per SKU"], [1.5]]);
   await check("price\n1.10\n1.2\n1.1", [["price"], [1.1], [1.2], [1.1]]);
   await check("period\n1.10\n1.2", [["period"], [1.1], [1.2]]);
   await check("x\n1.10\n1.1", [["x"], [1.1], [1.1]], /both 1.10 and 1.1.*"x": "text"/);
@@ -80,6 +85,7 @@ Deno.test("accounting zeros, debit letters, yen and short zones are read", async
   await check("a;b\nx;5,00 D\ny;1.010,00 C", [["a", "b"], ["x", -5], ["y", 1010]]);
   await check("a,b\n2026年4月15日,300円", [["a", "b"], ["2026-04-15", 300]]);
   await check("a,b\n2026/04/15 2:05:09 PM GMT+2,x", [["a", "b"], ["2026-04-15T14:05:09+02:00", "x"]]);
+  assert.match((await read("Type,Amount,Balance\nDebit,5,-5\nCredit,7,2")).warnings[0], /no sign/);
   await check("a;b\nAf;5,00\nBij;7,00", [["a", "b"], ["Af", 5], ["Bij", 7]], /no sign; column "a"/);
 });
 
