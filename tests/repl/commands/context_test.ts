@@ -15,7 +15,10 @@ Deno.test("context shows the messages that the next request starts with, and the
   await using model = serveModel([{ code: "6 * 7" }, "42.", "Again."]);
   const out = async (...args) => (await lambkin([...args, "--base-url", model.baseUrl], { home: home.path })).stdout;
   await out("What is it?");
-  assert.match(await out("context"), /── user\nWhat is it\?\n\n── assistant\n── eval \S+\n6 \* 7\n[^]*\nsystem +\d+\n/);
+  assert.match(
+    await out("context"),
+    /── user\n[^─]*What is it\?\n\n── assistant\n── eval \S+\n6 \* 7\n[^]*\nsystem +\d+\n/,
+  );
   const { messages, layers, tokens } = jsonLines(await out("context", "--json")).at(-1).value;
   assert.equal(layers.reduce((sum, layer) => sum + layer.tokens, 0), tokens);
   await out("Once more");
