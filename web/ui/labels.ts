@@ -63,7 +63,16 @@ export function useSay(own?: Partial<Labels>): Say {
   };
 }
 
+/** Making a format costs far more than using one, and every turn shows several times. */
+const formats: Record<string, Intl.NumberFormat> = {};
+
 export function duration(ms: number): string {
   const [value, unit] = ms < 1000 ? [ms, "millisecond"] : [ms / 1000, "second"];
-  return value.toLocaleString(undefined, { style: "unit", unit, unitDisplay: "narrow", maximumFractionDigits: 1 });
+  formats[unit] ??= Intl.NumberFormat(undefined, {
+    style: "unit",
+    unit,
+    unitDisplay: "narrow",
+    maximumFractionDigits: 1,
+  });
+  return formats[unit].format(value);
 }
