@@ -15,10 +15,19 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
   let watched = { unfinished: 0 };
   let lastTimer = 0, made = 0, calls = 0, timers = 0, limit = 0, refusal = "";
 
-  function pastLimit(message: string): Error {
-    const error = Object.assign(new RangeError(message), { code: "limit" });
-    codes.set(error, error.code);
-    return error;
+  function withCode(error: Error, code: string): Error {
+    codes.set(error, code);
+    return Object.assign(error, { code });
+  }
+
+  const pastLimit = (message: string) => withCode(new RangeError(message), "limit");
+
+  function encode(args: unknown[]): string | undefined {
+    try {
+      return codec.encode(args, true);
+    } catch (error) {
+      throw error instanceof TypeError ? withCode(error, "bad_argument") : error;
+    }
   }
 
   function expect(deliver: (json: string) => void): number {
@@ -32,16 +41,15 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
     const error = new Error();
     let cancel = () => {};
     const promise = new Promise((resolve, reject) => {
-      const json = codec.encode(args, true);
+      const json = encode(args);
       const n = expect((answer) => {
         calls--;
         cancel = () => {};
         if (answer[0] !== "!") return resolve(answer ? codec.decode(answer) : undefined);
         const { code, message } = codec.decode(answer.slice(1)) as { code: string; message: string };
-        codes.set(error, code);
         const property = { __proto__: null, value: message, writable: true, configurable: true };
         Object.defineProperty(error, "message", property);
-        reject(Object.assign(error, { code }));
+        reject(withCode(error, code));
       });
       calls++;
       bridge("call", `${n} ${name}`, json);
