@@ -10,7 +10,7 @@ function isRight({ says, leaves }, answer) {
 }
 
 /** Runs one task through the public API, in a home and a folder of its own, and gives a result for each round. */
-export async function attempt({ rounds }, { model, limits, onEvent = () => {} }) {
+export async function attempt({ rounds }, { model, limits, seconds = 600, onEvent = () => {} }) {
   using home = tempFolder(), folder = tempFolder();
   await using world = serveWorld();
   const host = `127.0.0.1:${world.port}`, before = Deno.cwd(), results = [];
@@ -31,7 +31,8 @@ export async function attempt({ rounds }, { model, limits, onEvent = () => {} })
       });
       let stop;
       agent.events.subscribe((event) => (event.type === "stop" && (stop = event), onEvent(event)));
-      const { ok, value, error } = await agent.run(round.prompt.replaceAll("SITE", `http://${host}`));
+      const signal = AbortSignal.timeout(seconds * 1000);
+      const { ok, value, error } = await agent.run(round.prompt.replaceAll("SITE", `http://${host}`), { signal });
       if (!stop) throw new Error(error.message);
       const { modelCalls, ms, usage } = stop, tokens = usage.inputTokens + usage.outputTokens;
       results.push({

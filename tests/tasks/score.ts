@@ -1,4 +1,4 @@
-/** `deno task score [--model NAME] [--base-url URL] [--only PATTERN] [--set tuning|held-out] [--steps N] [--verbose]` */
+/** `deno task score [--model NAME] [--base-url URL] [--only PATTERN] [--set tuning|held-out] [--steps N] [--seconds N] [--verbose]` */
 import { parseArgs } from "node:util";
 import { figure, printTable } from "../bench/measure.ts";
 import { attempt } from "./attempt.ts";
@@ -14,6 +14,7 @@ const { values: flags } = parseArgs({
     only: text,
     set: text,
     steps: text,
+    seconds: text,
     verbose: { type: "boolean" },
   },
 });
@@ -23,6 +24,7 @@ const model = {
   toolMode: flags["tool-mode"],
 };
 const limits = { maxSteps: Number(flags.steps ?? 8), timeoutSeconds: 10 };
+const seconds = Number(flags.seconds ?? 600);
 const setOf = ({ heldOut }) => heldOut ? "held-out" : "tuning";
 const models = new Set(), results = [];
 
@@ -39,7 +41,7 @@ for (
       );
     }
   };
-  const rounds = await attempt(task, { model, limits, onEvent });
+  const rounds = await attempt(task, { model, limits, seconds, onEvent });
   results.push(
     ...rounds.map((round) => ({ ...round, group: `${setOf(task)}, ${round.later ? "later rounds" : "first round"}` })),
   );
@@ -53,7 +55,7 @@ for (
 console.log(
   `\nModel: ${
     [...models].join(", ")
-  }; at most ${limits.maxSteps} steps a round. Calls, tokens and seconds are means.\n`,
+  }; at most ${limits.maxSteps} steps and ${seconds} s a round. Calls, tokens and seconds are means.\n`,
 );
 printTable(
   ["Rounds", "Right", "Model calls", "Tokens", "Seconds"],
