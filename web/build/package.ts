@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createTarGzip, type TarFileInput } from "nanotar";
 import manifest from "../../package.json" with { type: "json" };
-import { wasmUrl } from "../../repl/locations.ts";
 import { bundle, ROOT } from "./bundle.ts";
 
 const ENGINE = "@jitl/quickjs-wasmfile-release-sync", BROWSER_GLUE = "emscripten-module.browser.mjs";
@@ -12,7 +11,13 @@ const ENGINE = "@jitl/quickjs-wasmfile-release-sync", BROWSER_GLUE = "emscripten
 export async function buildDeno(outDir: string): Promise<void> {
   await bundle({
     // As in repl/locations.ts, the engine's build for browsers starts faster. Other packages must keep theirs for Node.
-    resolve: { alias: { [`${ENGINE}/emscripten-module`]: fileURLToPath(new URL(BROWSER_GLUE, wasmUrl())) } },
+    resolve: {
+      alias: {
+        [`${ENGINE}/emscripten-module`]: fileURLToPath(
+          new URL(BROWSER_GLUE, new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm"))),
+        ),
+      },
+    },
     ssr: { noExternal: true, external: Object.keys(manifest.peerDependencies) },
     build: {
       ssr: true,
@@ -24,7 +29,10 @@ export async function buildDeno(outDir: string): Promise<void> {
       },
     },
   });
-  await Deno.copyFile(wasmUrl(), join(outDir, "quickjs.wasm"));
+  await Deno.copyFile(
+    new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm")),
+    join(outDir, "quickjs.wasm"),
+  );
 }
 
 /** The proxy without its types, for hosts that take JavaScript only. */
