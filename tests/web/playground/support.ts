@@ -68,6 +68,8 @@ export async function useModel(page, { baseUrl }, key) {
 }
 
 export async function say(page, text) {
+  // The page is inert until a dialog has closed, and typing would go nowhere.
+  await page.getByRole("dialog").waitFor({ state: "detached" });
   await box(page).fill(text);
   await box(page).press("Enter");
 }
