@@ -1,5 +1,5 @@
 import type { Budget } from "./budget.ts";
-import { tokensIn, tokensOf, TOOL_TOKENS } from "./context.ts";
+import { tokensIn, tokensOf, TOOL_TOKENS } from "./context/request.ts";
 import { runHook } from "./hooks.ts";
 import type { AskOptions, Message, Progress, Reply } from "./model/model.ts";
 import type { Runtime } from "./runtime.ts";

@@ -3,7 +3,7 @@ import { LambkinError } from "../memory/errors.ts";
 import { isRecord } from "../memory/json.ts";
 import type { Store } from "../memory/store.ts";
 import { faultOfGrants, type Grants } from "./grants/access.ts";
-import { changeJson, readJson } from "./json_file.ts";
+import { changeJson, readJson } from "../memory/json_file.ts";
 import { type Limits, resolveLimits } from "./limits.ts";
 
 export interface Config {

@@ -3,15 +3,15 @@ import { type Failure, failureOf, LambkinError } from "../memory/errors.ts";
 import { createQueue } from "../memory/queue.ts";
 import { ramStore } from "../memory/ram_store.ts";
 import type { Store } from "../memory/store.ts";
-import { DELEGATING } from "./capabilities/delegate.ts";
+import { DELEGATING } from "./capabilities/delegate/capabilities.ts";
 import { ownFunctions } from "./capabilities/own_functions.ts";
 import { PORTABLE } from "./capabilities/portable.ts";
 import type { Capability } from "./capability.ts";
 import { evaluate } from "./evaluate.ts";
-import { exportEvents, importInto, readExport, type SessionExport, withoutData } from "./exchange.ts";
+import { exportEvents, importInto, readExport, type SessionExport, withoutData } from "./session/exchange.ts";
 import { Gate } from "./grants/gate.ts";
 import { Secrets } from "./grants/secrets.ts";
-import { eventsThrough, mend, rewindTarget } from "./history.ts";
+import { eventsThrough, mend, rewindTarget } from "./session/history.ts";
 import { type Limits, MB, resolveLimits } from "./limits.ts";
 import { loop } from "./loop.ts";
 import type { Model } from "./model/model.ts";
@@ -20,7 +20,7 @@ import type { AgentOptions, Platform, RuntimeOptions } from "./options.ts";
 import { Recall } from "./recall/recall.ts";
 import { Instance } from "./sandbox/instance.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
-import { Session } from "./session.ts";
+import { Session } from "./session/session.ts";
 import { type Stop, Turn } from "./turn.ts";
 
 /** How a turn, an eval or a call ended. A failure is a value, not an exception. */

@@ -1,7 +1,7 @@
 /** Tells when a turn goes round in circles, and what a turn that is stopped has to show. */
 import { fingerprint } from "../memory/hash.ts";
 import type { Event } from "./events.ts";
-import { outputOf } from "./passages.ts";
+import { outputOf } from "./context/passages.ts";
 import { count, oneLine } from "./text.ts";
 
 /** Steps in a row that brought nothing new. */

@@ -1,12 +1,12 @@
 import { failureOf } from "../memory/errors.ts";
 import { askModel } from "./ask_model.ts";
 import { Budget } from "./budget.ts";
-import { budgetTokensOf, messagesOf, tokensOf, TOOL_TOKENS } from "./context.ts";
+import { budgetTokensOf, messagesOf, tokensOf, TOOL_TOKENS } from "./context/request.ts";
 import { evaluate } from "./evaluate.ts";
 import type { Event, StopReason } from "./events.ts";
 import type { Message, Reply, ToolCall, Usage } from "./model/model.ts";
-import { paragraphs, viewOf } from "./passages.ts";
-import { systemEntry } from "./prompt.ts";
+import { paragraphs, viewOf } from "./context/passages.ts";
+import { systemEntry } from "./context/prompt.ts";
 import type { Runtime } from "./runtime.ts";
 import { Repeats, reportOf, WORDS } from "./stop_rules.ts";
 
@@ -126,7 +126,7 @@ export class Turn {
   }
 
   async #compact(budgetTokens: number): Promise<Message[]> {
-    const { runtime, budget, signal } = this, { compact } = await import("./compaction.ts");
+    const { runtime, budget, signal } = this, { compact } = await import("./context/compaction.ts");
     const ask = (messages: Message[]) =>
       askModel(runtime, messages, { tool: false, budget, signal })
         .then(({ text }) => text, () => void signal.throwIfAborted());

@@ -1,6 +1,6 @@
 /** `exec`: one program, with no shell, none of our keys, a time limit, and nothing left running after it. */
 import { badArgument, optionsArgument, textArgument } from "../core/capabilities/arguments.ts";
-import { joinBytes } from "../core/capabilities/files.ts";
+import { joinBytes } from "../core/capabilities/fs/files.ts";
 import type { Call, Capability } from "../core/capability.ts";
 import { describeLimit, MB } from "../core/limits.ts";
 import { clip, count } from "../core/text.ts";

@@ -1,7 +1,7 @@
 /** The file seam, on disk. */
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Files } from "../core/capabilities/files.ts";
+import type { Files } from "../core/capabilities/fs/files.ts";
 import { isWithin } from "../core/grants/access.ts";
 import { LambkinError, messageOf } from "../memory/errors.ts";
 

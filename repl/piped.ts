@@ -1,5 +1,5 @@
 /** Standard input as the file "-": not touched until it is asked for, then kept, so that it can be read again. */
-import { type Files, joinBytes } from "../core/capabilities/files.ts";
+import { type Files, joinBytes } from "../core/capabilities/fs/files.ts";
 import { MB } from "../core/limits.ts";
 import { LambkinError } from "../memory/errors.ts";
 

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { fsCapabilities } from "../core/capabilities/file_system.ts";
+import { fsCapabilities } from "../core/capabilities/fs/capabilities.ts";
 import type { AgentOptions, Platform } from "../core/options.ts";
 import { diskStore } from "./disk_store.ts";
 import { exec } from "./exec.ts";

@@ -1,7 +1,7 @@
 /** What reaches beyond files and fetch in Deno: MCP servers, a browser, and a job's state. None starts until it is called. */
-import { mcpCapabilities, type Reach } from "../core/mcp/capabilities.ts";
+import { mcpCapabilities, type Reach } from "../core/capabilities/mcp/capabilities.ts";
 import type { AgentOptions } from "../core/options.ts";
-import { pageFunctions } from "../core/page/capabilities.ts";
+import { pageFunctions } from "../core/capabilities/page/capabilities.ts";
 import type { Store } from "../memory/store.ts";
 import { readMcpConfig } from "./mcp/config_file.ts";
 import type { ChromiumDriver } from "./page/chromium.ts";

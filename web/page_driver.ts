@@ -1,8 +1,8 @@
 /** `page.*` on the page that the element is in. */
 import type { Capability } from "../core/capability.ts";
-import { pageFunctions } from "../core/page/capabilities.ts";
-import type { Driver, Watch } from "../core/page/driver.ts";
-import type { answerHere } from "../core/page/in_page.ts";
+import { pageFunctions } from "../core/capabilities/page/capabilities.ts";
+import type { Driver, Watch } from "../core/capabilities/page/driver.ts";
+import type { answerHere } from "../core/capabilities/page/in_page.ts";
 import { LambkinError, messageOf } from "../memory/errors.ts";
 
 export interface HostPageOptions {
@@ -19,7 +19,7 @@ export function pageCapabilities(
   { evaluate = false, navigate = (url) => location.assign(url) }: HostPageOptions = {},
 ): Capability[] {
   return pageFunctions(async () => {
-    const { answerHere } = await import("../core/page/in_page.ts");
+    const { answerHere } = await import("../core/capabilities/page/in_page.ts");
     return (watch) => hostDriver(answerHere(), watch, navigate);
   }, { evaluate, home: location.origin });
 }

@@ -1,6 +1,6 @@
-import { fsCapabilities } from "../core/capabilities/file_system.ts";
-import { storeFiles } from "../core/capabilities/store_files.ts";
-import { mcpCapabilities } from "../core/mcp/capabilities.ts";
+import { fsCapabilities } from "../core/capabilities/fs/capabilities.ts";
+import { storeFiles } from "../core/capabilities/fs/store_files.ts";
+import { mcpCapabilities } from "../core/capabilities/mcp/capabilities.ts";
 import type { AgentOptions, Platform } from "../core/options.ts";
 import type { Store } from "../memory/store.ts";
 import { isolates } from "./assets.ts";

@@ -12,7 +12,7 @@ export const PORTABLE: Capability[] = [
     doc: "The standard fetch, for http and https. It keeps no cookies. GET and HEAD need the get or net grant, " +
       "other methods the net grant, and so does each redirect.",
     risk: "write",
-    plan: async (args, call) => (await import("./fetch.ts")).planFetch(args, call),
+    plan: async (args, call) => (await import("./net/fetch.ts")).planFetch(args, call),
     guest: fetchStub,
   },
   {
@@ -21,7 +21,7 @@ export const PORTABLE: Capability[] = [
     doc: "A page's main content as Markdown, with its links. Scripts are not run. { all: true } keeps menus and " +
       "footers too. Text and JSON come as they are.",
     risk: "read",
-    plan: async (args, call) => (await import("./web_read.ts")).planWebRead(args, call),
+    plan: async (args, call) => (await import("./net/web_read.ts")).planWebRead(args, call),
   },
   {
     name: "import",
@@ -29,7 +29,7 @@ export const PORTABLE: Capability[] = [
     doc: "Loads an ES module from a URL, or an npm package from the CDN. It must not need Node or a DOM.",
     risk: "read",
     listing: "name",
-    plan: async (args, call) => (await import("./import.ts")).planImport(args, call),
+    plan: async (args, call) => (await import("./net/import.ts")).planImport(args, call),
   },
   {
     name: "secret",

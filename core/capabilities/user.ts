@@ -70,7 +70,7 @@ function showing(
     summary: `show a ${view}`,
     run: () =>
       inOrder(async () => {
-        const json = toWire(view === "chart" ? (await import("../chart/spec.ts")).checkChart(value) : value)!;
+        const json = toWire(view === "chart" ? (await import("./chart/spec.ts")).checkChart(value) : value)!;
         if (json.length > limits.resultMb * MB) {
           throw new LambkinError(
             "limit",

@@ -1,7 +1,7 @@
 /** Asking the user. Calls that lack the same grants are put as one question, so "once" allows just what was shown. */
 import { messageOf } from "../../memory/errors.ts";
 import type { Approval, Call, Intent, User } from "../capability.ts";
-import { perEval } from "../per_eval.ts";
+import { perEval } from "../capabilities/per_eval.ts";
 import { clip } from "../text.ts";
 import { inTurn } from "./turns.ts";
 

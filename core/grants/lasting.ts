@@ -1,7 +1,7 @@
 /** grants.json: what the user answered "always" to. */
 import type { Store } from "../../memory/store.ts";
 import type { Access } from "../capability.ts";
-import { badFile, changeJson, readJson } from "../json_file.ts";
+import { badFile, changeJson, readJson } from "../../memory/json_file.ts";
 import { type Grant, isSame, KINDS, RISKS } from "./access.ts";
 
 const KEY = "grants.json";

@@ -2,7 +2,7 @@
 import { LambkinError } from "../../memory/errors.ts";
 import { isRecord } from "../../memory/json.ts";
 import type { Store } from "../../memory/store.ts";
-import { badFile, changeJson, readJson } from "../json_file.ts";
+import { badFile, changeJson, readJson } from "../../memory/json_file.ts";
 import { hasPort, hostCovers, hostOf, normalHost } from "./hosts.ts";
 import { createScrub, type Scrub, scrubDeep, utf8 } from "./scrub.ts";
 

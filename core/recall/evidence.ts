@@ -4,7 +4,7 @@ import type { Example, RecordedCall } from "../../memory/skill_file.ts";
 import { sessionFolder } from "../../memory/transcript.ts";
 import type { Trace } from "../events.ts";
 import type { EvalRecord } from "../sandbox/records.ts";
-import type { Session } from "../session.ts";
+import type { Session } from "../session/session.ts";
 import type { Trail } from "./trail.ts";
 
 export const EXAMPLES = 3;

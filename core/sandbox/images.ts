@@ -6,7 +6,7 @@
 import { sha256 } from "../../memory/hash.ts";
 import { cacheFolder } from "../../memory/log.ts";
 import type { Event } from "../events.ts";
-import type { Session } from "../session.ts";
+import type { Session } from "../session/session.ts";
 
 const KEPT = 2;
 /** Raise it when the same event would be rewritten into scripts that leave another heap. */

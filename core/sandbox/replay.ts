@@ -1,7 +1,7 @@
 /** Evaluates past evals again, answered from the log. Nothing here can reach a capability, the gate or a model. */
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
-import type { Session } from "../session.ts";
+import type { Session } from "../session/session.ts";
 import { compile, definitionsOf, parseSnippet } from "./compile.ts";
 import type { Instance } from "./instance.ts";
 import type { Response } from "./protocol.ts";

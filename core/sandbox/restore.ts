@@ -1,7 +1,7 @@
 /** Builds the heap that a session's path describes: the newest image, then replay of what came after it. */
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { LIMITS, MB } from "../limits.ts";
-import type { Session } from "../session.ts";
+import type { Session } from "../session/session.ts";
 import { oneLine } from "../text.ts";
 import { findImage } from "./images.ts";
 import { Instance } from "./instance.ts";

@@ -2,7 +2,7 @@ import { LambkinError } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
 import type { Event, Stub } from "../events.ts";
 import { MB } from "../limits.ts";
-import type { Session } from "../session.ts";
+import type { Session } from "../session/session.ts";
 import { saveImage } from "./images.ts";
 import { Instance } from "./instance.ts";
 import type { HeapEntry, IsolateSource } from "./protocol.ts";

@@ -1,4 +1,4 @@
-import { nextRequest } from "../../core/context.ts";
+import { nextRequest } from "../../core/context/request.ts";
 import { EVAL_TOOL, type Message } from "../../core/model/model.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { tableText } from "../terminal/table.ts";

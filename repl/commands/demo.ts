@@ -1,5 +1,5 @@
-import recording from "../../core/recording/demo.json" with { type: "json" };
-import { play, recordedModels } from "../../core/recording/play.ts";
+import recording from "../../core/session/demo.json" with { type: "json" };
+import { play, recordedModels } from "../../core/session/recording.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { Library } from "../../memory/library.ts";
 import { listSessions } from "../../memory/transcript.ts";

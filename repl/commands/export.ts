@@ -1,4 +1,4 @@
-import { startsStep } from "../../core/history.ts";
+import { startsStep } from "../../core/session/history.ts";
 import { count } from "../../core/text.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { safeJson } from "../terminal/text.ts";

@@ -17,7 +17,9 @@ export const command: Command = {
           text: names.join("\n") || "There are no MCP servers. Name their file with --mcp-config.",
         };
       }
-      const name = `mcp.${(await import("../../core/mcp/names.ts")).identifierOf(server.replace(/^mcp\./, ""))}`;
+      const name = `mcp.${
+        (await import("../../core/capabilities/mcp/names.ts")).identifierOf(server.replace(/^mcp\./, ""))
+      }`;
       if (!names.includes(name)) {
         throw new LambkinError("not_found", `There is no MCP server "${server}". \`lambkin mcp\` lists them.`);
       }

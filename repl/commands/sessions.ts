@@ -1,6 +1,6 @@
-import { checkEvent } from "../../core/check_event.ts";
+import { checkEvent } from "../../core/session/check_event.ts";
 import type { Event } from "../../core/events.ts";
-import { startsStep } from "../../core/history.ts";
+import { startsStep } from "../../core/session/history.ts";
 import type { RuntimeOptions } from "../../core/options.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { oneLine } from "../../core/text.ts";

@@ -1,4 +1,4 @@
-import { checkChart } from "../../core/chart/spec.ts";
+import { checkChart } from "../../core/capabilities/chart/spec.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import type { Command } from "./command.ts";
 import { requireReplaceable, writeOutput } from "./files.ts";
@@ -14,7 +14,7 @@ export const command: Command = {
     const { session } = await openToRead(invocation);
     const shown = session.path.filter((event) => event.type === "show").findLast(({ view }) => view === "chart");
     if (!shown) throw new LambkinError("not_found", "This session has shown no chart. show.chart(spec) draws one.");
-    const { chartSvg } = await import("../../core/chart/svg.ts");
+    const { chartSvg } = await import("../../core/capabilities/chart/svg.ts");
     const svg = chartSvg(checkChart(JSON.parse(await session.log.get(shown) ?? "null")));
     if (file === "-") return { value: svg };
     await requireReplaceable(file, "a chart that Lambkin saved", OWN_CHART);

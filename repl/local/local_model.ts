@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { askQueue } from "../../core/model/ask_queue.ts";
-import { DESKTOP_MODELS, ggufName } from "../../core/model/catalog.ts";
-import { askConstrained, CONTEXT_TOKENS } from "../../core/model/constrained.ts";
+import { askQueue } from "../../core/model/local/ask_queue.ts";
+import { DESKTOP_MODELS, ggufName } from "../../core/model/local/catalog.ts";
+import { askConstrained, CONTEXT_TOKENS } from "../../core/model/local/constrained.ts";
 import type { AskOptions, Model } from "../../core/model/model.ts";
 import { cacheFolder, sizeOnDisk } from "./cache.ts";
 import type { ModelProcess } from "./model_process.ts";

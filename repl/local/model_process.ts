@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Completion, overflow, type Prompt, reading, WINDOW_TOKENS } from "../../core/model/constrained.ts";
+import { type Completion, overflow, type Prompt, reading, WINDOW_TOKENS } from "../../core/model/local/constrained.ts";
 import type { AskOptions } from "../../core/model/model.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { reap } from "../reaper.ts";

@@ -1,4 +1,4 @@
-import type { Completion, Prompt } from "../../core/model/constrained.ts";
+import type { Completion, Prompt } from "../../core/model/local/constrained.ts";
 import type { NodeLlamaCpp, Sequence } from "./node_llama_cpp.ts";
 
 export interface Setup {

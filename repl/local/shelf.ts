@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Shelf } from "../../core/model/gguf/obtain.ts";
+import type { Shelf } from "../../core/model/local/obtain.ts";
 import { sizeOnDisk } from "./cache.ts";
 
 export function diskShelf(folder: string): Shelf {

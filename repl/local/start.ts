@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
-import { DESKTOP_MODELS, ggufName, HUB, type OpenModel } from "../../core/model/catalog.ts";
-import { MAGIC } from "../../core/model/gguf/format.ts";
+import { DESKTOP_MODELS, ggufName, HUB, type OpenModel } from "../../core/model/local/catalog.ts";
+import { MAGIC } from "../../core/model/local/format.ts";
 import type { AskOptions } from "../../core/model/model.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { withLock } from "./cache.ts";
@@ -31,7 +31,7 @@ export async function startModel(
 }
 
 async function download(candidates: OpenModel[], cache: string, options: AskOptions): Promise<OpenModel> {
-  const { obtain } = await import("../../core/model/gguf/obtain.ts");
+  const { obtain } = await import("../../core/model/local/obtain.ts");
   const hub = Deno.env.get("HF_ENDPOINT") || HUB;
   return await withLock(cache, () => obtain(candidates, diskShelf(cache), { ...options, hub }), options);
 }

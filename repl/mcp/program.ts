@@ -1,7 +1,7 @@
 /** An MCP server as a child process: none of our keys, and no life after ours. */
 import type { JSONRPCMessage } from "@modelcontextprotocol/client";
-import type { ProgramTransport } from "../../core/mcp/capabilities.ts";
-import type { Program } from "../../core/mcp/config.ts";
+import type { ProgramTransport } from "../../core/capabilities/mcp/capabilities.ts";
+import type { Program } from "../../core/capabilities/mcp/config.ts";
 import { toBytes } from "../../memory/store.ts";
 import { harmlessEnvironment } from "../programs.ts";
 import { reap } from "../reaper.ts";

@@ -1,7 +1,7 @@
 /** The driver for Chromium: one tab of our own, whose every navigation waits for the gate. */
 import type { CDPSession, Page, Request as WebRequest } from "playwright-core";
-import type { Driver, Navigation, Watch } from "../../core/page/driver.ts";
-import { expressionOf, type Reply, type Request } from "../../core/page/in_page.ts";
+import type { Driver, Navigation, Watch } from "../../core/capabilities/page/driver.ts";
+import { expressionOf, type Reply, type Request } from "../../core/capabilities/page/in_page.ts";
 import { oneLine } from "../../core/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { causeOf, type OpenBrowser } from "./browser.ts";

@@ -1,6 +1,6 @@
 /** Chromium drops session cookies when it ends, and writes the others late. Most logins would be lost with them. */
 import type { BrowserContext, Cookie } from "playwright-core";
-import { readJson } from "../../core/json_file.ts";
+import { readJson } from "../../memory/json_file.ts";
 import type { Store } from "../../memory/store.ts";
 
 const KEY = "browser/cookies.json";

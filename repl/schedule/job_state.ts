@@ -1,7 +1,7 @@
 /** `job.*`: the little that a job keeps from one run to the next. */
 import { badArgument, textArgument } from "../../core/capabilities/arguments.ts";
 import type { Call, Capability } from "../../core/capability.ts";
-import { badFile, changeJson, readJson } from "../../core/json_file.ts";
+import { badFile, changeJson, readJson } from "../../memory/json_file.ts";
 import { MB } from "../../core/limits.ts";
 import { count } from "../../core/text.ts";
 import { LambkinError } from "../../memory/errors.ts";

@@ -1,6 +1,6 @@
 /** Schedules as they are stored: `schedules/NAME/` holds job.json, state.json, last.json and runs.jsonl. */
 import { faultOfGrants, type Grants } from "../../core/grants/access.ts";
-import { badFile, readJson } from "../../core/json_file.ts";
+import { badFile, readJson } from "../../memory/json_file.ts";
 import type { Limits } from "../../core/limits.ts";
 import type { AgentOptions } from "../../core/options.ts";
 import type { Result } from "../../core/runtime.ts";

@@ -1,6 +1,6 @@
 /** The interactive REPL. Its input line stays open while a turn runs, so that the user can steer. */
 import { looksLikeKey } from "../../core/grants/secrets.ts";
-import { startsStep } from "../../core/history.ts";
+import { startsStep } from "../../core/session/history.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { createQueue } from "../../memory/queue.ts";
 import { unlessAborted } from "../commands/files.ts";

@@ -1,6 +1,6 @@
 /** What `show` and `show.chart` put before the user, as text. */
-import { checkChart } from "../../core/chart/spec.ts";
-import { chartText } from "../../core/chart/text.ts";
+import { checkChart } from "../../core/capabilities/chart/spec.ts";
+import { chartText } from "../../core/capabilities/chart/text.ts";
 import type { EventOf } from "../../core/events.ts";
 import { clip, count } from "../../core/text.ts";
 import { Markdown } from "./markdown.ts";

@@ -1,7 +1,7 @@
 /** Shows the stream of events as it happens: what is done is printed, and what is under way is redrawn below it. */
 import type { AgentEvent, EventOf } from "../../core/events.ts";
 import type { Progress } from "../../core/model/model.ts";
-import type { Session } from "../../core/session.ts";
+import type { Session } from "../../core/session/session.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { messageOf } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";

@@ -1,4 +1,4 @@
-import { clip } from "../../core/chart/width.ts";
+import { clip } from "../../core/capabilities/chart/width.ts";
 import { count } from "../../core/text.ts";
 import { bold, cells, dim, wrap } from "./text.ts";
 

@@ -1,5 +1,5 @@
 /** Text for a terminal. Whatever came from a file, a server, a model or a transcript passes through `safe` first. */
-import { widthOf } from "../../core/chart/width.ts";
+import { widthOf } from "../../core/capabilities/chart/width.ts";
 
 /** Shows control characters as symbols (␛), so that none acts. Line ends and tabs stay. */
 export function safe(text: string): string {

@@ -1,7 +1,7 @@
 // How long 100,000 rows of ten columns take from bytes to objects in QuickJS, as a multiple of its own JSON.parse.
 import { newQuickJSWASMModuleFromVariant } from "quickjs-emscripten-core";
-import { readTable } from "../../core/table/read_table.ts";
-import { writeTable } from "../../core/table/write_table.ts";
+import { readTable } from "../../core/capabilities/table/read_table.ts";
+import { writeTable } from "../../core/capabilities/table/write_table.ts";
 
 const ROUNDS = 3;
 const engine = await newQuickJSWASMModuleFromVariant(import("@jitl/quickjs-wasmfile-release-sync"));

@@ -1,7 +1,7 @@
 /** Whole jobs through the command line, with a scripted model. */
 import assert from "node:assert/strict";
-import { encodeText } from "../../core/encoding.ts";
-import { readTable } from "../../core/table/read_table.ts";
+import { encodeText } from "../../core/capabilities/fs/encoding.ts";
+import { readTable } from "../../core/capabilities/table/read_table.ts";
 import { diskStore } from "../../repl/disk_store.ts";
 import { tempFolder } from "../support/agent.ts";
 import { lambkin } from "../support/cli.ts";

@@ -157,7 +157,7 @@ export class Visit extends Watched {
     try {
       const [text, { play, recordedModels }] = await Promise.all([
         downloadOnce(recording),
-        import("../../core/recording/play.ts"),
+        import("../../core/session/recording.ts"),
       ]);
       const paceMs = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : PACE_MS;
       const runtime = await this.#openAside("recording", recordedModels(text));

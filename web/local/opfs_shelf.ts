@@ -1,5 +1,5 @@
 import { sha256 } from "@noble/hashes/sha2.js";
-import type { Shelf } from "../../core/model/gguf/obtain.ts";
+import type { Shelf } from "../../core/model/local/obtain.ts";
 
 export const FOLDER = "lambkin-models";
 

@@ -1,8 +1,8 @@
-import { askQueue } from "../../core/model/ask_queue.ts";
-import { ggufName, HUB, TAB_MODELS } from "../../core/model/catalog.ts";
-import { askConstrained, CONTEXT_TOKENS } from "../../core/model/constrained.ts";
-import { firstOffer } from "../../core/model/gguf/hub.ts";
-import { obtain, shelved } from "../../core/model/gguf/obtain.ts";
+import { askQueue } from "../../core/model/local/ask_queue.ts";
+import { ggufName, HUB, TAB_MODELS } from "../../core/model/local/catalog.ts";
+import { askConstrained, CONTEXT_TOKENS } from "../../core/model/local/constrained.ts";
+import { firstOffer } from "../../core/model/local/hub.ts";
+import { obtain, shelved } from "../../core/model/local/obtain.ts";
 import type { AskOptions, Model } from "../../core/model/model.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import type { Engine } from "./engine.ts";

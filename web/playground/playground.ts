@@ -1,10 +1,10 @@
 /** The playground's state: one home, one open session, and the model that the user chose. */
-import { readExport } from "../../core/exchange.ts";
+import { readExport } from "../../core/session/exchange.ts";
 import { isSame } from "../../core/grants/access.ts";
 import type { SecretValues } from "../../core/grants/secrets.ts";
 import type { Model } from "../../core/model/model.ts";
 import { type Result, Runtime } from "../../core/runtime.ts";
-import type { TableOptions } from "../../core/table/options.ts";
+import type { TableOptions } from "../../core/capabilities/table/options.ts";
 import { type Failure, failureOf, messageOf } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Store } from "../../memory/store.ts";

@@ -1,6 +1,6 @@
 /** Reads one file for its preview, off the page's thread, with the reader that `fs.table` uses. */
-import { decodeText } from "../../core/encoding.ts";
-import { readTable } from "../../core/table/read_table.ts";
+import { decodeText } from "../../core/capabilities/fs/encoding.ts";
+import { readTable } from "../../core/capabilities/table/read_table.ts";
 import { messageOf } from "../../memory/errors.ts";
 import type { Grid } from "../ui/grid.ts";
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Event } from "../../core/events.ts";
-import { startsStep } from "../../core/history.ts";
+import { startsStep } from "../../core/session/history.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { isWorking } from "../ui/steps.ts";
 import { Confirm, size } from "./controls.tsx";

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { DARK, LIGHT } from "../../core/chart/canvas.ts";
-import type { Chart } from "../../core/chart/spec.ts";
-import { chartSvg } from "../../core/chart/svg.ts";
+import { DARK, LIGHT } from "../../core/capabilities/chart/canvas.ts";
+import type { Chart } from "../../core/capabilities/chart/spec.ts";
+import { chartSvg } from "../../core/capabilities/chart/svg.ts";
 import { trusted } from "../trusted.ts";
 import { download } from "./download.ts";
 import { useSay } from "./labels.ts";
 
-export { checkChart } from "../../core/chart/spec.ts";
+export { checkChart } from "../../core/capabilities/chart/spec.ts";
 
 /** On the page, the drawing's colours give way to the theme's. A saved image keeps its own. */
 const THEMED = new Map([

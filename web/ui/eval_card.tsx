@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { EventOf } from "../../core/events.ts";
 import type { EvalRecord } from "../../core/sandbox/records.ts";
-import type { Session } from "../../core/session.ts";
+import type { Session } from "../../core/session/session.ts";
 import { oneLine } from "../../core/text.ts";
 import { Code } from "./code.tsx";
 import { duration, useSay } from "./labels.ts";

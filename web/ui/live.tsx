@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { AgentEvent } from "../../core/events.ts";
 import type { Progress } from "../../core/model/model.ts";
-import type { Session } from "../../core/session.ts";
+import type { Session } from "../../core/session/session.ts";
 import { Code } from "./code.tsx";
 import { useSay } from "./labels.ts";
 import { Markdown } from "./markdown.tsx";

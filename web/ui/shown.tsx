@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { EventOf } from "../../core/events.ts";
-import type { Session } from "../../core/session.ts";
+import type { Session } from "../../core/session/session.ts";
 import { clip } from "../../core/text.ts";
 import { Code } from "./code.tsx";
 import { useLoad } from "./hooks.ts";

@@ -1,5 +1,5 @@
 import type { Event } from "../../core/events.ts";
-import { startsStep } from "../../core/history.ts";
+import { startsStep } from "../../core/session/history.ts";
 
 /** The last turns and direct evals of a path, each with its events. The rest of the path is not read. */
 export function lastSteps(path: Event[], count: number): { steps: Event[][]; earlier: boolean } {

@@ -54,7 +54,7 @@ export function Table({ columns, rows }: Grid): VNode {
   }
 
   async function save(): Promise<void> {
-    const { writeTable } = await import("../../core/table/write_table.ts");
+    const { writeTable } = await import("../../core/capabilities/table/write_table.ts");
     download("table.csv", await writeTable([columns, ...sorted], "table.csv"));
   }
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { agentOf } from "../../../core/agent.ts";
-import { fsCapabilities } from "../../../core/capabilities/file_system.ts";
-import { lineBlocks } from "../../../core/capabilities/line_blocks.ts";
-import { storeFiles } from "../../../core/capabilities/store_files.ts";
-import { encodeText } from "../../../core/encoding.ts";
+import { fsCapabilities } from "../../../core/capabilities/fs/capabilities.ts";
+import { lineBlocks } from "../../../core/capabilities/fs/line_blocks.ts";
+import { storeFiles } from "../../../core/capabilities/fs/store_files.ts";
+import { encodeText } from "../../../core/capabilities/fs/encoding.ts";
 import { Runtime } from "../../../core/runtime.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { diskFiles } from "../../../repl/files.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { pageToMarkdown } from "../../../core/capabilities/markdown.ts";
+import { pageToMarkdown } from "../../../core/capabilities/net/markdown.ts";
 import { updateConfig } from "../../../core/config.ts";
-import { encodeText } from "../../../core/encoding.ts";
+import { encodeText } from "../../../core/capabilities/fs/encoding.ts";
 import { errorOf, ramAgent, valueOf } from "../../support/agent.ts";
 import { redirect, scriptedUser, serve } from "../../support/world.ts";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { DESKTOP_MODELS } from "../../../core/model/catalog.ts";
+import { DESKTOP_MODELS } from "../../../core/model/local/catalog.ts";
 import type { AskOptions, Model } from "../../../core/model/model.ts";
 import { localModel } from "../../../repl/local/local_model.ts";
 import { serveHub } from "../../support/hub_server.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { TAB_MODELS } from "../../../core/model/catalog.ts";
+import { TAB_MODELS } from "../../../core/model/local/catalog.ts";
 import { browserTest, buildEntry, serveFiles } from "../../support/browser.ts";
 import { serveHub } from "../../support/hub_server.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { HUB, TAB_MODELS } from "../../../core/model/catalog.ts";
+import { HUB, TAB_MODELS } from "../../../core/model/local/catalog.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { readSettings } from "../../../web/playground/models/choice.ts";
 import { serveFiles } from "../../support/browser.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readTable } from "../../../core/table/read_table.ts";
+import { readTable } from "../../../core/capabilities/table/read_table.ts";
 import { until } from "../../support/agent.ts";
 import { serveModel } from "../../support/model_server.ts";
 import {

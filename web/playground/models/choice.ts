@@ -1,5 +1,5 @@
 /** The model that the user chose, and how that choice is kept. */
-import { changeJson, readJson } from "../../../core/json_file.ts";
+import { changeJson, readJson } from "../../../memory/json_file.ts";
 import type { Model, ModelSettings } from "../../../core/model/model.ts";
 import { openModel } from "../../../core/model/open_model.ts";
 import { type Provider, PROVIDERS } from "../../../core/model/providers.ts";

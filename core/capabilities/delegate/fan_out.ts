@@ -1,0 +1,80 @@
+/** Bounds what code hands to the model: how many calls at once, how deep, and how many before the user is asked. */
+import { LambkinError } from "../../../memory/errors.ts";
+import { createQueue, type Queue } from "../../../memory/queue.ts";
+import { Budget } from "../../budget.ts";
+import type { Call } from "../../capability.ts";
+import { inTurn } from "../../grants/turns.ts";
+import { perEval } from "../per_eval.ts";
+import type { Runtime } from "../../runtime.ts";
+
+const CALLS_AT_ONCE = 8, AGENTS_AT_ONCE = 4, MAX_DEPTH = 2;
+/** So many calls need no question. Each yes allows ten times as many. */
+const UNASKED = 20, GROWTH = 10;
+
+const fanOuts = new WeakMap<Budget, FanOut>();
+/** A direct eval has a budget of its own, and a refusal stands until its eval ends. */
+const stateOf = perEval((): { budget?: Budget; refusal?: LambkinError } => ({}));
+
+/** That of the turn, which its children share. */
+export function fanOutOf(call: Call): FanOut {
+  const { runtime } = call;
+  runtime.requireModel();
+  const budget = runtime.turn?.budget ?? (stateOf(call).budget ??= new Budget(runtime.limits));
+  if (!fanOuts.has(budget)) fanOuts.set(budget, new FanOut(budget));
+  return fanOuts.get(budget)!;
+}
+
+class FanOut {
+  readonly calls = createQueue(CALLS_AT_ONCE);
+  /** A queue for each depth: in a shared one, parents could take every place and wait for their children for ever. */
+  readonly #agents = Array.from({ length: MAX_DEPTH }, () => createQueue(AGENTS_AT_ONCE));
+  #wanted = 0;
+  #allowed = UNASKED;
+
+  constructor(readonly budget: Budget) {}
+
+  agentsUnder(runtime: Runtime): Queue {
+    let depth = 0;
+    for (let above = runtime.options.parent; above; above = above.options.parent) depth++;
+    if (depth < MAX_DEPTH) return this.#agents[depth];
+    throw new LambkinError("too_deep", `Agents nest only ${MAX_DEPTH} deep. Do this task yourself.`);
+  }
+
+  /** Counts a call when it is planned, so that a batch is asked about before any of it runs. Call the result then. */
+  announce(call: Call): () => Promise<void> {
+    const { user } = call.runtime.options, state = stateOf(call);
+    const decide = async () => void (state.refusal ??= await this.#refusal(call));
+    this.#wanted++;
+    return async () => {
+      if (this.#wanted > this.#allowed) await (user ? call.waitForUser(inTurn(user, decide)) : decide());
+      if (!state.refusal) return;
+      this.#wanted--;
+      throw state.refusal;
+    };
+  }
+
+  /** Allows more calls, or gives the reason why not. */
+  async #refusal({ runtime, signal }: Call): Promise<LambkinError | undefined> {
+    if (this.#wanted <= this.#allowed) return;
+    signal.throwIfAborted();
+    const { user, limits } = runtime.options, more = this.#allowed * GROWTH;
+    // A step limit that somebody chose is their word on how much may be spent, and no answer raises it.
+    const chosen = limits?.maxSteps !== undefined;
+    if (!user) {
+      if (chosen) return;
+      return new LambkinError(
+        "fan_out",
+        `More than ${UNASKED} calls of llm() or agent() need the user's consent, and nobody is there to ask. ` +
+          "Put more items in each call, or the user can allow more with --max-steps N (limits.maxSteps).",
+      );
+    }
+    const most = chosen ? Math.min(more, this.budget.maxSteps) : more;
+    const question = `The code wants to call ${runtime.requireModel().name} more than ${this.#allowed} times. ` +
+      `Allow up to ${most} calls?`;
+    if (most > this.#allowed && !/^\s*y/i.test(await user.ask(question, { choices: ["Yes", "No"], signal }))) {
+      return new LambkinError("denied", `The user said no to more than ${this.#allowed} calls of llm() or agent().`);
+    }
+    if (!chosen) this.budget.maxSteps += more - this.#allowed;
+    this.#allowed = more;
+  }
+}

@@ -1,0 +1,49 @@
+import { LambkinError } from "../../../memory/errors.ts";
+
+/** The file seam. All but `resolve` take real paths, as `resolve` gives them, with forward slashes. */
+export interface Files {
+  /**
+   * The one name that a path has once `..` and links are followed, whether or not it exists. With `keepLink`, a link
+   * at its end stands for itself. Throws `forbidden` for what no grant can open.
+   */
+  resolve(path: string, options?: { keepLink?: boolean }): string;
+  /** A short name for messages, which resolves to the same file. */
+  display(real: string): string;
+  stat(real: string): Promise<{ bytes: number; folder: boolean } | undefined>;
+  /** A file's bytes, in pieces. Nothing is held open between them. */
+  chunks(real: string): AsyncIterable<Uint8Array>;
+  /** Replaces the file in one step, and makes the folders above it. */
+  write(real: string, bytes: Uint8Array): Promise<void>;
+  /** Removes a file or an empty folder. False if there was none. */
+  remove(real: string): Promise<boolean>;
+  /** What is directly in a folder. A link is never a folder. */
+  list(real: string): Promise<{ name: string; folder: boolean }[]>;
+  /** Piped input, from its start each time, if there is any. `waitSeconds` is the eval's limit. */
+  piped?(options: { signal: AbortSignal; waitSeconds: number }): AsyncIterable<Uint8Array>;
+}
+
+export const parentOf = (real: string): string => /^(.*)\//s.exec(real)?.[1].replace(/^([a-z]:)?$/i, "$&/") ?? ".";
+export const childOf = (folder: string, name: string): string =>
+  folder === "." ? name : folder.endsWith("/") ? folder + name : `${folder}/${name}`;
+
+export function joinBytes(chunks: Uint8Array[]): Uint8Array {
+  if (chunks.length === 1) return chunks[0];
+  const bytes = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
+  chunks.reduce((at, chunk) => (bytes.set(chunk, at), at + chunk.length), 0);
+  return bytes;
+}
+
+/** Gathers pieces, and stops as soon as they pass `maxBytes`. */
+export async function collect(
+  source: AsyncIterable<Uint8Array>,
+  maxBytes: number,
+  refusal: string,
+): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of source) {
+    if ((size += chunk.length) > maxBytes) throw new LambkinError("limit", refusal);
+    chunks.push(chunk);
+  }
+  return joinBytes(chunks);
+}

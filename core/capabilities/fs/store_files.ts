@@ -1,0 +1,55 @@
+import { LambkinError } from "../../../memory/errors.ts";
+import type { Store } from "../../../memory/store.ts";
+import { type Files, parentOf } from "./files.ts";
+
+/** Files in one folder of a Store, for a browser. Their paths are relative, and "." is the folder itself. */
+export function storeFiles(store: Store, root: string): Files {
+  const keyOf = (real: string) => real === "." ? root : `${root}/${real}`;
+  const below = async (real: string) =>
+    (await store.list(keyOf(real))).map(({ key }) => key.slice(keyOf(real).length + 1)).filter(Boolean);
+
+  async function stat(real: string): ReturnType<Files["stat"]> {
+    if (real === ".") return { bytes: 0, folder: true };
+    const key = keyOf(real), siblings = await store.list(keyOf(parentOf(real)));
+    const file = siblings.find((entry) => entry.key === key);
+    if (file) return { bytes: file.bytes, folder: false };
+    return siblings.some((entry) => entry.key.startsWith(key + "/")) ? { bytes: 0, folder: true } : undefined;
+  }
+
+  return {
+    resolve(path) {
+      const names: string[] = [];
+      for (const name of path.split(/[\\/]/)) {
+        if (name === "..") {
+          if (!names.pop()) throw new LambkinError("forbidden", `${path} is outside the files of this page.`);
+        } else if (name && name !== ".") names.push(name);
+      }
+      return names.join("/") || ".";
+    },
+    display: (real) => real,
+    stat,
+    async *chunks(real) {
+      yield await store.read(keyOf(real)) ?? new Uint8Array();
+    },
+    async write(real, bytes) {
+      for (let above = parentOf(real); above !== "."; above = parentOf(above)) {
+        if ((await stat(above))?.folder === false) {
+          throw new LambkinError("file_failed", `Cannot write ${real}: ${above} is a file, not a folder.`);
+        }
+      }
+      await store.write(keyOf(real), bytes);
+    },
+    async remove(real) {
+      const found = await stat(real);
+      if (found?.folder) {
+        throw new LambkinError("file_failed", `Cannot remove ${real}: remove the files in it instead.`);
+      }
+      if (found) await store.remove(keyOf(real));
+      return found !== undefined;
+    },
+    async list(real) {
+      const entries = new Map((await below(real)).map((path) => [path.split("/")[0], path.includes("/")]));
+      return [...entries].map(([name, folder]) => ({ name, folder }));
+    },
+  };
+}

@@ -1,0 +1,85 @@
+/** `mcp.SERVER.TOOL(args)`: one capability a server, which is started when it is first called. */
+import type { Transport } from "@modelcontextprotocol/client";
+import { LambkinError } from "../../../memory/errors.ts";
+import { isRecord } from "../../../memory/json.ts";
+import { badArgument } from "../arguments.ts";
+import type { Capability } from "../../capability.ts";
+import { oneLine } from "../../text.ts";
+import { type Program, type ServerConfig, serversOf } from "./config.ts";
+import { identifierOf, serverStub } from "./names.ts";
+import type { Server } from "./server.ts";
+
+/** A server's process. `stderr` is the end of what it wrote there. */
+export type ProgramTransport = Transport & { stderr: string };
+
+export interface McpOptions {
+  /** What messages call the config. */
+  source?: string;
+  /** Only Deno can run a server as a program. */
+  spawn?(program: Program): Promise<ProgramTransport>;
+}
+
+export interface Reach {
+  capabilities: Capability[];
+  /** Ends what they keep running. */
+  close(): Promise<void>;
+}
+
+export function mcpCapabilities(config: unknown, { source = "mcpConfig", spawn }: McpOptions = {}): Reach {
+  const configs = config === undefined ? [] : serversOf(config, source);
+  const servers = new Map<ServerConfig, Promise<Server>>();
+
+  const capabilities = configs.flatMap((config) => {
+    const identifier = identifierOf(config.name), name = `mcp.${identifier}`;
+    const twin = configs.find((other) => other !== config && identifierOf(other.name) === identifier);
+    if (twin) {
+      throw new LambkinError(
+        "bad_config",
+        `${source}: "${config.name}" and "${twin.name}" are both ${name}. Rename one.`,
+      );
+    }
+    const capability = capabilityOf(name, config, () => {
+      if (!servers.has(config)) {
+        servers.set(
+          config,
+          import("./server.ts").then(({ Server }) => new Server(config, spawn)),
+        );
+      }
+      return servers.get(config)!;
+    });
+    // It goes by its own name too, unless a dot in that would read as a namespace.
+    if (identifier === config.name || config.name.includes(".")) return [capability];
+    return [capability, { ...capability, name: `mcp.${config.name}`, listing: "none" as const, help: undefined }];
+  });
+  const close = async () =>
+    void await Promise.allSettled([...servers.values()].map(async (one) => (await one).close()));
+  return { capabilities, close };
+}
+
+function capabilityOf(name: string, config: ServerConfig, server: () => Promise<Server>): Capability {
+  const about = config.description && `${oneLine(config.description, 80)}; `;
+  return {
+    name,
+    signature: `${name}.TOOL({…}) // ${about}help("${name}") lists the tools`,
+    doc: "An MCP server. A tool takes one object, and gives data as values; one that reports an error throws.",
+    // Even for a tool that says it only reads, since that is the server's own claim.
+    risk: "write",
+    guest: serverStub,
+    plan([tool, given, ...more], call) {
+      const args = given ?? {};
+      if (typeof tool !== "string" || !isRecord(args) || more.length) {
+        throw badArgument(`${name}.${tool} takes one object of named arguments. help("${name}.${tool}") shows them.`);
+      }
+      const json = JSON.stringify(args);
+      return {
+        summary: `${name}.${tool}(${oneLine(json, 160)})`,
+        access: [{ kind: "mcp", resource: config.name }],
+        preview: () => json.length > 100 ? JSON.stringify(args, null, 2) : "",
+        run: async () => (await server()).call(tool, args, call),
+      };
+    },
+    async help(words, call) {
+      if (words) return await (await import("./help.ts")).helpOn({ name, config, server }, words, call);
+    },
+  };
+}

@@ -1,0 +1,64 @@
+/** What `help(words)` says of one server's tools. */
+import type { Tool } from "@modelcontextprotocol/client";
+import { messageOf } from "../../../memory/errors.ts";
+import { rank, termsOf } from "../../../memory/search.ts";
+import type { Call } from "../../capability.ts";
+import { covers } from "../../grants/access.ts";
+import { clip, count, oneLine } from "../../text.ts";
+import type { ServerConfig } from "./config.ts";
+import { memberOf, named } from "./names.ts";
+import type { Server } from "./server.ts";
+import { signatureOf } from "./signature.ts";
+
+const LIST_CHARS = 3000, FOUND = 5;
+
+export async function helpOn(
+  { name, config, server }: { name: string; config: ServerConfig; server(): Promise<Server> },
+  words: string,
+  call: Call,
+): Promise<string | undefined> {
+  const path = words.trim().replace(/\[["'](.*?)["']\]/g, ".$1");
+  const prefix = [name, `mcp.${config.name}`, name.slice("mcp.".length), config.name]
+    .find((one) => path.startsWith(one) && /^($|[.\s])/.test(path.slice(one.length)));
+  if (!prefix && path.startsWith("mcp.")) return undefined;
+  // Listing tools starts the server. That is worth a question to the user only if the server was asked for.
+  const access = { kind: "mcp" as const, resource: config.name };
+  const granted = (await call.runtime.gate.list()).some((grant) => covers(grant, access, "read"));
+  if (!granted && prefix?.startsWith("mcp.") !== true && prefix !== path) {
+    return `The tools of ${name} were not searched: help("${name} WORDS") does that.`;
+  }
+  let tools: Tool[];
+  try {
+    await call.authorize({ summary: `list the tools of ${name}`, risk: "read", access: [access] });
+    tools = await (await server()).tools(call);
+  } catch (error) {
+    return messageOf(error);
+  }
+
+  const query = path === "mcp" ? "" : path.slice(prefix?.length ?? 0).replace(/^[.\s]+/, "");
+  const signature = (tool: Tool, comments = false) => signatureOf(name + memberOf(tools, tool), tool, { comments });
+  const line = (tool: Tool) => `${clip(signature(tool), 500)} // ${oneLine(tool.description ?? tool.title ?? "", 100)}`;
+  if (!query) {
+    const names = tools.map((tool) => memberOf(tools, tool).replace(/^\./, "")).join(", ");
+    const brief = `${name} has ${count(tools.length, "tool")}; help("${name} WORDS") gives signatures: ${names}`;
+    const lists = [tools.map(line).join("\n"), tools.map((tool) => signature(tool)).join("\n")];
+    return lists.find((list) => list && list.length <= LIST_CHARS) ?? clip(brief, LIST_CHARS);
+  }
+  const tool = named(tools, query);
+  if (tool) {
+    const claim = tool.annotations?.readOnlyHint ? "\nThe server says that it only reads." : "";
+    return `${clip(signature(tool, true), 2000)}\n${clip(tool.description ?? "", 1200)}${claim}`;
+  }
+  return search(tools, query).map(line).join("\n") ||
+    prefix && `No tool of ${name} matches. help("${name}") lists them.`;
+}
+
+function search(tools: Tool[], query: string): Tool[] {
+  const found = rank(
+    query,
+    tools,
+    ({ name, title = "", description = "", inputSchema: { properties = {} } }) =>
+      termsOf([name, name, title, description, ...Object.keys(properties)].join(" ")),
+  );
+  return found.slice(0, FOUND).filter(({ score }) => score > found[0].score / 3).map(({ item }) => item);
+}

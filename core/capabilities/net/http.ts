@@ -1,0 +1,173 @@
+/** One request and its redirects, each hop through the gate. `fetch`, `web.read` and `import` all go this way. */
+import { LambkinError, messageOf } from "../../../memory/errors.ts";
+import { toBytes } from "../../../memory/store.ts";
+import type { Call, Intent } from "../../capability.ts";
+import { hostOf } from "../../grants/hosts.ts";
+import { describeLimit, MB } from "../../limits.ts";
+import { count, oneLine } from "../../text.ts";
+import { badArgument } from "../arguments.ts";
+import { collect } from "../fs/files.ts";
+
+/** A request as the sandbox knows it, with placeholders where secrets go. */
+export interface Hop {
+  url: URL;
+  method: string;
+  headers: [string, string][];
+  body?: string | Uint8Array;
+}
+
+export interface Received {
+  /** Where the redirects ended. */
+  url: URL;
+  redirected: boolean;
+  response: Pick<Response, "ok" | "status" | "statusText" | "headers">;
+  bytes: Uint8Array;
+}
+
+const MAX_REDIRECTS = 20;
+const CREDENTIALS = /^(authorization|proxy-authorization|cookie)$/i;
+/** Headers that would send a request somewhere other than its URL says, or frame it differently. */
+const RESERVED = /^(host|content-length|transfer-encoding|connection|upgrade)$/i;
+
+/** A relative URL starts from `base`, or in a browser from the page. */
+export function hopTo(
+  given: string,
+  rest: Partial<Omit<Hop, "url">> = {},
+  base: string | undefined = globalThis.location?.href,
+): Hop {
+  const url = URL.parse(given, base), shown = JSON.stringify(oneLine(given, 100));
+  if (!url) throw badArgument(`${shown} is not a whole URL. Start it with https://, or use fs for a file.`);
+  if (!/^https?:$/.test(url.protocol)) {
+    throw new LambkinError("forbidden", `Only http and https are allowed, not ${shown}.`);
+  }
+  const headers = (rest.headers ?? []).filter(([name]) => !RESERVED.test(name));
+  if (url.username || url.password) {
+    const credentials = `${url.username}:${url.password}`.replace(
+      /%([\da-f]{2})/gi,
+      (_, byte) => String.fromCharCode(parseInt(byte, 16)),
+    );
+    if (!headers.some(([name]) => /^authorization$/i.test(name))) {
+      headers.push(["authorization", `Basic ${btoa(credentials)}`]);
+    }
+    url.username = url.password = "";
+  }
+  url.hash = "";
+  return { url, method: rest.method?.toUpperCase() ?? "GET", headers, body: rest.body };
+}
+
+/** Throws if the hop would take a secret where it may not go, so that the user is not asked in vain. */
+export function intentOf(hop: Hop, { runtime }: Call): Intent {
+  const { url, method, headers, body } = hop;
+  runtime.secrets.reveal({ url: url.href, headers, body });
+  // Many servers let a header or a parameter turn a GET into anything else.
+  const overridden = url.searchParams.has("_method") ||
+    headers.some(([name]) => /^x-(http-)?method(-override)?$/i.test(name));
+  const reads = /^(GET|HEAD)$/.test(method) && !overridden;
+  const content = body instanceof Uint8Array ? count(body.length, "byte") : body;
+  return {
+    summary: `${method} ${url}`,
+    risk: reads ? "read" : "write",
+    access: [{ kind: reads ? "get" : "net", resource: hostOf(url) }],
+    preview: () => [headers.map((header) => header.join(": ")).join("\n"), content].filter(Boolean).join("\n\n"),
+  };
+}
+
+/** The first hop has passed the gate already. */
+export async function send(
+  first: Hop,
+  call: Call,
+  { redirect = "follow" }: { redirect?: RequestRedirect } = {},
+): Promise<Received> {
+  for (let hop = first, hops = 0;; hops++) {
+    const response = await request(hop, call, redirect);
+    const location = [301, 302, 303, 307, 308].includes(response.status) && response.headers.get("location");
+    if (response.type === "opaqueredirect") {
+      throw failure(hop, "it redirects, and a browser hides where to, so no grant can be checked. Use the final URL");
+    }
+    if (!location || redirect === "manual") {
+      const url = response.redirected ? new URL(call.runtime.secrets.scrub(response.url)) : hop.url;
+      return { url, redirected: hops > 0 || response.redirected, response, bytes: await bodyOf(response, hop, call) };
+    }
+    await response.body?.cancel();
+    if (redirect === "error") throw failure(hop, 'it redirects, and redirect is "error"');
+    if (hops === MAX_REDIRECTS) throw failure(first, `it redirects more than ${MAX_REDIRECTS} times`);
+    hop = following(hop, response.status, call.runtime.secrets.scrub(location), call);
+    const intent = intentOf(hop, call);
+    await call.authorize({ ...intent, summary: `${intent.summary} (a redirect from ${first.url.host})` });
+  }
+}
+
+/** The body of a GET that must succeed. */
+export async function download(hop: Hop, call: Call): Promise<Received> {
+  const received = await send(hop, call), { ok, status, statusText } = received.response;
+  if (ok) return received;
+  throw new LambkinError("http_error", `${received.url} answered ${`${status} ${statusText}`.trim()}.`);
+}
+
+async function request(hop: Hop, call: Call, redirect: RequestRedirect): Promise<Response> {
+  const { url, headers, body } = call.runtime.secrets.reveal({ ...hop, url: hop.url.href });
+  // In this mode a browser itself follows only the redirects that stay on the page's origin.
+  const ownOrigin = hop.url.origin === globalThis.location?.origin && redirect === "follow" &&
+    !("Deno" in globalThis);
+  try {
+    return await fetch(url, {
+      method: hop.method,
+      headers,
+      body: body === undefined ? undefined : toBytes(body),
+      signal: call.signal,
+      credentials: "omit",
+      referrerPolicy: "no-referrer",
+      ...ownOrigin ? { mode: "same-origin" } : { redirect: "manual" },
+    });
+  } catch (error) {
+    call.signal.throwIfAborted();
+    throw failure(hop, causeOf(error));
+  }
+}
+
+function following(hop: Hop, status: number, location: string, call: Call): Hop {
+  const becomesGet = status === 303 ? hop.method !== "HEAD" : status < 303 && hop.method === "POST";
+  const leaves = URL.parse(location, hop.url.href)?.origin !== hop.url.origin;
+  const headers = hop.headers.filter(([name]) =>
+    !(leaves && CREDENTIALS.test(name)) && !(becomesGet && /^content-/i.test(name))
+  );
+  const next = hopTo(location, becomesGet ? { headers } : { ...hop, headers }, hop.url.href);
+  if (leaves && hop.headers.some(([name]) => CREDENTIALS.test(name))) {
+    call.note(`${hop.url.host} redirected to ${next.url.origin}, which was sent no credentials.`);
+  }
+  return next;
+}
+
+async function bodyOf(
+  { body, headers }: Response,
+  hop: Hop,
+  { runtime: { limits }, signal }: Call,
+): Promise<Uint8Array> {
+  const reader = body?.getReader(), maxBytes = limits.resultMb * MB;
+  const refusal = `The answer from ${hop.url.host} is past ${describeLimit("resultMb", limits.resultMb)}.`;
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    if (hop.method !== "HEAD" && Number(headers.get("content-length")) > maxBytes) {
+      throw new LambkinError("limit", refusal);
+    }
+    for (let read; reader && !(read = await reader.read()).done;) yield read.value;
+  }
+  try {
+    return await collect(chunks(), maxBytes, refusal);
+  } catch (error) {
+    await reader?.cancel().catch(() => {});
+    signal.throwIfAborted();
+    throw error instanceof LambkinError ? error : failure(hop, `the answer broke off (${causeOf(error)})`);
+  }
+}
+
+function causeOf(error: unknown): string {
+  const message = messageOf((error as Error)?.cause ?? error);
+  if (/^(Failed to fetch|Load failed|NetworkError)/.test(message)) {
+    return "the server is down, redirects elsewhere, or does not let pages read it (CORS); a browser does not say which";
+  }
+  return message.replace(/^error sending request.*?\): (client error \(\w+\): )?/, "").replace(/ \(os error.*|\.$/, "");
+}
+
+function failure({ method, url }: Hop, why: string): LambkinError {
+  return new LambkinError("network", `${method} ${oneLine(url.href, 200)} failed: ${why}.`);
+}

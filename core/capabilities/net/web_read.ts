@@ -1,0 +1,42 @@
+import { LambkinError } from "../../../memory/errors.ts";
+import type { Action, Call } from "../../capability.ts";
+import { decodeText } from "../fs/encoding.ts";
+import { optionsArgument, textArgument } from "../arguments.ts";
+import { download, hopTo, intentOf, type Received } from "./http.ts";
+import { pageToMarkdown } from "./markdown.ts";
+
+const ACCEPT = "text/html, text/markdown, text/plain;q=0.9, */*;q=0.5";
+
+export function planWebRead([given, options]: unknown[], call: Call): Action {
+  const hop = hopTo(textArgument(given, "The URL"), { headers: [["accept", ACCEPT]] });
+  const { all } = optionsArgument(options, "web.read", ["all"]);
+  return {
+    ...intentOf(hop, call),
+    preview: undefined,
+    async run() {
+      const received = await download(hop, call), type = received.response.headers.get("content-type") ?? "";
+      const text = call.runtime.secrets.scrub(textOf(received, type));
+      if (type ? !/html/i.test(type) : !/^\s*</.test(text)) return text;
+      const markdown = pageToMarkdown(text, received.url, { all: Boolean(all) });
+      if (markdown.length < 200 && /<script/i.test(text)) {
+        call.note(`${received.url} has little text, and may be drawn by its scripts, which web.read does not run.`);
+      }
+      return markdown;
+    },
+  };
+}
+
+function textOf({ bytes, url }: Received, type: string): string {
+  const start = String.fromCharCode(...bytes.subarray(0, 2048));
+  const declared = /charset=["']?([\w-]+)/i.exec(type) ?? /<meta[^>]+charset=["']?([\w-]+)/i.exec(start);
+  // These are declared by default and often wrongly, and can be told apart by looking.
+  const trusted = declared && !/^(utf|iso-8859-1$|windows-1252|(us-)?ascii)/i.test(declared[1]);
+  for (const encoding of trusted ? [declared[1], undefined] : [undefined]) {
+    try {
+      return decodeText(bytes, encoding).text;
+    } catch {
+      // The label is unknown, or this is no text.
+    }
+  }
+  throw new LambkinError("binary_file", `${url} is ${type || "binary"}, not a page. Use fetch for its bytes.`);
+}

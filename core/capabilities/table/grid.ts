@@ -1,0 +1,77 @@
+import { LambkinError } from "../../../memory/errors.ts";
+import type { Json } from "../../../memory/json.ts";
+
+/** Dates are ISO strings and blanks are null. Only a JSON file can hold arrays and objects. */
+export type Cell = Json;
+
+/** A file's cells as they lie, before header and types are known. */
+export interface Grid {
+  rows: Cell[][];
+  /** Where a row is in the file, counted from 1. It may be slow, and is for messages and overrides. */
+  lineOf(index: number): number;
+  /** Set for delimited text. */
+  separator?: string;
+  /** The file's own types are right: its text is meant as text. */
+  typed?: boolean;
+}
+
+/** The data rows under their column names. */
+export interface Body extends Grid {
+  names: string[];
+}
+
+/** What the reader tells the user: `guesses` make up the summary. */
+export interface Notes {
+  guesses: Set<string>;
+  warnings: string[];
+}
+
+const MAX_CELLS = 20_000_000;
+const MAX_COLUMNS = 16_384;
+
+export function checkSize(rows: number, columns: number): void {
+  if (columns <= MAX_COLUMNS && rows * columns <= MAX_CELLS) return;
+  const limit = columns > MAX_COLUMNS ? count(MAX_COLUMNS, "column") : count(MAX_CELLS, "cell");
+  throw new LambkinError("too_large", `The table has over ${limit}; split it, or work on its text with fs.lines.`);
+}
+
+export function unreadable(message: string): never {
+  throw new LambkinError("bad_table", message);
+}
+
+export function quote(value: unknown): string {
+  const text = JSON.stringify(value) ?? "undefined";
+  return text.length > 70 ? text.slice(0, 68) + '…"' : text;
+}
+
+export function count(n: number, noun: string): string {
+  return `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** Dates repeat down a column, so each is worked out once. */
+export function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    if (known.size < 10_000) known.set(key, value);
+    return value;
+  };
+}
+
+export function extensionOf(name: string): string {
+  return /\.(\w+)$/.exec(name)?.[1].toLowerCase() ?? "";
+}
+
+/** Gives blank headers a name and repeated ones a number, so that no column hides another in a row object. */
+export function uniqueNames(headers: string[]): string[] {
+  const taken = new Set(headers), repeats = new Map<string, number>();
+  return headers.map((header, i) => {
+    const base = header || `column_${i + 1}`;
+    let n = (repeats.get(base) ?? 0) + 1;
+    const numbered = () => n === 1 ? base : `${base}_${n}`;
+    while (!(header && n === 1) && taken.has(numbered())) n++;
+    repeats.set(base, n);
+    taken.add(numbered());
+    return numbered();
+  });
+}

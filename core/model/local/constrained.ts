@@ -1,0 +1,102 @@
+// How a small model is made to call eval. Asked for a tool call, it answers from memory or mangles the JSON. So it sees
+// the conversation as plain turns, after a few examples, and a grammar leaves it only a code block or an answer.
+
+import { LambkinError } from "../../../memory/errors.ts";
+import type { Json } from "../../../memory/json.ts";
+import { asBlocks } from "../blocks.ts";
+import type { AskOptions, Message, Progress, Reply, Usage } from "../model.ts";
+import { primerFor } from "./primer.ts";
+
+export interface Turn {
+  role: "system" | "user" | "assistant";
+  content: string;
+}
+
+/** What a runtime is asked to continue. `grammar` is in llama.cpp's GBNF. */
+export interface Prompt {
+  turns: Turn[];
+  /** How many of the first turns are the same in every conversation. */
+  primerTurns?: number;
+  grammar?: string;
+  schema?: Json;
+  temperature: number;
+  maxTokens: number;
+}
+
+export interface Completion {
+  text: string;
+  cutOff: boolean;
+  usage: Usage;
+}
+
+export type Complete = (prompt: Prompt, onText: (text: string) => void) => Promise<Completion>;
+
+/** The window that a runtime opens. More costs memory, and small models make little use of it. */
+export const WINDOW_TOKENS = 8192;
+const REPLY_TOKENS = 1024;
+/** What the window leaves for the conversation, after the reply and the examples. */
+export const CONTEXT_TOKENS = WINDOW_TOKENS - 2 * REPLY_TOKENS;
+
+/** The fences of a block, or as much of them as has been written. */
+const FENCES = /^.*\n?|\n`{0,3}\s*$/g;
+
+const GRAMMAR = [
+  'code ::= "```js\\n" line+ "```"',
+  'words ::= [^` \\n] ("`"? "`"? [^`])* "`"?',
+  'line ::= ("`"? "`"? [^`\\n] [^\\n]* | "`")? "\\n"',
+].join("\n");
+
+export function reading(tokens: number, total: number): Progress {
+  return { type: "status", text: `Reading the conversation, ${Math.floor(100 * tokens / total)}%` };
+}
+
+export function overflow(): LambkinError {
+  return new LambkinError("context_overflow", "The conversation does not fit the local model. Start a new session.");
+}
+
+export async function askConstrained(
+  complete: Complete,
+  messages: Message[],
+  { tool, schema, onProgress }: AskOptions,
+): Promise<Omit<Reply, "model">> {
+  const prompt = tool ? toolPrompt(messages) : { turns: turnsOf(messages), schema, temperature: 0 };
+  const codeIn = (text: string) => tool && text.startsWith("`") ? text.replace(FENCES, "") : undefined;
+  let written = "";
+  let shown = 0;
+  const { text, cutOff, usage } = await complete({ ...prompt, maxTokens: REPLY_TOKENS }, (more) => {
+    written += more;
+    const code = codeIn(written);
+    const fresh = (code ?? written).slice(shown);
+    shown += fresh.length;
+    if (fresh) onProgress?.({ type: "delta", part: code === undefined ? "text" : "code", text: fresh });
+  });
+  const code = codeIn(text);
+  if (code === undefined) return { text: text.trim(), calls: [], cutOff, usage };
+  const call = { id: crypto.randomUUID(), code };
+  const fault = "Your code was too long and was cut off, so it did not run. Write less at once.";
+  return { text: "", calls: [cutOff ? { ...call, fault } : call], cutOff, usage };
+}
+
+function toolPrompt([system, ...conversation]: Message[]): Omit<Prompt, "maxTokens"> {
+  const primer = primerFor(system.text);
+  return {
+    turns: turnsOf([...primer, ...conversation]),
+    primerTurns: primer.length,
+    grammar: `root ::= ${allowedAfter(conversation)}\n${GRAMMAR}`,
+    temperature: 0,
+  };
+}
+
+function allowedAfter(conversation: Message[]): string {
+  const start = conversation.findLastIndex(({ role }) => role === "user");
+  const codes = conversation.slice(start).flatMap((message) => "calls" in message ? message.calls : [])
+    .map(({ code }) => code);
+  // A question with a number in it is one that the model would gladly answer from memory.
+  if (!codes.length && /\d/.test(conversation[start]?.text.split("\n\n").at(-1) ?? "")) return "code";
+  // Once it repeats itself it goes on for ever, and had better say where it stands.
+  return new Set(codes).size < codes.length ? "words" : "code | words";
+}
+
+function turnsOf(messages: Message[]): Turn[] {
+  return asBlocks(messages, false).map(({ role, text }) => ({ role: role === "tool" ? "user" : role, content: text }));
+}
