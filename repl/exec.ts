@@ -6,9 +6,9 @@ import { describeLimit, MB } from "../core/limits.ts";
 import { clip, count } from "../core/text.ts";
 import { LambkinError, messageOf } from "../memory/errors.ts";
 import { toBytes } from "../memory/store.ts";
+import { killGroup, spawnProgram } from "./child.ts";
 import { realPath } from "./files.ts";
 import { findProgram, harmlessEnvironment, programName } from "./programs.ts";
-import { reap } from "./reaper.ts";
 
 interface Job {
   program: string;
@@ -81,17 +81,8 @@ function spawn({ program, args, cwd, stdin }: Job): Deno.ChildProcess {
   const path = findProgram(program);
   if (!path) throw new LambkinError("not_found", `There is no program ${program} that can be run.`);
   try {
-    return new Deno.Command(path, {
-      args,
-      cwd,
-      stdin: stdin === undefined ? "null" : "piped",
-      stdout: "piped",
-      stderr: "piped",
-      clearEnv: true,
-      env: harmlessEnvironment(),
-      // Its own process group, which can be killed as one and has no terminal to read from.
-      detached: Deno.build.os !== "windows",
-    }).spawn();
+    const options = { args, cwd, clearEnv: true, env: harmlessEnvironment() };
+    return spawnProgram(path, options, stdin === undefined ? undefined : toBytes(stdin));
   } catch (error) {
     throw new LambkinError("exec_failed", `Cannot run ${program}: ${messageOf(error)}.`);
   }
@@ -99,25 +90,21 @@ function spawn({ program, args, cwd, stdin }: Job): Deno.ChildProcess {
 
 async function run(job: Job, { signal, runtime: { limits, secrets } }: Call): Promise<object> {
   const child = spawn(job), readers = [child.stdout.getReader(), child.stderr.getReader()];
-  reap(child);
+  const kill = () => killGroup(child);
   let stopped: "time" | "size" | undefined, size = 0;
-  function kill(): void {
-    try {
-      Deno.kill(Deno.build.os === "windows" ? child.pid : -child.pid, "SIGKILL");
-    } catch {
-      // All of them have ended.
-    }
+  function stop(limit: typeof stopped): void {
+    stopped = limit;
+    kill();
   }
-  const timer = setTimeout(() => (stopped = "time", kill()), job.timeoutSeconds * 1000);
+  const timer = setTimeout(() => stop("time"), job.timeoutSeconds * 1000);
   signal.addEventListener("abort", kill);
-  // A program need not read its input.
-  if (job.stdin !== undefined) new Blob([toBytes(job.stdin)]).stream().pipeTo(child.stdin).catch(() => {});
 
   const output = Promise.all(readers.map(async (reader) => {
     const chunks: Uint8Array[] = [];
     for (let read; stopped !== "size" && !(read = await reader.read()).done;) {
       chunks.push(read.value);
-      if ((size += read.value.length) > limits.resultMb * MB) stopped = "size", kill();
+      size += read.value.length;
+      if (size > limits.resultMb * MB) stop("size");
     }
     return new TextDecoder().decode(joinBytes(chunks));
   }));
@@ -127,7 +114,10 @@ async function run(job: Job, { signal, runtime: { limits, secrets } }: Call): Pr
   kill();
   const close = () => Promise.allSettled(readers.map((reader) => reader.cancel()));
   const draining = setTimeout(close, DRAIN_MS);
-  const [stdout, stderr] = await output.finally(() => (clearTimeout(draining), close()));
+  const [stdout, stderr] = await output.finally(() => {
+    clearTimeout(draining);
+    return close();
+  });
 
   if (stopped === "size") {
     throw new LambkinError("limit", `${job.program} printed past ${describeLimit("resultMb", limits.resultMb)}.`);

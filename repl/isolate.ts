@@ -1,26 +1,19 @@
 /** In Deno the isolate is a subprocess: a Worker that is stuck in a native call survives `terminate()`. */
 import type { Isolate, IsolateSource, Response } from "../core/sandbox/protocol.ts";
+import { killGroup, spawnServer } from "./child.ts";
 import { encodeFrame, FrameReader } from "./frames.ts";
 import { isolateArguments, wasmUrl } from "./locations.ts";
-import { reap } from "./reaper.ts";
+
+/** The process finds its modules by these. It gets no keys, and could not read them. */
+const PASSED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA", "SystemRoot"];
 
 function spawn(): Isolate {
-  // The process finds its modules by these. It gets no keys, and could not read them.
-  const passed = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA", "SystemRoot"];
-  const child = new Deno.Command(Deno.execPath(), {
+  const env = Object.fromEntries(PASSED.map((name) => [name, Deno.env.get(name)]).filter(([, value]) => value));
+  const child = spawnServer(Deno.execPath(), {
     args: isolateArguments(),
-    stdin: "piped",
-    stdout: "piped",
-    stderr: "piped",
     clearEnv: true,
-    env: {
-      ...Object.fromEntries(passed.map((name) => [name, Deno.env.get(name)]).filter(([, v]) => v)),
-      NO_COLOR: "1",
-    },
-    // Out of the terminal's process group, so that Ctrl-C reaches us alone.
-    detached: Deno.build.os !== "windows",
-  }).spawn();
-  reap(child);
+    env: { ...env, NO_COLOR: "1" },
+  });
   child.unref();
   const input = child.stdin.getWriter(), output = child.stdout.getReader(), frames = new FrameReader<Response>();
   let killed: Promise<void> | undefined, exited = false;
@@ -49,11 +42,7 @@ function spawn(): Isolate {
     kill: () =>
       killed ??= (async () => {
         child.ref();
-        try {
-          child.kill("SIGKILL");
-        } catch {
-          // It has ended already.
-        }
+        if (!exited) killGroup(child);
         await child.status;
         await Promise.allSettled([input.close(), output.cancel(), child.stderr.cancel()]);
       })(),

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { type Completion, overflow, type Prompt, reading, WINDOW_TOKENS } from "../../core/model/local/constrained.ts";
 import type { AskOptions } from "../../core/model/model.ts";
 import { LambkinError } from "../../memory/errors.ts";
-import { reap } from "../reaper.ts";
+import { spawnServer } from "../child.ts";
 import { denoPath, gist } from "./runtime.ts";
 import { type Order, type Report, serve, type Setup } from "./serve.ts";
 
@@ -21,22 +21,9 @@ export function startModelProcess(runtime: string, modelPath: string): ModelProc
   const program = `import * as library from ${JSON.stringify(pathToFileURL(runtime))};
     await (${serve})(library, ${JSON.stringify(setup)});`;
   const permissions = ["--allow-read", "--allow-write=.", "--allow-env", "--allow-sys", "--allow-ffi", "--allow-run"];
-  const child = new Deno.Command(denoPath(), {
-    args: [
-      "run",
-      "--quiet",
-      "--config=deno.json",
-      ...permissions,
-      `data:text/javascript,${encodeURIComponent(program)}`,
-    ],
-    cwd: folder,
-    stdin: "piped",
-    stdout: "piped",
-    stderr: "piped",
-    // Out of the terminal's process group: Ctrl-C stops a turn, not the model.
-    detached: Deno.build.os !== "windows",
-  }).spawn();
-  reap(child);
+  const entry = `data:text/javascript,${encodeURIComponent(program)}`;
+  const args = ["run", "--quiet", "--config=deno.json", ...permissions, entry];
+  const child = spawnServer(denoPath(), { args, cwd: folder });
   const input = child.stdin.getWriter();
   const reports = reportsIn(child.stdout);
   let alive = true;

@@ -3,10 +3,9 @@ import type { JSONRPCMessage } from "@modelcontextprotocol/client";
 import type { ProgramTransport } from "../../core/capabilities/mcp/capabilities.ts";
 import type { Program } from "../../core/capabilities/mcp/config.ts";
 import { toBytes } from "../../memory/store.ts";
+import { killGroup, spawnServer } from "../child.ts";
 import { harmlessEnvironment } from "../programs.ts";
-import { reap } from "../reaper.ts";
 
-const WINDOWS = Deno.build.os === "windows";
 /** How long it has to end by itself once its input is closed. */
 const GRACE_MS = 500;
 const STDERR_CHARS = 4000, MESSAGE_CHARS = 400 * 2 ** 20;
@@ -23,14 +22,12 @@ export class ProgramConnection implements ProgramTransport {
   #ended: Promise<void> | undefined;
 
   constructor({ command, args, env, cwd }: Program) {
-    const options = { args, cwd, clearEnv: true, env: { ...harmlessEnvironment(), ...env }, detached: !WINDOWS };
     try {
-      this.#child = new Deno.Command(command, { ...options, stdin: "piped", stdout: "piped", stderr: "piped" }).spawn();
+      this.#child = spawnServer(command, { args, cwd, clearEnv: true, env: { ...harmlessEnvironment(), ...env } });
     } catch (error) {
       if (!(error instanceof Deno.errors.NotFound)) throw error;
       throw new Error(`there is no program ${command}${cwd ? `, or no folder ${cwd}` : ""}`);
     }
-    reap(this.#child);
     this.pid = this.#child.pid;
     this.#input = this.#child.stdin.getWriter();
   }
@@ -40,13 +37,16 @@ export class ProgramConnection implements ProgramTransport {
     const output = this.#read(this.#child.stdout, (text) => {
       const [first, ...others] = text.split("\n");
       line += first;
-      for (const next of others) this.#receive(line), line = next;
-      if (line.length > MESSAGE_CHARS) this.#kill();
+      for (const next of others) {
+        this.#receive(line);
+        line = next;
+      }
+      if (line.length > MESSAGE_CHARS) killGroup(this.#child);
     });
     const errors = this.#read(this.#child.stderr, (text) => this.stderr = (this.stderr + text).slice(-STDERR_CHARS));
     this.#ended = this.#child.status.then(async () => {
       // What it started goes too. Anything that escaped may hold the pipes open.
-      this.#kill();
+      killGroup(this.#child);
       const timer = setTimeout(() => this.#deaf.abort(), GRACE_MS);
       await Promise.all([output, errors, this.#input.close().catch(() => {})]);
       clearTimeout(timer);
@@ -64,7 +64,7 @@ export class ProgramConnection implements ProgramTransport {
   async close(): Promise<void> {
     if (!this.#ended) await this.start();
     this.#input.close().catch(() => {});
-    const timer = setTimeout(() => this.#kill(), GRACE_MS);
+    const timer = setTimeout(() => killGroup(this.#child), GRACE_MS);
     await this.#ended;
     clearTimeout(timer);
   }
@@ -84,13 +84,5 @@ export class ProgramConnection implements ProgramTransport {
       return;
     }
     if (message?.jsonrpc === "2.0") this.onmessage?.(message);
-  }
-
-  #kill(): void {
-    try {
-      Deno.kill(WINDOWS ? this.pid : -this.pid, "SIGKILL");
-    } catch {
-      // All of them have ended.
-    }
   }
 }

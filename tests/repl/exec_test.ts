@@ -27,6 +27,9 @@ Deno.test("exec passes arguments, input and folder as they are, and none of our 
     { code: 3, stdout: "é\n", stderr: `${folder.path}\n` },
   );
   assert.equal((await valueOf(agent, 'exec("true", [], { stdin: "x".repeat(1e6) })')).code, 0);
+  const isPiped = async (options) =>
+    (await valueOf(agent, `exec("sh", ["-c", "test -p /dev/stdin"], ${options})`)).code === 0;
+  assert.deepEqual([await isPiped("{}"), await isPiped('{ stdin: "" }')], [false, true]);
   assert.match((await errorOf(agent, 'exec("echo a b")')).message, /exec\("echo", \["a","b"\]\)/);
   assert.match((await errorOf(agent, 'exec("ls")')).message, /--allow-run=ls/);
 
@@ -73,5 +76,14 @@ Deno.test("a program's children end when Lambkin is killed", async () => {
   await using running = spawnLambkin(["eval", code, "--allow-run=sh"], { home: `${folder.path}/home` });
   const pid = await pidIn(`${folder.path}/pid`);
   running.kill();
+  await until(() => !isRunning(pid));
+});
+
+Deno.test("a program ends with Lambkin, even if Lambkin dies in the moment that it starts", async () => {
+  using folder = tempFolder();
+  const code = `exec("sh", ["-c", "echo $$ > ${folder.path}/pid; kill -9 $PPID; exec sleep 100"])`;
+  await using running = spawnLambkin(["eval", code, "--allow-run=sh"], { home: `${folder.path}/home` });
+  assert.equal((await running.done).code, 137);
+  const pid = await pidIn(`${folder.path}/pid`);
   await until(() => !isRunning(pid));
 });
