@@ -1,6 +1,6 @@
 /** Small JSON documents that several processes share, each under a format version. */
 import { LambkinError } from "./errors.ts";
-import { isRecord } from "./json.ts";
+import { isRecord, parseJson } from "./json.ts";
 import { readText, type Store, withLock } from "./store.ts";
 
 export const FORMAT = 1;
@@ -11,14 +11,6 @@ export function checkFormat(format: unknown, place: string): void {
     "format_too_new",
     `${place} has format ${format}, and this Lambkin reads up to ${FORMAT}. Upgrade Lambkin; the file is untouched.`,
   );
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export interface Document<T> {

@@ -2,7 +2,7 @@
  * Ranks texts by the words that they share with a query (BM25). A process asks few queries, so scanning each text's
  * terms, which callers keep in their caches, costs less than building or loading an inverted index.
  */
-import { FILLER, SYNONYMS } from "./vocabulary.ts";
+import { FILLER, SYNONYMS } from "./search_vocabulary.ts";
 
 /** Caches of terms are keyed by this. Raise it when `termsOf` would give something else. */
 export const TERMS_VERSION = 1;

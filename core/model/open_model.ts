@@ -57,7 +57,7 @@ function remoteModel(endpoint: Endpoint): Model {
       return client?.lastRequest;
     },
     async ask(messages, options) {
-      const { Client } = await import("./client.ts");
+      const { Client } = await import("./remote/client.ts");
       client ??= new Client(endpoint);
       return await client.ask(messages, options);
     },

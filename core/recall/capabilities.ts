@@ -1,12 +1,12 @@
 /** `memory.*` and `skills.*`. They reach only Lambkin's own home, so they need no grant. */
 import { failureOf, LambkinError } from "../../memory/errors.ts";
 import { factLine } from "../../memory/facts.ts";
-import { parseSkill } from "../../memory/skill_file.ts";
+import { parseSkill } from "../../memory/skills/skill_file.ts";
 import { badArgument } from "../capabilities/arguments.ts";
 import type { Call, Capability } from "../capability.ts";
 import type { Host } from "../guest/part.ts";
 import { oneLine } from "../text.ts";
-import { holdsSecret } from "./secrecy.ts";
+import { holdsSecret } from "./spot_secrets.ts";
 
 function text(value: unknown, what: string): string {
   if (typeof value === "string" && value.trim()) return value;
@@ -42,7 +42,7 @@ export const SEARCH: Capability = {
     const query = text(given, "The query");
     return {
       summary: `memory.search ${query}`,
-      run: async () => await (await import("./search.ts")).searchMemory(runtime, query),
+      run: async () => await (await import("./search_memory.ts")).searchMemory(runtime, query),
     };
   },
 };
@@ -110,7 +110,7 @@ export const LEARNING: Capability[] = [{
     const { runtime } = call, skill = parseSkill(text(name, "The name"), "procedure", text(prose, "The text"));
     if (holdsSecret(runtime, skill.code)) throw new LambkinError("secret", "The text holds a key. Leave it out.");
     async function run(): Promise<void> {
-      const remark = await (await import("./hand_edit.ts")).weighEdit(runtime, skill);
+      const remark = await (await import("./save/hand_edits.ts")).weighEdit(runtime, skill);
       await runtime.recall.library.write(skill, { note: "saved" }).catch(inSnippet);
       runtime.recall.learned = true;
       tell(call, `saved the procedure ${skill.name}: ${oneLine(skill.code, 80)}${remark}`);

@@ -2,19 +2,19 @@
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { Facts } from "../../memory/facts.ts";
 import { fingerprint } from "../../memory/hash.ts";
-import { Library, type SkillInfo } from "../../memory/library.ts";
+import { Library, type SkillInfo } from "../../memory/skills/library.ts";
 import { ramStore } from "../../memory/ram_store.ts";
-import { skillKey } from "../../memory/skill_file.ts";
+import { skillKey } from "../../memory/skills/skill_file.ts";
 import { readText } from "../../memory/store.ts";
 import type { Capability } from "../capability.ts";
 import type { EvalEntry, Event } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
-import { builtInsOf } from "./built_ins.ts";
+import { builtInsOf } from "./code/built_ins.ts";
 import { LEARNING, SEARCH } from "./capabilities.ts";
-import type { Keeper } from "./keeper.ts";
-import { Loader } from "./load.ts";
-import { holdsSecret, tellsPassword } from "./secrecy.ts";
-import { Trail } from "./trail.ts";
+import type { Keeper } from "./save/saver.ts";
+import { Loader } from "./use/load.ts";
+import { holdsSecret, tellsPassword } from "./spot_secrets.ts";
+import { Trail } from "./code/session_code.ts";
 
 const NUDGE_EVALS = 5;
 const NUDGE =
@@ -60,7 +60,7 @@ export class Recall {
     for (const { key, problem } of skills.filter(({ problem }) => problem).slice(0, 3)) {
       this.#warn(`${this.library.store.locate(key)} does not load, and is left out: ${problem}`);
     }
-    return skills.length ? (await import("./briefing.ts")).standingIndex(skills) : "";
+    return skills.length ? (await import("./prompt_index.ts")).standingIndex(skills) : "";
   }
 
   /** What rides on a turn's user message: the facts and skills that bear on it. */
@@ -70,7 +70,7 @@ export class Recall {
     this.learned = false;
     const facts = await this.#orNone(this.facts.list());
     if (!skills.length && !facts.length) return "";
-    return (await import("./briefing.ts")).turnIndex(prompt, this.runtime.session.path, skills, facts);
+    return (await import("./prompt_index.ts")).turnIndex(prompt, this.runtime.session.path, skills, facts);
   }
 
   /** Before an eval: the skills that it names and must load, and the functions to trace. */
@@ -105,12 +105,12 @@ export class Recall {
         `${name} is a procedure in prose, which only a model can follow. Ask for it in a prompt.`,
       );
     }
-    const { problem } = (await import("../../memory/describe.ts")).describe(skill);
+    const { problem } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
     if (problem) throw new LambkinError("skill_broken", `${place} does not load: ${problem} Mend it, or revert it.`);
     if (builtInsOf(this.runtime).has(name)) {
       throw new LambkinError("name_taken", `${name} is a built-in's name here. Rename ${place}.`);
     }
-    return (await import("./call.ts")).codeOfCall(name, args);
+    return (await import("./use/arguments.ts")).codeOfCall(name, args);
   }
 
   /** A skill's code or a procedure's text by its name; else the index lines that match, or those of the most used. */
@@ -120,11 +120,11 @@ export class Recall {
       await this.library.count([{ name: skill.name, hash: fingerprint(skill.code), failed: false }]).catch(() => {});
     }
     if (skill) return skill.code;
-    return (await import("./briefing.ts")).helpIndex(nameOrWords, await this.library.list()) || undefined;
+    return (await import("./prompt_index.ts")).helpIndex(nameOrWords, await this.library.list()) || undefined;
   }
 
   async keeper(): Promise<Keeper> {
-    const { Keeper } = await import("./keeper.ts");
+    const { Keeper } = await import("./save/saver.ts");
     return this.#keeper ??= new Keeper(this.runtime);
   }
 

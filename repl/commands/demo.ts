@@ -1,7 +1,7 @@
 import recording from "../../core/session/demo.json" with { type: "json" };
 import { play, recordedModels } from "../../core/session/recording.ts";
 import { LambkinError } from "../../memory/errors.ts";
-import { Library } from "../../memory/library.ts";
+import { Library } from "../../memory/skills/library.ts";
 import { listSessions } from "../../memory/transcript.ts";
 import { stderr, stdout } from "../terminal/screen.ts";
 import type { Command } from "./command.ts";

@@ -1,4 +1,4 @@
-import { best } from "../../core/recall/briefing.ts";
+import { best } from "../../core/recall/prompt_index.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { factLine } from "../../memory/facts.ts";
 import { termsOf } from "../../memory/search.ts";

@@ -1,8 +1,8 @@
 import type { Event } from "../../core/events.ts";
-import { codeOfCall, readArgument } from "../../core/recall/call.ts";
+import { codeOfCall, readArgument } from "../../core/recall/use/arguments.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { type Failure, LambkinError } from "../../memory/errors.ts";
-import { commandLine } from "../../memory/signature.ts";
+import { commandLine } from "../../memory/skills/signature.ts";
 import type { Command, Invocation, Output } from "./command.ts";
 import { resultOutput, valueOf } from "./eval.ts";
 
@@ -20,7 +20,7 @@ export const command: Command = {
     if (!name) throw new LambkinError("usage", "run needs a skill's name. `lambkin skills` lists them.");
     const runtime = await open({ warm: true, throwaway: options.session === undefined });
     const skill = await runtime.recall.library.get(name, { remedy: "`lambkin skills` lists them." });
-    const { params } = (await import("../../memory/describe.ts")).describe(skill);
+    const { params } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
     if (params[0]?.path && !params[0].optional && !words.length) {
       throw new LambkinError("usage", `${name} needs a file, or - for piped input: ${commandLine(name, params)}`);
     }

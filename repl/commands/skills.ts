@@ -1,8 +1,8 @@
 import { count } from "../../core/text.ts";
 import { LambkinError } from "../../memory/errors.ts";
-import { Library, type SkillInfo } from "../../memory/library.ts";
-import { commandLine, signature } from "../../memory/signature.ts";
-import { skillKey } from "../../memory/skill_file.ts";
+import { Library, type SkillInfo } from "../../memory/skills/library.ts";
+import { commandLine, signature } from "../../memory/skills/signature.ts";
+import { skillKey } from "../../memory/skills/skill_file.ts";
 import type { Command, Invocation, Output } from "./command.ts";
 import { requireSaving } from "./sessions.ts";
 
@@ -91,7 +91,8 @@ async function list(library: Library): Promise<Output> {
 }
 
 async function show(library: Library, [name]: string[], { say }: Invocation): Promise<Output> {
-  const skill = await library.get(name), { params } = (await import("../../memory/describe.ts")).describe(skill);
+  const skill = await library.get(name),
+    { params } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
   say(library.store.locate(skillKey(skill)));
   if (skill.kind === "function") {
     const grants = skill.grants.map((grant) => ` --allow-${grant}`).join("");
@@ -112,7 +113,7 @@ async function test(library: Library, names: string[], { open, signal }: Invocat
     .sort((a, b) => a.name < b.name ? -1 : 1);
   const skills = [];
   for (const { name, problem } of infos) if (!problem) skills.push(await library.get(name));
-  const { testSkills } = await import("../../core/recall/examples.ts");
+  const { testSkills } = await import("../../core/recall/save/run_examples.ts");
   const tested = await testSkills(await open({ throwaway: true }), skills, { signal });
   const found = new Map(skills.map(({ name, unread }, index) => {
     return [name, [...tested[index], ...unread ? [`${count(unread, "closing line")} of its file cannot be read`] : []]];

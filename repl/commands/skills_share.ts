@@ -1,9 +1,9 @@
-/** `skills export` and `skills import`: the library's side is memory/share.ts, and this is the disk's. */
+/** `skills export` and `skills import`: the library's side is memory/skills/share.ts, and this is the disk's. */
 import { basename, dirname, join, resolve } from "node:path";
 import { count } from "../../core/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
-import type { Library } from "../../memory/library.ts";
-import { exportBundle, exportFolders, type Files, importSkills } from "../../memory/share.ts";
+import type { Library } from "../../memory/skills/library.ts";
+import { exportBundle, exportFolders, type Files, importSkills } from "../../memory/skills/share.ts";
 import type { Invocation, Output } from "./command.ts";
 import { readInput, requireReplaceable, writeOutput } from "./files.ts";
 

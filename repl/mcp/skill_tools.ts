@@ -1,12 +1,12 @@
 /** Skills as MCP tools, whose arguments go by name. */
 import type { Tool } from "@modelcontextprotocol/server";
 import type { Runtime } from "../../core/runtime.ts";
-import type { Parameter } from "../../memory/describe.ts";
-import { parseJson } from "../../memory/document.ts";
+import type { Parameter } from "../../memory/skills/doc_and_params.ts";
+import { parseJson } from "../../memory/json.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
-import type { SkillInfo } from "../../memory/library.ts";
-import { signature } from "../../memory/signature.ts";
+import type { SkillInfo } from "../../memory/skills/library.ts";
+import { signature } from "../../memory/skills/signature.ts";
 
 /** Clients take only these characters in the name of a tool or an argument. */
 function plainName(name: string): string {

@@ -4,9 +4,8 @@ import { badFile, readJson } from "../../memory/json_file.ts";
 import type { Limits } from "../../core/limits.ts";
 import type { AgentOptions } from "../../core/options.ts";
 import type { Result } from "../../core/runtime.ts";
-import { parseJson } from "../../memory/document.ts";
 import { LambkinError } from "../../memory/errors.ts";
-import { isRecord } from "../../memory/json.ts";
+import { isRecord, parseJson } from "../../memory/json.ts";
 import { readText, type Store } from "../../memory/store.ts";
 
 export interface Job {

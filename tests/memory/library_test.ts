@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { Facts } from "../../memory/facts.ts";
-import { Library } from "../../memory/library.ts";
+import { Library } from "../../memory/skills/library.ts";
 import { ramStore } from "../../memory/ram_store.ts";
-import { importSkills } from "../../memory/share.ts";
-import { parseSkill, printSkill } from "../../memory/skill_file.ts";
+import { importSkills } from "../../memory/skills/share.ts";
+import { parseSkill, printSkill } from "../../memory/skills/skill_file.ts";
 import { readText } from "../../memory/store.ts";
 import { diskStore } from "../../repl/disk_store.ts";
 import { tempFolder } from "../support/agent.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { Library } from "../../memory/library.ts";
+import { Library } from "../../memory/skills/library.ts";
 import { ramStore } from "../../memory/ram_store.ts";
-import { exportBundle, exportFolders, importSkills } from "../../memory/share.ts";
+import { exportBundle, exportFolders, importSkills } from "../../memory/skills/share.ts";
 
 async function stocked() {
   const library = new Library(ramStore());

@@ -15,10 +15,10 @@ export const BUDGET: Sizes = { beforeUse: 6000, inUse: 450_000 };
 /** What a conversation with one search and one eval loads on the way. A test holds this against a real browser. */
 const FIRST_CONVERSATION = [
   "web/element/panel.tsx",
-  "core/model/client.ts",
+  "core/model/remote/client.ts",
   "core/sandbox/compile.ts",
   "core/sandbox/replay.ts",
-  "memory/catalog.ts",
+  "memory/skills/cached_list.ts",
 ];
 
 export async function buildEmbed(outDir: string): Promise<Sizes> {

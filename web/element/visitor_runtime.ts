@@ -66,7 +66,7 @@ export async function openRuntime(settings: Settings, { site, navigate, ...optio
   });
   try {
     if (!skills) return runtime;
-    const { importSkills } = await import("../../memory/share.ts");
+    const { importSkills } = await import("../../memory/skills/share.ts");
     const { skipped } = await importSkills(runtime.recall.library, { "skills.json": skills }, { replace: true });
     for (const line of skipped) console.warn(`${settings.skills}: ${line}`);
     return runtime;

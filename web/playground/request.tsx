@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { parseJson } from "../../memory/document.ts";
-import { isRecord } from "../../memory/json.ts";
+import { isRecord, parseJson } from "../../memory/json.ts";
 import { Code } from "../ui/code.tsx";
 import { Check } from "./controls.tsx";
 import type { Sent } from "./outbox.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import type { SkillInfo } from "../../memory/library.ts";
+import type { SkillInfo } from "../../memory/skills/library.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { RunForm } from "../ui/run_form.tsx";
 import { isWorking, lastSteps } from "../ui/steps.ts";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { readArgument } from "../../core/recall/call.ts";
+import { readArgument } from "../../core/recall/use/arguments.ts";
 import type { Result } from "../../core/runtime.ts";
-import type { Parameter } from "../../memory/describe.ts";
+import type { Parameter } from "../../memory/skills/doc_and_params.ts";
 import { messageOf } from "../../memory/errors.ts";
 import { FileButton, useDrop } from "./file_input.tsx";
 import { type Labels, useSay } from "./labels.ts";

@@ -3,7 +3,7 @@
 
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Json } from "../../../memory/json.ts";
-import { asBlocks } from "../blocks.ts";
+import { asBlocks } from "../code_blocks.ts";
 import type { AskOptions, Message, Progress, Reply, Usage } from "../model.ts";
 import { primerFor } from "./primer.ts";
 

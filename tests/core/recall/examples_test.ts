@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { testSkills } from "../../../core/recall/examples.ts";
+import { testSkills } from "../../../core/recall/save/run_examples.ts";
 import { ramAgent, tempFolder, valueOf } from "../../support/agent.ts";
 
 const testSkill = async (runtime, skill) => (await testSkills(runtime, [skill]))[0];

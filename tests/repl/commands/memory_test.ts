@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { readArgument } from "../../../core/recall/call.ts";
-import { Library } from "../../../memory/library.ts";
+import { readArgument } from "../../../core/recall/use/arguments.ts";
+import { Library } from "../../../memory/skills/library.ts";
 import { diskStore } from "../../../repl/disk_store.ts";
 import { tempFolder } from "../../support/agent.ts";
 import { jsonLines, lambkin } from "../../support/cli.ts";

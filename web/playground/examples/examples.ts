@@ -1,7 +1,7 @@
 /** What runs with no model: a bundled skill on made-up statements, and a recording of a real model. */
 import { play, recordedModels } from "../../../core/session/recording.ts";
 import type { Runtime } from "../../../core/runtime.ts";
-import { importSkills } from "../../../memory/share.ts";
+import { importSkills } from "../../../memory/skills/share.ts";
 import type { Playground } from "../playground.ts";
 // @ts-types="../../text.d.ts"
 import skill from "./spending_report.js?raw";

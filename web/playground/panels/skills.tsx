@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { count } from "../../../core/text.ts";
 import { LambkinError } from "../../../memory/errors.ts";
-import type { Library, SkillInfo } from "../../../memory/library.ts";
+import type { Library, SkillInfo } from "../../../memory/skills/library.ts";
 import { toText } from "../../../memory/store.ts";
 import { Code } from "../../ui/code.tsx";
 import { download } from "../../ui/download.ts";
@@ -15,12 +15,12 @@ import type { PanelProps } from "./panels.tsx";
 const MAX_IMPORT_BYTES = 50e6, SEARCH_FROM = 8;
 
 async function save(library: Library, name?: string): Promise<void> {
-  const { exportBundle } = await import("../../../memory/share.ts");
+  const { exportBundle } = await import("../../../memory/skills/share.ts");
   download(`${name ?? "skills"}.json`, await exportBundle(library, { names: name ? [name] : undefined }));
 }
 
 async function load(library: Library, files: File[]): Promise<string> {
-  const { importSkills } = await import("../../../memory/share.ts"), texts: Record<string, string> = {};
+  const { importSkills } = await import("../../../memory/skills/share.ts"), texts: Record<string, string> = {};
   for (const file of files) {
     if (file.size > MAX_IMPORT_BYTES) throw new LambkinError("too_large", `${file.name} is too large to hold skills.`);
     texts[file.name] = toText(new Uint8Array(await file.arrayBuffer()));

@@ -1,0 +1,109 @@
+import { isRecord, type Json, parseJson } from "../../../memory/json.ts";
+import { EVAL_TOOL, type Progress, type ToolCall, type Usage } from "../model.ts";
+
+export interface DraftCall {
+  id: string;
+  index?: number;
+  name: string;
+  arguments: string;
+  /** The part of `code` that has come so far, and where in `arguments` it ends. */
+  code: string;
+  decodedTo?: number;
+}
+
+const THINK_TAGS = ["<think>", "<thinking>", "<thought>"];
+const STRING_PART = /(?:[^"\\]+|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*/y;
+
+/** A reply as it streams in, whichever API brings it. */
+export class Draft {
+  text = "";
+  calls: DraftCall[] = [];
+  /** Set once the server has said that the reply is over. */
+  ending?: "whole" | "cut" | "failed";
+  usage?: Usage;
+  echo?: Json;
+  /** Content that may yet turn out to be a tag. */
+  #held = "";
+  #closingTag?: string;
+  #onProgress?: (progress: Progress) => void;
+
+  constructor(onProgress?: (progress: Progress) => void) {
+    this.#onProgress = onProgress;
+  }
+
+  show(part: "text" | "reasoning" | "code", text: string): void {
+    if (text) this.#onProgress?.({ type: "delta", part, text });
+  }
+
+  /** Content that opens with `<think>` is reasoning until that tag closes. */
+  addContent(content: string): void {
+    const text = this.#held + content;
+    this.#held = "";
+    if (this.#closingTag) {
+      const end = text.indexOf(this.#closingTag);
+      const certain = end < 0 ? Math.max(0, text.length - this.#closingTag.length) : end;
+      this.show("reasoning", text.slice(0, certain));
+      if (end < 0) return void (this.#held = text.slice(certain));
+      const rest = text.slice(end + this.#closingTag.length);
+      this.#closingTag = undefined;
+      return this.addContent(rest);
+    }
+    if (this.text) return this.#addText(text);
+    const start = text.replace(/^\s*\n/, "");
+    const opening = start.trimStart();
+    const tag = THINK_TAGS.find((tag) => opening.startsWith(tag));
+    if (tag) {
+      this.#closingTag = tag.replace("<", "</");
+      this.addContent(opening.slice(tag.length));
+    } else if (THINK_TAGS.some((tag) => tag.startsWith(opening))) this.#held = start;
+    else this.#addText(start);
+  }
+
+  startCall(fields: Pick<DraftCall, "id" | "index">): DraftCall {
+    const call = { name: "", arguments: "", code: "", ...fields };
+    this.calls.push(call);
+    return call;
+  }
+
+  addArguments(call: DraftCall, piece: string): void {
+    call.arguments += piece;
+    call.decodedTo ??= call.arguments.slice(0, 100).match(/^\s*\{\s*"code"\s*:\s*"/)?.[0].length;
+    if (call.decodedTo === undefined) return;
+    STRING_PART.lastIndex = call.decodedTo;
+    const part = STRING_PART.exec(call.arguments)![0];
+    const code = parseJson(`"${part}"`);
+    if (typeof code !== "string" || !code.isWellFormed()) return;
+    call.decodedTo += part.length;
+    call.code += code;
+    this.show("code", code);
+  }
+
+  finish(): { text: string; calls: ToolCall[]; cutOff: boolean } {
+    if (!this.#closingTag) this.#addText(this.#held.trim());
+    // Some chat templates open the tag themselves, so that only its end is in the reply.
+    const text = this.text.includes("<think>") ? this.text : this.text.replace(/^[^]*?\n<\/think>\s*\n/, "");
+    const calls = this.calls.map(toolCallOf);
+    return { text, calls, cutOff: this.ending === "cut" || (Boolean(this.#closingTag) && !calls.length) };
+  }
+
+  #addText(text: string): void {
+    this.text += text;
+    this.show("text", text);
+  }
+}
+
+function toolCallOf({ id, name, arguments: json, code }: DraftCall): ToolCall {
+  const parsed = parseJson(json);
+  const input = typeof parsed === "string" ? parseJson(parsed) : parsed;
+  const whole = isRecord(input) && typeof input.code === "string" ? input.code : undefined;
+  const refuse = (fault: string) => ({ id, code: whole ?? code, fault });
+  if (name.replace(/^functions\./, "") !== EVAL_TOOL.name) {
+    return refuse(`There is no tool "${name.slice(0, 80)}". The only tool is eval: call it with JavaScript in "code".`);
+  }
+  if (whole !== undefined) return { id, code: whole };
+  return refuse(
+    parsed === undefined && json.trim()
+      ? "The arguments were cut off or are not valid JSON, so nothing ran. Call eval again, with shorter code."
+      : 'eval takes {"code": "…"}, with JavaScript as one string. Nothing ran.',
+  );
+}

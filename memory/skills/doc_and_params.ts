@@ -1,0 +1,126 @@
+/** Reads what a skill says of itself. This needs the parser, so it loads only for a file that the cache does not know. */
+import { type AnyNode, type Comment, type Function, parse, type Pattern, type Program, tokenizer } from "acorn";
+import { messageOf } from "../errors.ts";
+import { fingerprint } from "../hash.ts";
+import { wordsOf } from "../search.ts";
+import type { Skill } from "./skill_file.ts";
+
+export interface Parameter {
+  /** A destructured one is called `options` or `list`. */
+  name: string;
+  /** As it is written, without its default. */
+  source: string;
+  /** The source of its default. */
+  initial?: string;
+  optional: boolean;
+  rest: boolean;
+  /** It looks like a file's path. */
+  path: boolean;
+  doc?: string;
+}
+
+export interface Description {
+  /** The doc comment without its stars, or a procedure's first paragraph. */
+  doc: string;
+  /** The doc's first paragraph, on one line. */
+  summary: string;
+  params: Parameter[];
+  /** Equal for skills that differ only in names, comments and layout. */
+  shape?: string;
+  /** Why it cannot load. */
+  problem?: string;
+}
+
+export function parseModule(code: string): { program: Program; comments: Comment[] } {
+  const comments: Comment[] = [];
+  return { program: parse(code, { ecmaVersion: "latest", sourceType: "module", onComment: comments }), comments };
+}
+
+/** The `/** … *\/` comment that stands right before a position, perhaps with line comments between. */
+export function docBefore(code: string, comments: Comment[], position: number): Comment | undefined {
+  const comment = comments.findLast(({ end }) => end <= position);
+  if (!comment || code.slice(comment.end, position).trim()) return undefined;
+  if (comment.type === "Line") return docBefore(code, comments, comment.start);
+  return /^\*.*[^*\s]/s.test(comment.value) ? comment : undefined;
+}
+
+export function describe({ name, kind, code }: Skill): Description {
+  if (kind === "procedure") {
+    const doc = code.replace(/^---\n.*?\n---\n/s, "").replace(/^#+ /gm, "").trim();
+    return { doc: doc.slice(0, 1100), summary: summaryOf(doc), params: [], shape: fingerprint(code) };
+  }
+  try {
+    const { program, comments } = parseModule(code);
+    const main = exported(program, "default") ?? exported(program, name);
+    if (!main) throw new Error(`It exports no function. Write \`export default function ${name}\`.`);
+    const comment = docBefore(code, comments, main.statement.start) ?? docBefore(code, comments, program.body[0].start);
+    const doc = comment?.value.replace(/^[ \t]*\*+ ?/gm, "").trim() ?? "";
+    const params = "params" in main.value ? (main.value as Function).params : [];
+    return {
+      doc,
+      summary: summaryOf(doc),
+      params: params.map((pattern) => parameterOf(pattern, code, doc)),
+      shape: shapeOf(code),
+    };
+  } catch (error) {
+    return { doc: "", summary: "", params: [], problem: messageOf(error) };
+  }
+}
+
+function summaryOf(doc: string): string {
+  const [first] = doc.split(/\n\s*\n|(?:^|\s)@(?:param|returns?|example|throws)\b/);
+  return first.replace(/\s+/g, " ").trim().slice(0, 1024);
+}
+
+/** What a module exports under a name, with the statement that defines it. */
+function exported({ body }: Program, wanted: string): { statement: AnyNode; value: AnyNode } | undefined {
+  function declared(name: string, among: Program["body"]) {
+    for (const statement of among) {
+      const node = "declaration" in statement ? statement.declaration : statement;
+      const value = node?.type === "VariableDeclaration"
+        ? node.declarations.find(({ id }) => id.type === "Identifier" && id.name === name)?.init
+        : node?.type === "FunctionDeclaration" && node.id?.name === name && node;
+      if (value) return { statement, value };
+    }
+  }
+  for (const statement of body) {
+    if (statement.type === "ExportDefaultDeclaration" && wanted === "default") {
+      const value = statement.declaration;
+      return value.type === "Identifier" ? declared(value.name, body) : { statement, value };
+    }
+    if (statement.type !== "ExportNamedDeclaration") continue;
+    const { local } = statement.specifiers.find(({ exported }) => "name" in exported && exported.name === wanted) ?? {};
+    const found = local?.type === "Identifier" ? declared(local.name, body) : declared(wanted, [statement]);
+    if (found) return found;
+  }
+}
+
+function parameterOf(pattern: Pattern, code: string, doc: string): Parameter {
+  const text = ({ start, end }: AnyNode) => code.slice(start, end).replace(/\s+/g, " ");
+  const rest = pattern.type === "RestElement", initial = "right" in pattern ? text(pattern.right) : undefined;
+  const target = rest ? pattern.argument : "left" in pattern ? pattern.left : pattern;
+  const name = target.type === "Identifier" ? target.name : target.type === "ArrayPattern" ? "list" : "options";
+  const word = name.replaceAll("$", "\\$");
+  const tag = new RegExp(`@param\\s+(?:\\{.*?\\}\\s*)?(\\[)?${word}(?![\\w.])(?:[^\\]\\n]*\\])?[ -]*([^@\\n]*)`).exec(
+    doc,
+  );
+  const read = new RegExp(`\\bfs\\s*\\.(read|bytes|lines|table)\\(\\s*${word}\\s*[,)]`).test(code);
+  const path = read ||
+    /^(fil|path|filenam|filepath|pathnam)$/.test(wordsOf(name.replace(/(?=[A-Z])/g, " ")).at(-1) ?? "");
+  const optional = rest || initial !== undefined || !!tag?.[1];
+  return { name, source: text(target), initial, optional, rest, path, doc: tag?.[2].trim() || undefined };
+}
+
+/** The module's tokens, with each variable numbered in order of appearance. What comes from `host` keeps its name. */
+function shapeOf(code: string): string {
+  const numbers = new Map<string, number>(), builtIns = /const \{([^}]*)\} = host;/.exec(code)?.[1] ?? "";
+  let shape = builtIns, previous = "";
+  for (const { type, start, end } of tokenizer(code, { ecmaVersion: "latest", sourceType: "module" })) {
+    const text = code.slice(start, end);
+    const variable = type.label === "name" && !previous.endsWith(".") && code[end] !== ":";
+    if (variable && !numbers.has(text)) numbers.set(text, numbers.size);
+    if (text !== ";") shape += ` ${variable ? `#${numbers.get(text)}` : text}`;
+    previous = text;
+  }
+  return fingerprint(shape);
+}

@@ -1,0 +1,94 @@
+/** Skills as Agent Skills folders, to the specification at agentskills.io. */
+import { describe } from "./doc_and_params.ts";
+import { parseJson } from "../json.ts";
+import { LambkinError } from "../errors.ts";
+import { fingerprint } from "../hash.ts";
+import { commandLine } from "./signature.ts";
+import { parseSkill, printSkill, type Skill, tidy } from "./skill_file.ts";
+import { fold } from "../search.ts";
+
+/** Texts by their paths, with forward slashes. */
+export type Files = Record<string, string>;
+
+/** The specification allows lower-case ASCII letters and digits, with single hyphens between them. */
+function folderName(name: string): string {
+  const words = fold(name.replace(/\p{Ll}(?=\p{Lu})/gu, "$&-")).match(/[a-z0-9]+/g);
+  return words?.join("-").slice(0, 64).replace(/-$/, "") ?? "skill";
+}
+
+export function toFolders(skills: Skill[]): Files {
+  const files: Files = {};
+  for (const skill of skills) {
+    let folder = folderName(skill.name);
+    if (`${folder}/SKILL.md` in files) {
+      folder = `${folder.slice(0, 55).replace(/-$/, "")}-${fingerprint(skill.name).slice(8)}`;
+    }
+    const { doc, summary, params } = describe(skill), script = `scripts/${skill.name}.js`;
+    const isCode = skill.kind === "function", quote = JSON.stringify;
+    const usage = [
+      `# ${skill.name}`,
+      doc,
+      `[${script}](${script}) is an ES module whose default export is ` +
+      `\`${skill.name}(${
+        params.map(({ source }) => source).join(", ")
+      })\`. It takes built-ins from Lambkin's \`host\`. Run it so:`,
+      "```sh\n" + `lambkin skills import ${folder}\n${commandLine(skill.name, params)}\n` + "```",
+      skill.grants.length ? `It has needed: ${skill.grants.map((grant) => `\`--allow-${grant}\``).join(", ")}.` : "",
+    ];
+    files[`${folder}/SKILL.md`] = [
+      "---",
+      `name: ${quote(folder)}`,
+      `description: ${quote(summary || skill.name)}`,
+      ...isCode ? ["compatibility: Runs in the sandbox of Lambkin"] : [],
+      "metadata:",
+      `  lambkin-${isCode ? "script" : "name"}: ${quote(isCode ? script : skill.name)}`,
+      "---",
+      "",
+      isCode ? usage.filter(Boolean).join("\n\n") + "\n" : skill.code,
+    ].join("\n");
+    if (isCode) files[`${folder}/${script}`] = printSkill(skill);
+  }
+  return files;
+}
+
+/** A text field of YAML front matter: plain, quoted or a block, on one line or several. It comes back on one line. */
+function field(yaml: string, key: string, indent = ""): string | undefined {
+  const found = new RegExp(`^(${indent})${key}:(.*(?:\\n(?:\\1[ \\t].*)?$)*)`, "m").exec(yaml)?.[2].trim();
+  if (found === undefined) return undefined;
+  const line = found.replace(/^[|>][-+\d]*.*\n/, "").replace(/\s+/g, " ").trim();
+  if (/^[|>]/.test(found)) return line;
+  const [, double, single] = /^(?:("(?:[^"\\]|\\.)*")|'((?:[^']|'')*)')(?: #.*)?$/.exec(line) ?? [];
+  if (double) return String(parseJson(double) ?? double.slice(1, -1));
+  return single?.replaceAll("''", "'") ?? line.replace(/ #.*/, "");
+}
+
+/**
+ * Reads the folder that holds the SKILL.md at `path`. Lambkin's own script becomes a function. Any other skill becomes
+ * a procedure, with the Markdown beside it appended; `left` names the files that it cannot use.
+ */
+export function fromFolder(files: Files, path: string): { skill: Skill; left: string[] } {
+  const folder = path.slice(0, -"SKILL.md".length);
+  const [, yaml, body] = /^\s*--- *\n(.*?)\n--- *\n(.*)$/s.exec(tidy(files[path])) ?? [];
+  const name = yaml && field(yaml, "name"), description = yaml && field(yaml, "description");
+  if (!name || !description) {
+    throw new LambkinError("usage", "It does not start with a name and a description between two lines of ---.");
+  }
+  const script = field(yaml, "lambkin-script", " +");
+  if (script) {
+    if (!Object.hasOwn(files, folder + script)) throw new LambkinError("not_found", `Its ${script} is missing.`);
+    return { skill: parseSkill(script.replace(/^.*\/|\.js$/g, ""), "function", files[folder + script]), left: [] };
+  }
+  const others = Object.keys(files).filter((other) => other !== path && other.startsWith(folder))
+    .map((other) => other.slice(folder.length)).sort();
+  const references = others.filter((other) => other.endsWith(".md"));
+  const own = field(yaml, "lambkin-name", " +");
+  const text = [
+    own ? "" : description,
+    body.trim(),
+    ...references.map((other) => `# ${other}\n\n${files[folder + other]}`),
+  ];
+  return {
+    skill: parseSkill(own ?? name, "procedure", text.filter(Boolean).join("\n\n")),
+    left: others.filter((other) => !references.includes(other)),
+  };
+}

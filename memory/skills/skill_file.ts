@@ -1,0 +1,89 @@
+/**
+ * A skill as a file: `skills/NAME.js`, an ES module that ends in comment lines with its grants and examples, or
+ * `skills/NAME.md`, a procedure in prose. See docs/memory.md.
+ */
+import { checkFormat, FORMAT } from "../document.ts";
+import { type Failure, LambkinError } from "../errors.ts";
+import { isRecord, type Json, parseJson } from "../json.ts";
+
+export type SkillKind = "function" | "procedure";
+
+export interface Skill {
+  name: string;
+  kind: SkillKind;
+  /** The module without its closing comment lines, or the prose. */
+  code: string;
+  /** What it reached when it was saved, as `KIND=RESOURCE`. History, never authority. */
+  grants: string[];
+  examples: Example[];
+}
+
+/** A call that returned, with what the host answered meanwhile. */
+export interface Example {
+  args: Json[];
+  value?: Json;
+  calls: RecordedCall[];
+}
+
+export interface RecordedCall {
+  name: string;
+  /** The fingerprint of its arguments. */
+  hash: string;
+  summary: string;
+  /** It changed the world. */
+  effect?: boolean;
+  value?: Json;
+  error?: Failure;
+}
+
+export const SKILL_CHARS = 1_000_000;
+
+/** As text, since a literal with Unicode classes costs every start some milliseconds, used or not. */
+const NAMES = {
+  function: "^[\\p{ID_Start}_$][\\p{ID_Continue}$]{0,63}$",
+  procedure: "^[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_-]{0,63}$",
+};
+
+export function canName(kind: SkillKind, name: string): boolean {
+  // On Windows, a file with a device's name is that device.
+  if (/^(con|prn|aux|nul|com\d|lpt\d)$/i.test(name)) return false;
+  return /^[A-Za-z_]\w{0,63}$/.test(name) || new RegExp(NAMES[kind], "u").test(name);
+}
+
+export function skillKey({ name, kind }: Pick<Skill, "name" | "kind">): string {
+  if (canName(kind, name)) return `skills/${name}.${kind === "function" ? "js" : "md"}`;
+  const rule = kind === "function" ? "a JavaScript name" : "letters, digits and dashes";
+  throw new LambkinError("usage", `${JSON.stringify(name)} cannot name a skill: use ${rule}, up to 64 characters.`);
+}
+
+export function printSkill({ kind, code, grants, examples }: Skill): string {
+  if (kind === "procedure") return code;
+  // JavaScript ends a comment at these two characters, which JSON leaves as they are.
+  const line = (tag: string, value: unknown) =>
+    `// @${tag} ${JSON.stringify(value).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
+  return `${code}\n${line("lambkin", FORMAT)}${line("grants", grants)}` +
+    examples.map((example) => line("example", example)).join("");
+}
+
+/** Text as every system's editor would have saved it. */
+export const tidy = (text: string): string => text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n").trimEnd() + "\n";
+
+const isCall = (call: unknown) => isRecord(call) && typeof call.name === "string" && typeof call.hash === "string";
+
+/** `unread` counts the closing lines that make no sense, which are left out. */
+export function parseSkill(name: string, kind: SkillKind, text: string): Skill & { unread: number } {
+  const skill = { name, kind, code: tidy(text), grants: [] as string[], examples: [] as Example[], unread: 0 };
+  const mark = kind === "function" ? [...skill.code.matchAll(/^\/\/ @lambkin (\d+) *$/gm)].at(-1) : undefined;
+  if (!mark) return skill;
+  checkFormat(Number(mark[1]), `The skill ${name}`);
+  const rest = skill.code.slice(mark.index).replace(/^\/\/ @(lambkin|grants|example) (.*)\n/gm, (_, tag, json) => {
+    const value = parseJson(json);
+    if (tag === "grants" && Array.isArray(value)) skill.grants = value.map(String);
+    else if (isRecord(value) && Array.isArray(value.args) && Array.isArray(value.calls ??= [])) {
+      if ((value.calls as unknown[]).every(isCall)) skill.examples.push(value as unknown as Example);
+      else skill.unread++;
+    } else if (tag !== "lambkin") skill.unread++;
+    return "";
+  });
+  return { ...skill, code: tidy(skill.code.slice(0, mark.index) + rest) };
+}
