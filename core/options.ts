@@ -1,7 +1,8 @@
 import type { Store } from "../memory/store.ts";
 import type { Budget } from "./budget.ts";
 import type { Capability, Risk, User } from "./capability.ts";
-import type { Grants, RealName } from "./grants/gate.ts";
+import type { Grants } from "./grants/access.ts";
+import type { RealName } from "./grants/gate.ts";
 import type { SecretValues } from "./grants/secrets.ts";
 import type { Hooks } from "./hooks.ts";
 import type { Limits } from "./limits.ts";

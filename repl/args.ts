@@ -1,7 +1,7 @@
 /** All of the command line's parsing: which words are flags, and what the common flags mean. */
 import { homedir } from "node:os";
 import { parseArgs } from "node:util";
-import type { Grants } from "../core/grants/gate.ts";
+import type { Grants } from "../core/grants/access.ts";
 import { type LimitName, LIMITS } from "../core/limits.ts";
 import type { ModelSettings } from "../core/model/model.ts";
 import type { RuntimeOptions } from "../core/options.ts";

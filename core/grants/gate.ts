@@ -10,9 +10,6 @@ import { type Decide, joinQuestion, type Subject } from "./approvals.ts";
 import { normalHost } from "./hosts.ts";
 import { keepGrants, listGrants, revokeGrant } from "./lasting.ts";
 
-export type { Grant, Grants } from "./access.ts";
-export { listGrants, revokeGrant };
-
 /** Gives the real name of a path or a program that somebody typed. Only a platform knows it. */
 export type RealName = (access: Access) => string;
 

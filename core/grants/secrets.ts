@@ -6,8 +6,6 @@ import { badFile, changeJson, readJson } from "../../memory/json_file.ts";
 import { hasPort, hostCovers, hostOf, normalHost } from "./hosts.ts";
 import { createScrub, type Scrub, scrubDeep, utf8 } from "./scrub.ts";
 
-export { looksLikeKey } from "./key_shapes.ts";
-
 export interface Secret {
   value: string;
   /** The only hosts that it is sent to. */

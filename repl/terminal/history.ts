@@ -1,5 +1,5 @@
 /** What was typed in a session, one JSON string a line. It lies with the session's cache, and is removed with it. */
-import { looksLikeKey } from "../../core/grants/secrets.ts";
+import { looksLikeKey } from "../../core/grants/key_shapes.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { cacheFolder } from "../../memory/log.ts";
 import { readText } from "../../memory/store.ts";

@@ -1,5 +1,5 @@
 /** The interactive REPL. Its input line stays open while a turn runs, so that the user can steer. */
-import { looksLikeKey } from "../../core/grants/secrets.ts";
+import { looksLikeKey } from "../../core/grants/key_shapes.ts";
 import { startsStep } from "../../core/session/history.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { createQueue } from "../../memory/queue.ts";

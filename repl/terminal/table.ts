@@ -1,4 +1,4 @@
-import { clip } from "../../core/capabilities/chart/width.ts";
+import { fitWidth } from "../../core/capabilities/chart/width.ts";
 import { count } from "../../core/text.ts";
 import { bold, cells, dim, wrap } from "./text.ts";
 
@@ -27,7 +27,7 @@ export function tableText(header: string[], rows: string[][], columns: number, {
 
   const lines = (row: string[]) => {
     const folded = shares.map((share, i) =>
-      whole ? wrap(row[i] ?? "", share, { words: true }) : [clip(row[i] ?? "", share)]
+      whole ? wrap(row[i] ?? "", share, { words: true }) : [fitWidth(row[i] ?? "", share)]
     );
     return Array.from(
       { length: Math.max(...folded.map(({ length }) => length)) },
@@ -43,6 +43,6 @@ export function tableText(header: string[], rows: string[][], columns: number, {
     ...lines(header).map(bold),
     dim(shares.map((share) => "─".repeat(share)).join(" ".repeat(GAP))),
     ...rows.flatMap(lines),
-    ...left.length ? [dim(clip(`… and ${count(left.length, "more column")}: ${left.join(", ")}`, columns))] : [],
+    ...left.length ? [dim(fitWidth(`… and ${count(left.length, "more column")}: ${left.join(", ")}`, columns))] : [],
   ].join("\n");
 }

@@ -1,4 +1,4 @@
-import { looksLikeKey } from "../../core/grants/secrets.ts";
+import { looksLikeKey } from "../../core/grants/key_shapes.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { failureOf } from "../../memory/errors.ts";
 import type { Invocation, Output } from "../commands/command.ts";

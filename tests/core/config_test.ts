@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readConfig, updateConfig } from "../../core/config.ts";
 import { encodeText } from "../../core/capabilities/fs/encoding.ts";
-import { listGrants } from "../../core/grants/gate.ts";
+import { listGrants } from "../../core/grants/lasting.ts";
 import { Secrets } from "../../core/grants/secrets.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 

@@ -1,4 +1,4 @@
-import { clip, widthOf } from "./width.ts";
+import { fitWidth, widthOf } from "./width.ts";
 
 export const LIGHT = {
   paper: "#ffffff",
@@ -37,12 +37,12 @@ export function element(name: string, attributes: Attributes, children = ""): st
 }
 
 export function tooltip(content: string): string {
-  return `<title>${escape(clip(content, 200))}</title>`;
+  return `<title>${escape(fitWidth(content, 200))}</title>`;
 }
 
 /** Text centred on `y`. If it is cut to fit `maxPx`, the whole of it is its tooltip. */
 export function text(content: string, x: number, y: number, maxPx: number, attributes: Attributes = {}): string {
-  const shown = clip(content, Math.floor(maxPx / CHAR_PX + 0.01));
+  const shown = fitWidth(content, Math.floor(maxPx / CHAR_PX + 0.01));
   return element(
     "text",
     { x, y, dy: "0.35em", ...attributes },

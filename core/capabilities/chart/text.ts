@@ -10,7 +10,7 @@ import {
   valuesOf,
 } from "./scale.ts";
 import type { Chart } from "./spec.ts";
-import { clip, widest, widthOf } from "./width.ts";
+import { fitWidth, widest, widthOf } from "./width.ts";
 
 const MAX_BARS = 60;
 const FILLS = [..."█▒▓░#=+:"], MARKS = [..."•o×+*#@%"];
@@ -21,7 +21,7 @@ export function chartText(chart: Chart, { columns }: { columns: number }): strin
   const key = chart.y.length > 1 ? chart.y.map((name, s) => `${(asBars ? FILLS : MARKS)[s]} ${name}`).join("  ") : "";
   const lines = chart.type === "pie" ? pie(chart, width) : asBars ? bars(chart, width) : plot(chart, width);
   return [chart.title ?? `${chart.y.join(", ")} by ${chart.x}`, key, ...lines].filter(Boolean)
-    .map((line) => clip(line.trimEnd(), width)).join("\n");
+    .map((line) => fitWidth(line.trimEnd(), width)).join("\n");
 }
 
 interface Bar {
@@ -67,7 +67,7 @@ function barLines(list: Bar[], width: number): string[] {
   const [min, max] = rangeOf([0, ...list.map(({ value }) => value)]);
   const cell = (value: number) => max > min ? Math.round(fraction({ min, max }, value) * room) : 0;
   return list.map(({ label, value, shown, fill }) => {
-    const name = clip(label, labelWidth), length = Math.abs(cell(value) - cell(0));
+    const name = fitWidth(label, labelWidth), length = Math.abs(cell(value) - cell(0));
     const bar = min < 0
       ? " ".repeat(Math.min(cell(value), cell(0))) + (value < 0 ? fill.repeat(length) + "│" : "│" + fill.repeat(length))
       : "│" + fill.repeat(length);
@@ -109,7 +109,7 @@ function plot(chart: Chart, width: number): string[] {
     return `${label.padStart(margin)} ${label ? "┤" : "│"}${cells.join("")}`;
   });
   const labels = labelsOf(chart),
-    [first, last] = [order[0], order.at(-1)!].map((row) => clip(labels[row], Math.floor(room / 2) - 1));
+    [first, last] = [order[0], order.at(-1)!].map((row) => fitWidth(labels[row], Math.floor(room / 2) - 1));
   const ends = first + " ".repeat(Math.max(1, room - widthOf(first + last))) + last;
   return [...lines.reverse(), `${" ".repeat(margin)} └${"─".repeat(room)}`, " ".repeat(margin + 2) + ends];
 }

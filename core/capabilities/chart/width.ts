@@ -14,7 +14,7 @@ export function widest(texts: string[]): number {
 }
 
 /** One line without control characters, cut with an ellipsis to at most `width` cells. */
-export function clip(text: string, width: number): string {
+export function fitWidth(text: string, width: number): string {
   const line = text.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]+/gu, " ");
   if (widthOf(line) <= width) return line;
   let kept = "";

@@ -4,8 +4,6 @@ import type { Capability } from "../../capability.ts";
 import { linesStub, tableStub, writeStub } from "../../guest/fs_stubs.ts";
 import type { Files } from "./files.ts";
 
-export type { Files };
-
 const STDIN = /^\/(dev\/stdin|(dev|proc\/self)\/fd\/0)$/;
 
 const writing = () => import("./write.ts");

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { covers, flagOf } from "../../../core/grants/access.ts";
-import { listGrants, revokeGrant } from "../../../core/grants/gate.ts";
+import { listGrants, revokeGrant } from "../../../core/grants/lasting.ts";
 import { hostCovers, hostOf, normalHost } from "../../../core/grants/hosts.ts";
 import { errorOf, ramAgent, tempFolder, until, valueOf } from "../../support/agent.ts";
 import { eventsOf, scriptedUser, serve } from "../../support/world.ts";

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { looksLikeKey, Secrets } from "../../../core/grants/secrets.ts";
+import { looksLikeKey } from "../../../core/grants/key_shapes.ts";
+import { Secrets } from "../../../core/grants/secrets.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { errorOf, ramAgent, tempFolder, valueOf } from "../../support/agent.ts";
 import { notesOf, redirect, serve } from "../../support/world.ts";
