@@ -3,7 +3,7 @@ import { type Files, joinBytes } from "../core/capabilities/fs/files.ts";
 import { MB } from "../core/limits.ts";
 import { LambkinError } from "../memory/errors.ts";
 
-const BLOCK_BYTES = 2 * MB, KEPT_BYTES = 512 * MB;
+const PIECE_BYTES = 65_536, BLOCK_BYTES = 2 * MB, KEPT_BYTES = 512 * MB;
 /** After this pause, what has arrived is handed on without waiting for a full block. */
 const PAUSE_MS = 100;
 /** A pipe that was merely inherited never speaks and never closes. A model's read gets this share of the wait limit. */
@@ -40,7 +40,8 @@ async function* piped(
     while (index === blocks.length) {
       if (ended) return;
       signal.throwIfAborted();
-      const paused = await pausesFirst(reading ??= readPiece());
+      reading ??= readPiece();
+      const paused = await pausesFirst(reading);
       if (paused && gathered) closeBlock();
       if (paused && !blocks.length && performance.now() > deadline) {
         const seconds = Number((waitSeconds * PATIENCE).toFixed(1));
@@ -58,17 +59,21 @@ async function* piped(
 }
 
 async function readPiece(): Promise<void> {
-  const buffer = new Uint8Array(65_536);
+  const buffer = new Uint8Array(PIECE_BYTES);
   const length = await Deno.stdin.read(buffer).finally(() => reading = undefined);
-  if (length === null) ended = true;
-  else pieces.push(buffer.subarray(0, length)), gathered += length;
+  ended = length === null;
+  if (length) {
+    pieces.push(buffer.subarray(0, length));
+    gathered += length;
+  }
   if (gathered >= BLOCK_BYTES || ended && gathered) closeBlock();
 }
 
 function closeBlock(): void {
   blocks.push(joinBytes(pieces));
   kept += gathered;
-  pieces = [], gathered = 0;
+  pieces = [];
+  gathered = 0;
   if (kept > KEPT_BYTES) blocks.fill(undefined, 0, -1);
 }
 

@@ -1,7 +1,14 @@
 /** Checks what a snippet passed to a host function. */
 import { LambkinError } from "../../memory/errors.ts";
 import { isRecord } from "../../memory/json.ts";
-import { oneLine } from "../text.ts";
+
+const QUOTED_CHARS = 70;
+
+/** A value as a message shows it: as JSON, and short. */
+export function quote(value: unknown): string {
+  const json = JSON.stringify(value) ?? "nothing";
+  return json.length > QUOTED_CHARS ? json.slice(0, QUOTED_CHARS - 1).toWellFormed() + "…" : json;
+}
 
 export function badArgument(message: string): LambkinError {
   return new LambkinError("bad_argument", message);
@@ -10,7 +17,7 @@ export function badArgument(message: string): LambkinError {
 /** `what` names the argument: "The path". */
 export function textArgument(value: unknown, what: string): string {
   if (typeof value === "string" && value && !value.includes("\0")) return value;
-  const seen = oneLine(JSON.stringify(value) ?? "nothing", 60);
+  const seen = quote(value);
   throw badArgument(`${what} must be text, not ${seen}.${seen === "{}" ? " Is an `await` missing?" : ""}`);
 }
 
@@ -18,5 +25,5 @@ export function textArgument(value: unknown, what: string): string {
 export function optionsArgument(value: unknown, name: string, known: string[]): Record<string, unknown> {
   const options = value ?? {};
   if (isRecord(options) && Object.keys(options).every((key) => known.includes(key))) return options;
-  throw badArgument(`The options of ${name} are { ${known.join(", ")} }, not ${oneLine(JSON.stringify(value), 80)}.`);
+  throw badArgument(`The options of ${name} are { ${known.join(", ")} }, not ${quote(value)}.`);
 }

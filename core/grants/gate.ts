@@ -1,5 +1,6 @@
 /** The one gate that every host call passes: granted, run it; not granted, ask; nobody to ask, name the flag. */
 import { LambkinError } from "../../memory/errors.ts";
+import { createQueue } from "../../memory/queue.ts";
 import type { Store } from "../../memory/store.ts";
 import type { Access, Call, Intent, Risk, User } from "../capability.ts";
 import { readConfig } from "../config.ts";
@@ -19,6 +20,8 @@ export class Gate {
   #unlogged: Access[] = [];
   /** A read that was allowed once may go on reading there: a redirect on one host, a module's imports. */
   readonly #once = new WeakMap<Call, Grant[]>();
+  /** Reads of the lasting grants, so that calls leave the gate in the order in which they came. */
+  readonly #reads = createQueue();
 
   private constructor(
     private readonly store: Store,
@@ -105,7 +108,7 @@ export class Gate {
 
   /** Read afresh each time, so that revoking one takes effect in every process. */
   async #lasting(): Promise<Grant[]> {
-    return this.options.fixedGrants ? [] : await listGrants(this.store);
+    return this.options.fixedGrants ? [] : await this.#reads(() => listGrants(this.store));
   }
 
   async #missing(access: Access[], risk: Risk, call: Call): Promise<Access[]> {

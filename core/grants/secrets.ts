@@ -91,8 +91,10 @@ export class Secrets {
     return this.#secrets.delete(name) || kept;
   }
 
-  /** The secrets whose placeholders are in a text. */
-  namedIn(text: string): string[] {
+  /** The secrets whose placeholders are in a text, or in its UTF-8. */
+  namedIn(data: string | Uint8Array): string[] {
+    if (!this.#secrets.size) return [];
+    const text = typeof data === "string" ? data : new TextDecoder().decode(data);
     return [...this.#secrets.keys()].filter((name) => text.includes(placeholderOf(name)));
   }
 

@@ -36,9 +36,16 @@ export function linesStub(call: HostCall<LinesReply>): unknown {
           get next() {
             const result = { value: undefined as string | undefined, done: false }, ready = Promise.resolve(result);
             return function next(): Promise<unknown> {
-              if (at < held.length || ended) return result.done = (result.value = held[at++]) === undefined, ready;
+              if (at < held.length || ended) {
+                result.value = held[at++];
+                result.done = result.value === undefined;
+                return ready;
+              }
               return call(path, options, cursor).then((reply) => {
-                held = reply.text?.split("\n") ?? [], at = 0, cursor = reply.next, ended = !cursor;
+                held = reply.text?.split("\n") ?? [];
+                at = 0;
+                cursor = reply.next;
+                ended = !cursor;
                 return next();
               });
             };

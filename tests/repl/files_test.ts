@@ -33,6 +33,7 @@ Deno.test("a grant covers real paths in its folder, and never Lambkin's home", a
       ['fs.list(D + "/out/*")', "not_granted"],
       ['fs.list(D + "/{a,../data-old/*}")', "not_granted"],
       ['fs.write(D + "/new", "x")', "not_granted"],
+      ['fs.append(D + "/new", "x")', "not_granted"],
       ['fs.read(D + "/home/c")', "forbidden"],
       ['fs.read(D + "/in/c")', "forbidden"],
       ['fs.write(D + "/home/grants.json", "{}")', "forbidden"],
@@ -72,6 +73,18 @@ Deno.test("a write replaces the file in one step, and keeps its mode and links t
     0o751,
   ]);
   assert.deepEqual([...Deno.readDirSync(`${folder.path}/data-old`)].map(({ name }) => name).sort(), ["b", "new"]);
+});
+
+Deno.test("appending stays in the file that other programs have open, and needs no read grant", async () => {
+  using folder = tempFolder();
+  const path = `${folder.path}/log`;
+  using other = Deno.openSync(path, { append: true, create: true });
+  await using agent = await ramAgent({ grants: { write: [path] } });
+  for (const line of ["a", "b"]) {
+    await valueOf(agent, `fs.append("${path}", "${line}\\n")`);
+    other.writeSync(new TextEncoder().encode("other\n"));
+  }
+  assert.equal(Deno.readTextFileSync(path), "a\nother\nb\nother\n");
 });
 
 Deno.test("piped input needs no grant, reads twice, and replays without the pipe", async () => {

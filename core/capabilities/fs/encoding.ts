@@ -1,17 +1,25 @@
+/** Text from bytes and back. UTF-8, UTF-16 and Windows-1252 are told apart by looking; any other must be named. */
 import { LambkinError } from "../../../memory/errors.ts";
 
-export interface DecodedText {
-  text: string;
+/** How a text is saved. */
+export interface TextForm {
   encoding: string;
   bom: boolean;
 }
 
 const SAMPLE_BYTES = 8192;
+/** The share of control characters above which a file is binary, and the same where it is not valid UTF-8 either. */
+const BINARY_SHARE = 0.1, BINARY_SHARE_IF_BROKEN = 0.01;
 const MARKS: Record<string, number[]> = {
   "utf-8": [0xef, 0xbb, 0xbf],
   "utf-16le": [0xff, 0xfe],
   "utf-16be": [0xfe, 0xff],
 };
+
+/** As a workbook is. */
+export function isZip(bytes: Uint8Array): boolean {
+  return String.fromCharCode(...bytes.subarray(0, 4)) === "PK\x03\x04";
+}
 
 /** The TextDecoder label for a file, or for its first bytes: a character cut off at the end counts for nothing. */
 export function detectEncoding(bytes: Uint8Array): string {
@@ -19,7 +27,7 @@ export function detectEncoding(bytes: Uint8Array): string {
 }
 
 /** A whole file as text without its byte-order mark, and what `encodeText` needs to save it the same way. */
-export function decodeText(bytes: Uint8Array, encoding?: string): DecodedText {
+export function decodeText(bytes: Uint8Array, encoding?: string): TextForm & { text: string } {
   const known = encoding ?? unicodeForm(bytes);
   if (known !== undefined) {
     const decoder = decoderFor(known);
@@ -32,7 +40,7 @@ export function decodeText(bytes: Uint8Array, encoding?: string): DecodedText {
     : decodeText(bytes, "windows-1252");
 }
 
-export function encodeText(text: string, form: { encoding: string; bom: boolean }): Uint8Array<ArrayBuffer> {
+export function encodeText(text: string, form: TextForm): Uint8Array<ArrayBuffer> {
   const { encoding } = decoderFor(form.encoding);
   const marked = form.bom ? "\ufeff" + text : text;
   if (encoding === "utf-8") return new TextEncoder().encode(marked);
@@ -42,7 +50,7 @@ export function encodeText(text: string, form: { encoding: string; bom: boolean 
   return new Uint8Array(view.buffer);
 }
 
-function decoderFor(label: string): TextDecoder {
+export function decoderFor(label: string): TextDecoder {
   try {
     return new TextDecoder(label);
   } catch {
@@ -60,7 +68,7 @@ function unicodeForm(bytes: Uint8Array): string | undefined {
   const sample = bytes.subarray(0, SAMPLE_BYTES);
   const read = (label: string) => new TextDecoder(label).decode(sample, { stream: true });
   const marked = Object.keys(MARKS).find((label) => hasMark(sample, label));
-  if (marked && controlShare(read(marked)) < 0.1) return marked;
+  if (marked && controlShare(read(marked)) < BINARY_SHARE) return marked;
 
   const zeros = [0, 0];
   sample.forEach((byte, i) => zeros[i % 2] += byte === 0 ? 1 : 0);
@@ -71,8 +79,11 @@ function unicodeForm(bytes: Uint8Array): string | undefined {
   }
 
   // A few stray control bytes, as a crash leaves in a log, do not make valid UTF-8 binary.
-  const text = read("utf-8");
-  if (text.startsWith("%PDF-") || controlShare(text) > (text.includes("\ufffd") ? 0.01 : 0.1)) {
+  const text = read("utf-8"), most = text.includes("\ufffd") ? BINARY_SHARE_IF_BROKEN : BINARY_SHARE;
+  if (isZip(sample)) {
+    throw new LambkinError("binary_file", "This file is not text. Use fs.table for a workbook, or else fs.bytes.");
+  }
+  if (text.startsWith("%PDF-") || controlShare(text) > most) {
     throw new LambkinError("binary_file", "This file is binary, not text; read it with fs.bytes.");
   }
 }
@@ -121,11 +132,13 @@ function encodeSingleBytes(text: string, encoding: string): Uint8Array<ArrayBuff
   return Uint8Array.from(text, (character) => {
     const byte = byteOf.get(character);
     if (byte !== undefined) return byte;
-    throw new LambkinError(
-      "bad_encoding",
-      `${
-        JSON.stringify(character)
-      } cannot be saved as ${encoding}; leave it out, or rewrite the file as UTF-8 with fs.write.`,
-    );
+    const remedy = "leave it out, name the file's real { encoding }, or rewrite it as UTF-8 with fs.write";
+    throw new LambkinError("bad_encoding", `${JSON.stringify(character)} cannot be saved as ${encoding}; ${remedy}.`);
   });
+}
+
+/** Gives new text the line ends of the text that it joins. A lone CR counts only where there is no LF at all. */
+export function withLineEndsOf(around: string, text: string): string {
+  const lineEnd = /\r?\n/.exec(around) ?? /\r/.exec(around);
+  return lineEnd ? text.replace(/\r?\n/g, lineEnd[0]) : text;
 }

@@ -14,6 +14,8 @@ export interface Files {
   chunks(real: string): AsyncIterable<Uint8Array>;
   /** Replaces the file in one step, and makes the folders above it. */
   write(real: string, bytes: Uint8Array): Promise<void>;
+  /** Adds to the end of the file, which is made if need be. What others add meanwhile is kept. */
+  append(real: string, bytes: Uint8Array): Promise<void>;
   /** Removes a file or an empty folder. False if there was none. */
   remove(real: string): Promise<boolean>;
   /** What is directly in a folder. A link is never a folder. */
@@ -22,14 +24,25 @@ export interface Files {
   piped?(options: { signal: AbortSignal; waitSeconds: number }): AsyncIterable<Uint8Array>;
 }
 
-export const parentOf = (real: string): string => /^(.*)\//s.exec(real)?.[1].replace(/^([a-z]:)?$/i, "$&/") ?? ".";
-export const childOf = (folder: string, name: string): string =>
-  folder === "." ? name : folder.endsWith("/") ? folder + name : `${folder}/${name}`;
+export function parentOf(real: string): string {
+  const folder = /^(.*)\//s.exec(real)?.[1] ?? ".";
+  const isRoot = /^([a-z]:)?$/i.test(folder);
+  return isRoot ? folder + "/" : folder;
+}
+
+export function childOf(folder: string, name: string): string {
+  if (folder === ".") return name;
+  return folder.endsWith("/") ? folder + name : `${folder}/${name}`;
+}
 
 export function joinBytes(chunks: Uint8Array[]): Uint8Array {
   if (chunks.length === 1) return chunks[0];
   const bytes = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
-  chunks.reduce((at, chunk) => (bytes.set(chunk, at), at + chunk.length), 0);
+  let at = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, at);
+    at += chunk.length;
+  }
   return bytes;
 }
 
@@ -42,7 +55,8 @@ export async function collect(
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of source) {
-    if ((size += chunk.length) > maxBytes) throw new LambkinError("limit", refusal);
+    size += chunk.length;
+    if (size > maxBytes) throw new LambkinError("limit", refusal);
     chunks.push(chunk);
   }
   return joinBytes(chunks);

@@ -1,12 +1,13 @@
 import { LambkinError } from "../../../memory/errors.ts";
-import { decodeText, detectEncoding } from "./encoding.ts";
 import type { LinesReply } from "../../guest/fs_stubs.ts";
 import { MB } from "../../limits.ts";
+import { decoderFor, decodeText, detectEncoding } from "./encoding.ts";
 import { joinBytes } from "./files.ts";
 
-const SAMPLE_BYTES = 8192;
 const MAX_LINE_BYTES = 64 * MB;
 const LF = 0x0a, CR = 0x0d;
+/** A log can be plain ASCII for a long while, so between UTF-8 and Windows-1252 each block decides for itself. */
+const BY_BLOCK = "by block";
 
 /**
  * Turns pieces of a file into blocks of whole lines, each ended by LF, CRLF or CR. No block ends inside a line, so
@@ -14,37 +15,34 @@ const LF = 0x0a, CR = 0x0d;
  */
 export async function* lineBlocks(
   chunks: AsyncIterable<Uint8Array>,
-  encoding: string | undefined,
+  named: string | undefined,
 ): AsyncGenerator<LinesReply, LinesReply> {
-  let held: Uint8Array[] = [], size = 0, known = false;
-  const settle = (start: Uint8Array) => {
-    const found = encoding
-      ? decodeText(new Uint8Array(), encoding).encoding
-      : detectEncoding(start.subarray(0, SAMPLE_BYTES));
-    // A log can be plain ASCII for a long while, so between UTF-8 and Windows-1252 each block decides for itself.
-    if (encoding || found.startsWith("utf-16")) encoding = found;
-    known = true;
-  };
-
+  let held: Uint8Array[] = [], size = 0, encoding: string | undefined;
   for await (const chunk of chunks) {
     held.push(chunk);
     size += chunk.length;
     if (chunk.includes(LF) || chunk.includes(CR)) {
       const bytes = joinBytes(held);
-      if (!known) settle(bytes);
+      encoding ??= encodingOfAll(bytes, named);
       const end = endOfLastLine(bytes, encoding);
-      held = [bytes.subarray(end)], size = bytes.length - end;
+      held = [bytes.subarray(end)];
+      size = bytes.length - end;
       if (end) yield blockOf(bytes.subarray(0, end), encoding);
     }
     if (size > MAX_LINE_BYTES) throw new LambkinError("limit", "A line is over 64 MB. Use fs.read or fs.bytes.");
   }
   const rest = joinBytes(held);
-  if (!known) settle(rest);
-  return blockOf(rest, encoding);
+  return blockOf(rest, encoding ?? encodingOfAll(rest, named));
+}
+
+function encodingOfAll(start: Uint8Array, named: string | undefined): string {
+  if (named) return decoderFor(named).encoding;
+  const found = detectEncoding(start);
+  return found.startsWith("utf-16") ? found : BY_BLOCK;
 }
 
 /** A CR at the very end may be half of a CRLF, and waits. */
-function endOfLastLine(bytes: Uint8Array, encoding = ""): number {
+function endOfLastLine(bytes: Uint8Array, encoding: string): number {
   const width = encoding.startsWith("utf-16") ? 2 : 1, low = encoding === "utf-16be" ? 1 : 0;
   const last = bytes.length - bytes.length % width - width;
   for (let at = last; at >= 0; at -= width) {
@@ -54,16 +52,18 @@ function endOfLastLine(bytes: Uint8Array, encoding = ""): number {
   return 0;
 }
 
-function blockOf(bytes: Uint8Array, encoding: string | undefined): LinesReply {
+function blockOf(bytes: Uint8Array, encoding: string): LinesReply {
   let text = decode(bytes, encoding);
   if (!text) return {};
   if (text.includes("\r")) text = text.replace(/\r\n?/g, "\n");
   return { text: text.endsWith("\n") ? text.slice(0, -1) : text };
 }
 
-function decode(bytes: Uint8Array, encoding: string | undefined): string {
+function decode(bytes: Uint8Array, encoding: string): string {
+  if (encoding !== BY_BLOCK) return decodeText(bytes, encoding).text;
   try {
-    return new TextDecoder(encoding, { fatal: !encoding }).decode(bytes);
+    // Valid UTF-8 is not checked for being binary, since a crash can leave a run of zeros in the middle of a log.
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
     return decodeText(bytes).text;
   }

@@ -28,6 +28,7 @@ export function planList(files: Files, [given]: unknown[], { signal, note }: Cal
     note(`${error.message} It was left out.`);
   }
 
+  /** An empty name is what a slash at the end of the pattern leaves: it asks for folders only. */
   async function walk(real: string, shown: string, [first, ...rest]: string[]): Promise<void> {
     signal.throwIfAborted();
     const deep = first === "**", matches = matcher(first);
@@ -80,12 +81,18 @@ function matcher(pattern: string): (name: string) => boolean {
     if (name === pattern) return true;
     if (name[0] === "." && pattern[0] !== ".") return false;
     const letters = [...name.normalize()];
-    let step = 0, star = -1, from = 0;
+    let step = 0, star = -1, afterStar = 0;
     for (let at = 0; at < letters.length;) {
-      if (step < steps.length && !steps[step]) star = step++, from = at;
-      else if (steps[step]?.(letters[at])) step++, at++;
-      else if (star < 0) return false;
-      else step = star + 1, at = ++from;
+      if (step < steps.length && !steps[step]) {
+        star = step++;
+        afterStar = at;
+      } else if (steps[step]?.(letters[at])) {
+        step++;
+        at++;
+      } else if (star >= 0) {
+        step = star + 1;
+        at = ++afterStar;
+      } else return false;
     }
     return steps.slice(step).every((test) => !test);
   };

@@ -1,9 +1,13 @@
-/** A path that a snippet gave, as the fs functions use it. */
+/** The path and the encoding that a snippet gave, as the fs functions use them. */
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Access, Call } from "../../capability.ts";
 import { describeLimit, MB } from "../../limits.ts";
 import { badArgument, textArgument } from "../arguments.ts";
 import { collect, type Files, parentOf } from "./files.ts";
+
+const PIPED = /^(-|\/dev\/stdin|\/(dev|proc\/self)\/fd\/0)$/;
+
+const isPiped = (path: unknown) => typeof path === "string" && PIPED.test(path);
 
 export interface Place {
   real: string;
@@ -35,15 +39,22 @@ export function placeOf(files: Files, given: unknown, options?: { keepLink: bool
   };
 }
 
-export function sourceOf(files: Files, given: unknown, { runtime: { limits }, signal }: Call): Source {
-  const place = given === "-" ? undefined : placeOf(files, given), name = place?.name ?? "piped input";
+export function targetOf(files: Files, given: unknown, options?: { keepLink: boolean }): Place {
+  if (isPiped(given)) throw badArgument("Piped input cannot be changed. For output, end with the value or use show().");
+  return placeOf(files, given, options);
+}
+
+export function sourceOf(files: Files, given: unknown, { runtime: { limits, session }, signal }: Call): Source {
+  const place = isPiped(given) ? undefined : placeOf(files, given), name = place?.name ?? "piped input";
   const maxBytes = limits.resultMb * MB;
   const tooLarge = `${name} is past ${describeLimit("resultMb", limits.resultMb)}. Stream it with fs.lines.`;
 
   async function* chunks(refuseAbove = Infinity): AsyncGenerator<Uint8Array> {
     if (!place) {
       if (!files.piped) throw new LambkinError("not_found", 'Nothing was piped in, so there is no file "-".');
-      return yield* files.piped({ signal, waitSeconds: limits.waitSeconds });
+      // A model may only be guessing that there is input. Whoever else names it knows, and has the eval's whole wait.
+      const byModel = session.path.findLast((event) => event.type === "eval")?.callId;
+      return yield* files.piped({ signal, waitSeconds: byModel ? limits.waitSeconds : Infinity });
     }
     place.confirm();
     const found = await files.stat(place.real);
@@ -63,4 +74,9 @@ export function sourceOf(files: Files, given: unknown, { runtime: { limits }, si
 
 function lookIn(files: Files, { real }: Place): string {
   return `fs.list(${JSON.stringify(files.display(parentOf(real)))}) shows what there is.`;
+}
+
+/** Node's habit of passing "utf8" says nothing about the file, so it counts as naming none. */
+export function encodingArgument(given: unknown): string | undefined {
+  return given == null || /^utf-?8$/i.test(String(given)) ? undefined : textArgument(given, "The encoding");
 }

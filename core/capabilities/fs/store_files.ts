@@ -1,12 +1,11 @@
 import { LambkinError } from "../../../memory/errors.ts";
-import type { Store } from "../../../memory/store.ts";
-import { type Files, parentOf } from "./files.ts";
+import { type Store, withLock } from "../../../memory/store.ts";
+import { type Files, joinBytes, parentOf } from "./files.ts";
 
 /** Files in one folder of a Store, for a browser. Their paths are relative, and "." is the folder itself. */
 export function storeFiles(store: Store, root: string): Files {
   const keyOf = (real: string) => real === "." ? root : `${root}/${real}`;
-  const below = async (real: string) =>
-    (await store.list(keyOf(real))).map(({ key }) => key.slice(keyOf(real).length + 1)).filter(Boolean);
+  const read = async (real: string) => await store.read(keyOf(real)) ?? new Uint8Array();
 
   async function stat(real: string): ReturnType<Files["stat"]> {
     if (real === ".") return { bytes: 0, folder: true };
@@ -14,6 +13,15 @@ export function storeFiles(store: Store, root: string): Files {
     const file = siblings.find((entry) => entry.key === key);
     if (file) return { bytes: file.bytes, folder: false };
     return siblings.some((entry) => entry.key.startsWith(key + "/")) ? { bytes: 0, folder: true } : undefined;
+  }
+
+  async function write(real: string, bytes: Uint8Array): Promise<void> {
+    for (let above = parentOf(real); above !== "."; above = parentOf(above)) {
+      if ((await stat(above))?.folder === false) {
+        throw new LambkinError("file_failed", `Cannot write ${real}: ${above} is a file, not a folder.`);
+      }
+    }
+    await store.write(keyOf(real), bytes);
   }
 
   return {
@@ -29,16 +37,11 @@ export function storeFiles(store: Store, root: string): Files {
     display: (real) => real,
     stat,
     async *chunks(real) {
-      yield await store.read(keyOf(real)) ?? new Uint8Array();
+      yield await read(real);
     },
-    async write(real, bytes) {
-      for (let above = parentOf(real); above !== "."; above = parentOf(above)) {
-        if ((await stat(above))?.folder === false) {
-          throw new LambkinError("file_failed", `Cannot write ${real}: ${above} is a file, not a folder.`);
-        }
-      }
-      await store.write(keyOf(real), bytes);
-    },
+    write,
+    append: (real, bytes) =>
+      withLock(store, `${root}-append`, async () => await write(real, joinBytes([await read(real), bytes]))),
     async remove(real) {
       const found = await stat(real);
       if (found?.folder) {
@@ -48,7 +51,8 @@ export function storeFiles(store: Store, root: string): Files {
       return found !== undefined;
     },
     async list(real) {
-      const entries = new Map((await below(real)).map((path) => [path.split("/")[0], path.includes("/")]));
+      const below = (await store.list(keyOf(real))).map(({ key }) => key.slice(keyOf(real).length + 1));
+      const entries = new Map(below.filter(Boolean).map((path) => [path.split("/")[0], path.includes("/")]));
       return [...entries].map(([name, folder]) => ({ name, folder }));
     },
   };

@@ -1,168 +1,122 @@
-/** The fs functions that change a file. */
+/** `fs.write`, `fs.append` and `fs.remove`. */
 import { LambkinError } from "../../../memory/errors.ts";
-import type { Queue } from "../../../memory/queue.ts";
-import { toBytes } from "../../../memory/store.ts";
 import type { Action, Call } from "../../capability.ts";
-import { decodeText, encodeText } from "./encoding.ts";
 import { count } from "../../text.ts";
-import { badArgument, optionsArgument, textArgument } from "../arguments.ts";
+import { badArgument, optionsArgument, quote } from "../arguments.ts";
+import { diff } from "./diff.ts";
+import { decodeText, detectEncoding, encodeText, withLineEndsOf } from "./encoding.ts";
 import type { Files } from "./files.ts";
-import { type Place, placeOf, sourceOf } from "./source.ts";
-
-interface Target {
-  files: Files;
-  changes: Queue;
-}
+import { encodingArgument, type Place, sourceOf, targetOf } from "./source.ts";
 
 /** Past this, a preview shows the new text and not a diff. */
 const DIFF_BYTES = 1_000_000;
 
-function targetOf(files: Files, path: unknown, options?: { keepLink: boolean }): Place {
-  if (path === "-") throw badArgument("Piped input cannot be changed. For output, end with the value or use show().");
-  return placeOf(files, path, options);
+const isWorkbook = (path: unknown) => /\.xlsx$/i.test(String(path));
+
+/** Models ask to append as in Deno (`{ append: true }`), Node (`{ flag: "a" }`) or Python (`"a"`). */
+function writeOptions(given: unknown, name: string): { encoding?: string; append: boolean } {
+  const spelled = typeof given === "string" ? { [/^[awx]\+?$/.test(given) ? "flag" : "encoding"]: given } : given;
+  const { encoding, append, flag } = optionsArgument(spelled, name, ["encoding", "append", "flag"]);
+  if (flag != null && !/^[aw]\+?$/.test(String(flag))) {
+    throw badArgument(
+      `There is no flag ${quote(flag)}. fs.write replaces a file, and fs.append(path, text) adds to it.`,
+    );
+  }
+  return { encoding: encodingArgument(encoding), append: Boolean(append) || String(flag).startsWith("a") };
 }
 
-export async function planWrite(
-  { files, changes }: Target,
-  [path, data, options]: unknown[],
-  call: Call,
-): Promise<Action> {
-  const { real, name, confirm } = targetOf(files, path), { secrets } = call.runtime;
-  const { encoding } = typeof options === "string"
-    ? { encoding: options }
-    : optionsArgument(options, "fs.write", ["encoding"]);
+export async function planWrite(files: Files, [path, data, options]: unknown[], call: Call): Promise<Action> {
+  const { encoding, append } = writeOptions(options, "fs.write");
+  if (append) return planAppend(files, [path, data, options], call);
+  const place = targetOf(files, path), { real, name } = place, { secrets } = call.runtime;
   const bytes = await encode(data, String(path), encoding);
-  const old = () => sourceOf(files, path, call).bytes();
+  const oldText = () => sourceOf(files, path, call).bytes().then((old) => decodeText(old).text).catch(() => undefined);
   return {
     summary: `write ${name}`,
     access: [{ kind: "write", resource: real }],
     async preview() {
-      const found = await files.stat(real);
-      const size = `${count(bytes.length, "byte")}, ${
-        found ? `replacing ${count(found.bytes, "byte")}` : "a new file"
-      }`;
+      const found = await files.stat(real), fate = found ? `replacing ${count(found.bytes, "byte")}` : "a new file";
+      const size = `${count(bytes.length, "byte")}, ${fate}`;
       if (data instanceof Uint8Array) return size;
-      if (/\.xlsx$/i.test(String(path))) return `${size}\n${JSON.stringify(data).replaceAll("},{", "},\n{")}`;
-      const { text } = decodeText(bytes, encoding as string | undefined);
+      if (isWorkbook(path)) return `${size}\n${JSON.stringify(data).replaceAll("},{", "},\n{")}`;
+      const { text } = decodeText(bytes, encoding);
       if (bytes.length + (found?.bytes ?? 0) > DIFF_BYTES) return `${size}\n${text}`;
-      const before = found ? await old().then((held) => decodeText(held).text).catch(() => undefined) : "";
-      return `${size}\n${before !== undefined && await diff(before, text) || text}`;
+      const before = found ? await oldText() : "";
+      const changes = before === undefined ? undefined : await diff(before, text);
+      return `${size}\n${changes || text}`;
     },
-    run: () =>
-      changes(async () => {
-        confirm();
-        const found = await files.stat(real);
-        if (found?.folder) throw new LambkinError("file_failed", `${name} is a folder. Name a file in it.`);
-        // A file that holds a key reads as its placeholder, so writing it back would lose the key.
-        const named = found && typeof data === "string" ? secrets.namedIn(data) : [];
-        const held = named.length ? new TextDecoder().decode(await old()) : "";
-        if (secrets.scrub(held) !== held) {
+    async run() {
+      // A file that holds a key reads as its placeholder, so writing it back would lose the key.
+      if (await exists(files, place) && secrets.namedIn(typeof data === "string" ? data : bytes).length) {
+        const old = await sourceOf(files, path, call).bytes();
+        if (secrets.scrubValue(old) !== old) {
           throw badArgument(`${name} holds a secret, which this would replace with its placeholder. Use fs.patch.`);
         }
-        await files.write(real, bytes);
-        return { path: name, bytes: bytes.length };
-      }),
+      }
+      await files.write(real, bytes);
+      return { path: name, bytes: bytes.length };
+    },
   };
 }
 
-async function encode(data: unknown, path: string, encoding: unknown): Promise<Uint8Array> {
-  if (data instanceof Uint8Array) return data;
-  if (data == null) throw badArgument("fs.write needs data: text, bytes or rows.");
-  const label = encoding == null ? undefined : textArgument(encoding, "The encoding");
-  if (typeof data !== "string") {
-    if (label && !/^utf-?8$/i.test(label)) throw badArgument("Rows are saved as UTF-8; an encoding is for text.");
-    return await (await import("../table/write_table.ts")).writeTable(data, path);
+export function planAppend(files: Files, [path, data, options]: unknown[], call: Call): Action {
+  const place = targetOf(files, path), { real, name } = place, { encoding } = writeOptions(options, "fs.append");
+  if (typeof data !== "string" && !(data instanceof Uint8Array) || isWorkbook(path)) {
+    throw badArgument(
+      'Only text or bytes can be appended, as in fs.append(path, JSON.stringify(row) + "\\n"). ' +
+        "For a table, use fs.write(path, [...await fs.table(path), ...rows]).",
+    );
   }
-  if (/\.xlsx$/i.test(path)) throw badArgument("An .xlsx file is written from rows, not text: fs.write(path, rows).");
-  return label ? encodeText(data, { encoding: label, bom: /^utf-16/i.test(label) }) : toBytes(data);
-}
 
-export function planPatch({ files, changes }: Target, [path, given, fresh]: unknown[], call: Call): Action {
-  const { real, name, confirm } = targetOf(files, path), { secrets } = call.runtime;
-  const old = textArgument(given, "The text to replace");
-  if (typeof fresh !== "string") throw badArgument('fs.patch(path, old, new) needs the new text; "" deletes the old.');
-
-  async function patch(replacement: string) {
-    const bytes = await sourceOf(files, path, call).bytes(), { text, ...form } = decodeText(bytes);
-    const saved = encodeText(text, form);
-    if (saved.length !== bytes.length || saved.some((byte, i) => byte !== bytes[i])) {
-      throw new LambkinError("bad_encoding", `${name} mixes encodings, so a patch would change more. Use fs.write.`);
-    }
-    const [start, end] = onlyMatch(text, old, name, (part) => secrets.scrub(part));
-    const lineEnd = /\r\n?|\n/.exec(text.slice(start))?.[0] ?? /\r\n?|\n/.exec(text)?.[0];
-    const after = text.slice(0, start) + (lineEnd ? replacement.replace(/\r?\n/g, lineEnd) : replacement) +
-      text.slice(end);
-    return { text, after, form, line: lineAt(text, start) };
+  /** Text in the form of the file's first piece, so that a long log costs no more than a short one. */
+  async function encodeLikeStart(text: string): Promise<Uint8Array> {
+    const { value: start } = await sourceOf(files, path, call).chunks().next();
+    if (!start?.length) return encode(text, name, encoding);
+    const form = { encoding: encoding ?? detectEncoding(start), bom: false };
+    return encodeText(withLineEndsOf(decodeText(start, form.encoding).text, text), form);
   }
 
   return {
-    summary: `patch ${name}`,
-    // Whether a patch matches tells what the file holds.
-    access: [{ kind: "read", resource: real }, { kind: "write", resource: real }],
-    async preview() {
-      const { text, after } = await patch(fresh);
-      return await diff(text, after) ?? `-${old}\n+${fresh}`;
+    summary: `append to ${name}`,
+    access: [{ kind: "write", resource: real }],
+    preview: () => typeof data === "string" ? data.replace(/^(?=.)/gm, "+") : count(data.length, "byte"),
+    async run() {
+      const continues = await exists(files, place) && typeof data === "string";
+      const bytes = await (continues ? encodeLikeStart(data) : encode(data, name, encoding));
+      await files.append(real, bytes);
+      return { path: name, bytes: bytes.length };
     },
-    run: () =>
-      changes(async () => {
-        confirm();
-        const { after, form, line } = await patch(fresh);
-        await files.write(real, encodeText(after, form));
-        return { path: name, line };
-      }),
   };
 }
 
-const lineAt = (text: string, index: number) => text.slice(0, index).split(/\r\n?|\n/).length;
-
-/** Any line end matches any other. Nothing matches inside a secret, which the sandbox could otherwise spell out. */
-function onlyMatch(text: string, old: string, name: string, scrub: (text: string) => string): [number, number] {
-  const [first, ...others] = old.split(/\r?\n/), clean = scrub(text), matches: [number, number][] = [];
-  const cutsSecret = (at: number) => scrub(text.slice(0, at)) + scrub(text.slice(at)) !== clean;
-  const lineEnd = /\r\n?|\n/y;
-  const endOf = (start: number) =>
-    others.reduce((at, line) => {
-      lineEnd.lastIndex = at;
-      return at >= 0 && lineEnd.test(text) && text.startsWith(line, lineEnd.lastIndex)
-        ? lineEnd.lastIndex + line.length
-        : -1;
-    }, start + first.length);
-
-  for (
-    let at = text.indexOf(first);
-    at >= 0 && at < text.length && matches.length < 6;
-    at = text.indexOf(first, at + 1)
-  ) {
-    const end = text[at - 1] === "\r" && text[at] === "\n" ? -1 : endOf(at);
-    if (end >= 0 && (clean === text || !cutsSecret(at) && !cutsSecret(end))) matches.push([at, end]);
-  }
-  if (matches.length === 1) return matches[0];
-  const lines = matches.slice(0, 5).map(([start]) => lineAt(text, start)).join(", ") +
-    (matches.length > 5 ? ", …" : "");
-  throw matches.length
-    ? new LambkinError(
-      "many_matches",
-      `The text occurs more than once in ${name} (lines ${lines}). Include more of it.`,
-    )
-    : new LambkinError("no_match", `The text is not in ${name}. Read the file and copy it exactly, with its spaces.`);
-}
-
-/** A unified diff, or undefined if the two have too little in common to find one quickly. */
-async function diff(before: string, after: string): Promise<string | undefined> {
-  const { structuredPatch } = await import("diff");
-  const patch = structuredPatch("", "", before, after, "", "", { context: 2, timeout: 500, stripTrailingCr: true });
-  return patch?.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-    ...lines.filter((line) => line[0] !== "\\"),
-  ]).join("\n");
-}
-
-export function planRemove({ files, changes }: Target, [path, options]: unknown[]): Action {
+export function planRemove(files: Files, [path, options]: unknown[]): Action {
   if (options != null) throw badArgument("fs.remove takes one path. To clear a folder, remove what fs.list gives.");
   const { real, name, confirm } = targetOf(files, path, { keepLink: true });
   return {
     summary: `remove ${name}`,
     access: [{ kind: "write", resource: real }],
-    run: () => changes(() => (confirm(), files.remove(real))),
+    run() {
+      confirm();
+      return files.remove(real);
+    },
   };
+}
+
+/** Whether there is a file at a place that is about to be written. Throws if none can be. */
+async function exists(files: Files, { real, name, confirm }: Place): Promise<boolean> {
+  confirm();
+  const found = await files.stat(real);
+  if (found?.folder) throw new LambkinError("file_failed", `${name} is a folder. Name a file in it.`);
+  return found !== undefined;
+}
+
+async function encode(data: unknown, path: string, encoding: string | undefined): Promise<Uint8Array> {
+  if (data instanceof Uint8Array) return data;
+  if (data == null) throw badArgument("fs.write needs data: text, bytes or rows.");
+  if (typeof data !== "string") {
+    if (encoding) throw badArgument("Rows are saved as UTF-8; an encoding is for text.");
+    return await (await import("../table/write_table.ts")).writeTable(data, path);
+  }
+  if (isWorkbook(path)) throw badArgument("An .xlsx file is written from rows, not text: fs.write(path, rows).");
+  return encodeText(data, { encoding: encoding ?? "utf-8", bom: /^utf-16/i.test(encoding ?? "") });
 }

@@ -121,15 +121,36 @@ onBoth("a patch needs one match, and keeps the encoding and the line ends", asyn
   assert.deepEqual(await get("a"), encodeText("öl\r\nx = $&\r\ny\r\nz = 3\r\n", { encoding: "utf-16le", bom: true }));
 });
 
+onBoth("appended text takes the file's encoding and line ends", async ({ value, error, put, get }) => {
+  for (const [encoding, bom] of [["utf-8"], ["utf-8", true], ["utf-16le", true], ["utf-16be"], ["windows-1252"]]) {
+    for (const end of ["\n", "\r\n", "\r"]) {
+      await put("log", `für${end}`, encoding, bom);
+      await value(`fs.append(D + "log", "5 €\\nöl\\r\\n", "utf8")`);
+      assert.deepEqual(await get("log"), encodeText(["für", "5 €", "öl", ""].join(end), { encoding, bom }));
+    }
+  }
+  assert.equal((await error(`fs.append(D + "log", "→")`)).code, "bad_encoding");
+});
+
+onBoth("every usual way to ask for appending works, in the order of the calls", async ({ value }) => {
+  await value(`var log = D + "new/log";
+    fs.append(log, "1"); fs.write(log, "2", { flag: "a" }); fs.write(log, "3", { append: true, encoding: "utf-8" });
+    fs.write(log, "4", "a"); fs.append(log, Uint8Array.of(53))`);
+  assert.equal(await value("fs.read(log)"), "12345");
+  assert.equal(await value(`await fs.write(log, "6", { flag: "w" }); fs.read(log)`), "6");
+});
+
 onBoth("an approval shows the path and the diff", async ({ agent, error, put, get }) => {
   await put("a.txt", "one\ntwo\n");
   await error(`fs.write(D + "a.txt", "one\\n2\\n")`);
   assert.equal((await error(`fs.patch(D + "a.txt", "one", "1")`)).code, "denied");
   assert.equal((await error(`fs.patch(D + "a.txt", "absent", "1")`)).code, "denied");
-  const [write, patch] = agent.runtime.options.user.asked;
+  assert.equal((await error(`fs.append(D + "a.txt", "three\\n")`)).code, "denied");
+  const [write, patch, , append] = agent.runtime.options.user.asked;
   assert.match(write.summary, /^write .*a.txt$/);
   assert.equal(write.preview, "6 bytes, replacing 8 bytes\n@@ -1,2 +1,2 @@\n one\n-two\n+2");
   assert.match(patch.preview, /-one\n\+1/);
+  assert.deepEqual([append.access, append.preview], [write.access, "+three\n"]);
   assert.equal((await get("a.txt")).length, 8);
 }, () => ({ user: scriptedUser("no") }));
 
@@ -166,7 +187,10 @@ onBoth("a wrong call says what to do, and changes nothing", async ({ value, erro
       ['fs.write(D + "d", "x")', /is a folder/],
       ['fs.write(D + "d/a.txt/b", "x")', /Cannot write/],
       ['fs.write(D + "d/a.txt")', /needs data/],
-      ['fs.write(D + "d/a.txt", "x", { append: true })', /options of fs.write/],
+      ['fs.write(D + "d/a.txt", "x", { mode: "a" })', /options of fs.write are .*append/],
+      ['fs.write(D + "d/a.txt", "x", { flag: "wx" })', /no flag "wx".*fs.append\(path, text\)/],
+      ['fs.append(D + "d/a.txt", [{ a: 1 }])', /Only text or bytes/],
+      ['fs.append(D + "d", "x")', /is a folder/],
       ['fs.write(D + "a.xlsx", "a,b")', /from rows/],
       ['fs.remove(D + "d")', /Cannot remove/],
     ]

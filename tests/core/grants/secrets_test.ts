@@ -124,7 +124,15 @@ Deno.test("a key in a file is hidden from every way of reading, and survives edi
     JSON.stringify(await valueOf(agent, `fs.table("${path}", { separator: "x", header: false })`)),
     /123/,
   );
-  assert.match((await errorOf(agent, `fs.write("${path}", await fs.read("${path}") + "B=2")`)).message, /Use fs.patch/);
+  const rows = `${folder.path}/rows.json`;
+  Deno.writeTextFileSync(rows, JSON.stringify([{ key: value }]));
+  for (
+    const code of [
+      `fs.write("${path}", await fs.read("${path}") + "B=2")`,
+      `fs.write("${path}", await fs.bytes("${path}"))`,
+      `fs.write("${rows}", JSON.parse(await fs.read("${rows}")))`,
+    ]
+  ) assert.match((await errorOf(agent, code)).message, /Use fs.patch/, code);
   assert.equal((await errorOf(agent, `fs.patch("${path}", "KEY=abc", "KEY=abc ")`)).code, "no_match");
   await valueOf(agent, `fs.patch("${path}", "A=1", "A=2")`);
   assert.equal(Deno.readTextFileSync(path), `A=2\nKEY=${value}\n`);
