@@ -1,22 +1,17 @@
-/** `deno task score [--model NAME] [--base-url URL] [--only PATTERN] [--set tuning|held-out] [--steps N] [--seconds N] [--verbose]` */
+/**
+ * `deno task score [--model NAME] [--base-url URL] [--tool-mode blocks] [--only PATTERN] [--set tuning|held-out]
+ * [--steps N] [--seconds N] [--verbose]`
+ */
 import { parseArgs } from "node:util";
+import { outputOf } from "../../core/context/passages.ts";
 import { figure, printTable } from "../bench/measure.ts";
 import { attempt } from "./attempt.ts";
 import { TASKS } from "./tasks.ts";
 
-const text = { type: "string" };
+const VALUED = ["model", "base-url", "tool-mode", "only", "set", "steps", "seconds"];
 const { values: flags } = parseArgs({
   args: Deno.args,
-  options: {
-    model: text,
-    "base-url": text,
-    "tool-mode": text,
-    only: text,
-    set: text,
-    steps: text,
-    seconds: text,
-    verbose: { type: "boolean" },
-  },
+  options: { ...Object.fromEntries(VALUED.map((name) => [name, { type: "string" }])), verbose: { type: "boolean" } },
 });
 const model = {
   name: flags.model ?? Deno.env.get("LAMBKIN_MODEL") ?? "local",
@@ -26,37 +21,36 @@ const model = {
 const limits = { maxSteps: Number(flags.steps ?? 8), timeoutSeconds: 10 };
 const seconds = Number(flags.seconds ?? 600);
 const setOf = ({ heldOut }) => heldOut ? "held-out" : "tuning";
+const chosen = TASKS.filter((task) => task.name.match(flags.only ?? "") && (!flags.set || flags.set === setOf(task)));
 const models = new Set(), results = [];
 
-for (
-  const task of TASKS.filter((task) => task.name.match(flags.only ?? "") && setOf(task) === (flags.set ?? setOf(task)))
-) {
-  // What a model did with a held-out task is not shown, so that it cannot guide tuning.
-  const verbose = flags.verbose && !task.heldOut;
-  const onEvent = (event) => {
-    if (event.type === "reply") models.add(event.model);
-    if (verbose && /^(eval|outcome|stop)$/.test(event.type)) {
-      console.log(
-        `    ${event.type}: ${JSON.stringify((event.type === "eval" ? event.code : event.text).slice(0, 400))}`,
-      );
-    }
-  };
-  const rounds = await attempt(task, { model, limits, seconds, onEvent });
-  results.push(
-    ...rounds.map((round) => ({ ...round, group: `${setOf(task)}, ${round.later ? "later rounds" : "first round"}` })),
-  );
-  console.log(
-    `${task.name} (${setOf(task)}): ${
-      rounds.map(({ right, modelCalls }) => `${right ? "right" : "WRONG"} in ${modelCalls}`).join(", ")
-    }`,
-  );
+let streamed = "";
+/** Prints what the model wrote and read, with the attempts that were thrown away. */
+function narrate(event) {
+  const say = (text) => console.log(`    ${event.type}: ${JSON.stringify(text.slice(0, 600))}`);
+  if (event.type === "retry") say(`${event.text} It had written: ${streamed}`);
+  if (event.type === "eval") say(event.code);
+  if (event.type === "outcome") say(outputOf(event));
+  if (/^(prompt|notice|stop)$/.test(event.type)) say(event.text);
+  streamed = event.type === "delta" ? streamed + event.text : "";
 }
 
-console.log(
-  `\nModel: ${
-    [...models].join(", ")
-  }; at most ${limits.maxSteps} steps and ${seconds} s a round. Calls, tokens and seconds are means.\n`,
-);
+for (const task of chosen) {
+  function onEvent(event) {
+    if (event.type === "reply") models.add(event.model);
+    // What a model did with a held-out task is not shown, so that it cannot guide tuning.
+    if (flags.verbose && !task.heldOut) narrate(event);
+  }
+  const rounds = await attempt(task, { model, limits, seconds, onEvent });
+  for (const round of rounds) {
+    results.push({ ...round, group: `${setOf(task)}, ${round.later ? "later rounds" : "first round"}` });
+  }
+  const verdicts = rounds.map(({ right, modelCalls }) => `${right ? "right" : "WRONG"} in ${modelCalls}`);
+  console.log(`${task.name} (${setOf(task)}): ${verdicts.join(", ")}`);
+}
+
+console.log(`\nModel: ${[...models].join(", ")}; at most ${limits.maxSteps} steps and ${seconds} s a round.`);
+console.log("Calls, tokens and seconds are means.\n");
 printTable(
   ["Rounds", "Right", "Model calls", "Tokens", "Seconds"],
   [...Map.groupBy(results, ({ group }) => group)].sort(([a], [b]) => a.localeCompare(b)).map(([group, rounds]) => {
