@@ -1,5 +1,5 @@
 /** Every past turn of every session, as search needs it. */
-import { readCache, writeCache } from "./document.ts";
+import { readCache, writeCache } from "./cache.ts";
 import { cacheFolder } from "./log.ts";
 import { TERMS_VERSION, termsOf } from "./search.ts";
 import type { Store } from "./store.ts";
@@ -45,14 +45,16 @@ export async function readArchive(store: Store, { except }: { except?: string } 
   const sessions: PastTurn[][] = [];
   for (const { name, bytes, modifiedMs } of await listSessions(store)) {
     if (name === except) continue;
-    try {
-      const key = `${cacheFolder(name)}/archive.json`, version = `1.${TERMS_VERSION} ${bytes} ${modifiedMs}`;
-      const cached = await readCache<PastTurn[]>(store, key, version);
-      sessions.push(cached ?? turnsOf(name, livePath(await readLog(store, name))));
-      if (!cached) await writeCache(store, key, version, sessions.at(-1));
-    } catch {
-      continue;
-    }
+    const version = `1.${TERMS_VERSION} ${bytes} ${modifiedMs}`;
+    sessions.push(await cachedTurns(store, name, version).catch(() => []));
   }
   return sessions.flat();
+}
+
+async function cachedTurns(store: Store, session: string, version: string): Promise<PastTurn[]> {
+  const key = `${cacheFolder(session)}/archive.json`, cached = await readCache<PastTurn[]>(store, key, version);
+  if (cached) return cached;
+  const turns = turnsOf(session, livePath(await readLog(store, session)));
+  await writeCache(store, key, version, turns);
+  return turns;
 }

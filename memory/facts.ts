@@ -1,5 +1,5 @@
 /** What stays true across sessions. */
-import { type Document, openDocument } from "./document.ts";
+import { type Document, openDocument } from "./json_file.ts";
 import { LambkinError } from "./errors.ts";
 import { isRecord } from "./json.ts";
 import type { Store } from "./store.ts";

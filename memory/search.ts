@@ -11,7 +11,12 @@ const UNSPACED = "\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\
 const UNSPACED_RUN = new RegExp(`[[${UNSPACED}]&&[\\p{L}\\p{M}]]+`, "gv");
 const PLAIN_LETTERS: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 const ENDING = /(?<=.{3})(ing|ed|ly)$|(?<=.{4})(est|ion|ity|ive|ous|i[sz](e|ed|ing|ation))$/;
-const QUERY_CHARS = 2000, SYNONYM_WEIGHT = 0.6;
+const QUERY_CHARS = 2000, WORD_CHARS = 40, KEPT_STEMS = 50_000;
+const SYNONYM_WEIGHT = 0.6;
+/** BM25's k1 and b: how soon repeating a word stops counting, and how much a text's length counts against it. */
+const SATURATION = 1.2, LENGTH_WEIGHT = 0.5;
+/** A match that scores less than this share of the best is noise. */
+const WEAKEST = 0.25;
 
 /** Lower case without accents. */
 export function fold(text: string): string {
@@ -22,10 +27,7 @@ export function fold(text: string): string {
 /** Takes the common English endings off, so that "queries" meets "query" and "shipping" meets "ship". */
 function stem(word: string): string {
   if (word.length < 4) return word;
-  return word.replace(/ie[sd]$/, "y").replace(/(?<![su])s$/, "").replace(
-    ENDING,
-    "",
-  )
+  return word.replace(/ie[sd]$/, "y").replace(/(?<![su])s$/, "").replace(ENDING, "")
     .replace(/(?<=.{3})e$/, "").replace(/(?<=..)([a-z])\1$/, "$1");
 }
 
@@ -53,8 +55,8 @@ const stems = new Map<string, string>();
 
 /** The words of a text as search compares them. */
 export function wordsOf(text: string): string[] {
-  if (stems.size > 50_000) stems.clear();
-  return split(text).filter((word) => !FILLER.has(word) && word.length <= 40).map((word) => {
+  if (stems.size > KEPT_STEMS) stems.clear();
+  return split(text).filter((word) => !FILLER.has(word) && word.length <= WORD_CHARS).map((word) => {
     if (!stems.has(word)) stems.set(word, stem(word));
     return stems.get(word)!;
   });
@@ -62,6 +64,14 @@ export function wordsOf(text: string): string[] {
 
 /** The same words as one string, with a space on either side of each. */
 export const termsOf = (text: string): string => ` ${wordsOf(text).join(" ")} `;
+
+export const queryWords = (query: string): Set<string> => new Set(wordsOf(query.slice(0, QUERY_CHARS)));
+
+/** Whether a third or more of the words in two texts are in both. */
+export function sharesManyWords(a: string, b: string): boolean {
+  const some = new Set(wordsOf(a)), others = new Set(wordsOf(b));
+  return some.intersection(others).size * 3 >= some.union(others).size;
+}
 
 let groups: string[][] | undefined;
 
@@ -71,17 +81,18 @@ export function rank<T>(query: string, items: T[], terms: (item: T) => string): 
   groups ??= SYNONYMS.map(wordsOf);
   const texts = items.map(terms), scores = new Float64Array(texts.length);
   const meanLength = texts.reduce((sum, { length }) => sum + length, 0) / texts.length;
-  const words = new Set(wordsOf(query.slice(0, QUERY_CHARS)));
+  const words = queryWords(query);
   for (const word of words) {
     const best = new Map<number, number>();
     const alike = groups.filter((group) => group.includes(word)).flat().filter((other) => !words.has(other));
     for (const term of [word, ...alike]) {
       const needle = ` ${term} `, hits: number[] = [];
-      texts.forEach((text, index) => text.includes(needle) && hits.push(index));
+      for (let index = 0; index < texts.length; index++) if (texts[index].includes(needle)) hits.push(index);
       const rarity = Math.log(1 + (texts.length - hits.length + 0.5) / (hits.length + 0.5));
       for (const index of hits) {
         const times = texts[index].split(needle).length - 1;
-        const density = times * 2.2 / (times + 0.6 + 0.6 * texts[index].length / meanLength);
+        const length = 1 - LENGTH_WEIGHT + LENGTH_WEIGHT * texts[index].length / meanLength;
+        const density = times * (SATURATION + 1) / (times + SATURATION * length);
         best.set(index, Math.max(best.get(index) ?? 0, rarity * density * (term === word ? 1 : SYNONYM_WEIGHT)));
       }
     }
@@ -89,4 +100,10 @@ export function rank<T>(query: string, items: T[], terms: (item: T) => string): 
   }
   return items.map((item, index) => ({ item, score: scores[index] })).filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score);
+}
+
+/** The items that `rank` finds, less those that are far weaker than the best. */
+export function bestMatches<T>(query: string, items: T[], terms: (item: T) => string): T[] {
+  const ranked = rank(query, items, terms);
+  return ranked.filter(({ score }) => score >= ranked[0].score * WEAKEST).map(({ item }) => item);
 }

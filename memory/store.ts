@@ -30,10 +30,11 @@ export function toBytes(data: Uint8Array | string): Uint8Array<ArrayBuffer> {
   return typeof data === "string" ? new TextEncoder().encode(data) : data as Uint8Array<ArrayBuffer>;
 }
 
+const BYTE_ORDER_MARKS: Record<number, string> = { 0xfffe: "utf-16le", 0xfeff: "utf-16be" };
+
 /** Decodes stored text. Editors on Windows save it again with a BOM, or as UTF-16. */
 export function toText(bytes: Uint8Array): string {
-  const mark = bytes[0] << 8 | bytes[1];
-  return new TextDecoder(mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8").decode(bytes);
+  return new TextDecoder(BYTE_ORDER_MARKS[bytes[0] << 8 | bytes[1]] ?? "utf-8").decode(bytes);
 }
 
 export async function readText(store: Store, key: string): Promise<string | undefined> {

@@ -57,12 +57,9 @@ export const LEARNING: Capability[] = [{
     const { facts } = call.runtime.recall;
     const sentence = text(given, "The fact"), replaces = id === undefined || id === null ? undefined : factId(id);
     async function run(): Promise<number> {
-      const { wordsOf } = await import("../../memory/search.ts");
-      const fact = await facts.remember(sentence, replaces).catch(inSnippet), words = new Set(wordsOf(fact.text));
-      const similar = (await facts.list()).find(({ id, text }) => {
-        const others = new Set(wordsOf(text));
-        return id !== fact.id && words.intersection(others).size * 3 >= words.union(others).size;
-      });
+      const { sharesManyWords } = await import("../../memory/search.ts");
+      const fact = await facts.remember(sentence, replaces).catch(inSnippet);
+      const similar = (await facts.list()).find(({ id, text }) => id !== fact.id && sharesManyWords(text, fact.text));
       if (similar) {
         call.note(`If this makes fact "${factLine(similar)}" untrue or needless: memory.forget(${similar.id}).`);
       }
@@ -79,10 +76,11 @@ export const LEARNING: Capability[] = [{
   listing: "name",
   plan([given], call) {
     const id = factId(given);
-    return {
-      summary: `memory.forget ${id}`,
-      run: async () => void tell(call, `forgot ${factLine((await call.runtime.recall.facts.forget(id))[0])}`),
-    };
+    async function run(): Promise<void> {
+      const [fact] = await call.runtime.recall.facts.forget(id);
+      tell(call, `forgot ${factLine(fact)}`);
+    }
+    return { summary: `memory.forget ${id}`, run };
   },
 }, {
   name: "skills.save",
@@ -94,11 +92,11 @@ export const LEARNING: Capability[] = [{
   guest: byName,
   plan([given, doc], { runtime }) {
     const name = text(given, "The name of a top-level function");
-    return {
-      summary: `skills.save ${name}`,
-      run: async () =>
-        await (await runtime.recall.keeper()).save(name, doc ? text(doc, "The doc") : undefined).catch(inSnippet),
-    };
+    async function run(): Promise<string> {
+      const saver = await runtime.recall.saver();
+      return await saver.save(name, doc ? text(doc, "The doc") : undefined).catch(inSnippet);
+    }
+    return { summary: `skills.save ${name}`, run };
   },
 }, {
   name: "skills.note",
@@ -110,7 +108,7 @@ export const LEARNING: Capability[] = [{
     const { runtime } = call, skill = parseSkill(text(name, "The name"), "procedure", text(prose, "The text"));
     if (holdsSecret(runtime, skill.code)) throw new LambkinError("secret", "The text holds a key. Leave it out.");
     async function run(): Promise<void> {
-      const remark = await (await import("./save/hand_edits.ts")).weighEdit(runtime, skill);
+      const remark = await (await import("./save/hand_edits.ts")).checkHandEdit(runtime, skill);
       await runtime.recall.library.write(skill, { note: "saved" }).catch(inSnippet);
       runtime.recall.learned = true;
       tell(call, `saved the procedure ${skill.name}: ${oneLine(skill.code, 80)}${remark}`);

@@ -1,4 +1,7 @@
-/** The layered memory, as the runtime calls on it. See docs/memory.md. What parses code is loaded when first needed. */
+/**
+ * The layered memory, as the runtime calls on it (docs/memory.md). A function becomes a skill in save/ and comes back
+ * in use/; both read the session's snippets through code/. What parses code is loaded when first needed.
+ */
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { Facts } from "../../memory/facts.ts";
 import { fingerprint } from "../../memory/hash.ts";
@@ -11,11 +14,12 @@ import type { EvalEntry, Event } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
 import { builtInsOf } from "./code/built_ins.ts";
 import { LEARNING, SEARCH } from "./capabilities.ts";
-import type { Keeper } from "./save/saver.ts";
+import type { Saver } from "./save/saver.ts";
 import { Loader } from "./use/load.ts";
 import { holdsSecret, tellsPassword } from "./spot_secrets.ts";
-import { Trail } from "./code/session_code.ts";
+import { SessionCode } from "./code/session_code.ts";
 
+const BROKEN_REPORTED = 3;
 const NUDGE_EVALS = 5;
 const NUDGE =
   "That took several steps and left no skill. If it may be asked again, keep what is reusable: define one " +
@@ -29,9 +33,9 @@ export class Recall {
   /** The turn in progress has left a skill. */
   learned = false;
   readonly #learning: boolean;
-  #trail: Trail | undefined;
+  #sessionCode: SessionCode | undefined;
   #loader: Loader | undefined;
-  #keeper: Keeper | undefined;
+  #saver: Saver | undefined;
   /** The last event that `keep` has seen. */
   #kept: Event | undefined;
   /** A turn starts with `standing` and then `relevant`, which share one look at the library. */
@@ -49,15 +53,14 @@ export class Recall {
   /** The owner's standing instructions: the home's file, then the option. */
   async instructions(): Promise<string> {
     const file = await readText(this.runtime.store, "instructions.md");
-    return [file?.replaceAll("\r\n", "\n").trim(), this.runtime.options.instructions?.trim()].filter(Boolean).join(
-      "\n",
-    );
+    const parts = [file?.replaceAll("\r\n", "\n"), this.runtime.options.instructions];
+    return parts.map((part) => part?.trim()).filter(Boolean).join("\n");
   }
 
   /** For the system message: the index of the most used skills. */
   async standing(): Promise<string> {
     const skills = this.#listed = await this.#orNone(this.library.list());
-    for (const { key, problem } of skills.filter(({ problem }) => problem).slice(0, 3)) {
+    for (const { key, problem } of skills.filter(({ problem }) => problem).slice(0, BROKEN_REPORTED)) {
       this.#warn(`${this.library.store.locate(key)} does not load, and is left out: ${problem}`);
     }
     return skills.length ? (await import("./prompt_index.ts")).standingIndex(skills) : "";
@@ -92,8 +95,8 @@ export class Recall {
   async keep(events: Event[]): Promise<void> {
     const fresh = events.slice(events.indexOf(this.#kept!) + 1);
     this.#kept = events.at(-1);
-    if (!this.#keeper?.waiting && !fresh.some((event) => event.type === "eval" && event.trace)) return;
-    await (await this.keeper()).keep(this.#follow(), fresh);
+    if (!this.#saver?.waiting && !fresh.some((event) => event.type === "eval" && event.trace)) return;
+    await (await this.saver()).keep(this.#follow(), fresh);
   }
 
   /** The code that calls a skill. */
@@ -123,20 +126,23 @@ export class Recall {
     return (await import("./prompt_index.ts")).helpIndex(nameOrWords, await this.library.list()) || undefined;
   }
 
-  async keeper(): Promise<Keeper> {
-    const { Keeper } = await import("./save/saver.ts");
-    return this.#keeper ??= new Keeper(this.runtime);
+  async saver(): Promise<Saver> {
+    const { Saver } = await import("./save/saver.ts");
+    return this.#saver ??= new Saver(this.runtime);
   }
 
-  #follow(): Trail {
+  #follow(): SessionCode {
     const { path } = this.runtime.session;
-    if (this.#trail?.path !== path) this.#trail = new Trail(path);
-    return this.#trail.catchUp();
+    if (this.#sessionCode?.path !== path) this.#sessionCode = new SessionCode(path);
+    return this.#sessionCode.catchUp();
   }
 
   /** A part of memory that cannot be read is reported, and the turn goes on without it. */
   #orNone<T>(items: Promise<T[]>): Promise<T[]> {
-    return items.catch((error) => (this.#warn(messageOf(error)), []));
+    return items.catch((error) => {
+      this.#warn(messageOf(error));
+      return [];
+    });
   }
 
   #warn(text: string): void {

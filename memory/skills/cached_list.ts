@@ -1,6 +1,6 @@
 /** Describes every file in `skills/`, through a cache, so that only those that changed are read and parsed. */
 import type { Description } from "./doc_and_params.ts";
-import { readCache, writeCache } from "../document.ts";
+import { readCache, writeCache } from "../cache.ts";
 import { messageOf } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
 import { createQueue } from "../queue.ts";
@@ -8,9 +8,12 @@ import { TERMS_VERSION, termsOf } from "../search.ts";
 import { parseSkill, skillKey, type SkillKind } from "./skill_file.ts";
 import { readText, type Store, type StoredKey } from "../store.ts";
 
-export interface CatalogEntry extends Description, StoredKey {
+interface SkillFile extends StoredKey {
   name: string;
   kind: SkillKind;
+}
+
+export interface ListedSkill extends SkillFile, Description {
   grants: string[];
   /** How many it has. */
   examples: number;
@@ -24,20 +27,21 @@ export interface CatalogEntry extends Description, StoredKey {
 const CACHE = "cache/skills.json", VERSION = `1.${TERMS_VERSION}`;
 /** The coarsest file times in use, those of FAT. */
 const TIME_GRAIN_MS = 2000;
+const READS_AT_ONCE = 32;
 
 /** Editors leave their own files beside the real ones, under names that start with a dot. */
-export async function skillFiles(store: Store): Promise<(StoredKey & { name: string; kind: SkillKind })[]> {
+export async function skillFiles(store: Store): Promise<SkillFile[]> {
   return (await store.list("skills")).flatMap((file) => {
     const [, name, ending] = /^skills\/([^./][^/]*)\.(js|md)$/.exec(file.key) ?? [];
     return name ? [{ ...file, name, kind: ending === "js" ? "function" : "procedure" }] : [];
   });
 }
 
-export async function readCatalog(store: Store): Promise<CatalogEntry[]> {
+export async function listSkills(store: Store): Promise<ListedSkill[]> {
   const files = await skillFiles(store);
   if (!files.length) return [];
-  const cached = new Map((await readCache<CatalogEntry[]>(store, CACHE, VERSION))?.map((entry) => [entry.key, entry]));
-  const reading = createQueue(32);
+  const cached = new Map((await readCache<ListedSkill[]>(store, CACHE, VERSION))?.map((entry) => [entry.key, entry]));
+  const reading = createQueue(READS_AT_ONCE);
   const entries = await Promise.all(files.map((file) => {
     const known = cached.get(file.key);
     const same = known && !known.fresh && known.bytes === file.bytes && known.modifiedMs === file.modifiedMs;
@@ -49,11 +53,7 @@ export async function readCatalog(store: Store): Promise<CatalogEntry[]> {
   return entries;
 }
 
-async function entryOf(
-  store: Store,
-  file: StoredKey & { name: string; kind: SkillKind },
-  known: CatalogEntry | undefined,
-): Promise<CatalogEntry> {
+async function entryOf(store: Store, file: SkillFile, known: ListedSkill | undefined): Promise<ListedSkill> {
   const fresh = Math.abs(Date.now() - file.modifiedMs) < TIME_GRAIN_MS;
   try {
     const skill = parseSkill(file.name, file.kind, await readText(store, skillKey(file)) ?? "");

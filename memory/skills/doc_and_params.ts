@@ -31,6 +31,10 @@ export interface Description {
   problem?: string;
 }
 
+const DOC_CHARS = 1100, SUMMARY_CHARS = 1024;
+/** The last words of names that stand for a file, as search stems them. */
+const PATH_STEMS = /^(fil|path|filenam|filepath|pathnam)$/;
+
 export function parseModule(code: string): { program: Program; comments: Comment[] } {
   const comments: Comment[] = [];
   return { program: parse(code, { ecmaVersion: "latest", sourceType: "module", onComment: comments }), comments };
@@ -47,7 +51,7 @@ export function docBefore(code: string, comments: Comment[], position: number): 
 export function describe({ name, kind, code }: Skill): Description {
   if (kind === "procedure") {
     const doc = code.replace(/^---\n.*?\n---\n/s, "").replace(/^#+ /gm, "").trim();
-    return { doc: doc.slice(0, 1100), summary: summaryOf(doc), params: [], shape: fingerprint(code) };
+    return { doc: doc.slice(0, DOC_CHARS), summary: summaryOf(doc), params: [], shape: fingerprint(code) };
   }
   try {
     const { program, comments } = parseModule(code);
@@ -69,7 +73,7 @@ export function describe({ name, kind, code }: Skill): Description {
 
 function summaryOf(doc: string): string {
   const [first] = doc.split(/\n\s*\n|(?:^|\s)@(?:param|returns?|example|throws)\b/);
-  return first.replace(/\s+/g, " ").trim().slice(0, 1024);
+  return first.replace(/\s+/g, " ").trim().slice(0, SUMMARY_CHARS);
 }
 
 /** What a module exports under a name, with the statement that defines it. */
@@ -98,17 +102,24 @@ function exported({ body }: Program, wanted: string): { statement: AnyNode; valu
 function parameterOf(pattern: Pattern, code: string, doc: string): Parameter {
   const text = ({ start, end }: AnyNode) => code.slice(start, end).replace(/\s+/g, " ");
   const rest = pattern.type === "RestElement", initial = "right" in pattern ? text(pattern.right) : undefined;
-  const target = rest ? pattern.argument : "left" in pattern ? pattern.left : pattern;
-  const name = target.type === "Identifier" ? target.name : target.type === "ArrayPattern" ? "list" : "options";
-  const word = name.replaceAll("$", "\\$");
-  const tag = new RegExp(`@param\\s+(?:\\{.*?\\}\\s*)?(\\[)?${word}(?![\\w.])(?:[^\\]\\n]*\\])?[ -]*([^@\\n]*)`).exec(
-    doc,
-  );
-  const read = new RegExp(`\\bfs\\s*\\.(read|bytes|lines|table)\\(\\s*${word}\\s*[,)]`).test(code);
-  const path = read ||
-    /^(fil|path|filenam|filepath|pathnam)$/.test(wordsOf(name.replace(/(?=[A-Z])/g, " ")).at(-1) ?? "");
-  const optional = rest || initial !== undefined || !!tag?.[1];
-  return { name, source: text(target), initial, optional, rest, path, doc: tag?.[2].trim() || undefined };
+  const target = targetOf(pattern), name = nameOf(target), word = name.replaceAll("$", "\\$");
+  const tag = new RegExp(`@param\\s+(?:\\{.*?\\}\\s*)?(\\[)?${word}(?![\\w.])(?:[^\\]\\n]*\\])?[ -]*([^@\\n]*)`);
+  const [, bracket, meaning] = tag.exec(doc) ?? [];
+  const isRead = new RegExp(`\\bfs\\s*\\.(read|bytes|lines|table)\\(\\s*${word}\\s*[,)]`).test(code);
+  const path = isRead || PATH_STEMS.test(wordsOf(name.replace(/(?=[A-Z])/g, " ")).at(-1) ?? "");
+  const optional = rest || initial !== undefined || bracket !== undefined;
+  return { name, source: text(target), initial, optional, rest, path, doc: meaning?.trim() || undefined };
+}
+
+/** A parameter without its dots or its default. */
+function targetOf(pattern: Pattern): Pattern {
+  if (pattern.type === "RestElement") return pattern.argument;
+  return pattern.type === "AssignmentPattern" ? pattern.left : pattern;
+}
+
+function nameOf(target: Pattern): string {
+  if (target.type === "Identifier") return target.name;
+  return target.type === "ArrayPattern" ? "list" : "options";
 }
 
 /** The module's tokens, with each variable numbered in order of appearance. What comes from `host` keeps its name. */

@@ -1,14 +1,23 @@
 /** The skills of a home. The files in `skills/` are the truth, whoever wrote them; this keeps their history. */
-import type { CatalogEntry } from "./cached_list.ts";
+import type { ListedSkill } from "./cached_list.ts";
 import { LambkinError } from "../errors.ts";
-import { canName, parseSkill, printSkill, type Skill, SKILL_CHARS, skillKey, type SkillKind } from "./skill_file.ts";
+import {
+  canName,
+  type ParsedSkill,
+  parseSkill,
+  printSkill,
+  type Skill,
+  SKILL_CHARS,
+  skillKey,
+  type SkillKind,
+} from "./skill_file.ts";
 import { readText, type Store, withLock } from "../store.ts";
 import { addUse, isFailing, openUsage, rowOf, type Usage, type Use } from "./usage.ts";
 import { addVersion, BY_HAND, readVersions, type Version } from "./versions.ts";
 
-export type Flag = "broken" | "failing" | "unused" | "duplicate" | "untried";
+type Flag = "broken" | "failing" | "unused" | "duplicate" | "untried";
 
-export interface SkillInfo extends CatalogEntry {
+export interface SkillInfo extends ListedSkill {
   calls: number;
   failures: number;
   usedAt?: number;
@@ -29,7 +38,7 @@ export class Library {
 
   /** The most used first, then the newest. Damaged counts cost only the counts. */
   async list(): Promise<SkillInfo[]> {
-    const entries = await (await import("./cached_list.ts")).readCatalog(this.store);
+    const entries = await (await import("./cached_list.ts")).listSkills(this.store);
     const { skills } = await this.#usage.read().catch(() => ({ skills: {} }));
     const rows = entries.map((entry) => ({ entry, usage: rowOf(skills, entry.name) }))
       .sort((a, b) => (b.usage.calls ?? 0) - (a.usage.calls ?? 0) || b.entry.modifiedMs - a.entry.modifiedMs);
@@ -41,14 +50,14 @@ export class Library {
     });
   }
 
-  async read(name: string, kind?: SkillKind): Promise<(Skill & { unread: number }) | undefined> {
+  async read(name: string, kind?: SkillKind): Promise<ParsedSkill | undefined> {
     if (!kind) return await this.read(name, "function") ?? await this.read(name, "procedure");
     const text = canName(kind, name) ? await readText(this.store, skillKey({ name, kind })) : undefined;
     return text === undefined ? undefined : parseSkill(name, kind, text);
   }
 
   /** Like `read`, for a skill that must exist. `remedy` says where to find the names. */
-  async get(name: string, { remedy = "List the skills for their names." } = {}): Promise<Skill & { unread: number }> {
+  async get(name: string, { remedy = "List the skills for their names." } = {}): Promise<ParsedSkill> {
     const skill = await this.read(name);
     if (skill) return skill;
     const { rank } = await import("../search.ts");
@@ -69,10 +78,7 @@ export class Library {
     if (text.length > SKILL_CHARS) {
       throw new LambkinError("limit", `${name} is over ${SKILL_CHARS} characters. Keep its data in a file.`);
     }
-    const [{ describe }, { skillFiles }] = await Promise.all([
-      import("./doc_and_params.ts"),
-      import("./cached_list.ts"),
-    ]);
+    const { describe } = await import("./doc_and_params.ts"), { skillFiles } = await import("./cached_list.ts");
     const { problem } = describe(skill);
     if (problem) throw new LambkinError("skill_broken", `${name} would not load: ${problem}`);
     return await this.#locked(name, async (current) => {
@@ -83,7 +89,7 @@ export class Library {
       if (twin) throw new LambkinError("name_taken", `The ${twin.kind} ${twin.name} has that name. Choose another.`);
       await this.requireUnpinned(name);
       const number = await addVersion(this.store, skill, { note });
-      if (kind === "function" && (untried || current)) await this.#change(name, (usage) => usage.untried = untried);
+      if (kind === "function" && (untried || current)) await this.#change(name, { untried: untried || undefined });
       await this.store.write(key, text);
       return number;
     });
@@ -129,7 +135,7 @@ export class Library {
   /** A pinned skill changes only when its file is edited. */
   async pin(name: string, pinned: boolean): Promise<void> {
     await this.get(name);
-    await this.#locked(name, () => this.#change(name, (usage) => usage.pinned = pinned || undefined));
+    await this.#locked(name, () => this.#change(name, { pinned: pinned || undefined }));
   }
 
   async requireUnpinned(name: string): Promise<void> {
@@ -151,8 +157,8 @@ export class Library {
     return this.#usage.update(({ skills }) => uses.forEach((use) => addUse(rowOf(skills, use.name), use)));
   }
 
-  #change(name: string, change: (usage: Usage) => unknown): Promise<unknown> {
-    return this.#usage.update(({ skills }) => change(rowOf(skills, name)));
+  #change(name: string, fields: Usage): Promise<unknown> {
+    return this.#usage.update(({ skills }) => Object.assign(rowOf(skills, name), fields));
   }
 
   /** Whatever is done under the lock, a hand edit becomes a version first. */
@@ -168,7 +174,7 @@ export class Library {
   }
 }
 
-function flagsOf({ kind, problem, hash, modifiedMs }: CatalogEntry, usage: Usage, sameAs?: string): Flag[] {
+function flagsOf({ kind, problem, hash, modifiedMs }: ListedSkill, usage: Usage, sameAs?: string): Flag[] {
   const flags: Record<Flag, unknown> = {
     broken: problem,
     failing: isFailing(usage, hash),

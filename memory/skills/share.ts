@@ -1,6 +1,6 @@
 /** Skills on their way to and from other people: as one JSON file that a page can load, or as Agent Skills folders. */
 import { type Files, fromFolder, toFolders } from "./share_folders.ts";
-import { checkFormat, FORMAT } from "../document.ts";
+import { checkFormat, FORMAT } from "../json_file.ts";
 import { LambkinError } from "../errors.ts";
 import { isRecord, parseJson } from "../json.ts";
 import type { Library } from "./library.ts";
@@ -15,6 +15,13 @@ export interface ExportOptions {
   examples?: boolean;
 }
 
+export interface ImportOptions {
+  /** Otherwise another skill of the same name stays. */
+  replace?: boolean;
+  /** They come from whoever set up the agent, as a site's do, so they are not marked as untried. */
+  vouched?: boolean;
+}
+
 export interface Imported {
   /** The skills that the library now has as they were given. */
   imported: string[];
@@ -23,11 +30,15 @@ export interface Imported {
 }
 
 const BUNDLE = "lambkin-skills";
+export const SKILL_MD = /(^|\/)SKILL\.md$/i;
+
+export async function exportableNames(library: Library): Promise<string[]> {
+  return (await library.list()).filter(({ problem }) => !problem).map(({ name }) => name).sort();
+}
 
 async function chosen(library: Library, { names, examples }: ExportOptions): Promise<Skill[]> {
-  names ??= (await library.list()).filter(({ problem }) => !problem).map(({ name }) => name).sort();
   const skills: Skill[] = [];
-  for (const name of new Set(names)) {
+  for (const name of new Set(names ?? await exportableNames(library))) {
     const skill = await library.get(name);
     const grants = [...new Set(skill.grants.map((grant) => grant.replace(/^(read|write)=.*/s, "$1=PATH")))];
     skills.push(examples ? skill : { ...skill, grants, examples: [] });
@@ -62,61 +73,44 @@ function fromBundle(path: string, text: string): Skill[] {
   });
 }
 
+function fromFile(path: string, text: string): Skill[] {
+  const [, name, ending] = /([^/]*)\.(js|md)$/.exec(path) ?? [];
+  return name ? [parseSkill(name, ending === "js" ? "function" : "procedure", text)] : fromBundle(path, text);
+}
+
 /**
  * Takes in the Agent Skills folders among the files or, if there are none, each file as a bundle, a module or a
- * procedure. No code runs. Another skill of the same name stays, unless `replace`. Throws if nothing could be taken.
+ * procedure. No code runs. Throws if nothing could be taken.
  */
-export async function importSkills(
-  library: Library,
-  files: Files,
-  { replace = false }: { replace?: boolean } = {},
-): Promise<Imported> {
+export async function importSkills(library: Library, files: Files, options: ImportOptions = {}): Promise<Imported> {
   const imported: string[] = [], skipped: string[] = [];
-  async function attempt(what: string, work: () => Promise<void>): Promise<void> {
-    try {
-      await work();
-    } catch (error) {
-      if (!(error instanceof LambkinError) || error.code === "storage_failed") throw error;
-      skipped.push(`${what}: ${error.message}`);
-    }
+  function skip(what: string, error: unknown): void {
+    if (!(error instanceof LambkinError) || error.code === "storage_failed") throw error;
+    skipped.push(`${what}: ${error.message}`);
   }
-  function skillsIn(path: string): Skill[] {
-    const [, name, ending] = /([^/]*)\.(js|md)$/.exec(path) ?? [];
-    if (!folders.length) {
-      return name
-        ? [parseSkill(name, ending === "js" ? "function" : "procedure", files[path])]
-        : fromBundle(path, files[path]);
-    }
+  function inFolder(path: string): Skill[] {
     const { skill, left } = fromFolder(files, path);
-    if (left.length) {
-      skipped.push(
-        `${skill.name}: only its Markdown is kept, not ${left.slice(0, 5).join(", ")}${
-          left.length > 5 ? " and more" : ""
-        }.`,
-      );
-    }
+    const named = left.slice(0, 5).join(", ") + (left.length > 5 ? " and more" : "");
+    if (named) skipped.push(`${skill.name}: only its Markdown is kept, not ${named}.`);
     return [skill];
   }
-  async function take(skill: Skill): Promise<void> {
-    const current = await library.read(skill.name);
-    if (current?.code !== skill.code) {
-      const over = replace ? undefined : null;
-      if (!await library.write(skill, { note: "imported", untried: true, over })) {
-        throw new LambkinError(
-          "name_taken",
-          "You have another skill of that name. Remove it, or import with --replace.",
-        );
-      }
-    }
-    imported.push(skill.name);
-  }
 
-  const folders = Object.keys(files).filter((path) => /(^|\/)SKILL\.md$/i.test(path));
+  const folders = Object.keys(files).filter((path) => SKILL_MD.test(path));
   for (const path of folders.length ? folders : Object.keys(files)) {
-    await attempt(path, async () => {
-      for (const skill of skillsIn(path)) await attempt(skill.name, () => take(skill));
-    });
+    try {
+      for (const skill of folders.length ? inFolder(path) : fromFile(path, files[path])) {
+        await take(library, skill, options).then(() => imported.push(skill.name), (error) => skip(skill.name, error));
+      }
+    } catch (error) {
+      skip(path, error);
+    }
   }
   if (imported.length || !skipped.length) return { imported, skipped };
   throw new LambkinError("import_failed", `Nothing was imported. ${skipped.slice(0, 3).join(" ")}`);
+}
+
+async function take(library: Library, skill: Skill, { replace, vouched }: ImportOptions): Promise<void> {
+  if ((await library.read(skill.name))?.code === skill.code) return;
+  if (await library.write(skill, { note: "imported", untried: !vouched, over: replace ? undefined : null })) return;
+  throw new LambkinError("name_taken", "You have another skill of that name. Remove it, or import with --replace.");
 }

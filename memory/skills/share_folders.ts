@@ -3,52 +3,49 @@ import { describe } from "./doc_and_params.ts";
 import { parseJson } from "../json.ts";
 import { LambkinError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
-import { commandLine } from "./signature.ts";
+import { commandLine, splitHumps } from "./signature.ts";
 import { parseSkill, printSkill, type Skill, tidy } from "./skill_file.ts";
 import { fold } from "../search.ts";
 
 /** Texts by their paths, with forward slashes. */
 export type Files = Record<string, string>;
 
+const FOLDER_CHARS = 64;
+
 /** The specification allows lower-case ASCII letters and digits, with single hyphens between them. */
-function folderName(name: string): string {
-  const words = fold(name.replace(/\p{Ll}(?=\p{Lu})/gu, "$&-")).match(/[a-z0-9]+/g);
-  return words?.join("-").slice(0, 64).replace(/-$/, "") ?? "skill";
+function folderName(name: string, suffix = ""): string {
+  const words = fold(splitHumps(name, "-")).match(/[a-z0-9]+/g) ?? ["skill"];
+  return words.join("-").slice(0, FOLDER_CHARS - suffix.length).replace(/-$/, "") + suffix;
 }
 
 export function toFolders(skills: Skill[]): Files {
   const files: Files = {};
   for (const skill of skills) {
     let folder = folderName(skill.name);
-    if (`${folder}/SKILL.md` in files) {
-      folder = `${folder.slice(0, 55).replace(/-$/, "")}-${fingerprint(skill.name).slice(8)}`;
-    }
-    const { doc, summary, params } = describe(skill), script = `scripts/${skill.name}.js`;
-    const isCode = skill.kind === "function", quote = JSON.stringify;
-    const usage = [
-      `# ${skill.name}`,
-      doc,
-      `[${script}](${script}) is an ES module whose default export is ` +
-      `\`${skill.name}(${
-        params.map(({ source }) => source).join(", ")
-      })\`. It takes built-ins from Lambkin's \`host\`. Run it so:`,
-      "```sh\n" + `lambkin skills import ${folder}\n${commandLine(skill.name, params)}\n` + "```",
-      skill.grants.length ? `It has needed: ${skill.grants.map((grant) => `\`--allow-${grant}\``).join(", ")}.` : "",
-    ];
-    files[`${folder}/SKILL.md`] = [
-      "---",
-      `name: ${quote(folder)}`,
-      `description: ${quote(summary || skill.name)}`,
-      ...isCode ? ["compatibility: Runs in the sandbox of Lambkin"] : [],
-      "metadata:",
-      `  lambkin-${isCode ? "script" : "name"}: ${quote(isCode ? script : skill.name)}`,
-      "---",
-      "",
-      isCode ? usage.filter(Boolean).join("\n\n") + "\n" : skill.code,
-    ].join("\n");
-    if (isCode) files[`${folder}/${script}`] = printSkill(skill);
+    if (`${folder}/SKILL.md` in files) folder = folderName(skill.name, `-${fingerprint(skill.name).slice(8)}`);
+    files[`${folder}/SKILL.md`] = skillMarkdown(skill, folder);
+    if (skill.kind === "function") files[`${folder}/${scriptOf(skill)}`] = printSkill(skill);
   }
   return files;
+}
+
+const scriptOf = ({ name }: Skill) => `scripts/${name}.js`;
+
+function skillMarkdown(skill: Skill, folder: string): string {
+  const { name, grants } = skill, { doc, summary, params } = describe(skill), quote = JSON.stringify;
+  const head = `---\nname: ${quote(folder)}\ndescription: ${quote(summary || name)}\n`;
+  if (skill.kind === "procedure") return `${head}metadata:\n  lambkin-name: ${quote(name)}\n---\n\n${skill.code}`;
+
+  const script = scriptOf(skill), call = `${name}(${params.map(({ source }) => source).join(", ")})`;
+  return [
+    `${head}compatibility: Runs in the sandbox of Lambkin\nmetadata:\n  lambkin-script: ${quote(script)}\n---`,
+    `# ${name}`,
+    doc,
+    `[${script}](${script}) is an ES module whose default export is \`${call}\`. ` +
+    "It takes built-ins from Lambkin's `host`. Run it so:",
+    "```sh\n" + `lambkin skills import ${folder}\n${commandLine(name, params)}\n` + "```",
+    grants.length ? `It has needed: ${grants.map((grant) => `\`--allow-${grant}\``).join(", ")}.` : "",
+  ].filter(Boolean).join("\n\n") + "\n";
 }
 
 /** A text field of YAML front matter: plain, quoted or a block, on one line or several. It comes back on one line. */

@@ -2,7 +2,7 @@
  * A skill as a file: `skills/NAME.js`, an ES module that ends in comment lines with its grants and examples, or
  * `skills/NAME.md`, a procedure in prose. See docs/memory.md.
  */
-import { checkFormat, FORMAT } from "../document.ts";
+import { checkFormat, FORMAT } from "../json_file.ts";
 import { type Failure, LambkinError } from "../errors.ts";
 import { isRecord, type Json, parseJson } from "../json.ts";
 
@@ -37,6 +37,7 @@ export interface RecordedCall {
 }
 
 export const SKILL_CHARS = 1_000_000;
+const CLOSING_LINE = /^\/\/ @(lambkin|grants|example) (.*)\n/gm;
 
 /** As text, since a literal with Unicode classes costs every start some milliseconds, used or not. */
 const NAMES = {
@@ -70,20 +71,28 @@ export const tidy = (text: string): string => text.replace(/^\uFEFF/, "").replac
 
 const isCall = (call: unknown) => isRecord(call) && typeof call.name === "string" && typeof call.hash === "string";
 
-/** `unread` counts the closing lines that make no sense, which are left out. */
-export function parseSkill(name: string, kind: SkillKind, text: string): Skill & { unread: number } {
-  const skill = { name, kind, code: tidy(text), grants: [] as string[], examples: [] as Example[], unread: 0 };
+function asExample(value: unknown): Example | undefined {
+  if (!isRecord(value) || !Array.isArray(value.args)) return undefined;
+  const calls = value.calls ?? [];
+  return Array.isArray(calls) && calls.every(isCall) ? { ...value, args: value.args, calls } : undefined;
+}
+
+export interface ParsedSkill extends Skill {
+  /** How many closing lines make no sense, and are left out. */
+  unread: number;
+}
+
+export function parseSkill(name: string, kind: SkillKind, text: string): ParsedSkill {
+  const skill: ParsedSkill = { name, kind, code: tidy(text), grants: [], examples: [], unread: 0 };
   const mark = kind === "function" ? [...skill.code.matchAll(/^\/\/ @lambkin (\d+) *$/gm)].at(-1) : undefined;
   if (!mark) return skill;
   checkFormat(Number(mark[1]), `The skill ${name}`);
-  const rest = skill.code.slice(mark.index).replace(/^\/\/ @(lambkin|grants|example) (.*)\n/gm, (_, tag, json) => {
-    const value = parseJson(json);
+  const closing = skill.code.slice(mark.index);
+  for (const [, tag, json] of closing.matchAll(CLOSING_LINE)) {
+    const value = parseJson(json), example = asExample(value);
     if (tag === "grants" && Array.isArray(value)) skill.grants = value.map(String);
-    else if (isRecord(value) && Array.isArray(value.args) && Array.isArray(value.calls ??= [])) {
-      if ((value.calls as unknown[]).every(isCall)) skill.examples.push(value as unknown as Example);
-      else skill.unread++;
-    } else if (tag !== "lambkin") skill.unread++;
-    return "";
-  });
-  return { ...skill, code: tidy(skill.code.slice(0, mark.index) + rest) };
+    else if (example) skill.examples.push(example);
+    else if (tag !== "lambkin") skill.unread++;
+  }
+  return { ...skill, code: tidy(skill.code.slice(0, mark.index) + closing.replace(CLOSING_LINE, "")) };
 }

@@ -1,5 +1,5 @@
 /** How each skill has fared, and what its owner has said of it. Kept apart, so that a call never rewrites a skill. */
-import { type Document, openDocument } from "../document.ts";
+import { type Document, openDocument } from "../json_file.ts";
 import { isRecord } from "../json.ts";
 import type { Store } from "../store.ts";
 
@@ -52,5 +52,5 @@ export function addUse(usage: Usage, { hash, failed }: Use): void {
 
 /** A change to the code gives a skill a clean record, and so do two uses in a row that return. */
 export function isFailing({ recent = "", hash }: Usage, currentHash: string): boolean {
-  return hash === currentHash && recent.split("x").length > FAILURES && !recent.endsWith("..");
+  return hash === currentHash && recent.replaceAll(".", "").length >= FAILURES && !recent.endsWith("..");
 }

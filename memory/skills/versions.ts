@@ -1,5 +1,5 @@
 /** Every version that a skill has had, or was offered, one file each. Writers hold the library's lock. */
-import { checkFormat, FORMAT } from "../document.ts";
+import { checkFormat, FORMAT } from "../json_file.ts";
 import { isRecord, parseJson } from "../json.ts";
 import type { Skill } from "./skill_file.ts";
 import { readText, type Store } from "../store.ts";

@@ -1,8 +1,7 @@
-import { best } from "../../core/recall/prompt_index.ts";
 import { LambkinError } from "../../memory/errors.ts";
-import { factLine } from "../../memory/facts.ts";
-import { termsOf } from "../../memory/search.ts";
-import type { Command } from "./command.ts";
+import { factLine, type Facts } from "../../memory/facts.ts";
+import { bestMatches, termsOf } from "../../memory/search.ts";
+import type { Command, Output } from "./command.ts";
 import { requireSaving } from "./sessions.ts";
 
 export const command: Command = {
@@ -14,27 +13,36 @@ export const command: Command = {
   ],
   async run({ words: [verb = "list", ...words], options, open }) {
     const { facts } = (await open({ throwaway: true })).recall;
-    if (verb === "list") {
-      const all = await facts.list(),
-        value = words.length ? best(words.join(" "), all, ({ text }) => termsOf(text)) : all;
-      const none = all.length
-        ? "No fact matches."
-        : 'There are no facts yet. Add one: lambkin facts add "My name is Ada"';
-      return { value, text: value.map(factLine).join("\n") || none };
-    }
-    const isId = (word: string) => /^\d+$/.test(word);
-    const adding = /^(add|remember)$/.test(verb) && words.length > 0;
-    const correcting = /^(correct|edit)$/.test(verb) && words.length > 1 && isId(words[0]);
-    const forgetting = /^(forget|rm)$/.test(verb) && words.length > 0 && words.every(isId);
-    if (!adding && !correcting && !forgetting) {
-      throw new LambkinError("usage", "facts takes list [WORDS], add TEXT, correct ID TEXT or forget ID.");
-    }
+    if (verb === "list") return await list(facts, words);
+    const change = changeOf(facts, verb, words);
     requireSaving(options, `facts ${verb}`);
-    if (forgetting) {
-      const value = await facts.forget(...words.map(Number));
-      return { value, text: value.map((fact) => `Forgot ${factLine(fact)}`).join("\n") };
-    }
-    const value = await facts.remember(words.slice(adding ? 0 : 1).join(" "), adding ? undefined : Number(words[0]));
-    return { value, text: `${value.known ? "Already known:" : "Remembered"} ${factLine(value)}` };
+    return await change();
   },
 };
+
+const isId = (word: string) => /^\d+$/.test(word);
+
+function changeOf(facts: Facts, verb: string, words: string[]): () => Promise<Output> {
+  const [id, ...rest] = words;
+  if (/^(add|remember)$/.test(verb) && words.length) return () => remember(facts, words);
+  if (/^(correct|edit)$/.test(verb) && rest.length && isId(id)) return () => remember(facts, rest, Number(id));
+  if (/^(forget|rm)$/.test(verb) && words.length && words.every(isId)) return () => forget(facts, words.map(Number));
+  throw new LambkinError("usage", "facts takes list [WORDS], add TEXT, correct ID TEXT or forget ID.");
+}
+
+async function list(facts: Facts, words: string[]): Promise<Output> {
+  const all = await facts.list();
+  const value = words.length ? bestMatches(words.join(" "), all, ({ text }) => termsOf(text)) : all;
+  const none = all.length ? "No fact matches." : 'There are no facts yet. Add one: lambkin facts add "My name is Ada"';
+  return { value, text: value.map(factLine).join("\n") || none };
+}
+
+async function remember(facts: Facts, words: string[], replaces?: number): Promise<Output> {
+  const value = await facts.remember(words.join(" "), replaces);
+  return { value, text: `${value.known ? "Already known:" : "Remembered"} ${factLine(value)}` };
+}
+
+async function forget(facts: Facts, ids: number[]): Promise<Output> {
+  const value = await facts.forget(...ids);
+  return { value, text: value.map((fact) => `Forgot ${factLine(fact)}`).join("\n") };
+}

@@ -40,17 +40,17 @@ function effectsIn(events: Event[]): string[] {
   );
 }
 
-async function repair(
-  runtime: Runtime,
-  { name, args, code, error, effects }: {
-    name: string;
-    args: unknown[];
-    code: string;
-    error: Failure;
-    effects: string[];
-  },
-  { say, signal }: Invocation,
-): Promise<Output> {
+interface FailedCall {
+  name: string;
+  args: unknown[];
+  code: string;
+  error: Failure;
+  /** What it had done to the world by then. */
+  effects: string[];
+}
+
+async function repair(runtime: Runtime, failed: FailedCall, { say, signal }: Invocation): Promise<Output> {
+  const { name, args, code, error, effects } = failed;
   say(`${name} failed, so the model will try to mend it: ${error.message.split("\n")[0]}`);
   const call = codeOfCall(name, args), from = runtime.session.path.length;
   const prompt = [

@@ -2,7 +2,8 @@ import { count } from "../../core/text.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { Library, type SkillInfo } from "../../memory/skills/library.ts";
 import { commandLine, signature } from "../../memory/skills/signature.ts";
-import { skillKey } from "../../memory/skills/skill_file.ts";
+import { type ParsedSkill, skillKey } from "../../memory/skills/skill_file.ts";
+import type { Version } from "../../memory/skills/versions.ts";
 import type { Command, Invocation, Output } from "./command.ts";
 import { requireSaving } from "./sessions.ts";
 
@@ -52,7 +53,7 @@ export const command: Command = {
     const name = given === "remove" ? "rm" : given, verb = Object.hasOwn(VERBS, name) ? VERBS[name] : undefined;
     if (!verb) throw new LambkinError("usage", `skills takes one of ${Object.keys(VERBS).join(", ")}; not ${given}.`);
     if (words.length < verb.takes[0] || words.length > verb.takes[1]) {
-      const [form] = command.usage.find(([form]) => form.includes(name))!;
+      const [form] = command.usage.find(([form]) => form.split(/[ [\]]/).includes(name))!;
       throw new LambkinError("usage", `The form is: ${form}`);
     }
     if (verb.changes) requireSaving(options, `skills ${name}`);
@@ -61,33 +62,25 @@ export const command: Command = {
 };
 
 function numberOf(word: string | undefined): number | undefined {
-  if (word === undefined || /^v?\d+$/.test(word)) return word ? Number(word.replace("v", "")) : undefined;
+  if (word === undefined) return undefined;
+  if (/^v?\d+$/.test(word)) return Number(word.replace("v", ""));
   throw new LambkinError("usage", `A version is a number from \`skills log\`, not ${word}.`);
 }
 
-function remarks({ calls, failures, pinned, flags, problem, sameAs }: SkillInfo): string {
-  const said = { broken: `broken: ${problem}`, duplicate: `duplicate of ${sameAs}` } as Record<string, string>;
-  return [
-    count(calls, "call"),
-    failures && `${failures} failed`,
-    pinned && "pinned",
-    ...flags.map((flag) => said[flag] ?? flag),
-  ]
-    .filter(Boolean).join(", ");
+function listLine(skill: SkillInfo): string {
+  const { name, kind, params, summary, calls, failures, pinned, flags, problem, sameAs } = skill;
+  const explained: Record<string, string> = { broken: `broken: ${problem}`, duplicate: `duplicate of ${sameAs}` };
+  const counts = [count(calls, "call"), failures && `${failures} failed`, pinned && "pinned"].filter(Boolean);
+  const remarks = [...counts, ...flags.map((flag) => explained[flag] ?? flag)].join(", ");
+  const call = problem ? name : signature(name, params);
+  return `${kind === "procedure" ? `${name}, a procedure` : call}  [${remarks}]${summary && `\n    ${summary}`}`;
 }
 
 async function list(library: Library): Promise<Output> {
   const skills = await library.list();
-  const lines = skills.map((skill) => {
-    const { name, kind, params, summary } = skill;
-    const head = kind === "procedure" ? `${name}, a procedure` : skill.problem ? name : signature(name, params);
-    return `${head}  [${remarks(skill)}]${summary && `\n    ${summary}`}`;
-  });
   const value = skills.map(({ terms: _terms, shape: _shape, hash: _hash, fresh: _fresh, ...shown }) => shown);
-  return {
-    value,
-    text: lines.join("\n") || "There are no skills yet. A function with a doc comment becomes one once it has worked.",
-  };
+  const none = "There are no skills yet. A function with a doc comment becomes one once it has worked.";
+  return { value, text: skills.map(listLine).join("\n") || none };
 }
 
 async function show(library: Library, [name]: string[], { say }: Invocation): Promise<Output> {
@@ -95,47 +88,38 @@ async function show(library: Library, [name]: string[], { say }: Invocation): Pr
     { params } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
   say(library.store.locate(skillKey(skill)));
   if (skill.kind === "function") {
-    const grants = skill.grants.map((grant) => ` --allow-${grant}`).join("");
-    say(
-      `${commandLine(name, params)}${grants && `\nIt was saved with${grants}`}\nIt has ${
-        count(skill.examples.length, "example")
-      }.`,
-    );
+    say(commandLine(name, params));
+    if (skill.grants.length) say(`It was saved with ${skill.grants.map((grant) => `--allow-${grant}`).join(" ")}`);
+    say(`It has ${count(skill.examples.length, "example")}.`);
   }
   return { value: skill, text: skill.code.trimEnd() };
 }
 
 async function test(library: Library, names: string[], { open, signal }: Invocation): Promise<Output> {
   for (const name of names) await library.get(name);
-  const infos = (await library.list()).filter(({ name, kind }) =>
-    kind === "function" && (!names.length || names.includes(name))
-  )
+  const chosen = (await library.list())
+    .filter(({ name, kind }) => kind === "function" && (!names.length || names.includes(name)))
     .sort((a, b) => a.name < b.name ? -1 : 1);
-  const skills = [];
-  for (const { name, problem } of infos) if (!problem) skills.push(await library.get(name));
+  const skills: ParsedSkill[] = [];
+  for (const { name, problem } of chosen) if (!problem) skills.push(await library.get(name));
   const { testSkills } = await import("../../core/recall/save/run_examples.ts");
   const tested = await testSkills(await open({ throwaway: true }), skills, { signal });
-  const found = new Map(skills.map(({ name, unread }, index) => {
-    return [name, [...tested[index], ...unread ? [`${count(unread, "closing line")} of its file cannot be read`] : []]];
+  const failuresOf = new Map(skills.map(({ name, unread }, index) => {
+    return [name, tested[index].concat(unread ? `${count(unread, "closing line")} of its file cannot be read` : [])];
   }));
-  const value = infos.map(({ name, examples, problem }) => ({
-    name,
-    examples,
-    failures: found.get(name) ?? [`it does not load: ${problem}`],
-  }));
-  const lines = value.map(({ name, examples, failures }) =>
-    failures.length
-      ? `FAILED  ${name}: ${failures.join("\n        ")}`
-      : examples
-      ? `ok      ${name}, ${count(examples, "example")}`
-      : `-       ${name} has no examples`
-  );
-  const failed = value.filter(({ failures }) => failures.length).length;
-  if (!failed) return { value, text: lines.join("\n") || "There are no skills to test." };
-  throw new LambkinError(
-    "examples_failed",
-    [`${failed} of ${count(value.length, "skill")} failed.`, ...lines].join("\n"),
-  );
+  const value = chosen.map(({ name, examples, problem }) => {
+    return { name, examples, failures: failuresOf.get(name) ?? [`it does not load: ${problem}`] };
+  });
+  const text = value.map(testLine).join("\n"), failed = value.filter(({ failures }) => failures.length).length;
+  if (failed) {
+    throw new LambkinError("examples_failed", `${failed} of ${count(value.length, "skill")} failed.\n${text}`);
+  }
+  return { value, text: text || "There are no skills to test." };
+}
+
+function testLine({ name, examples, failures }: { name: string; examples: number; failures: string[] }): string {
+  if (failures.length) return `FAILED  ${name}: ${failures.join("\n        ")}`;
+  return examples ? `ok      ${name}, ${count(examples, "example")}` : `-       ${name} has no examples`;
 }
 
 async function log(library: Library, [name]: string[]): Promise<Output> {
@@ -145,11 +129,10 @@ async function log(library: Library, [name]: string[]): Promise<Output> {
     ...version,
     current: version.number === current?.number,
   }));
-  const lines = value.map(({ number, at, note, current }) =>
-    `${String(number).padStart(3)}  ${new Date(at).toLocaleString("sv").slice(0, 16)}  ${note}${
-      current ? " (current)" : ""
-    }`
-  );
+  const lines = value.map(({ number, at, note, current }) => {
+    const minute = new Date(at).toLocaleString("sv").slice(0, "YYYY-MM-DD hh:mm".length);
+    return `${String(number).padStart(3)}  ${minute}  ${note}${current ? " (current)" : ""}`;
+  });
   return { value, text: lines.join("\n") };
 }
 
@@ -157,17 +140,13 @@ async function diff(library: Library, [name, from, to]: string[]): Promise<Outpu
   const versions = await library.versions(name), newest = versions.at(-1)!;
   const current = versions.findLast(({ refused }) => !refused) ?? newest;
   // A refused version that awaits the user's word is the last change.
-  const pending = !from && newest.refused;
-  const before = pending ? current : await library.version(name, numberOf(from));
-  const after = pending ? newest : to ? await library.version(name, numberOf(to)) : current;
+  const [before, after] = !from && newest.refused
+    ? [current, newest]
+    : [await library.version(name, numberOf(from)), to ? await library.version(name, numberOf(to)) : current];
   const { createTwoFilesPatch } = await import("diff");
-  const labels = [before, after].map(({ number, refused }) =>
-    `${name}, version ${number}${refused ? ", refused" : ""}`
-  );
-  const patch = createTwoFilesPatch(labels[0], labels[1], before.skill.code, after.skill.code).replace(
-    /^[^]*?(?=^--- )/m,
-    "",
-  );
+  const label = ({ number, refused }: Version) => `${name}, version ${number}${refused ? ", refused" : ""}`;
+  const patch = createTwoFilesPatch(label(before), label(after), before.skill.code, after.skill.code)
+    .replace(/^[^]*?(?=^--- )/m, "");
   return { value: { from: before.number, to: after.number, patch }, text: patch.trimEnd() };
 }
 
@@ -191,7 +170,11 @@ async function pin(library: Library, name: string, pinned: boolean): Promise<Out
 }
 
 async function remove(library: Library, names: string[]): Promise<Output> {
-  for (const name of names) await library.get(name), await library.requireUnpinned(name);
+  // All of them, or none.
+  for (const name of names) {
+    await library.get(name);
+    await library.requireUnpinned(name);
+  }
   for (const name of new Set(names)) await library.remove(name);
   return { value: { removed: names }, text: `Removed ${names.join(", ")}. \`skills revert NAME\` brings one back.` };
 }

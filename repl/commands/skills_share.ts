@@ -3,7 +3,14 @@ import { basename, dirname, join, resolve } from "node:path";
 import { count } from "../../core/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import type { Library } from "../../memory/skills/library.ts";
-import { exportBundle, exportFolders, type Files, importSkills } from "../../memory/skills/share.ts";
+import {
+  exportableNames,
+  exportBundle,
+  exportFolders,
+  type Files,
+  importSkills,
+  SKILL_MD,
+} from "../../memory/skills/share.ts";
 import type { Invocation, Output } from "./command.ts";
 import { readInput, requireReplaceable, writeOutput } from "./files.ts";
 
@@ -12,9 +19,7 @@ const DEPTH = 5, FILES = 20_000, FILE_BYTES = 32 * 2 ** 20;
 const OWN_EXPORT = /^\s*\{\s*"type":\s*"lambkin-skills"|\n {2}lambkin-(script|name): |\n\/\/ @lambkin \d/;
 
 export async function exportTo(library: Library, [path, ...given]: string[], { flags }: Invocation): Promise<Output> {
-  const names = given.length
-    ? given
-    : (await library.list()).filter(({ problem }) => !problem).map(({ name }) => name).sort();
+  const names = given.length ? given : await exportableNames(library);
   if (!names.length) throw new LambkinError("not_found", "There are no skills to export.");
   const options = { names, examples: flags.examples === true };
   if (path === "-") return { value: JSON.parse(await exportBundle(library, options)) };
@@ -43,7 +48,7 @@ async function* walk(folder: string, below = "", depth = DEPTH): AsyncGenerator<
 }
 
 async function readFiles(path: string, signal: AbortSignal): Promise<Files> {
-  const folder = /^SKILL\.md$/i.test(basename(path)) ? dirname(path) : path;
+  const folder = SKILL_MD.test(basename(path)) ? dirname(path) : path;
   const read = async (file: string) => {
     if ((await Deno.stat(file).catch(() => ({ size: 0 }))).size <= FILE_BYTES) return await readInput(file, signal);
     throw new LambkinError("limit", `${file} is over ${FILE_BYTES / 2 ** 20} MB, too large for skills.`);
@@ -51,11 +56,14 @@ async function readFiles(path: string, signal: AbortSignal): Promise<Files> {
   if (!(await Deno.stat(folder).catch(() => undefined))?.isDirectory) return { [basename(path)]: await read(path) };
   const names: string[] = [];
   try {
-    for await (const name of walk(folder)) if (names.push(name) > FILES) throw new Error(`it has over ${FILES} files`);
+    for await (const name of walk(folder)) {
+      names.push(name);
+      if (names.length > FILES) throw new Error(`it has over ${FILES} files`);
+    }
   } catch (error) {
     throw new LambkinError("file_failed", `Cannot read ${folder}: ${messageOf(error)}. Name the folder of the skills.`);
   }
-  const roots = names.filter((name) => /(^|\/)SKILL\.md$/i.test(name)).map((name) => name.slice(0, -"SKILL.md".length));
+  const roots = names.filter((name) => SKILL_MD.test(name)).map((name) => name.slice(0, -"SKILL.md".length));
   if (!roots.length) {
     throw new LambkinError("not_found", `There is no SKILL.md in ${folder}. Name a folder that has one, or a file.`);
   }
@@ -74,7 +82,8 @@ export async function importFrom(
   const imported: string[] = [], skipped: string[] = [];
   for (const path of paths) {
     const result = await importSkills(library, await readFiles(path, signal), { replace: flags.replace === true });
-    imported.push(...result.imported), skipped.push(...result.skipped);
+    imported.push(...result.imported);
+    skipped.push(...result.skipped);
     result.skipped.forEach((line) => say(line));
   }
   const text = `Imported ${imported.join(", ") || "nothing"}. Imported code is untried, and brings no grant.`;

@@ -67,7 +67,8 @@ export async function openRuntime(settings: Settings, { site, navigate, ...optio
   try {
     if (!skills) return runtime;
     const { importSkills } = await import("../../memory/skills/share.ts");
-    const { skipped } = await importSkills(runtime.recall.library, { "skills.json": skills }, { replace: true });
+    const { library } = runtime.recall;
+    const { skipped } = await importSkills(library, { "skills.json": skills }, { replace: true, vouched: true });
     for (const line of skipped) console.warn(`${settings.skills}: ${line}`);
     return runtime;
   } catch (error) {

@@ -8,7 +8,10 @@ import type { Runtime } from "../../runtime.ts";
  * Throws `not_saved` if the offered code is what the edit replaced. If other code is about to replace an edit, gives
  * the words that say so, to follow those that announce it; else "".
  */
-export async function weighEdit({ recall: { library }, platform }: Runtime, { name, code }: Skill): Promise<string> {
+export async function checkHandEdit(
+  { recall: { library }, platform }: Runtime,
+  { name, code }: Skill,
+): Promise<string> {
   const current = await library.read(name);
   if (!current || current.code === code) return "";
   const versions = (await library.versions(name)).filter(({ refused }) => !refused);

@@ -2,12 +2,14 @@
 import type { Json } from "../../../memory/json.ts";
 import type { Example, RecordedCall } from "../../../memory/skills/skill_file.ts";
 import { sessionFolder } from "../../../memory/transcript.ts";
-import type { Trace } from "../../events.ts";
+import type { EventOf, Trace } from "../../events.ts";
 import type { EvalRecord } from "../../sandbox/records.ts";
 import type { Session } from "../../session/session.ts";
-import type { Trail } from "../code/session_code.ts";
+import type { SessionCode } from "../code/session_code.ts";
+import type { Module } from "./to_module.ts";
 
-export const EXAMPLES = 3;
+export const MOST_EXAMPLES = 3;
+const MOST_RUNS = 20, MOST_GRANTS = 20;
 /** What the host's answers may add to a skill's file, in all. */
 const RECORDED_CHARS = 64_000;
 
@@ -15,46 +17,67 @@ export function traceOf({ outcome }: EvalRecord, name: string): Trace | undefine
   return outcome?.traces && Object.hasOwn(outcome.traces, name) ? outcome.traces[name] : undefined;
 }
 
+/** The first runs in which a module's function, as it is now, worked. */
+export async function runsThatWorked(
+  sessionCode: SessionCode,
+  { since, parts: [{ name, run: definedIn }] }: Module,
+  most = MOST_RUNS,
+): Promise<EvalRecord[]> {
+  const { runs, seen } = sessionCode, proven: EvalRecord[] = [];
+  const traced = runs[definedIn].eval.trace?.includes(name);
+  for (const run of traced ? seen.get(name) ?? [] : runs.keys()) {
+    const finished = runs[run].outcome?.id !== undefined;
+    if (run >= since && finished && await worked(sessionCode, run, name)) proven.push(runs[run]);
+    if (proven.length === most) break;
+  }
+  return proven;
+}
+
 /** Whether a call returned in a run, or the function was a callback in a run that ended well. */
-export async function worked(trail: Trail, run: number, name: string): Promise<boolean> {
-  const record = trail.runs[run], trace = traceOf(record, name);
+async function worked(sessionCode: SessionCode, run: number, name: string): Promise<boolean> {
+  const record = sessionCode.runs[run], trace = traceOf(record, name);
   if (trace?.returned) return true;
   if (record.outcome?.status !== "ok" || !record.eval.code.includes(name)) return false;
-  const outline = await trail.outline(run), uses = outline?.uses.filter((use) => use.name === name) ?? [];
-  if (record.eval.trace?.includes(name)) return !!trace?.passed && uses.some(({ how }) => how === "passed");
+  const sites = (await sessionCode.outline(run))?.sites.filter((site) => site.name === name) ?? [];
+  if (record.eval.trace?.includes(name)) return !!trace?.passed && sites.some(({ how }) => how === "passed");
   // Without a doc comment it was not traced, but the eval cannot have ended well past a plain call that threw.
-  return uses.some(({ certain }) => certain);
+  return sites.some(({ certain }) => certain);
 }
+
+export const sameArguments = (a: Pick<Example, "args">, b: Pick<Example, "args">): boolean =>
+  JSON.stringify(a.args) === JSON.stringify(b.args);
 
 /** The calls in these runs that are small enough to keep, with what the host answered. */
 export async function examplesIn(session: Session, runs: EvalRecord[], name: string): Promise<Example[]> {
   const examples: Example[] = [];
-  let left = RECORDED_CHARS, blobs: Map<string | undefined, number> | undefined;
+  let left = RECORDED_CHARS;
   for (const run of runs) {
     for (const { args, value, calls: [from, to] } of traceOf(run, name)?.examples ?? []) {
-      const returns = run.deliveries.flatMap((event) =>
-        event.type === "return" && event.n >= from && event.n < to ? [event] : []
-      );
-      if (returns.some(({ blob }) => blob)) {
-        const files = await session.log.store.list(`${sessionFolder(session.name)}/blobs`);
-        blobs = new Map(files.map(({ key, bytes }) => [key.split("/").at(-1), bytes]));
-      }
-      const chars = returns.reduce(
-        (sum, event) => sum + JSON.stringify(event).length + (blobs?.get(event.blob) ?? 0),
-        0,
-      );
-      if (chars > left || examples.some((kept) => JSON.stringify(kept.args) === JSON.stringify(args))) continue;
+      if (examples.some((kept) => sameArguments(kept, { args }))) continue;
+      const answers = run.deliveries.filter((event) => event.type === "return")
+        .filter(({ n }) => n >= from && n < to).sort((a, b) => a.n - b.n);
+      const chars = await sizeOf(session, answers);
+      if (chars > left) continue;
       left -= chars;
-      const calls: RecordedCall[] = [];
-      for (const event of returns.sort((a, b) => a.n - b.n)) {
-        const { name, hash, summary, risk = "read" } = run.calls.get(event.n)!, json = await session.log.get(event);
-        const value: Json | undefined = json === undefined ? undefined : JSON.parse(json);
-        calls.push({ name, hash, summary, effect: risk !== "read" || undefined, value, error: event.error });
-      }
-      if (examples.push({ args, value, calls }) === EXAMPLES) return examples;
+      const calls = await Promise.all(answers.map((answer) => recordedCall(session, run, answer)));
+      examples.push({ args, value, calls });
+      if (examples.length === MOST_EXAMPLES) return examples;
     }
   }
   return examples;
+}
+
+/** Without reading the blobs, which may be large. */
+async function sizeOf({ name, log }: Session, answers: EventOf<"return">[]): Promise<number> {
+  const files = answers.some(({ blob }) => blob) ? await log.store.list(`${sessionFolder(name)}/blobs`) : [];
+  const blobs = new Map(files.map(({ key, bytes }) => [key.split("/").at(-1), bytes]));
+  return answers.reduce((sum, answer) => sum + JSON.stringify(answer).length + (blobs.get(answer.blob) ?? 0), 0);
+}
+
+async function recordedCall(session: Session, run: EvalRecord, answer: EventOf<"return">): Promise<RecordedCall> {
+  const { name, hash, summary, risk = "read" } = run.calls.get(answer.n)!, json = await session.log.get(answer);
+  const value: Json | undefined = json === undefined ? undefined : JSON.parse(json);
+  return { name, hash, summary, effect: risk !== "read" || undefined, value, error: answer.error };
 }
 
 /** The grants behind the calls in these runs that the function's code can have made. */
@@ -62,5 +85,5 @@ export function grantsIn(runs: EvalRecord[], code: string): string[] {
   const calls = runs.flatMap(({ calls }) => [...calls.values()])
     .filter(({ name, risk }) => risk && code.includes(name.split(".")[0]));
   const grants = calls.flatMap(({ access = [] }) => access.map(({ kind, resource }) => `${kind}=${resource}`));
-  return [...new Set(grants)].slice(0, 20);
+  return [...new Set(grants)].slice(0, MOST_GRANTS);
 }

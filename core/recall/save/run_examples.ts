@@ -5,18 +5,18 @@ import { isRecord } from "../../../memory/json.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { type Example, type RecordedCall, type Skill, skillKey } from "../../../memory/skills/skill_file.ts";
 import type { Capability } from "../../capability.ts";
-import { Runtime } from "../../runtime.ts";
+import { type Result, Runtime } from "../../runtime.ts";
 import { fromWire, toWire } from "../../sandbox/wire.ts";
 import { oneLine } from "../../text.ts";
 import { codeOfCall } from "../use/arguments.ts";
 
-export interface Trial {
+interface Trial {
   /** Why it did not pass, starting with the call. */
   failure?: string;
   /** The example with only the host calls that were asked for. */
   example: Example;
   /** The clock, a limit or the host's answers had a part in how it came out. */
-  swayed?: "clock" | "limit" | "host";
+  swayedBy?: "clock" | "limit" | "host";
 }
 
 const LIMITS = { timeoutSeconds: 10, waitSeconds: 3 };
@@ -33,36 +33,29 @@ function contrast(got: string, wanted: string): string {
   return `gave ${from(got)} instead of ${from(wanted)}`;
 }
 
-export class Examiner {
+export class ExampleRunner {
   #offline: Promise<Runtime> | undefined;
+  /** The recorded calls of the running example, by whether it has made them yet. */
   #unasked: RecordedCall[] = [];
   #asked: RecordedCall[] = [];
+  /** The first call that it made and the record lacks. */
   #unrecorded: string | undefined;
 
-  /** `names` are host functions that the examples may call, though this runtime has none of that name. */
-  constructor(private readonly runtime: Runtime, private readonly names: string[]) {}
+  /** The host functions that `examples` call are provided, even those that this runtime lacks. */
+  constructor(private readonly runtime: Runtime, private readonly examples: Example[]) {}
 
   /** With `exact`, it must also have all the effects that it had before. */
   async run({ name, code }: Pick<Skill, "name" | "code">, example: Example, { exact = true } = {}): Promise<Trial> {
     const offline = await (this.#offline ??= this.#open());
     await offline.recall.library.store.write(skillKey({ name, kind: "function" }), code);
-    this.#unasked = [...example.calls], this.#asked = [], this.#unrecorded = undefined;
-    const call = codeOfCall(name, example.args), result = await offline.eval(call);
-    const got = result.ok ? print(result.value) : "", wanted = print(example.value);
-    const skipped = exact && this.#unasked.find(({ effect }) => effect);
-    const fault = this.#unrecorded
-      ? `made a call that the example did not, ${this.#unrecorded}`
-      : !result.ok
-      ? `failed: ${oneLine(result.error.message, 200)}`
-      : got !== wanted
-      ? contrast(got, wanted)
-      : skipped && `left out ${skipped.summary}`;
-    const { clock, status } = offline.session.path.findLast((event) => event.type === "outcome") ?? {};
-    const hosted = example.calls.length > 0 || this.#unrecorded !== undefined;
+    this.#unasked = [...example.calls];
+    this.#asked = [];
+    this.#unrecorded = undefined;
+    const call = codeOfCall(name, example.args), fault = this.#faultOf(await offline.eval(call), example, exact);
     return {
-      failure: fault ? `${oneLine(call, 120)} ${fault}` : undefined,
+      failure: fault && `${oneLine(call, 120)} ${fault}`,
       example: { ...example, calls: example.calls.filter((call) => this.#asked.includes(call)) },
-      swayed: clock?.length ? "clock" : status === "aborted" ? "limit" : hosted ? "host" : undefined,
+      swayedBy: this.#swayedBy(offline, example),
     };
   }
 
@@ -70,9 +63,26 @@ export class Examiner {
     await (await this.#offline)?.close();
   }
 
+  #faultOf(result: Result, example: Example, exact: boolean): string | undefined {
+    if (this.#unrecorded) return `made a call that the example did not, ${this.#unrecorded}`;
+    if (!result.ok) return `failed: ${oneLine(result.error.message, 200)}`;
+    const got = print(result.value), wanted = print(example.value);
+    if (got !== wanted) return contrast(got, wanted);
+    const skipped = this.#unasked.find(({ effect }) => effect);
+    return exact && skipped ? `left out ${skipped.summary}` : undefined;
+  }
+
+  #swayedBy({ session }: Runtime, example: Example): Trial["swayedBy"] {
+    const outcome = session.path.findLast((event) => event.type === "outcome");
+    if (outcome?.clock?.length) return "clock";
+    if (outcome?.status === "aborted") return "limit";
+    return example.calls.length || this.#unrecorded ? "host" : undefined;
+  }
+
   async #open(): Promise<Runtime> {
     const { platform: { isolates }, recall, capabilities, limits: { heapMb } } = this.runtime;
-    const absent = this.names.filter((name) => !capabilities.has(name))
+    const absent = this.examples.flatMap(({ calls }) => calls.map(({ name }) => name))
+      .filter((name) => !capabilities.has(name))
       .map((name) => ({ name, signature: name, doc: "", risk: "read" as const }));
     const recorded = [...capabilities.values(), ...absent].map((capability) => this.#recorded(capability));
     const offline = await Runtime.open(
@@ -102,28 +112,25 @@ export class Examiner {
   }
 }
 
-export const namesCalled = (examples: Example[]): string[] =>
-  examples.flatMap(({ calls }) => calls.map(({ name }) => name));
-
 /** Runs the examples of each skill, and gives for each why those that failed did. */
 export async function testSkills(
   runtime: Runtime,
   skills: Skill[],
   { signal }: { signal?: AbortSignal } = {},
 ): Promise<string[][]> {
-  const examiner = new Examiner(runtime, namesCalled(skills.flatMap(({ examples }) => examples)));
+  const runner = new ExampleRunner(runtime, skills.flatMap(({ examples }) => examples));
   const failures: string[][] = [];
   try {
     for (const skill of skills) {
       failures.push([]);
       for (const example of skill.examples) {
         signal?.throwIfAborted();
-        const { failure } = await examiner.run(skill, example);
+        const { failure } = await runner.run(skill, example);
         if (failure) failures.at(-1)!.push(failure);
       }
     }
     return failures;
   } finally {
-    await examiner.close();
+    await runner.close();
   }
 }

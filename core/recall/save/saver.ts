@@ -1,26 +1,24 @@
-/** Decides which of a session's functions become skills, and counts how skills fare. */
-import { describe } from "../../../memory/skills/doc_and_params.ts";
+/** How a function becomes a skill: it is lifted into a module, shown to have run, checked, and saved as a version. */
 import { LambkinError, messageOf } from "../../../memory/errors.ts";
-import { fingerprint } from "../../../memory/hash.ts";
-import { commandLine, signature } from "../../../memory/skills/signature.ts";
+import { describe } from "../../../memory/skills/doc_and_params.ts";
+import { commandLine, signature, splitHumps } from "../../../memory/skills/signature.ts";
 import { type Skill, tidy } from "../../../memory/skills/skill_file.ts";
-import type { Use } from "../../../memory/skills/usage.ts";
 import type { Event, EventOf } from "../../events.ts";
 import type { Runtime } from "../../runtime.ts";
 import { type EvalRecord, recordsOf } from "../../sandbox/records.ts";
-import { isBlameless } from "../use/count_uses.ts";
 import { builtInsOf } from "../code/built_ins.ts";
-import { examplesIn, grantsIn, traceOf, worked } from "./proof_it_ran.ts";
-import { type Extract, extract, isChanged } from "./to_module.ts";
-import { weighEdit } from "./hand_edits.ts";
+import { isChanged } from "../code/mutations.ts";
+import { SessionCode } from "../code/session_code.ts";
 import { holdsSecret } from "../spot_secrets.ts";
-import { type Placed, Trail } from "../code/session_code.ts";
-
-const EXHAUSTED = /^(timeout|out_of_memory)$/;
+import { countUses } from "../use/count_uses.ts";
+import { checkHandEdit } from "./hand_edits.ts";
+import { examplesIn, grantsIn, runsThatWorked } from "./proof_it_ran.ts";
+import { type Module, toModule } from "./to_module.ts";
 
 const refusal = (message: string) => new LambkinError("not_saved", message);
+const unproven = () => refusal("No call to its current definition has returned yet. Call it first.");
 
-export class Keeper {
+export class Saver {
   /** What `skills.save` asked for before the eval had ended: each name, with the doc that was given. */
   readonly #asked = new Map<string, string | undefined>();
   readonly #builtIns: Set<string>;
@@ -29,19 +27,22 @@ export class Keeper {
     this.#builtIns = builtInsOf(runtime);
   }
 
+  get waiting(): boolean {
+    return this.#asked.size > 0;
+  }
+
   /** `skills.save`. The running eval's traces come with its outcome, so a call made in it is judged by `keep`. */
   async save(name: string, doc: string | undefined): Promise<string> {
-    const { path } = this.runtime.session;
     const ended = { type: "outcome", status: "ok", digest: "running" } as EventOf<"outcome">;
-    const trail = new Trail([...path, ended]).catchUp(), running = trail.runs.length - 1;
+    const sessionCode = new SessionCode([...this.runtime.session.path, ended]).catchUp();
     try {
-      const definition = await trail.definition(name);
-      if (!definition && trail.loaded.has(name)) return `${name} is a skill already.`;
-      const lifted = await this.#lift(trail, name, doc), runs = await this.#proof(trail, name, lifted);
-      await this.#check(trail, lifted);
-      if (runs.length) return await this.#adopt(name, lifted, runs) ?? `${name} is saved already.`;
-      const uses = (await trail.outline(running))?.uses ?? [];
-      if (!uses.some((use) => use.name === name && use.how !== "saved")) throw unproven();
+      if (!await sessionCode.definition(name) && sessionCode.loaded.has(name)) return `${name} is a skill already.`;
+      const module = await this.#lift(sessionCode, name, doc);
+      await this.#check(sessionCode, module);
+      const runs = await runsThatWorked(sessionCode, module);
+      if (runs.length) return await this.#store(name, module, runs) ?? `${name} is saved already.`;
+      const running = await sessionCode.outline(sessionCode.runs.length - 1);
+      if (!running?.sites.some((site) => site.name === name && site.how !== "saved")) throw unproven();
       this.#asked.set(name, doc);
       return `${name} will be saved when this turn or eval ends, if a call to it has returned.`;
     } catch (error) {
@@ -50,80 +51,62 @@ export class Keeper {
     }
   }
 
-  get waiting(): boolean {
-    return this.#asked.size > 0;
-  }
-
-  /** Saves the functions that first worked in these events, and counts the uses of skills. */
-  async keep(trail: Trail, events: Event[]): Promise<void> {
-    const records = recordsOf(events), asked = new Map(this.#asked), uses: Use[] = [];
-    const { library } = this.runtime.recall;
+  /** Saves the functions that first worked in these events, and counts the uses of those that were skills already. */
+  async keep(sessionCode: SessionCode, events: Event[]): Promise<void> {
+    const records = recordsOf(events), traced = records.flatMap(({ eval: { trace = [] } }) => trace);
+    const asked = new Map(this.#asked), used = new Map<string, string | undefined>();
     this.#asked.clear();
-    for (const name of new Set([...asked.keys(), ...records.flatMap(({ eval: { trace = [] } }) => trace)])) {
+    for (const name of new Set([...asked.keys(), ...traced])) {
       try {
-        const definition = await trail.definition(name);
-        let code = definition ? undefined : trail.loaded.get(name) ?? loadedIn(records, name);
-        if (asked.has(name) || definition?.doc && definition.kind === "function") {
-          const lifted = await this.#lift(trail, name, asked.get(name));
-          const [first] = await this.#proof(trail, name, lifted, 1);
-          // A definition is offered once, so that it cannot come back over a hand edit, a revert or a removal.
-          if (asked.has(name) || first?.eval.id >= events[0].id) {
-            await this.#check(trail, lifted);
-            if (!first) throw unproven();
-            await this.#adopt(name, lifted, await this.#proof(trail, name, lifted));
-          } else if (first) code = tidy(lifted.code);
-        }
-        const skill = code && await library.read(name, "function").catch(() => undefined);
-        if (skill && skill.code === code) { for (const record of records) uses.push(...await useIn(record, skill)); }
+        const definition = await sessionCode.definition(name);
+        if (!definition) used.set(name, sessionCode.loaded.get(name) ?? loadedIn(records, name));
+        if (!asked.has(name) && !(definition?.doc && definition.kind === "function")) continue;
+
+        const module = await this.#lift(sessionCode, name, asked.get(name));
+        const [first] = await runsThatWorked(sessionCode, module, 1);
+        // A definition is offered once, so that it cannot come back over a hand edit, a revert or a removal.
+        if (asked.has(name) || first?.eval.id >= events[0].id) {
+          await this.#check(sessionCode, module);
+          if (!first) throw unproven();
+          await this.#store(name, module, await runsThatWorked(sessionCode, module));
+        } else if (first) used.set(name, tidy(module.code));
       } catch (error) {
         this.runtime.session.add({ type: "notice", to: "both", text: `${name} was not saved. ${messageOf(error)}` });
       }
     }
-    // Counts are not worth failing a call for, as in a home that is read-only.
-    if (uses.length) await library.count(uses).catch(() => {});
+    await countUses(this.runtime.recall.library, records, used);
   }
 
-  async #lift(trail: Trail, name: string, doc: string | undefined): Promise<Extract> {
-    const definition = await trail.definition(name);
+  async #lift(sessionCode: SessionCode, name: string, givenDoc: string | undefined): Promise<Module> {
+    const definition = await sessionCode.definition(name);
     if (definition?.kind !== "function") throw refusal("Only a function declared at the top level can be a skill.");
-    const words = doc?.replaceAll("*/", "* /") ?? name.replace(/\p{Ll}(?=\p{Lu})/gu, "$& ").toLowerCase();
-    const main: Placed = { ...definition, doc: doc || !definition.doc ? `/** ${words} */` : definition.doc };
-    return await extract(main, { trail, library: this.runtime.recall.library, builtIns: this.#builtIns });
+    const comment = (words: string) => `/** ${words.replaceAll("*/", "* /")} */`;
+    const doc = givenDoc ? comment(givenDoc) : definition.doc ?? comment(splitHumps(name, " ").toLowerCase());
+    const { library } = this.runtime.recall;
+    return await toModule({ ...definition, doc }, { sessionCode, library, builtIns: this.#builtIns });
   }
 
-  /** The first runs in which the function, as it is now, worked. */
-  async #proof(trail: Trail, name: string, { since, parts: [main] }: Extract, most = 20): Promise<EvalRecord[]> {
-    const runs: EvalRecord[] = [], traced = trail.runs[main.run].eval.trace?.includes(name);
-    const candidates = traced ? trail.seen.get(name) ?? [] : trail.runs.keys();
-    for (const run of candidates) {
-      const finished = trail.runs[run].outcome?.id !== undefined;
-      if (run >= since && finished && await worked(trail, run, name) && runs.push(trail.runs[run]) === most) break;
-    }
-    return runs;
-  }
-
-  async #check(trail: Trail, { code, parts, obstacles }: Extract): Promise<void> {
-    const [{ name }] = parts, all = new Set(obstacles);
-    if (this.#builtIns.has(name)) throw refusal("That is a built-in's name. Choose another.");
+  async #check(sessionCode: SessionCode, { code, parts, obstacles }: Module): Promise<void> {
+    if (this.#builtIns.has(parts[0].name)) throw refusal("That is a built-in's name. Choose another.");
+    const steps = new Set(obstacles);
     for (const part of parts) {
-      if (!await isChanged(trail, part)) continue;
-      all.add(
-        part.kind === "literal" ? `make \`${part.name}\` a parameter` : `declare \`${part.name}\` again, unchanged`,
-      );
+      if (!await isChanged(sessionCode, part)) continue;
+      const { kind, name } = part;
+      steps.add(kind === "literal" ? `make \`${name}\` a parameter` : `declare \`${name}\` again, unchanged`);
     }
-    if (all.size) {
-      throw refusal(`A skill must work without its session: ${[...all].join(", ")}; then call it again.`);
+    if (steps.size) {
+      throw refusal(`A skill must work without its session: ${[...steps].join(", ")}; then call it again.`);
     }
     if (holdsSecret(this.runtime, code)) throw refusal('Its code holds a key. Use secret("NAME") or a parameter.');
   }
 
-  /** Tells the user, and gives the same words. */
-  async #adopt(name: string, { code }: Extract, runs: EvalRecord[]): Promise<string | undefined> {
-    const { runtime } = this, { adopt } = await import("./new_version.ts");
+  /** Tells the user, and gives the same words; or undefined, if the library has this very code. */
+  async #store(name: string, { code }: Module, runs: EvalRecord[]): Promise<string | undefined> {
+    const { runtime } = this, { saveVersion } = await import("./new_version.ts");
     const examples = (await examplesIn(runtime.session, runs, name))
       .filter((example) => !holdsSecret(runtime, JSON.stringify(example)));
     const skill: Skill = { name, kind: "function", code: tidy(code), grants: grantsIn(runs, code), examples };
-    const remark = await weighEdit(runtime, skill), version = await adopt(runtime, skill);
+    const remark = await checkHandEdit(runtime, skill), version = await saveVersion(runtime, skill);
     runtime.recall.learned = true;
     if (!version) return undefined;
     const { params } = describe(skill);
@@ -133,16 +116,7 @@ export class Keeper {
   }
 }
 
-const unproven = () => refusal("No call to its current definition has returned yet. Call it first.");
-
+/** The source that a name was loaded from, even by an eval that was rolled back. */
 function loadedIn(records: EvalRecord[], name: string): string | undefined {
   return records.flatMap(({ eval: { skills = [] } }) => skills).findLast((skill) => skill.name === name)?.source;
-}
-
-async function useIn(record: EvalRecord, skill: Skill): Promise<Use[]> {
-  const { name } = skill, hash = fingerprint(skill.code);
-  const trace = traceOf(record, name), { code = "", status } = record.outcome ?? {};
-  if (trace?.returned || trace?.passed && !trace.threw && status === "ok") return [{ name, hash, failed: false }];
-  const failed = trace?.threw || EXHAUSTED.test(code) && record.eval.trace?.join() === name;
-  return failed && !await isBlameless(record, skill) ? [{ name, hash, failed: true }] : [];
 }

@@ -1,3 +1,4 @@
+/** The arguments of a skill that is called without a model: read from words, and written as code. */
 import { parseJson } from "../../../memory/json.ts";
 import { LambkinError, messageOf } from "../../../memory/errors.ts";
 

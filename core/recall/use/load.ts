@@ -3,7 +3,7 @@ import { failureOf } from "../../../memory/errors.ts";
 import type { Library } from "../../../memory/skills/library.ts";
 import type { EvalEntry } from "../../events.ts";
 import { KEYWORDS } from "../code/built_ins.ts";
-import type { Trail } from "../code/session_code.ts";
+import type { SessionCode } from "../code/session_code.ts";
 
 type Module = NonNullable<EvalEntry["skills"]>[number];
 
@@ -19,33 +19,38 @@ export class Loader {
   constructor(private readonly library: Library, private readonly builtIns: Set<string>) {}
 
   /** `follow` is called only if the code has a word that might be a variable. */
-  async prepare(code: string, follow: () => Trail): Promise<Pick<EvalEntry, "skills" | "trace">> {
+  async prepare(code: string, follow: () => SessionCode): Promise<Pick<EvalEntry, "skills" | "trace">> {
     const words = [...new Set(code.match(WORD))].filter((word) => !KEYWORDS.has(word) && !this.builtIns.has(word));
     const defining = code.includes("/**") || code.includes("skills.save");
     if (!words.length && !defining) return {};
-    const trail = follow(), found = await this.#read(words);
-    const trace = new Set(words.filter((word) => trail.traced.has(word))), skills: Module[] = [];
+    const sessionCode = follow(), found = await this.#read(words);
+    const trace = new Set(words.filter((word) => sessionCode.traced.has(word)));
+    let skills: Module[] = [];
     if (found.length || defining) {
-      const [{ outlineOf }, { callableNames }] = await Promise.all([
-        import("../code/snippet.ts"),
-        import("../code/free_names.ts"),
-      ]);
+      const { outlineOf } = await import("../code/snippet_outline.ts");
+      const { callableNames } = await import("../code/free_names.ts");
       const outline = await outlineOf(code);
       if (!outline) return {};
       for (const { name, kind, doc } of outline.definitions) if (doc && kind === "function") trace.add(name);
-      for (const { name, how } of outline.uses) if (how === "saved" && words.includes(name)) trace.add(name);
-      const named = callableNames(outline.program), met = new Set<string>();
-      const load = async (module: Module) => {
-        // The session's own definition would win anyway.
-        if (met.has(module.name) || await trail.definition(module.name)) return;
-        met.add(module.name);
-        // One that was written by hand may call others by their names.
-        for (const other of await this.#read(await this.#namedIn(module.source))) await load(other);
-        if (trail.loaded.get(module.name) !== module.source) skills.push(module);
-      };
-      for (const module of found.filter(({ name }) => named.has(name))) trace.add(module.name), await load(module);
+      for (const { name, how } of outline.sites) if (how === "saved" && words.includes(name)) trace.add(name);
+      const callable = callableNames(outline.program), named = found.filter(({ name }) => callable.has(name));
+      for (const { name } of named) trace.add(name);
+      skills = await this.#toLoad(named, sessionCode);
     }
     return { skills: skills.length ? skills : undefined, trace: trace.size ? [...trace] : undefined };
+  }
+
+  /** Those that the heap lacks, each after the skills that it names, as one that was written by hand may. */
+  async #toLoad(modules: Module[], sessionCode: SessionCode, met = new Set<string>()): Promise<Module[]> {
+    const lacking: Module[] = [];
+    for (const { name, source } of modules) {
+      // The session's own definition would win anyway.
+      if (met.has(name) || await sessionCode.definition(name)) continue;
+      met.add(name);
+      lacking.push(...await this.#toLoad(await this.#read(await this.#namedIn(source)), sessionCode, met));
+      if (sessionCode.loaded.get(name) !== source) lacking.push({ name, source });
+    }
+    return lacking;
   }
 
   /** Files are read anew each time, so that a hand edit or another process's skill takes effect at once. */
@@ -67,15 +72,14 @@ export class Loader {
 
   async #namedIn(source: string): Promise<string[]> {
     if (this.#named.has(source)) return this.#named.get(source)!;
-    const [{ parseModule }, { callableNames }] = await Promise.all([
-      import("../../../memory/skills/doc_and_params.ts"),
-      import("../code/free_names.ts"),
-    ]);
-    // A module that does not parse says so when it is called.
-    const names = await Promise.try(() => [...callableNames(parseModule(source).program).difference(this.builtIns)])
-      .catch(
-        () => [],
-      );
+    const { parseModule } = await import("../../../memory/skills/doc_and_params.ts");
+    const { callableNames } = await import("../code/free_names.ts");
+    let names: string[] = [];
+    try {
+      names = [...callableNames(parseModule(source).program).difference(this.builtIns)];
+    } catch {
+      // A module that does not parse says so when it is called.
+    }
     this.#named.set(source, names);
     return names;
   }

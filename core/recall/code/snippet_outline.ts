@@ -1,8 +1,8 @@
-/** A snippet as the keeping of skills reads it: what it defines at its top level, and how. */
+/** What a snippet defines at its top level, and which global functions it calls. */
 import type { AnyNode, Program } from "acorn";
 import { docBefore } from "../../../memory/skills/doc_and_params.ts";
 import { boundNames, parseSnippet, unexported } from "../../sandbox/parse.ts";
-import { type Use, usesIn } from "./free_names.ts";
+import { type CallSite, callSitesIn } from "./call_sites.ts";
 
 export interface Definition {
   name: string;
@@ -21,10 +21,12 @@ export interface Definition {
 export interface Outline {
   program: Program;
   definitions: Definition[];
-  uses: Use[];
+  sites: CallSite[];
 }
 
 const LITERAL_CHARS = 1000;
+/** The position of a function declaration, which takes effect before all else. */
+const HOISTED = -1;
 
 /** Whether an expression is written out in full, so that it gives the same wherever it stands. */
 function isLiteral(node: AnyNode | null): boolean {
@@ -70,6 +72,7 @@ export async function outlineOf(code: string): Promise<Outline | undefined> {
   if (!snippet) return undefined;
   const { source, program, comments } = snippet, definitions: Definition[] = [];
   const textOf = ({ start, end }: { start: number; end: number }) => source.slice(start, end);
+  // Until something has run that might throw.
   let certain = true;
   for (const statement of program.body) {
     const node = unexported(statement), comment = docBefore(source, comments, statement.start);
@@ -77,15 +80,8 @@ export async function outlineOf(code: string): Promise<Outline | undefined> {
     const define = (name: string, text: string, value?: AnyNode) => {
       const kind = kindOf(value, source), hoisted = node.type === "FunctionDeclaration";
       certain &&= kind !== "data";
-      definitions.push({
-        name,
-        kind,
-        text,
-        doc,
-        value,
-        position: hoisted ? -1 : (value ?? node).start,
-        certain: certain || hoisted,
-      });
+      const position = hoisted ? HOISTED : (value ?? node).start;
+      definitions.push({ name, kind, text, doc, value, position, certain: certain || hoisted });
       doc = undefined;
     };
     if (node.type === "FunctionDeclaration" || node.type === "ClassDeclaration") {
@@ -94,11 +90,11 @@ export async function outlineOf(code: string): Promise<Outline | undefined> {
     else if (node.type === "VariableDeclaration") {
       // A skill's source, copied from `help`, starts by taking built-ins from `host` under their own names.
       for (const part of node.declarations.filter((part) => !/^\{[\w\s,]*\}\s*=\s*host$/.test(textOf(part)))) {
-        const value = part.id.type === "Identifier" && part.init || undefined;
+        const value = part.id.type === "Identifier" ? part.init ?? undefined : undefined;
         for (const name of boundNames(part.id)) define(name, `const ${textOf(part)};`, value);
       }
     } else if (node.type !== "EmptyStatement") certain = false;
   }
   definitions.sort((a, b) => a.position - b.position);
-  return { program, definitions, uses: program.body.flatMap(usesIn) };
+  return { program, definitions, sites: program.body.flatMap(callSitesIn) };
 }
