@@ -55,7 +55,9 @@ export function readBlocks(reply: string): { text: string; calls: ToolCall[] } {
 export function holdBlocks(onProgress?: (progress: Progress) => void) {
   let shown = 0;
   let held = "";
-  const show = (text: string) => text && onProgress?.({ type: "delta", part: "text", text });
+  function show(text: string): void {
+    if (text) onProgress?.({ type: "delta", part: "text", text });
+  }
   return {
     onProgress(progress: Progress): void {
       if (progress.type !== "delta" || progress.part !== "text") return onProgress?.(progress);
@@ -65,6 +67,6 @@ export function holdBlocks(onProgress?: (progress: Progress) => void) {
       shown += safe;
       held = held.slice(safe);
     },
-    release: (text: string) => void show(text.slice(shown)),
+    release: (text: string) => show(text.slice(shown)),
   };
 }

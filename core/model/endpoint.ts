@@ -44,16 +44,22 @@ export function resolveEndpoint(settings: ModelSettings, env: Env, first?: Endpo
   }
   const model = (named ? name.slice(named.id.length + 1).trim() : name) || provider?.defaultModel;
 
+  const ownVariables = (given ? owner : named)?.keyVariables ?? [];
   const variables = [
     ...(!first || first.url.origin === url.origin ? ["LAMBKIN_API_KEY"] : []),
-    ...((given ? owner : named)?.keyVariables ?? []),
+    ...ownVariables,
   ];
   const key = [settings.apiKey, ...variables.map(env)].map(cleanKey).find(Boolean);
   const keyVariable = key
     ? variables.find((variable) => cleanKey(env(variable)) === key)
-    : (given ? owner : named)?.keyVariables[0] ?? variables[0];
+    : ownVariables[0] ?? variables[0];
   const shown = named ? [named.id, model].filter(Boolean).join(":") : model ?? url.host;
   return { name: shown, model, url, provider, key, keyVariable, toolMode, contextTokens, idleTimeoutMs };
+}
+
+/** The endpoint's provider, unless a base URL has replaced its address. */
+export function hostProvider({ provider, url }: Endpoint): Provider | undefined {
+  return provider?.baseUrl.startsWith(`${url.origin}/`) ? provider : undefined;
 }
 
 function providerNamed(name: string): Provider | undefined {

@@ -14,6 +14,9 @@ for (const [first, , ...followers] of COMMON_PAIRS.trim().split(/\s+/)) {
 
 type Kind = "lower" | "upper" | "digit" | "space" | "tab" | "newline" | "mark" | "other";
 
+/** What the first, second and further characters of a run cost. The last price holds for the rest. */
+const RUN_PRICES = { mark: [0.85, 0.4, 0.4, 0.8], newline: [1, 0.15], space: [0, 1, 0.05], tab: [1, 1, 0.1] };
+
 /** An estimate of the tokens in a text, meant to stay just above the counts of both o200k and cl100k. */
 export function estimateTokens(text: string): number {
   let tokens = 0;
@@ -35,12 +38,11 @@ export function estimateTokens(text: string): number {
         if (run > 1 && "aikou".includes(text[i]) && kindOf(text.charCodeAt(i + 1)) !== "lower") tokens += 0.6;
       }
     } else if (kind === "digit") tokens += (run % 3 === 0 ? 1 : 0) + (afterBlank ? 1 : 0);
+    else if (kind === "other") tokens += priceOfOther(code) + (afterBlank ? 0.5 : 0);
     else if (kind === "mark" && lastKind === "digit") tokens += 1.05;
-    else if (kind === "mark") tokens += run === 0 ? 0.85 : code === last ? 0.15 : run < 3 ? 0.4 : 0.8;
-    else if (kind === "newline") tokens += run === 0 ? (lastKind === "mark" ? 0.4 : 1) : 0.15;
-    else if (kind === "space") tokens += run === 1 ? 1 : run > 1 ? 0.05 : 0;
-    else if (kind === "tab") tokens += run < 2 ? 1 : 0.1;
-    else tokens += priceOfOther(code) + (afterBlank ? 0.5 : 0);
+    else if (kind === "mark" && code === last) tokens += 0.15;
+    else if (kind === "newline" && lastKind === "mark") tokens += 0.4;
+    else tokens += RUN_PRICES[kind][run] ?? RUN_PRICES[kind].at(-1);
     last = code;
     lastKind = kind;
   }

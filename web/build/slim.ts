@@ -2,42 +2,42 @@
 import type { Plugin } from "vite";
 import { PARTS } from "../../core/guest/parts.ts";
 
-const UNUSED = new RegExp(
-  "/openai/(resources/|auth/|core/pagination|internal/(qs/stringify|to-file)|lib/(ChatCompletion|parser|responses/ResponseStream))",
-);
-const USED = /\/(index|chat\/chat|chat\/completions\/completions|resources\/responses\/responses)\.mjs$/;
+/** Rewrites the modules whose path matches. The build fails if it changes none, as when a dependency has moved them. */
+export function rewrite(path: RegExp, change: (code: string) => string): Plugin {
+  let changed = false;
+  return {
+    name: `slim ${path}`,
+    enforce: "pre",
+    transform(code, id) {
+      const slimmed = path.test(id) ? change(code) : code;
+      if (slimmed === code) return null;
+      changed = true;
+      return slimmed;
+    },
+    buildEnd(error) {
+      if (!error && !changed) this.error(`Nothing to leave out matches ${path} any more. Correct web/build/slim.ts.`);
+    },
+  };
+}
 
-/**
- * The OpenAI client makes an object for each of its APIs, so no bundler can drop them, and they are most of its size.
- * Lambkin calls `chat.completions.create`, `responses.create` and `get`. This empties what those never use.
- */
-const SLIM_SDK: Plugin = {
-  name: "slim-sdk",
-  transform(code, id) {
-    // Its functions check every request; its class, which ends the file, serves only a sign-in by certificate.
-    if (id.endsWith("/x509-workload-identity-auth.mjs")) return code.replace(/^(export class \w+)[^]*/m, "$1 {}");
-    if (!UNUSED.test(id) || USED.test(id)) return null;
-    // A function becomes a class too, which throws if it is called after all.
-    const names = [...code.matchAll(/^export (?:class|function|async function) (\w+)/gm)].map(([, name]) => name);
-    return names.length ? names.map((name) => `export class ${name} {}`).join("\n") : null;
-  },
-};
+/** Leaves an empty class for each class or function that a module exports. Calling one as a function throws. */
+function emptied(code: string): string {
+  const names = [...code.matchAll(/^export (?:class|function|async function) (\w+)/gm)].map(([, name]) => name);
+  return names.length ? names.map((name) => `export class ${name} {}`).join("\n") : code;
+}
 
-/** Vite adds its preloading helper even when nothing is preloaded, and that would be an eighth of the first download. */
-const NO_PRELOADING: Plugin = {
-  name: "no-preloading",
-  enforce: "pre",
-  load: (id) => id.includes("vite/preload-helper") ? "export const __vitePreload = (load) => load();" : null,
-};
-
-/** Outside the worker, only the names that the guest's parts provide are read. */
-const PART_NAMES: Plugin = {
-  name: "part-names",
-  enforce: "pre",
-  load: (id) =>
-    id.endsWith("/core/guest/parts.ts")
-      ? `export const PARTS = ${JSON.stringify(PARTS.map(({ provides }) => ({ provides })))};`
-      : null,
-};
-
-export const SLIMMING: Plugin[] = [SLIM_SDK, NO_PRELOADING, PART_NAMES];
+export const SLIMMING: Plugin[] = [
+  // The OpenAI client makes an object for each of its APIs, so no bundler can drop them, and they are most of its size.
+  // Lambkin calls only the client's own `post` and `get`, with a key, JSON and no query.
+  ...["resources/", "auth/", "core/pagination", "internal/qs/stringify", "internal/to-file"]
+    .map((part) => rewrite(new RegExp(`/openai/${part}`), emptied)),
+  // Its functions check every request; its class, which ends the file, serves only a sign-in by certificate.
+  rewrite(/\/x509-workload-identity-auth\.mjs$/, (code) => code.replace(/^(export class \w+)[^]*/m, "$1 {}")),
+  // Vite adds this even when nothing is preloaded, and it would be an eighth of the first download.
+  rewrite(/vite\/preload-helper/, () => "export const __vitePreload = (load) => load();"),
+  // Outside the worker, only the names that the guest's parts provide are read.
+  rewrite(
+    /\/core\/guest\/parts\.ts$/,
+    () => `export const PARTS = ${JSON.stringify(PARTS.map(({ provides }) => ({ provides })))};`,
+  ),
+];

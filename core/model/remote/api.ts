@@ -1,4 +1,3 @@
-import type { OpenAI } from "openai/client";
 import type { Json } from "../../../memory/json.ts";
 import type { Draft } from "./reply_draft.ts";
 import type { Message } from "../model.ts";
@@ -6,7 +5,10 @@ import type { Quirk } from "./server_quirks.ts";
 
 /** A wire format: Chat Completions or Responses. */
 export interface Api {
-  create(sdk: OpenAI, question: Question): Promise<AsyncIterable<unknown>>;
+  /** Below the base URL. */
+  path: string;
+  /** The body of a request for a streamed reply. */
+  request(question: Question): object;
   /** Gives the function that adds each event of one reply to its draft. */
   reader(draft: Draft): (event: object) => void;
 }

@@ -1,4 +1,4 @@
-import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
+/** The Chat Completions API, and the reading of its replies. */
 import { isRecord, type Json, parseJson } from "../../../memory/json.ts";
 import type { Api } from "./api.ts";
 import { chatRequest } from "./chat_request.ts";
@@ -46,10 +46,7 @@ const ENDINGS: Record<string, Draft["ending"]> = {
   insufficient_system_resource: "failed",
 };
 
-export const chat: Api = {
-  create: (sdk, question) => sdk.chat.completions.create(chatRequest(question) as ChatCompletionCreateParamsStreaming),
-  reader,
-};
+export const chat: Api = { path: "/chat/completions", request: chatRequest, reader };
 
 function reader(draft: Draft): (chunk: Chunk) => void {
   const reasoning: { reasoning_content?: string; reasoning_details?: Detail[] } = {};
@@ -115,7 +112,10 @@ function mergeDetail(details: Detail[], fragment: Detail): void {
   const detail = details.findLast(({ type, index }) =>
     type === fragment.type && index === fragment.index && type !== "reasoning.encrypted"
   );
-  if (!detail) return void details.push({ ...fragment });
+  if (!detail) {
+    details.push({ ...fragment });
+    return;
+  }
   for (const [key, value] of Object.entries(fragment)) {
     if (key === "text" || key === "summary") detail[key] = `${detail[key] ?? ""}${value ?? ""}`;
     else detail[key] ||= value;

@@ -12,7 +12,8 @@ const NO_SIGNATURE = { google: { thought_signature: "skip_thought_signature_vali
 export function chatRequest({ model, messages, tool, schema, quirks }: Question): object {
   // Claude caches only up to a mark. Other models cache any repeated prefix, which a moving mark would disturb.
   const marks = tool && /claude|^~?anthropic\//i.test(model ?? "") && !quirks.has("noCachePoints");
-  const limit = quirks.has("maxCompletionTokens") ? "max_completion_tokens" : quirks.has("maxTokens") && "max_tokens";
+  const limit = quirks.has("maxCompletionTokens") ? "max_completion_tokens" : "max_tokens";
+  const needsLimit = quirks.has("maxCompletionTokens") || quirks.has("maxTokens");
   return {
     model,
     messages: messages.flatMap((message, index) => {
@@ -25,7 +26,7 @@ export function chatRequest({ model, messages, tool, schema, quirks }: Question)
     }),
     stream: true,
     ...(!quirks.has("noStreamOptions") && { stream_options: { include_usage: true } }),
-    ...(limit && { [limit]: MAX_OUTPUT_TOKENS }),
+    ...(needsLimit && { [limit]: MAX_OUTPUT_TOKENS }),
     ...(tool && { tools: [{ type: "function", function: EVAL_TOOL }] }),
     ...(schema !== undefined && { response_format: { type: "json_schema", json_schema: { name: "reply", schema } } }),
   };

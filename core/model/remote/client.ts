@@ -10,14 +10,20 @@ import { knownQuirks, type Quirk, quirkBehind } from "./server_quirks.ts";
 import { responses } from "./responses_api.ts";
 import { withRetries } from "./retry.ts";
 import { callAsText, cutPromptWarning, NOT_A_CALL, windowIn } from "./silent_faults.ts";
-import { type SdkCall, send } from "./send.ts";
+import { DONE } from "./mend_stream.ts";
+import { send } from "./send.ts";
 import { addUsage } from "../usage.ts";
 
+/** How often a model that writes its call as text is asked again. */
+const CORRECTIONS = 2;
 const IDLE_MS = 120_000;
 /** A server on the user's machine may first have to load the model, and read the prompt on a CPU. */
 const LOCAL_START_MS = 600_000;
 /** After the reply's end only the usage is still to come. */
 const USAGE_WAIT_MS = 3000;
+
+/** How a request is put, given what its server has refused so far. */
+type Form = Pick<Question, "schema" | "quirks">;
 
 /** One model on an OpenAI-compatible server. It remembers what it learns about that server. */
 export class Client implements Model {
@@ -52,7 +58,7 @@ export class Client implements Model {
       // A call amid words that comes a second time is a quotation.
       if (!slip || (slip === "amid" && slips > 0)) return { ...reply, ...(spent && { usage: spent }) };
       const problem = `${this.name} wrote its tool call as text.`;
-      if (slips === 2) throw new LambkinError("no_tool_calls", `${problem} Set the tool mode to "blocks".`);
+      if (slips === CORRECTIONS) throw new LambkinError("no_tool_calls", `${problem} Set the tool mode to "blocks".`);
       options.onProgress?.({ type: "retry", text: `${problem} Asking again.` });
       messages = [...messages, { role: "assistant", text: reply.text, calls: [] }, { role: "user", text: NOT_A_CALL }];
     }
@@ -61,35 +67,37 @@ export class Client implements Model {
   /** Asks again at once for as long as each refusal teaches something. */
   async #askAdapting(messages: Message[], options: AskOptions): Promise<Reply> {
     // Copies, as other requests may learn the same thing while this one is under way.
-    const endpoint = this.#endpoint;
-    const quirks = new Set(this.#quirks);
-    const schemaKey = JSON.stringify(options.schema);
-    const schema = this.#refusedSchemas.has(schemaKey) ? undefined : options.schema;
+    const endpoint = this.#endpoint, quirks = new Set(this.#quirks);
+    const schema = this.#refusedSchemas.has(JSON.stringify(options.schema)) ? undefined : options.schema;
     try {
       if (!endpoint.model && !this.#listed) await this.#chooseModel(options.signal);
       return await this.#askOnce(messages, { schema, quirks }, options);
     } catch (error) {
-      if (!(error instanceof RequestError)) throw error;
-      const { code, said } = error;
-      if (code === "context_overflow") {
-        this.#endpoint = { ...this.#endpoint, contextTokens: windowIn(said) ?? this.contextTokens };
-      }
-      // llama.cpp reports its chat template's complaints as its own failure.
-      const refused = code === "model_refused" || code === "unknown_model" || /roles must alternate/i.test(said);
-      const quirk = refused && quirkBehind(said, quirks);
-      if (quirk) this.#quirks.add(quirk);
-      else if (schema !== undefined && (code === "model_refused" || /response_format|schema|grammar/i.test(said))) {
-        this.#refusedSchemas.add(schemaKey);
-      } else if (code === "bad_endpoint" && endpoint.url.pathname === "/") {
-        this.#endpoint = { ...this.#endpoint, url: new URL(`/v1${endpoint.url.search}`, endpoint.url) };
-        this.#listed = false;
-      } else throw error;
+      if (!(error instanceof RequestError) || !this.#learnFrom(error, endpoint, { schema, quirks })) throw error;
       if (error.midStream) options.onProgress?.({ type: "retry", text: `Adjusting the request for ${this.name}.` });
       return await this.#askAdapting(messages, options);
     }
   }
 
-  async #askOnce(history: Message[], form: Pick<Question, "schema" | "quirks">, options: AskOptions): Promise<Reply> {
+  /** Takes what it can from a failure. True if the next request will differ from this one. */
+  #learnFrom({ code, said }: RequestError, { url }: Endpoint, { schema, quirks }: Form): boolean {
+    if (code === "context_overflow") {
+      this.#endpoint = { ...this.#endpoint, contextTokens: windowIn(said) ?? this.contextTokens };
+    }
+    // llama.cpp reports its chat template's complaints as its own failure.
+    const refused = code === "model_refused" || code === "unknown_model" || /roles must alternate/i.test(said);
+    const quirk = refused && quirkBehind(said, quirks);
+    if (quirk) this.#quirks.add(quirk);
+    else if (schema !== undefined && (code === "model_refused" || /response_format|schema|grammar/i.test(said))) {
+      this.#refusedSchemas.add(JSON.stringify(schema));
+    } else if (code === "bad_endpoint" && url.pathname === "/") {
+      this.#endpoint = { ...this.#endpoint, url: new URL(`/v1${url.search}`, url) };
+      this.#listed = false;
+    } else return false;
+    return true;
+  }
+
+  async #askOnce(history: Message[], form: Form, options: AskOptions): Promise<Reply> {
     const { model, url, toolMode } = this.#endpoint;
     const home = `${url.origin}${url.pathname} ${model ?? ""}`;
     const blocks = toolMode === "blocks";
@@ -125,13 +133,18 @@ export class Client implements Model {
     const read = api.reader(draft);
     const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(endpoint.url.hostname);
     let started = false;
-    const patienceMs = () =>
-      draft.ending ? USAGE_WAIT_MS : endpoint.idleTimeoutMs ?? (isLocal && !started ? LOCAL_START_MS : IDLE_MS);
-    const onRequest = (request: SentRequest) => void (this.lastRequest = request);
+    function patienceMs(): number {
+      if (draft.ending) return USAGE_WAIT_MS;
+      return endpoint.idleTimeoutMs ?? (isLocal && !started ? LOCAL_START_MS : IDLE_MS);
+    }
+    const onRequest = (sent: SentRequest) => {
+      this.lastRequest = sent;
+    };
+    const request = { path: api.path, body: api.request(question) };
     try {
-      for await (const event of send(endpoint, (sdk) => api.create(sdk, question), { signal, patienceMs, onRequest })) {
+      for await (const event of send(endpoint, request, { signal, patienceMs, onRequest })) {
         started = true;
-        if (event === "done") draft.ending ??= "whole";
+        if (event === DONE) draft.ending ??= "whole";
         else read(event);
       }
     } catch (error) {
@@ -147,9 +160,8 @@ export class Client implements Model {
   /** Takes the first model that the server lists. One that lists none is asked without a name. */
   async #chooseModel(signal: AbortSignal): Promise<void> {
     const { provider, idleTimeoutMs = IDLE_MS } = this.#endpoint;
-    const listModels: SdkCall = async (sdk) => [await sdk.get("/models")];
     try {
-      for await (const list of send(this.#endpoint, listModels, { signal, patienceMs: () => idleTimeoutMs })) {
+      for await (const list of send(this.#endpoint, { path: "/models" }, { signal, patienceMs: () => idleTimeoutMs })) {
         const { data } = list as { data?: { id?: unknown }[] };
         const ids = Array.isArray(data) ? data.map((entry) => entry?.id) : [];
         const model = ids.find((id): id is string => typeof id === "string" && !/embed|rerank/i.test(id));
@@ -171,12 +183,16 @@ export class Client implements Model {
   #withFreshIds(calls: ToolCall[], history: Message[]): ToolCall[] {
     for (const message of history) if (message.role === "tool") this.#callIds.add(message.callId);
     return calls.map((call) => {
-      const random = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36).padStart(9, "0").slice(-9);
-      const id = call.id && !this.#callIds.has(call.id) ? call.id : random();
+      const id = call.id && !this.#callIds.has(call.id) ? call.id : randomId();
       this.#callIds.add(id);
       return { ...call, id };
     });
   }
+}
+
+/** Nine letters or digits, which every server accepts. */
+function randomId(): string {
+  return crypto.getRandomValues(new BigUint64Array(1))[0].toString(36).padStart(9, "0").slice(-9);
 }
 
 /** The schema is also put in words, for servers that refuse or ignore it and for those that only enforce it. */

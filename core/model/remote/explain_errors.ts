@@ -1,6 +1,7 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
-import type { Endpoint } from "../endpoint.ts";
+import { oneLine } from "../../text.ts";
+import { type Endpoint, hostProvider } from "../endpoint.ts";
 
 /** A failed request. `said` is the server's own account, from which the client learns what to send instead. */
 export class RequestError extends LambkinError {
@@ -17,12 +18,13 @@ export class RequestError extends LambkinError {
 }
 
 /** A server's "no": the body of an error response, or an error event in mid-stream, which has no status. */
-export interface Refusal {
+interface Refusal {
   body: unknown;
   status?: number;
   retryAfterMs?: number;
 }
 
+const QUOTE_CHARS = 200, PROBE_MS = 5000;
 const NO_CREDIT =
   /insufficient.(quota|balance|credit|funds)|credit balance|(more|out of) credits|billing.(hard|not.active)/i;
 const WRONG_KEY = /(invalid|incorrect|valid).{0,3}api.?key|api.?key.{0,8}(not valid|invalid|expired)|authentication_e/i;
@@ -102,7 +104,7 @@ export function brokenStream(endpoint: Endpoint): RequestError {
 export async function explainNoResponse(endpoint: Endpoint, cause: unknown, signal: AbortSignal) {
   const { provider, url, key } = endpoint;
   const page = globalThis.location?.origin;
-  const probe = { mode: "no-cors", signal: AbortSignal.any([signal, AbortSignal.timeout(5000)]) } as const;
+  const probe = { mode: "no-cors", signal: AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]) } as const;
   if (page && await fetch(url, probe).then(() => true, () => false)) {
     const advice = provider?.browserAdvice ??
       `The server must allow this origin${key ? "; some also answer a wrong key this way, so check the key" : ""}.`;
@@ -118,8 +120,8 @@ export async function explainNoResponse(endpoint: Endpoint, cause: unknown, sign
   return new RequestError("unreachable", `Cannot reach ${addressOf(endpoint)}${why}. ${remedy}`);
 }
 
-export function serverOf({ provider, url }: Endpoint): string {
-  return provider?.baseUrl.startsWith(`${url.origin}/`) ? provider.label : url.host;
+export function serverOf(endpoint: Endpoint): string {
+  return hostProvider(endpoint)?.label ?? endpoint.url.host;
 }
 
 /** Without the query, which may hold a key. */
@@ -134,7 +136,9 @@ function innermost(body: unknown): unknown {
 
 function statusWithin(error: unknown, said: string): number {
   const status = isRecord(error) && [error.code, error.status_code, error.status].map(Number).find((n) => n >= 400);
-  return status || (/rate.limit/i.test(said) ? 429 : /invalid_(request|prompt)|not_found/.test(said) ? 400 : 500);
+  if (status) return status;
+  if (/rate.limit/i.test(said)) return 429;
+  return /invalid_(request|prompt)|not_found/.test(said) ? 400 : 500;
 }
 
 /** The server's words as a short piece of one line. A proxy's HTML page is left out. */
@@ -142,7 +146,7 @@ function quoteOf(endpoint: Endpoint, error: unknown): string {
   const words = isRecord(error) ? error.message ?? error.detail ?? error : error ?? "";
   const text = hideKey(endpoint, typeof words === "string" ? words : JSON.stringify(words));
   const line = text.replace(/[\s\p{C}]+/gu, " ").trim().replace(/\.$/, "");
-  return line.startsWith("<") ? "" : line.length > 200 ? `${line.slice(0, 200)}…` : line;
+  return line.startsWith("<") ? "" : oneLine(line, QUOTE_CHARS);
 }
 
 function hideKey({ key }: Endpoint, text: string): string {

@@ -43,7 +43,10 @@ export class Draft {
       const end = text.indexOf(this.#closingTag);
       const certain = end < 0 ? Math.max(0, text.length - this.#closingTag.length) : end;
       this.show("reasoning", text.slice(0, certain));
-      if (end < 0) return void (this.#held = text.slice(certain));
+      if (end < 0) {
+        this.#held = text.slice(certain);
+        return;
+      }
       const rest = text.slice(end + this.#closingTag.length);
       this.#closingTag = undefined;
       return this.addContent(rest);

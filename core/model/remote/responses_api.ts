@@ -1,21 +1,19 @@
-import type {
-  Response,
-  ResponseCreateParamsStreaming,
-  ResponseOutputItem,
-  ResponseStreamEvent,
-} from "openai/resources/responses/responses";
+import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
 import { isRecord, type Json } from "../../../memory/json.ts";
 import type { Api, Question } from "./api.ts";
 import type { Draft } from "./reply_draft.ts";
 import { EVAL_TOOL, type Message } from "../model.ts";
 
+const ENDINGS: Record<string, Draft["ending"]> = { incomplete: "cut", failed: "failed" };
+
 /** OpenAI's Responses API, used without state: nothing is stored there, and reasoning comes back encrypted. */
 export const responses: Api = {
-  create: (sdk, question) => sdk.responses.create(body(question) as ResponseCreateParamsStreaming),
+  path: "/responses",
+  request,
   reader: (draft) => reader(draft) as (event: object) => void,
 };
 
-function body({ model, messages, tool, schema, quirks }: Question): object {
+function request({ model, messages, tool, schema, quirks }: Question): object {
   const reasons = !quirks.has("noEncryptedReasoning");
   return {
     model,
@@ -69,7 +67,7 @@ function reader(draft: Draft): (event: ResponseStreamEvent | (Response & { type?
   function end({ output, usage, status }: Response): void {
     // Positions in the final list need not match those in the stream, so it only stands in for one that was empty.
     if (!streamed.size && !draft.calls.length) output?.forEach(addItem);
-    draft.ending = status === "incomplete" ? "cut" : status === "failed" ? "failed" : "whole";
+    draft.ending = ENDINGS[status ?? ""] ?? "whole";
     if (!usage) return;
     const cachedTokens = usage.input_tokens_details?.cached_tokens ?? 0;
     draft.usage = { inputTokens: usage.input_tokens, cachedTokens, outputTokens: usage.output_tokens };

@@ -22,6 +22,7 @@ export async function withRetries<T>(work: () => Promise<T>, { signal, onProgres
       if (!(error instanceof RequestError) || attempt >= (ATTEMPTS[error.code] ?? 1)) throw error;
       const waitMs = error.retryAfterMs ?? FIRST_WAIT_MS * 2 ** (attempt - 1) * (1 - Math.random() / 4);
       if (waitMs > LONGEST_WAIT_MS) throw error;
+      // Without its last sentence, which is the remedy.
       const cause = error.message.replace(/\. [^.]*\.$/, ".");
       onProgress?.({ type: "retry", text: `${cause} Trying again in ${Math.ceil(waitMs / 1000)} s.` });
       await sleep(waitMs, signal);

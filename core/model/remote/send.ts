@@ -3,7 +3,7 @@
 import { OpenAI } from "openai/client";
 import { APIError } from "openai/core/error";
 import { isRecord, parseJson } from "../../../memory/json.ts";
-import type { Endpoint } from "../endpoint.ts";
+import { type Endpoint, hostProvider } from "../endpoint.ts";
 import {
   brokenStream,
   explainNoResponse,
@@ -16,7 +16,7 @@ import {
 import { DONE, mendEvents } from "./mend_stream.ts";
 import type { SentRequest } from "../model.ts";
 
-export interface SendOptions {
+interface SendOptions {
   signal: AbortSignal;
   /** How long the next bytes may take. It is asked again before each wait. */
   patienceMs(): number;
@@ -24,19 +24,36 @@ export interface SendOptions {
   onRequest?(request: SentRequest): void;
 }
 
-/** One call of the SDK. */
-export type SdkCall = (sdk: OpenAI) => Promise<AsyncIterable<unknown> | unknown[]>;
+/** With a body it is a POST that asks for a stream, and without one a GET. */
+interface ApiRequest {
+  path: string;
+  body?: object;
+}
 
-/** The SDK's base URL, which stands for the endpoint's. */
-const BASE = "http://endpoint.invalid";
+/** The SDK's own address, key, retries and time limit are all out of play. */
+const SDK_OPTIONS = {
+  apiKey: "added by fetch",
+  baseURL: "http://endpoint.invalid",
+  maxRetries: 0,
+  timeout: 2 ** 31 - 1,
+  logLevel: "off",
+  dangerouslyAllowBrowser: true,
+} as const;
 
-/** Makes one request. Yields each JSON event of a stream, or the whole of a plain JSON reply, then `done` if sent. */
-export async function* send(endpoint: Endpoint, call: SdkCall, options: SendOptions): AsyncGenerator<object | "done"> {
+/** Content types are often wrong, so the first character tells what a body is: a stream's fields, or JSON. */
+const STREAM_START = /^\s*[:deir]/, JSON_START = /^\s*\{/;
+
+/** Makes one request. Yields each JSON event of a stream, or the whole of a plain JSON reply, then `DONE` if sent. */
+export async function* send(
+  endpoint: Endpoint,
+  { path, body }: ApiRequest,
+  options: SendOptions,
+): AsyncGenerator<object | typeof DONE> {
   // The SDK wraps or swallows what goes wrong below it, so failures travel as the reason of an abort.
   const controller = new AbortController();
   const signal = AbortSignal.any([options.signal, controller.signal]);
 
-  async function watch<T>(work: Promise<T>): Promise<T> {
+  async function inTime<T>(work: Promise<T>): Promise<T> {
     const ms = options.patienceMs();
     const silence = `Nothing came from ${serverOf(endpoint)} for ${ms / 1000} s. Try again, or use another model.`;
     const timer = setTimeout(() => controller.abort(new RequestError("model_timeout", silence)), ms);
@@ -47,40 +64,24 @@ export async function* send(endpoint: Endpoint, call: SdkCall, options: SendOpti
     }
   }
 
-  async function respond(path: string, json: string | undefined): Promise<Response> {
-    const response = await watch(request(endpoint, path, json, { ...options, signal }));
-    const reader = (response.body ?? new Blob().stream()).pipeThrough(new TextDecoderStream()).getReader();
-    const read = async () => (await watch(reader.read())).value;
-    // Content types are often wrong, so the first character decides whether this is a stream.
-    let text = "";
-    for (let more; !(response.ok && /^\s*[:deir]/.test(text)) && (more = await read()) !== undefined;) {
-      if (/^\s*[^\s:deir{]/.test(text += more) && response.ok) throw notAnApi(endpoint);
+  async function fetchForSdk(_url: unknown, init?: RequestInit): Promise<Response> {
+    try {
+      const response = await inTime(request(endpoint, path, init?.body as string | undefined, { ...options, signal }));
+      const reader = (response.body ?? new Blob().stream()).pipeThrough(new TextDecoderStream()).getReader();
+      const reply = await readReply(endpoint, response, async () => (await inTime(reader.read())).value);
+      if (reply instanceof ReadableStream) return new Response(reply);
+      return body ? new Response(`data: ${JSON.stringify(reply)}\n\n`) : Response.json(reply);
+    } catch (error) {
+      if (error instanceof RequestError) controller.abort(error);
+      throw error;
     }
-    if (!response.ok) {
-      const refusal = { status: response.status, retryAfterMs: retryAfterMs(response.headers) };
-      throw explainRefusal(endpoint, { ...refusal, body: parseJson(text) ?? text });
-    }
-    if (!/^\s*\{/.test(text)) return new Response(mendEvents(text, read));
-    const whole = eventOf(endpoint, parseJson(text));
-    return json ? new Response(`data: ${JSON.stringify(whole)}\n\n`) : Response.json(whole);
   }
 
-  const sdk = new OpenAI({
-    apiKey: "added by fetch",
-    baseURL: BASE,
-    maxRetries: 0,
-    timeout: 2 ** 31 - 1,
-    logLevel: "off",
-    dangerouslyAllowBrowser: true,
-    fetch: (url, init) =>
-      respond(String(url).slice(BASE.length), init?.body as string | undefined).catch((error) => {
-        if (error instanceof RequestError) controller.abort(error);
-        throw error;
-      }),
-  });
+  const sdk = new OpenAI({ ...SDK_OPTIONS, fetch: fetchForSdk });
   try {
-    for await (const event of await call(sdk)) {
-      if (event === DONE) return yield "done";
+    const events = body ? await sdk.post<AsyncIterable<unknown>>(path, { body, stream: true }) : [await sdk.get(path)];
+    for await (const event of events) {
+      if (event === DONE) return yield DONE;
       yield eventOf(endpoint, event);
     }
     signal.throwIfAborted();
@@ -93,9 +94,27 @@ export async function* send(endpoint: Endpoint, call: SdkCall, options: SendOpti
   }
 }
 
+/** Gives a stream of events, or the one event that a plain JSON reply amounts to. A refusal is thrown. */
+async function readReply(
+  endpoint: Endpoint,
+  { ok, status, headers }: Response,
+  read: () => Promise<string | undefined>,
+): Promise<ReadableStream<Uint8Array> | object> {
+  let text = "";
+  for (let more = await read(); more !== undefined; more = await read()) {
+    text += more;
+    if (ok && STREAM_START.test(text)) break;
+    if (ok && text.trim() && !JSON_START.test(text)) throw notAnApi(endpoint);
+  }
+  if (!ok) {
+    throw explainRefusal(endpoint, { status, retryAfterMs: retryAfterMs(headers), body: parseJson(text) ?? text });
+  }
+  return JSON_START.test(text) ? eventOf(endpoint, parseJson(text)) : mendEvents(text, read);
+}
+
 async function request(endpoint: Endpoint, path: string, json: string | undefined, { signal, onRequest }: SendOptions) {
   const { key, provider } = endpoint;
-  const needsKey = provider?.keyVariables.length && provider.baseUrl.startsWith(`${endpoint.url.origin}/`);
+  const needsKey = hostProvider(endpoint)?.keyVariables.length;
   if (key ? /[^!-~]/.test(key) : needsKey) throw keyFailure(endpoint);
   const url = new URL(endpoint.url);
   url.pathname = url.pathname.replace(/\/?$/, path);

@@ -22,18 +22,20 @@ export function windowIn(said: string): number | undefined {
   return Number(size) || undefined;
 }
 
+const TINY_COUNT = 1000, SURELY_FITS = 1500;
+
 /** Ollama drops whatever does not fit its window, and the only sign is a count of prompt tokens that is too low. */
 export function cutPromptWarning({ name, provider }: Endpoint, messages: Message[], usage?: Usage): string | undefined {
   const read = usage?.inputTokens;
   // Behind a bare address it may be Ollama too, but a tiny count there is more likely a server that does not count.
-  if (!read || (provider?.id !== "ollama" && (provider || read < 1000))) return undefined;
+  if (!read || (provider?.id !== "ollama" && (provider || read < TINY_COUNT))) return undefined;
   const texts = messages.flatMap((message) => [
     message.text,
     ...(message.role === "assistant" ? message.calls.map(({ code }) => code) : []),
   ]);
   // A floor, since a false alarm would mislead: a word takes at least one token.
   const atLeast = texts.reduce((sum, text) => sum + (text.match(/[\p{L}\p{N}]{1,10}/gu)?.length ?? 0), 0);
-  if (atLeast < 1500 || read >= atLeast * 0.9) return undefined;
+  if (atLeast < SURELY_FITS || read >= atLeast * 0.9) return undefined;
   return `${name} read only ${read} tokens of a prompt of at least ${atLeast}, so it is missing part of the ` +
     "conversation. Give the server a larger window (for Ollama, start it with OLLAMA_CONTEXT_LENGTH=32768).";
 }
