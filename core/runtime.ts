@@ -131,9 +131,8 @@ export class Runtime {
     }));
   }
 
-  async call(skill: string, args: unknown[], options?: Cancellable & { json?: boolean }): Promise<Result> {
-    const code = await resultOf(this.recall.callCode(skill, args));
-    return code.ok ? await this.eval(code.value, options) : code;
+  call(skill: string, args: unknown[], options?: Cancellable & { json?: boolean }): Promise<Result> {
+    return resultOf(this.recall.call(skill, args, options));
   }
 
   /** Hands words to the turn in progress, for its next step. False if there is none. */

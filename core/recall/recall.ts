@@ -7,11 +7,12 @@ import { Facts } from "../../memory/facts.ts";
 import { fingerprint } from "../../memory/hash.ts";
 import { Library, type SkillInfo } from "../../memory/skills/library.ts";
 import { ramStore } from "../../memory/ram_store.ts";
-import { skillKey } from "../../memory/skills/skill_file.ts";
+import { type Skill, skillKey } from "../../memory/skills/skill_file.ts";
 import { readText } from "../../memory/store.ts";
 import type { Capability } from "../capability.ts";
 import type { EvalEntry, Event } from "../events.ts";
 import type { Runtime } from "../runtime.ts";
+import { recordsOf } from "../sandbox/records.ts";
 import { builtInsOf } from "./code/built_ins.ts";
 import { LEARNING, SEARCH } from "./capabilities.ts";
 import type { Saver } from "./save/saver.ts";
@@ -99,21 +100,21 @@ export class Recall {
     await (await this.saver()).keep(this.#follow(), fresh);
   }
 
-  /** The code that calls a skill. */
-  async callCode(name: string, args: unknown[]): Promise<string> {
-    const skill = await this.library.get(String(name)), place = this.library.store.locate(skillKey(skill));
-    if (skill.kind === "procedure") {
-      throw new LambkinError(
-        "usage",
-        `${name} is a procedure in prose, which only a model can follow. Ask for it in a prompt.`,
-      );
+  /** Calls a skill without a model, and gives its value. */
+  async call(name: string, args: unknown[], options: Parameters<Runtime["eval"]>[1]): Promise<unknown> {
+    const skill = await this.#callable(name), { codeOfCall } = await import("./use/arguments.ts");
+    const code = codeOfCall(name, args), events: Event[] = [];
+    // By the time that the eval has answered, the next in line may have changed the path.
+    const unsubscribe = this.runtime.session.subscribe((event) => "id" in event && events.push(event));
+    const result = await this.runtime.eval(code, options).finally(unsubscribe);
+    if (!result.ok) throw new LambkinError(result.error.code, result.error.message);
+    if (events.some((event) => event.type === "return" && event.error)) {
+      const { unawaitedFailure } = await import("./use/unawaited.ts");
+      const record = recordsOf(events).findLast(({ outcome }) => outcome)!;
+      const failure = unawaitedFailure(record, skill, this.#follow().loaded);
+      if (failure) throw failure;
     }
-    const { problem } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
-    if (problem) throw new LambkinError("skill_broken", `${place} does not load: ${problem} Mend it, or revert it.`);
-    if (builtInsOf(this.runtime).has(name)) {
-      throw new LambkinError("name_taken", `${name} is a built-in's name here. Rename ${place}.`);
-    }
-    return (await import("./use/arguments.ts")).codeOfCall(name, args);
+    return result.value;
   }
 
   /** A skill's code or a procedure's text by its name; else the index lines that match, or those of the most used. */
@@ -129,6 +130,20 @@ export class Recall {
   async saver(): Promise<Saver> {
     const { Saver } = await import("./save/saver.ts");
     return this.#saver ??= new Saver(this.runtime);
+  }
+
+  async #callable(name: string): Promise<Skill> {
+    const skill = await this.library.get(String(name)), place = this.library.store.locate(skillKey(skill));
+    if (skill.kind === "procedure") {
+      const remedy = "Ask for it in a prompt.";
+      throw new LambkinError("usage", `${name} is a procedure in prose, which only a model can follow. ${remedy}`);
+    }
+    const { problem } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
+    if (problem) throw new LambkinError("skill_broken", `${place} does not load: ${problem} Mend it, or revert it.`);
+    if (builtInsOf(this.runtime).has(name)) {
+      throw new LambkinError("name_taken", `${name} is a built-in's name here. Rename ${place}.`);
+    }
+    return skill;
   }
 
   #follow(): SessionCode {

@@ -90,3 +90,9 @@ Deno.test("an import replaces nothing unasked, and refuses what is not a skill",
   }
   assert.equal((await library.list()).length, 5);
 });
+
+Deno.test("skills that are vouched for are not marked as untried", async () => {
+  const library = new Library(ramStore());
+  await importSkills(library, { "skills.json": await exportBundle(await stocked()) }, { vouched: true });
+  assert.deepEqual((await library.list()).map(({ flags }) => flags.includes("untried")), Array(5).fill(false));
+});

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { openModel } from "../../../core/model/open_model.ts";
 import { chunk, refusal, sse } from "../../support/model_server.ts";
-import { call, DONE, QUESTION, scripted } from "./asking.ts";
+import { asker, call, DONE, QUESTION, scripted } from "./asking.ts";
 
 const KEY = "sk-test-0123456789";
 
@@ -44,9 +45,11 @@ Deno.test("a server that wants a key, given none, says where to put one", async 
 });
 
 Deno.test("a dead endpoint is named", async () => {
-  const m = scripted([]);
-  await m.close();
-  await assert.rejects(m.ask(), { code: "unreachable", message: RegExp(`${m.baseUrl} \\(connection refused\\)`) });
+  // Nothing listens at the near end of a connection, and unlike a closed server's port, no other test can be given it.
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  using holder = await Deno.connect(listener.addr);
+  const baseUrl = `http://127.0.0.1:${holder.localAddr.port}/v1`, { ask } = asker(openModel({ name: "m", baseUrl }));
+  await assert.rejects(ask(), { code: "unreachable", message: RegExp(`${baseUrl} \\(connection refused\\)`) });
 });
 
 Deno.test("an overflow that states the window teaches it", async () => {

@@ -251,3 +251,30 @@ Deno.test("a wrong argument to memory or skills is a bad argument", async () => 
   ];
   for (const code of calls) assert.equal((await errorOf(agent, code)).code, "bad_argument", code);
 });
+
+Deno.test("a call fails if a write that it did not await fails, but not if it catches that", async () => {
+  await using agent = await ramAgent({ functions: { send: () => Promise.reject(new Error("The line is down.")) } });
+  async function call(body) {
+    await agent.runtime.recall.library.edit("chore", `export default async function chore() { ${body}; return 1 }`);
+    return await agent.call("chore");
+  }
+  await agent.runtime.recall.library.edit("careful", "export default () => send().catch(() => {})");
+  const catching = [
+    "await careful()",
+    "careful()",
+    "try { await send() } catch {}",
+    "try { for await (const _ of [send()]); } catch {}",
+    "send().then(String, String)",
+    "await Promise.allSettled([send()])",
+  ];
+  for (const body of catching) assert.deepEqual(await call(body), { ok: true, value: 1 }, body);
+  const unawaited = [
+    "send()",
+    "send().then(String)",
+    "try { send() } catch {}",
+    "try { [1, 2].forEach(async () => { await send() }) } catch {}",
+  ];
+  for (const body of unawaited) {
+    assert.match((await call(body)).error.message, /^chore returned, but did not await .*The line is down/, body);
+  }
+});

@@ -118,3 +118,12 @@ Deno.test("a repeated fact, an unknown skill and a snippet's mistake are each to
     assert.equal((await home.run(["eval", code])).code, 1);
   }
 });
+
+Deno.test("run fails when writes that the skill did not await fail", async () => {
+  using home = inHome();
+  await home.library.edit("save", "export default () => ['a', 'b'].forEach((name) => host.fs.write(name, 'x'))");
+  const { code, stderr } = await home.run(["run", "save"]);
+  assert.equal(code, 1);
+  assert.match(stderr, /did not await 2 failed calls.*--allow-write/);
+  await home.ok("run", "save", "--allow-write=.");
+});
