@@ -33,8 +33,9 @@ let place: Intl.ResolvedDateTimeFormatOptions | undefined;
 /** Whatever the code does ends in an outcome. This rejects only when the log or the sandbox cannot work at all. */
 export function evaluate(runtime: Runtime, code: string, { signal, callId, json }: EvalOptions): Promise<Evaluated> {
   const { session, limits: { timeoutSeconds, waitSeconds, heapMb, logMb, maxCalls, sourceMb } } = runtime;
+  // The first use of Intl is slow, and is best made while the isolate is still starting.
+  const { timeZone, locale } = place ??= new Intl.DateTimeFormat().resolvedOptions();
   return runtime.sandbox.use(async (instance) => {
-    const { timeZone, locale } = place ??= new Intl.DateTimeFormat().resolvedOptions();
     const entry: EvalEntry = {
       type: "eval",
       code: runtime.secrets.scrub(code),

@@ -8,6 +8,7 @@ import type { Hooks } from "./hooks.ts";
 import type { Limits } from "./limits.ts";
 import type { Model, ModelSettings } from "./model/model.ts";
 import type { Runtime } from "./runtime.ts";
+import type { Instance } from "./sandbox/instance.ts";
 import type { IsolateSource } from "./sandbox/protocol.ts";
 
 /** One of the caller's own functions. Arguments and result cross as JSON. The risk is `write` unless it says less. */
@@ -77,6 +78,6 @@ export interface RuntimeOptions extends AgentOptions {
   without?: string[];
   /** Rides on each turn's user message, such as the page that the visitor is on. */
   context?(): string;
-  /** Starts the isolate at once, while the transcript is read. */
-  warm?: boolean;
+  /** Starts the isolate at once, while the transcript is read, or hands over one that is starting already. */
+  warm?: true | Promise<Instance>;
 }

@@ -12,7 +12,7 @@ import { exportEvents, importInto, readExport, type SessionExport, withoutData }
 import { Gate } from "./grants/gate.ts";
 import { Secrets } from "./grants/secrets.ts";
 import { eventsThrough, mend, rewindTarget } from "./session/history.ts";
-import { type Limits, MB, resolveLimits } from "./limits.ts";
+import { type Limits, resolveLimits } from "./limits.ts";
 import { loop } from "./loop.ts";
 import type { Model } from "./model/model.ts";
 import { openModel } from "./model/open_model.ts";
@@ -76,8 +76,7 @@ export class Runtime {
   static async open(platform: Platform, options: RuntimeOptions = {}): Promise<Runtime> {
     const limits = resolveLimits(options.limits);
     const store = options.save === false ? ramStore(platform.store) : platform.store;
-    const booting = options.warm ? Instance.boot(platform.isolates, limits.heapMb * MB) : undefined;
-    booting?.catch(() => {});
+    const booting = options.warm === true ? Instance.boot(platform.isolates, limits.heapMb) : options.warm;
     let session: Session | undefined;
     try {
       session = await Session.open(options.throwaway ? ramStore() : store, options.session ?? "main");
@@ -86,7 +85,7 @@ export class Runtime {
       return new Runtime(platform, options, store, limits, session, gate, secrets, booting);
     } catch (error) {
       await session?.log.close();
-      await booting?.then((instance) => instance.kill(), () => {});
+      await Instance.discard(booting);
       throw error;
     }
   }

@@ -1,9 +1,10 @@
 /** Lambkin as a library, in Deno. */
-import { type Agent, agentOf } from "../core/agent.ts";
+import type { Agent } from "../core/agent.ts";
 import { checkOptions } from "../core/check_options.ts";
+import { resolveLimits } from "../core/limits.ts";
 import type { AgentOptions } from "../core/options.ts";
-import { Runtime } from "../core/runtime.ts";
-import { denoPlatform } from "./platform.ts";
+import { Instance } from "../core/sandbox/instance.ts";
+import { subprocesses } from "./isolate.ts";
 
 export type * from "../core/public_types.ts";
 
@@ -11,7 +12,19 @@ export type * from "../core/public_types.ts";
 export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
   checkOptions(options);
   const model = modelWithEnvironment(options.model);
-  return agentOf(await Runtime.open(denoPlatform(options), { ...options, model, warm: true }));
+  // The isolate boots in its own process while this one loads the rest of Lambkin, which takes about as long.
+  const warm = Instance.boot(subprocesses, resolveLimits(options.limits).heapMb);
+  try {
+    const [{ agentOf }, { Runtime }, { denoPlatform }] = await Promise.all([
+      import("../core/agent.ts"),
+      import("../core/runtime.ts"),
+      import("./platform.ts"),
+    ]);
+    return agentOf(await Runtime.open(denoPlatform(options), { ...options, model, warm }));
+  } catch (error) {
+    await Instance.discard(warm);
+    throw error;
+  }
 }
 
 /** `LAMBKIN_MODEL` and `LAMBKIN_BASE_URL` fill in for a model that is not given, and the second for a bare name. */

@@ -45,7 +45,7 @@ export class Engine {
         this.#start(request.start);
         return this.#advance();
       case "deliver":
-        this.#enter("deliver", `${request.n}`, request.answer);
+        this.#enter("deliver", `${request.n}`, request.json);
         return this.#advance();
       case "image":
         this.#response.bytes = this.#machine.image();

@@ -1,4 +1,5 @@
 import { LambkinError, messageOf } from "../../memory/errors.ts";
+import { MB } from "../limits.ts";
 import type { Isolate, IsolateSource, Request, Response } from "./protocol.ts";
 
 /** How long past its budget the engine may take to stop itself, which keeps its logs, before it is killed. */
@@ -14,15 +15,22 @@ export class Instance {
     return !this.isolate.ended;
   }
 
-  static async boot(source: IsolateSource, heapBytes: number): Promise<Instance> {
-    const instance = new Instance(source.spawn());
+  /** The promise may wait for its first use: a failure is reported then, and not as an unhandled rejection. */
+  static boot(source: IsolateSource, heapMb: number): Promise<Instance> {
+    const booting = Instance.#boot(source, heapMb * MB);
+    booting.catch(() => {});
+    return booting;
+  }
+
+  /** Ends an instance that was booted ahead of need. */
+  static async discard(booting: Promise<Instance> | undefined): Promise<void> {
+    await booting?.then((instance) => instance.kill(), () => {});
+  }
+
+  static async #boot(source: IsolateSource, heapBytes: number): Promise<Instance> {
+    const instance = new Instance(source.spawn()), { stackBytes } = source;
     try {
-      const { fatal } = await instance.send({
-        op: "boot",
-        bytes: await source.wasm(),
-        heapBytes,
-        stackBytes: source.stackBytes,
-      });
+      const { fatal } = await instance.send({ op: "boot", bytes: await source.wasm(), heapBytes, stackBytes });
       if (fatal) throw new Error(fatal.detail ?? fatal.cause);
       return instance;
     } catch (error) {

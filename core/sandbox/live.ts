@@ -83,7 +83,7 @@ export async function runLive(runtime: Runtime, instance: Instance, start: Reque
       }
       session.add(entry);
       if (effect) await session.log.flush();
-      return { op: "deliver", n: entry.n, answer };
+      return { op: "deliver", n: entry.n, json: answer };
     }
   }
 

@@ -26,8 +26,8 @@ export type Request =
     | { op: "install"; stubs: Stub[] }
     | { op: "forget" | "members"; names: string[] }
     | { op: "start"; start: Start; surroundings: Surroundings }
-    /** `answer` is as `deliver` in core/guest/pending.ts takes it. */
-    | { op: "deliver"; n: number; answer: string }
+    /** `json` is as `deliver` in core/guest/pending.ts takes it. */
+    | { op: "deliver"; n: number; json: string }
   )
   & { budgetMs?: number; bytes?: Uint8Array<ArrayBuffer> };
 

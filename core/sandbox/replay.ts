@@ -40,8 +40,8 @@ export async function replayEval(
       const reason = departure(response);
       if (reason) return reason;
       if (response.ending || !awaited.delete(event.n)) return "it made fewer calls";
-      const answer = event.type === "tick" ? "" : answerOf(await session.log.get(event), event.error);
-      response = await instance.send({ op: "deliver", n: event.n, answer, budgetMs: budgetMs(record) });
+      const json = event.type === "tick" ? "" : answerOf(await session.log.get(event), event.error);
+      response = await instance.send({ op: "deliver", n: event.n, json, budgetMs: budgetMs(record) });
     }
     const { ending, departed } = response;
     const same = ending && !departed && fingerprint(ending.sample) === outcome.digest;

@@ -1,6 +1,6 @@
 /** Builds the heap that a session's path describes: the newest image, then replay of what came after it. */
 import { LambkinError, messageOf } from "../../memory/errors.ts";
-import { LIMITS, MB } from "../limits.ts";
+import { LIMITS } from "../limits.ts";
 import type { Session } from "../session/session.ts";
 import { oneLine } from "../text.ts";
 import { findImage } from "./images.ts";
@@ -74,7 +74,7 @@ export async function restore(
     } finally {
       signal.removeEventListener("abort", kill);
     }
-    booting = Instance.boot(isolates, heapMb * MB);
+    booting = Instance.boot(isolates, heapMb);
   }
 }
 

@@ -1,7 +1,6 @@
 import { LambkinError } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
 import type { Event, Stub } from "../events.ts";
-import { MB } from "../limits.ts";
 import type { Session } from "../session/session.ts";
 import { saveImage } from "./images.ts";
 import { Instance } from "./instance.ts";
@@ -70,7 +69,7 @@ export class Sandbox {
     if (this.#imageWorth(1)) await this.#takeImage();
     await this.#turns(async () => {
       clearTimeout(this.#idle);
-      await (await this.#booting?.catch(() => undefined))?.kill();
+      await Instance.discard(this.#booting);
       await this.#instance?.kill();
     });
   }
@@ -80,7 +79,7 @@ export class Sandbox {
     const signal = AbortSignal.any([this.#closing.signal, cancel ?? this.#closing.signal]);
     signal.throwIfAborted();
     await this.#instance?.kill();
-    const booting = this.#booting ?? Instance.boot(options.isolates, options.heapMb * MB);
+    const booting = this.#booting ?? Instance.boot(options.isolates, options.heapMb);
     this.#booting = undefined;
     this.#path = session.path;
     const { instance, replayMs } = await restore(session, booting, { ...options, signal });

@@ -36,11 +36,11 @@ function narrate(event) {
 }
 
 for (const task of chosen) {
-  function onEvent(event) {
+  const onEvent = (event) => {
     if (event.type === "reply") models.add(event.model);
     // What a model did with a held-out task is not shown, so that it cannot guide tuning.
     if (flags.verbose && !task.heldOut) narrate(event);
-  }
+  };
   const rounds = await attempt(task, { model, limits, seconds, onEvent });
   for (const round of rounds) {
     results.push({ ...round, group: `${setOf(task)}, ${round.later ? "later rounds" : "first round"}` });
