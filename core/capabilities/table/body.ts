@@ -1,5 +1,6 @@
+import { count } from "../../text.ts";
 import { withoutExtras } from "./extras.ts";
-import { type Body, type Cell, checkSize, count, type Grid, type Notes, uniqueNames } from "./grid.ts";
+import { type Body, type Cell, checkSize, type Grid, type Notes, uniqueNames } from "./grid.ts";
 import { type Header, nameOf } from "./header.ts";
 import { extent, isSpacer } from "./kinds.ts";
 

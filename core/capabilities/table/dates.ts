@@ -31,7 +31,8 @@ export function readDate(text: string, expected: boolean): string | DateReading 
   const [, a, mark, b, c, rest] = numeric;
   if (a.length === 4) return iso(a, b, c, rest);
   const short = c.length < 4;
-  if (short && !expected && !rest && (mark === "-" || mark === "." && plain.length < 8)) return;
+  const mayBeCode = short && !rest && (mark === "-" || mark === "." && plain.length < 8);
+  if (mayBeCode && !expected) return;
   const dmy = iso(c, b, a, rest), mdy = iso(c, a, b, rest), ymd = short ? iso(a, b, c, rest) : undefined;
   return (dmy ?? mdy ?? ymd) && { dmy, mdy, ymd };
 }
@@ -89,10 +90,15 @@ function isoTime(text: string): string | undefined {
   const [, hours, minutes, seconds = "00", fraction = "", half, utc, offset] = match;
   const hour = half ? Number(hours) % 12 + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
   if (Number(hours) > (half ? 12 : 23) || minutes > "59" || seconds > "59") return;
-  const padded = offset?.replace(/(?<=[-+])\d(?!\d)/, "0$&");
-  const shift = padded && `${padded.slice(0, 3)}:${padded.length > 3 ? padded.slice(-2) : "00"}`;
-  const zone = shift && shift !== "+00:00" ? shift : utc || shift ? "Z" : "";
-  return `T${two(hour)}:${minutes}:${seconds}${fraction.replace(",", ".")}${zone}`;
+  return `T${two(hour)}:${minutes}:${seconds}${fraction.replace(",", ".")}${isoZone(offset ?? (utc && "+00"))}`;
+}
+
+/** From an offset such as +2, +0530 or -08:00. */
+function isoZone(offset: string | undefined): string {
+  if (!offset) return "";
+  const [, sign, hours, minutes = "00"] = /^([-+])(\d\d?):?(\d\d)?$/.exec(offset)!;
+  const zone = `${sign}${two(Number(hours))}:${minutes}`;
+  return zone === "+00:00" ? "Z" : zone;
 }
 
 function two(n: number): string {

@@ -1,4 +1,7 @@
-import { type Cell, count, type Grid, type Notes, quote } from "./grid.ts";
+/** Rows below the header that are not data: totals, balances, notes, and a second table. */
+import { count } from "../../text.ts";
+import { quote } from "../arguments.ts";
+import type { Cell, Grid, Notes } from "./grid.ts";
 import { extent, filled, isComment, isValue, type Kind, kindOf } from "./kinds.ts";
 import { readNumber } from "./numbers.ts";
 import { valueUnder } from "./survey.ts";
@@ -41,23 +44,17 @@ export function withoutExtras(grid: Grid, indexes: number[], notes: Notes): numb
     const row = grid.rows[index], label = totalLabel(row), rowsBelow = indexes.length - n - 1;
     const afterGap = n > 0 && index > indexes[n - 1] + 1 && filled(grid.rows[index - 1]) === 0;
     const unusual = usual.length > 1 && (afterGap || rowsBelow < FOOTER_ROWS || filled(row) === 1 || isComment(row));
-    let verdict: Verdict = "data";
-    if (label >= 0 || unusual) {
-      const addsUp = (column: number) =>
-        (rowsBelow < FOOTER_ROWS ? [sectionStart, 0] : [sectionStart])
-          .some((start) => sumsTo(row, column, kept.slice(start).map((i) => grid.rows[i])));
-      const rowsAbove = kept.length - sectionStart;
-      const suspect = {
-        row,
-        kinds: usual.map((_, i) => kindOf(row[i])),
-        usual,
-        afterGap,
-        rowsAbove,
-        rowsBelow,
-        addsUp,
-      };
-      verdict = label >= 0 ? judgeTotal(suspect, label) : judgeFooter(suspect);
+    if (label < 0 && !unusual) {
+      kept.push(index);
+      continue;
     }
+    // A total near the end may be that of its section, or of the whole table.
+    const starts = rowsBelow < FOOTER_ROWS ? [sectionStart, 0] : [sectionStart];
+    const addsUp = (column: number) =>
+      starts.some((start) => sumsTo(row, column, kept.slice(start).map((i) => grid.rows[i])));
+    const kinds = usual.map((_, i) => kindOf(row[i])), rowsAbove = kept.length - sectionStart;
+    const suspect = { row, kinds, usual, afterGap, rowsAbove, rowsBelow, addsUp };
+    const verdict = label >= 0 ? judgeTotal(suspect, label) : judgeFooter(suspect);
     if (verdict === "table") {
       const line = grid.lineOf(index);
       notes.guesses.add("skipped a second table");
@@ -94,6 +91,7 @@ function judgeTotal({ row, kinds, usual, rowsBelow, addsUp }: Suspect, label: nu
 
 function judgeFooter({ row, kinds, usual, afterGap, rowsAbove, rowsBelow, addsUp }: Suspect): Verdict {
   const size = filled(row), labels = kinds.filter((kind) => kind === "label").length;
+  /** Words where the column has numbers or dates. */
   const misplaced = usual.filter((kind, i) => isValue(kind) && kinds[i] === "label").length;
   const undated = usual.includes("date") && !kinds.includes("date");
   const sparse = size < usual.filter((kind) => kind !== "blank").length;
@@ -104,12 +102,12 @@ function judgeFooter({ row, kinds, usual, afterGap, rowsAbove, rowsBelow, addsUp
     const sentence = /^#|\s.*\s|:/.test(String(row[0]));
     return misplaced > 0 || sentence && (row.length === 1 || afterGap) && rowsBelow < FOOTER_ROWS ? "extra" : "data";
   }
-  if (afterGap && rowsBelow > 0 && labels === size && !sparse && misplaced > (undated ? 0 : 1)) return "table";
-  if (afterGap && rowsBelow > 1 && labels === row.length && row.length < usual.length && misplaced > 0) return "table";
+  const isFullHeader = rowsBelow > 0 && labels === size && !sparse && misplaced > (undated ? 0 : 1);
+  const isNarrowHeader = rowsBelow > 1 && labels === row.length && row.length < usual.length && misplaced > 0;
+  if (afterGap && (isFullHeader || isNarrowHeader)) return "table";
   if (misplaced > 0 && undated && sparse && (labels === 1 || afterGap)) return "extra";
-  return rowsBelow === 0 && rowsAbove > 2 && rowsAbove < REPORT_ROWS && labels === 1 && addsUp(-1)
-    ? "doubtful"
-    : "data";
+  const endsReport = rowsBelow === 0 && rowsAbove > 2 && rowsAbove < REPORT_ROWS;
+  return endsReport && labels === 1 && addsUp(-1) ? "doubtful" : "data";
 }
 
 /** The column of a word such as "Total", if it is the row's first text; else -1. */

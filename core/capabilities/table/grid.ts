@@ -1,5 +1,6 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Json } from "../../../memory/json.ts";
+import { count } from "../../text.ts";
 
 /** Dates are ISO strings and blanks are null. Only a JSON file can hold arrays and objects. */
 export type Cell = Json;
@@ -39,15 +40,6 @@ export function unreadable(message: string): never {
   throw new LambkinError("bad_table", message);
 }
 
-export function quote(value: unknown): string {
-  const text = JSON.stringify(value) ?? "undefined";
-  return text.length > 70 ? text.slice(0, 68) + '…"' : text;
-}
-
-export function count(n: number, noun: string): string {
-  return `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
-}
-
 /** Dates repeat down a column, so each is worked out once. */
 export function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
@@ -62,6 +54,18 @@ export function extensionOf(name: string): string {
   return /\.(\w+)$/.exec(name)?.[1].toLowerCase() ?? "";
 }
 
+/** Objects as rows, under all the keys that any of them has. */
+export function flatten(records: Record<string, unknown>[]): { names: string[]; rows: unknown[][] } {
+  const keys = new Set<string>();
+  for (const record of records) for (const key in record) keys.add(key);
+  const names = [...keys];
+  checkSize(records.length, names.length);
+  return {
+    names,
+    rows: records.map((record) => names.map((name) => Object.hasOwn(record, name) ? record[name] : null)),
+  };
+}
+
 /** Gives blank headers a name and repeated ones a number, so that no column hides another in a row object. */
 export function uniqueNames(headers: string[]): string[] {
   const taken = new Set(headers), repeats = new Map<string, number>();
@@ -69,7 +73,8 @@ export function uniqueNames(headers: string[]): string[] {
     const base = header || `column_${i + 1}`;
     let n = (repeats.get(base) ?? 0) + 1;
     const numbered = () => n === 1 ? base : `${base}_${n}`;
-    while (!(header && n === 1) && taken.has(numbered())) n++;
+    const keepsOwnName = header !== "" && n === 1;
+    while (!keepsOwnName && taken.has(numbered())) n++;
     repeats.set(base, n);
     taken.add(numbered());
     return numbered();

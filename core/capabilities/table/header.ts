@@ -17,6 +17,25 @@ export interface Header {
 
 export function findHeader(grid: Grid, option: number | boolean | undefined, notes: Notes): Header {
   if (typeof option === "number") return headerOnLine(grid, option);
+  const top = topRowsOf(grid);
+  if (top.length === 0) return { names: [], titles: [], start: grid.rows.length };
+
+  top.forEach((_, i) => markNumberedNames(top, i));
+  let at = 0;
+  for (let i = 1; i < top.length; i++) if (startsTable(top, i, at, option === true)) at = i;
+  const [first, next] = top.slice(at);
+  const titles = top.slice(0, at).map((row) => row.cells);
+  if (!(option ?? isHeader(first, next))) return { titles, start: first.index };
+
+  const rival = option === undefined ? rivalOf(top, at) : undefined;
+  if (rival) {
+    const line = grid.lineOf(first.index), other = rival === first ? "false" : grid.lineOf(rival.index);
+    notes.warnings.push(`Line ${line} was taken for the column names; if it is not, pass { header: ${other} }.`);
+  }
+  return headerAt(top, at, titles);
+}
+
+function topRowsOf(grid: Grid): Row[] {
   const top: Row[] = [];
   for (let index = 0; index < grid.rows.length && top.length < SEARCH_ROWS; index++) {
     const cells = grid.rows[index];
@@ -32,33 +51,24 @@ export function findHeader(grid: Grid, option: number | boolean | undefined, not
       afterGap: index > 0 && filled(grid.rows[index - 1]) === 0,
     });
   }
-  if (top.length === 0) return { names: [], titles: [], start: grid.rows.length };
+  return top;
+}
 
-  top.forEach((_, i) => markNumberedNames(top, i));
-  let at = 0;
-  for (let i = 1; i < top.length; i++) if (startsTable(top, i, at, option === true)) at = i;
-  const [first, next] = top.slice(at);
-  const titles = top.slice(0, at).map((row) => row.cells);
-  if (!(option ?? isHeader(first, next))) return { titles, start: first.index };
-
-  const rival = option === undefined ? rivalOf(top, at) : undefined;
-  if (rival) {
-    notes.warnings.push(
-      `Line ${grid.lineOf(first.index)} was taken for the column names; if it is not, pass ` +
-        `{ header: ${rival !== first && grid.lineOf(rival.index)} }.`,
-    );
-  }
+/** The names in a row, joined to those below or above it in a two-row header. A row of units counts as a title. */
+function headerAt(top: Row[], at: number, titles: Cell[][]): Header {
+  const [first, next] = top.slice(at), above = top[at - 1];
   if (next && continuesHeader(first, next, top.slice(at + 2))) {
     return { names: underGroups(next.cells.map(nameOf), first.cells), titles, start: next.index + 1 };
   }
   const names = first.cells.map(nameOf);
-  const above = top[at - 1];
-  const incomplete = new Set(["", ...names.slice(0, extent(first.cells))]).size <= extent(first.cells);
-  if (incomplete && above && !first.afterGap && filled(above.cells) > 1 && isLabels(above)) {
+  const hasBlankOrRepeat = new Set(["", ...names.slice(0, extent(first.cells))]).size <= extent(first.cells);
+  if (hasBlankOrRepeat && above && !first.afterGap && filled(above.cells) > 1 && isLabels(above)) {
     return { names: underGroups(names, above.cells), titles: titles.slice(0, -1), start: first.index + 1 };
   }
-  const units = next && top[at + 2]?.kinds.some(isValue) && isUnits(next);
-  return { names, titles: units ? [...titles, next.cells] : titles, start: (units ? next : first).index + 1 };
+  if (next && top[at + 2]?.kinds.some(isValue) && isUnits(next)) {
+    return { names, titles: [...titles, next.cells], start: next.index + 1 };
+  }
+  return { names, titles, start: first.index + 1 };
 }
 
 function headerOnLine(grid: Grid, line: number): Header {

@@ -17,7 +17,8 @@ export function kindOf(cell: Cell | undefined): Kind {
   if (typeof cell === "number") return "number";
   const text = String(cell ?? "");
   if (text === "" || isMissing(text)) return "blank";
-  return readNumber(text) !== undefined ? "number" : readDate(text, false) ? "date" : "label";
+  if (readNumber(text) !== undefined) return "number";
+  return readDate(text, false) ? "date" : "label";
 }
 
 export function isValue(kind: Kind | undefined): boolean {

@@ -2,7 +2,7 @@
 export type NumberReading = {
   "."?: number;
   ","?: number;
-  /** A currency, "%", or "CR" for an amount marked as a credit. */
+  /** A currency, "%", or "CR" or "DR" for an amount marked as a credit or a debit. */
   unit?: string;
 };
 
@@ -15,10 +15,8 @@ const AMOUNT = new RegExp(
 );
 /** How a spreadsheet's accounting format shows zero. */
 const DASH = new RegExp(String.raw`^(?:(?:${CURRENCY})\s*-|-\s*(?:${CURRENCY}))$`, "u");
-const SIGNS = new Map([["", 1], ["+", 1], ["CR", 1], ["H", 1], ["-", -1], ["()", -1], ["DR", -1], ["S", -1], ["C", 1], [
-  "D",
-  -1,
-]]);
+/** All the marks around an amount, joined. Credit and debit are also Haben and Soll. */
+const POSITIVE = /^(?:|\+|CR?|H)$/, NEGATIVE = /^(?:-|\(\)|DR?|S)$/;
 // Thousands come in threes, or in India in twos above the first three.
 const WITH_POINT = /^(\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?$/;
 const WITH_COMMA = /^(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d+))?$/;
@@ -42,10 +40,11 @@ export function readNumber(text: string): number | NumberReading | undefined {
   const match = AMOUNT.exec(plain);
   if (!match) return;
   const [, first, prefix, second, digits, exponent = "", third, suffix, last = ""] = match;
-  const sign = SIGNS.get(first + second + third + last.toUpperCase());
-  if (sign === undefined) return;
+  const marks = first + second + third + last.toUpperCase();
+  if (!POSITIVE.test(marks) && !NEGATIVE.test(marks)) return;
 
-  const unit = /^(?:CR?|H)$/i.test(last) ? "CR" : sign < 0 && /^(?:DR?|S)$/i.test(last) ? "DR" : suffix ?? prefix;
+  const sign = POSITIVE.test(marks) ? 1 : -1, side = sign > 0 ? "CR" : "DR";
+  const unit = /[A-Z]/.test(marks) ? side : suffix ?? prefix;
   const under = (pattern: RegExp) => {
     const parts = pattern.exec(digits);
     if (!parts) return;

@@ -1,6 +1,6 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
-import { quote } from "./grid.ts";
+import { quote } from "../arguments.ts";
 
 type ForcedType = "text" | "number" | "date";
 

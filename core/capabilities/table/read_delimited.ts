@@ -8,6 +8,8 @@ const SAMPLE_CHARS = 32_768;
 
 export function readDelimited(source: string, given: string | undefined, notes: Notes): Grid {
   let text = source.includes("\r") ? source.replace(/\r\r\n|\r\n?/g, "\n") : source;
+  // Fixed-width exports pad their fields with zero bytes.
+  text = text.replaceAll("\0", "");
   const declared = /^"?sep=(.)"?[,;\t ]*(?=\n)/i.exec(text);
   if (declared) text = text.slice(declared[0].length);
   const found = given ?? declared?.[1] ?? sniffSeparator(text.slice(0, SAMPLE_CHARS));
@@ -16,6 +18,7 @@ export function readDelimited(source: string, given: string | undefined, notes: 
   // A single column is split on a character that text does not hold, so that its quotes are still read.
   const separator = found ?? "\x1f";
   const rows: Cell[][] = split(text, separator, notes);
+  /** The extra lines of each row that has line breaks in its fields. */
   const tall = new Map<number, number>();
   for (let r = 0; r < rows.length; r++) {
     const row = rows[r];
@@ -39,12 +42,9 @@ function clean(field: string): string | null {
 
 function parse(text: string, delimiter: string, fastMode?: boolean): Papa.ParseResult<string[]> {
   // The parser takes a quote for text unless it comes right after the separator.
-  const tight = text.includes(delimiter + ' "')
-    ? text.replace(
-      /"[^"]*"| +/g,
-      (m, at) => m[0] === " " && text[at + m.length] === '"' && text.endsWith(delimiter, at) ? "" : m,
-    )
-    : text;
+  const tighten = (match: string, at: number) =>
+    match[0] === " " && text[at + match.length] === '"' && text.endsWith(delimiter, at) ? "" : match;
+  const tight = text.includes(delimiter + ' "') ? text.replace(/"[^"]*"| +/g, tighten) : text;
   return Papa.parse<string[]>(tight, { delimiter, newline: "\n", fastMode });
 }
 
@@ -73,10 +73,9 @@ function sniffSeparator(sample: string): string | undefined {
   const lines = sample.split("\n").filter((line) => line.trim() !== "");
   const isList = (test: (line: string) => boolean) =>
     lines.length > 1 && !/[,;\t|]/.test(lines[0]) && lines.slice(1).every(test);
-  if (
-    isList((line) => readNumber(line.trim()) !== undefined) ||
-    isList((line) => /^[^,;\t|\d]*(?:, [^,;\t|\d]*)?$/.test(line))
-  ) return;
+  const isNumber = (line: string) => readNumber(line.trim()) !== undefined;
+  const isName = (line: string) => /^[^,;\t|\d]*(?:, [^,;\t|\d]*)?$/.test(line);
+  if (isList(isNumber) || isList(isName)) return;
 
   let best: string | undefined, bestScore = 0;
   for (const separator of SEPARATORS.keys()) {
@@ -87,7 +86,8 @@ function sniffSeparator(sample: string): string | undefined {
     const rows = parse(text.join("\n"), separator).data;
     const widths = rows.map((row) => row.length).filter((width) => width > 1);
     const usual = commonest(widths), even = widths.filter((width) => width === usual).length;
-    if (rows[0]?.length === 1 && (even < 2 || even < rows.length / 4) && rows.at(-1)!.length < 3) continue;
+    const incidental = rows[0]?.length === 1 && (even < 2 || even < rows.length / 4) && rows.at(-1)!.length < 3;
+    if (incidental) continue;
     const score = widths.length + even;
     if (score > bestScore) [best, bestScore] = [separator, score];
   }

@@ -1,6 +1,8 @@
 import { messageOf } from "../../../memory/errors.ts";
 import { isRecord, type Json } from "../../../memory/json.ts";
-import { type Body, type Cell, checkSize, extensionOf, type Grid, type Notes, quote, unreadable } from "./grid.ts";
+import { oneLine } from "../../text.ts";
+import { quote } from "../arguments.ts";
+import { type Body, type Cell, extensionOf, flatten, type Grid, type Notes, unreadable } from "./grid.ts";
 
 /** Comment lines and the fences of pasted Markdown. No line of JSON starts like them. */
 const ASIDES = /(?<=^|[\r\n])[ \t]*(?:\/\/|#|```)[^\r\n]*/g;
@@ -17,13 +19,8 @@ export function readJson(text: string, notes: Notes): Body | Grid {
   const lineOf = (index: number) => lines?.[index] ?? index + 1;
   if (items.length > 0 && items.every(Array.isArray)) return { rows: items, lineOf, typed: true };
 
-  const records = items.map((item) => isRecord(item) ? item : { value: item });
-  const keys = new Set<string>();
-  for (const record of records) for (const key in record) keys.add(key);
-  const names = [...keys];
-  checkSize(records.length, names.length);
-  const rows = records.map((record) => names.map((name) => Object.hasOwn(record, name) ? record[name] as Cell : null));
-  return { names, rows, lineOf, typed: true };
+  const { names, rows } = flatten(items.map((item) => isRecord(item) ? item : { value: item }));
+  return { names, rows: rows as Cell[][], lineOf, typed: true };
 }
 
 function parseItems(text: string, notes: Notes): { items: Json[]; lines?: number[] } {
@@ -31,26 +28,29 @@ function parseItems(text: string, notes: Notes): { items: Json[]; lines?: number
   try {
     whole = parseExactly(text);
   } catch (error) {
-    const items: Json[] = [], lines: number[] = [];
-    text.split(/\r\n?|\n/).forEach((line, i) => {
-      if (line.trim() === "") return;
-      try {
-        items.push(parseExactly(line.trim().replace(/,$/, "")));
-        lines.push(i + 1);
-      } catch (lineError) {
-        const [what, cause] = items.length > 0 ? [`Line ${i + 1}`, lineError] : ["The file", error];
-        unreadable(
-          `${what} is not valid JSON (${
-            messageOf(cause).replace(/\s+/g, " ")
-          }); mend it, or parse the text from fs.read.`,
-        );
-      }
-    });
     notes.guesses.add("JSON Lines");
-    return { items, lines };
+    return parseLines(text, error);
   }
   notes.guesses.add("JSON");
   return { items: Array.isArray(whole) ? whole : unwrap(whole, notes) };
+}
+
+/** If even the first line is no JSON, the file was meant as one value, and `wholeError` says what is wrong with it. */
+function parseLines(text: string, wholeError: unknown): { items: Json[]; lines: number[] } {
+  const items: Json[] = [], lines: number[] = [];
+  text.split(/\r\n?|\n/).forEach((line, i) => {
+    if (line.trim() === "") return;
+    try {
+      items.push(parseExactly(line.trim().replace(/,$/, "")));
+      lines.push(i + 1);
+    } catch (lineError) {
+      const [what, error] = items.length > 0 ? [`Line ${i + 1}`, lineError] : ["The file", wholeError];
+      unreadable(
+        `${what} is not valid JSON (${oneLine(messageOf(error), 200)}); mend it, or parse the text from fs.read.`,
+      );
+    }
+  });
+  return { items, lines };
 }
 
 /** APIs wrap their rows, as in `{ "count": 2, "results": [...] }`. */

@@ -1,13 +1,14 @@
 import { LambkinError } from "../../../memory/errors.ts";
-import { decodeText } from "../fs/encoding.ts";
+import { MB } from "../../limits.ts";
+import { count } from "../../text.ts";
+import { decodeText, isZip } from "../fs/encoding.ts";
 import { findBody } from "./body.ts";
-import { type Column, typeColumns, warnOfUnsignedAmounts } from "./columns.ts";
-import { type Body, type Cell, count, type Grid, type Notes, unreadable } from "./grid.ts";
+import { type Column, typeColumns } from "./columns.ts";
+import { warnOfUnsignedAmounts } from "./doubts.ts";
+import { type Body, type Cell, type Grid, type Notes, unreadable } from "./grid.ts";
 import { findHeader } from "./header.ts";
 import { checkOptions, type TableOptions } from "./options.ts";
 import { isJson, readJson } from "./read_json.ts";
-
-export type { Cell, Column };
 
 export interface Table {
   columns: Column[];
@@ -18,7 +19,7 @@ export interface Table {
   warnings: string[];
 }
 
-const MAX_BYTES = 256 * 2 ** 20;
+const MAX_BYTES = 256 * MB;
 /** Formats that get mistaken for tables, by their first bytes. */
 const FOREIGN: [magic: string, remedy: string][] = [
   ["\xd0\xcf\x11\xe0", "an old .xls workbook, or one with a password; save it as .xlsx or CSV without a password"],
@@ -45,8 +46,8 @@ export async function readTable(bytes: Uint8Array, name: string, options?: unkno
 }
 
 async function readGrid(bytes: Uint8Array, name: string, options: TableOptions, notes: Notes): Promise<Grid | Body> {
+  if (isZip(bytes)) return (await import("./read_xlsx.ts")).readXlsx(bytes, options.sheet, notes);
   const magic = String.fromCharCode(...bytes.subarray(0, 16));
-  if (magic.startsWith("PK\x03\x04")) return (await import("./read_xlsx.ts")).readXlsx(bytes, options.sheet, notes);
   const foreign = FOREIGN.find(([start]) => magic.startsWith(start));
   if (foreign) unreadable(`This file is ${foreign[1]}.`);
 

@@ -1,13 +1,18 @@
-import { unzipSync } from "fflate";
+import { type UnzipFileInfo, unzipSync } from "fflate";
 import { LambkinError } from "../../../memory/errors.ts";
+import { MB } from "../../limits.ts";
+import { count } from "../../text.ts";
+import { quote } from "../arguments.ts";
 import { decodeText } from "../fs/encoding.ts";
 import { fromSerial } from "./dates.ts";
-import { type Cell, checkSize, count, type Grid, type Notes, quote, remembering, unreadable } from "./grid.ts";
+import { type Cell, checkSize, type Grid, type Notes, remembering, unreadable } from "./grid.ts";
 import { filled } from "./kinds.ts";
 import { badOption } from "./options.ts";
 import { attribute, scanXml, unescapeXml } from "./xml.ts";
 
-const MAX_UNPACKED_BYTES = 256 * 2 ** 20;
+const MAX_UNPACKED_BYTES = 256 * MB;
+/** Days from 1900 to 1904, where some workbooks start counting, and to the year 10000. */
+const DAYS_TO_1904 = 1462, DAYS_TO_10000 = 2_958_466;
 const DAMAGED = "The .xlsx file is damaged or cut short; download or save it again.";
 const nameOf = attribute("name"), stateOf = attribute("state"), idOf = attribute("id");
 const targetOf = attribute("Target"), relationOf = attribute("Type"), relationId = attribute("Id");
@@ -55,13 +60,14 @@ export function readXlsx(bytes: Uint8Array, wanted: string | number | undefined,
 function openZip(bytes: Uint8Array): (path: string) => string | undefined {
   let unpacked = 0;
   return (path) => {
+    const filter = ({ name, originalSize }: UnzipFileInfo) => {
+      if (name.replaceAll("\\", "/").toLowerCase() !== path.toLowerCase()) return false;
+      unpacked += originalSize;
+      return unpacked <= MAX_UNPACKED_BYTES;
+    };
     let content: Uint8Array | undefined;
     try {
-      [content] = Object.values(unzipSync(bytes, {
-        filter: ({ name, originalSize }) =>
-          name.replaceAll("\\", "/").toLowerCase() === path.toLowerCase() &&
-          (unpacked += originalSize) <= MAX_UNPACKED_BYTES,
-      }));
+      [content] = Object.values(unzipSync(bytes, { filter }));
     } catch {
       unreadable(DAMAGED);
     }
@@ -70,6 +76,7 @@ function openZip(bytes: Uint8Array): (path: string) => string | undefined {
     }
     if (!content) return;
     const xml = decodeText(content, content[0] === 0x3c && content[1] !== 0 ? "utf-8" : undefined).text;
+    // A part that declared too small a size was cut there, and lacks its closing tag.
     const root = /<([\w:]+)[^<>]*?(\/?)>/.exec(xml.slice(0, 10_000));
     return root && (root[2] || xml.includes(`</${root[1]}`, xml.length - 1000)) ? xml : unreadable(DAMAGED);
   };
@@ -99,7 +106,7 @@ function readWorkbook(part: (path: string) => string | undefined): Workbook {
     else if (tag === "t" && !phonetic) strings[strings.length - 1] += unescapeXml(text);
     else if (tag.endsWith("rPh")) phonetic = tag === "rPh";
   });
-  const dayOffset = /date1904=["'](?:1|true)/.test(xml) ? 1462 : 0;
+  const dayOffset = /date1904=["'](?:1|true)/.test(xml) ? DAYS_TO_1904 : 0;
   return { sheets, strings, formats: readFormats(part(paths.get("styles") ?? "xl/styles.xml") ?? "", dayOffset) };
 }
 
@@ -119,8 +126,10 @@ function readFormats(xml: string, dayOffset: number): Workbook["formats"] {
 
 /** Only the kind of a built-in format matters. Those from 27 to 36 and 50 to 58 are East Asian dates. */
 function builtInCode(id: number): string {
-  if (id >= 18 && id <= 21 || id >= 45 && id <= 47 || id === 32 || id === 33) return "h";
-  return id === 22 ? "d h" : id >= 14 && id <= 17 || id >= 27 && id <= 36 || id >= 50 && id <= 58 ? "d" : "";
+  const within = (low: number, high: number) => id >= low && id <= high;
+  if (id === 22) return "d h";
+  if (within(18, 21) || within(32, 33) || within(45, 47)) return "h";
+  return within(14, 17) || within(27, 36) || within(50, 58) ? "d" : "";
 }
 
 function formatFor(code: string, dayOffset: number): Format | undefined {
@@ -129,7 +138,7 @@ function formatFor(code: string, dayOffset: number): Format | undefined {
   const hasTime = /[hs]/i.test(letters);
   if (/[dy]/i.test(letters) || /m/i.test(letters) && !hasTime) {
     return remembering((n) => {
-      if (n < 0 || n + dayOffset >= 2_958_466) return n;
+      if (n < 0 || n + dayOffset >= DAYS_TO_10000) return n;
       const moment = fromSerial(n + dayOffset);
       return hasTime ? moment : moment.slice(0, 10);
     });
@@ -154,7 +163,8 @@ function readSheet(xml: string, book: Workbook): { grid: Grid; uncomputed: strin
       while (rows.length < lines.length) rows.push([]);
     }
     const row = rows.at(-1)!;
-    checkSize(rows.length, width = Math.max(width, column + 1));
+    width = Math.max(width, column + 1);
+    checkSize(rows.length, width);
     while (row.length < column) row.push(null);
     row[column] = value;
   };
@@ -162,14 +172,18 @@ function readSheet(xml: string, book: Workbook): { grid: Grid; uncomputed: strin
   scanXml(xml, (tag, attributes, text) => {
     if (tag === "c") {
       column = columnIndex(referenceOf(attributes)) ?? column + 1;
-      [cell, content, formula] = [attributes, "", false];
+      cell = attributes;
+      content = "";
+      formula = false;
     } else if (tag === "v" || tag === "t" && !phonetic) content += unescapeXml(text);
     else if (tag === "/c") {
       const value = content === "" ? null : valueOf(content, cell, book);
       if (value !== null) store(value);
       else if (formula && typeOf(cell) !== "str") uncomputed.push(referenceOf(cell) ?? `row ${line}`);
-    } else if (tag === "row") [line, column] = [Number(referenceOf(attributes) ?? line + 1), -1];
-    else if (tag === "f") formula = true;
+    } else if (tag === "row") {
+      line = Number(referenceOf(attributes) ?? line + 1);
+      column = -1;
+    } else if (tag === "f") formula = true;
     else if (tag.endsWith("rPh")) phonetic = tag === "rPh";
   });
   return { grid: { rows, lineOf: (index) => lines[index] }, uncomputed };

@@ -1,6 +1,7 @@
 import { LambkinError } from "../../../memory/errors.ts";
+import { quote } from "../arguments.ts";
 import { readDate } from "./dates.ts";
-import { type Body, type Cell, type Notes, quote } from "./grid.ts";
+import type { Body, Cell, Notes } from "./grid.ts";
 import type { TableOptions } from "./options.ts";
 import { firstDoubt, type Survey, valueUnder } from "./survey.ts";
 
@@ -9,6 +10,20 @@ export interface Candidate extends Survey {
   name: string;
   type: "number" | "date" | "boolean";
   cells: Cell[];
+}
+
+/** What a file shows of its habits, beyond the column in doubt. */
+interface Evidence {
+  mark?: string;
+  order?: string;
+  dottedDates: boolean;
+  separator?: string;
+}
+
+/** A style to take without a word if it is `firm`, and with a warning if it is only `likely`. */
+interface Hints {
+  firm?: string;
+  likely?: string;
 }
 
 /**
@@ -24,10 +39,12 @@ export function settleStyles(
 ): string[] {
   const columns = candidates.filter((column) => column !== undefined);
   const shown = (type: string) => columns.flatMap((c) => c.type === type && c.styles.length === 1 ? c.styles : []);
-  const mark = options.decimal ?? sole(shown("number"));
-  const order = sole([...shown("date"), ...ordersIn(titles)]);
-  const dotted = columns.some((column) => column.type === "date" && isDotted(column.cells.find(Boolean)));
-  const { separator } = body;
+  const evidence: Evidence = {
+    mark: options.decimal ?? sole(shown("number")),
+    order: sole([...shown("date"), ...ordersIn(titles)]),
+    dottedDates: columns.some((column) => column.type === "date" && isDotted(column.cells.find(Boolean))),
+    separator: body.separator,
+  };
 
   return candidates.map((column) => {
     if (!column) return "";
@@ -37,34 +54,44 @@ export function settleStyles(
     const { styles } = column, row = firstDoubt(column);
     if (row < 0) return styles[0];
 
-    const text = String(column.cells[row]), point = text.includes(".");
-    let firm: string | undefined, likely: string | undefined;
-    if (column.type === "date") {
-      firm = isDotted(text) ? "dmy" : order ?? (mark === "," || dotted ? "dmy" : undefined);
-      if (separator === ";" && mark !== ".") likely = "dmy";
-    } else {
-      firm = mark ?? (separator === "," && point || /^\W*(?:US)?[$£₹¥]/.test(text) && !point ? "." : undefined);
-      if (separator === ";" && !point) firm ??= ",";
-      likely = dotted ? separator === "," ? undefined : "," : separator === "," ? "." : undefined;
-    }
+    const text = String(column.cells[row]);
+    const { firm, likely } = (column.type === "date" ? orderHints : markHints)(text, evidence);
     if (firm && styles.includes(firm)) return firm;
 
     const where = `${quote(text)} on line ${body.lineOf(row)}, column ${quote(column.name)},`;
-    const choice = (style: string) => `{ ${key}: "${style}" } for ${valueUnder(column.readings[row], style)}`;
+    const meaning = (style: string) => valueUnder(column.readings[row], style);
+    const choices = styles.filter((style) => style !== likely)
+      .map((style) => `{ ${key}: "${style}" } for ${meaning(style)}`).join(" or ");
     if (!likely || !styles.includes(likely)) {
-      const message = `${where} is ambiguous, and nothing in the file settles it; pass ${
-        styles.map(choice).join(" or ")
-      }.`;
-      throw new LambkinError("ambiguous_table", message);
+      throw new LambkinError(
+        "ambiguous_table",
+        `${where} is ambiguous, and nothing in the file settles it; pass ${choices}.`,
+      );
     }
-    const others = styles.filter((style) => style !== likely).map(choice).join(" or ");
-    notes.warnings.push(
-      `${where} was read as ${
-        valueUnder(column.readings[row], likely)
-      }, going by the look of the file; pass ${others}.`,
-    );
+    notes.warnings.push(`${where} was read as ${meaning(likely)}, going by the look of the file; pass ${choices}.`);
     return likely;
   });
+}
+
+function orderHints(text: string, { mark, order, dottedDates, separator }: Evidence): Hints {
+  if (isDotted(text)) return { firm: "dmy" };
+  return {
+    firm: order ?? (mark === "," || dottedDates ? "dmy" : undefined),
+    likely: separator === ";" && mark !== "." ? "dmy" : undefined,
+  };
+}
+
+/** `text` has one mark, with three digits after it. */
+function markHints(text: string, { mark, dottedDates, separator }: Evidence): Hints {
+  if (mark) return { firm: mark };
+  if (text.includes(".")) {
+    if (separator === ",") return { firm: "." };
+  } else {
+    if (/^\W*(?:US)?[$£₹¥]/.test(text)) return { firm: "." };
+    if (separator === ";") return { firm: "," };
+  }
+  if (separator === ",") return dottedDates ? {} : { likely: "." };
+  return dottedDates ? { likely: "," } : {};
 }
 
 /** The orders that dates in the title rows prove, as in "Statement to 30/04/2026". */

@@ -12,6 +12,9 @@ export interface Survey {
   styles: string[];
 }
 
+/** How far misfits may outnumber fitting cells before the rest of a column is not worth reading. */
+const PATIENCE = 20;
+
 /** Gives up, with undefined, on a column in which the type is the exception, unless it is `forced`. */
 export function survey(
   cells: Cell[],
@@ -24,13 +27,13 @@ export function survey(
   let good = 0, bad = 0;
   for (let i = 0; i < cells.length; i++) {
     const cell = cells[i];
-    const reading = cell === null
-      ? null
-      : read(cell) ?? (typeof cell === "string" && isMissing(cell) ? null : undefined);
+    let reading = cell === null ? null : read(cell);
+    if (reading === undefined && typeof cell === "string" && isMissing(cell)) reading = null;
     readings[i] = reading;
     if (reading === null) continue;
     if (reading !== undefined) good++;
-    else if (++bad > good + 20 && !forced) return;
+    else bad++;
+    if (bad > good + PATIENCE && !forced) return;
     if (typeof reading !== "object") continue;
     for (let s = 0; s < styles.length; s++) if (reading[styles[s]] !== undefined) support[s]++;
   }

@@ -1,3 +1,4 @@
+/** Tells titles, header and data apart among the first rows of a file, by their shapes and by usual column names. */
 import type { Cell } from "./grid.ts";
 import { extent, filled, isComment, isValue, type Kind } from "./kinds.ts";
 import { countNames } from "./names.ts";
@@ -21,24 +22,29 @@ export function startsTable(top: Row[], i: number, at: number, headed: boolean):
   const row = top[i], best = top[at], above = top.slice(0, i), below = top.slice(i + 1);
   const size = filled(row.cells), bestSize = filled(best.cells);
   const wider = above.every((other) => extent(other.cells) < extent(row.cells));
+  // How many of its words head columns of values, and how many more usual column names it has than the best so far.
   const named = countOverValues(row, below), lead = countNames(row.cells) - countNames(best.cells);
+
+  // The best so far is a header already, and this row is part of its table.
   const unbroken = top.slice(at + 1, i + 1).every((other) => !other.afterGap);
   const plainlyNames = countNames(best.cells) === bestSize && (bestSize > 1 || best.width >= extent(row.cells));
   const goesOn = bestSize > 1 && isLabels(best) && below.length > 0 && sameShape(best, below[0]) && bestSize < size;
   if (unbroken && named === 0 && (plainlyNames && lead < 0 || goesOn && lead < 2)) return false;
-  if (
-    above.every((other) => isComment(other.cells)) && isLabels(row) && size > 1 && (!isComment(row.cells) || named > 0)
-  ) return true;
+  const endsComments = above.every((other) => isComment(other.cells)) && (!isComment(row.cells) || named > 0);
+  if (endsComments && isLabels(row) && size > 1) return true;
   if ((bestSize > 2 || !wider) && isTable(best, top.slice(at + 1, i), below.length)) return false;
   if (named === 0 && lead <= 0 && mayBeGappyHeader(best, row)) {
     if (lead < 0 || isLabels(row) && bestSize > 1 || headed && (i === 1 || !isLabels(row))) return false;
   }
+
+  // All above it is much narrower, as titles are.
   if (wider && above.every((other) => filled(other.cells) <= size / 2)) {
     return bestSize === 1 || isLabels(row) || best.cells.length < row.cells.length;
   }
   if (!isLabels(row) || size < bestSize || isUnits(row)) return false;
   if (bestSize === 1 && i === at + 1 && size > 2) return true;
 
+  // It is a row of words, at least as full as the best so far. A gap above it, or "Key:" rows, speak for it.
   const apart = row.afterGap && !below[0]?.afterGap, keyed = String(best.cells[0]).endsWith(":");
   if (wider) return apart || keyed || !isLabels(best) || named > (i === at + 1 ? 1 : 0);
   if (named === 0) return i === 1 && lead === size;

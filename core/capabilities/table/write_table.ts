@@ -1,22 +1,24 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
-import { type Cell, checkSize, extensionOf, quote } from "./grid.ts";
+import { toBytes } from "../../../memory/store.ts";
+import { quote } from "../arguments.ts";
+import { type Cell, extensionOf, flatten } from "./grid.ts";
 
 /** Rows as a sheet shows them. The first is the header when they came from objects. */
 export type Sheet = Cell[][];
 
 /** Encodes rows (objects, or arrays with any header first) by the extension of `name`. */
 export async function writeTable(rows: unknown, name: string): Promise<Uint8Array<ArrayBuffer>> {
-  const format = extensionOf(name), encode = (text: string) => new TextEncoder().encode(text);
+  const format = extensionOf(name);
   switch (format) {
     case "json":
-      return encode(JSON.stringify(rows ?? null, null, 2) + "\n");
+      return toBytes(JSON.stringify(rows ?? null, null, 2) + "\n");
     case "jsonl":
     case "ndjson":
-      return encode(listOf(rows).map((row) => JSON.stringify(row ?? null) + "\n").join(""));
+      return toBytes(listOf(rows).map((row) => JSON.stringify(row ?? null) + "\n").join(""));
     case "csv":
     case "tsv":
-      return encode(await delimited(sheetOf(rows), format === "csv" ? "," : "\t"));
+      return toBytes(await delimited(sheetOf(rows), format === "csv" ? "," : "\t"));
     case "xlsx": {
       const sheets = Object.entries(isRecord(rows) ? rows : { Sheet1: rows });
       if (sheets.length === 0) refuse("A workbook needs a sheet: pass rows, or { SheetName: rows }.");
@@ -44,18 +46,15 @@ function sheetOf(rows: unknown): Sheet {
     const odd = list.findIndex((row) => Array.isArray(list[0]) ? !Array.isArray(row) : !isRecord(row));
     refuse(`Rows must be all objects or all arrays, but rows[${odd}] is ${quote(list[odd])}.`);
   }
-  const keys = new Set<string>();
-  for (const row of list) for (const key in row) keys.add(key);
-  const names = [...keys];
-  checkSize(list.length, names.length);
-  return [names, ...list.map((row) => names.map((key) => Object.hasOwn(row, key) ? cellOf(row[key]) : null))];
+  const { names, rows: cells } = flatten(list);
+  return [names, ...cells.map((row) => row.map(cellOf))];
 }
 
 function cellOf(value: unknown): Cell {
   if (value == null) return null;
   if (typeof value === "number") return Number.isFinite(value) ? value : null;
-  if (value instanceof Date) return value.toJSON();
-  return typeof value === "boolean" ? value : typeof value === "object" ? JSON.stringify(value) : String(value);
+  if (typeof value === "boolean") return value;
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
 async function delimited(sheet: Sheet, delimiter: string): Promise<string> {
@@ -64,7 +63,10 @@ async function delimited(sheet: Sheet, delimiter: string): Promise<string> {
   // Where no comma and no other number shows that 1.234 is not a thousand, a fourth decimal does.
   const pad = (delimiter !== "," || sheet[0].length < 2) &&
     sheet.every((row) => row.every((cell) => !isFraction(cell) || /^-?[1-9]\d{0,2}\.\d{3}$/.test(String(cell))));
-  const field = (cell: Cell) => typeof cell === "string" ? inert(cell) : pad && isFraction(cell) ? `${cell}0` : cell;
+  const field = (cell: Cell) => {
+    if (typeof cell === "string") return inert(cell);
+    return pad && isFraction(cell) ? `${cell}0` : cell;
+  };
   const quotes = (cell: unknown) => typeof cell === "string" && /[,;\t|]/.test(cell);
   const text = Papa.unparse(sheet.map((row) => row.map(field)), { delimiter, newline: "\n", quotes }) + "\n";
   // Excel reads UTF-8 as such only after a byte-order mark.

@@ -1,7 +1,9 @@
 import { zipSync } from "fflate";
 import { LambkinError } from "../../../memory/errors.ts";
+import { count } from "../../text.ts";
+import { quote } from "../arguments.ts";
 import { readDate, toSerial } from "./dates.ts";
-import { type Cell, checkSize, quote } from "./grid.ts";
+import { type Cell, checkSize } from "./grid.ts";
 import type { Sheet } from "./write_table.ts";
 import { escapeXml } from "./xml.ts";
 
@@ -81,18 +83,15 @@ function worksheet(rows: Sheet): string {
   const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
   checkSize(rows.length, width);
   if (rows.length > MAX_ROWS) {
-    throw new LambkinError(
-      "too_large",
-      `A sheet holds ${MAX_ROWS}  rows at most; write a .csv.`,
-    );
+    throw new LambkinError("too_large", `A sheet holds ${count(MAX_ROWS, "row")} at most; write a .csv.`);
   }
   const headed = rows.length > 0 && rows[0].every((cell) => typeof cell === "string" || cell === null);
   const body = rows.slice(headed ? 1 : 0);
   const columns = Array.from({ length: width }, (_, i) => planColumn(i, body.map((row) => row[i] ?? null), rows[0][i]));
   const lines = rows.map((row, r) => {
     const cells = row.map((cell, i) => {
-      const { letters, style, right } = columns[i];
-      return cellXml(letters + (r + 1), cell, headed && r === 0 ? right ? STYLE.rightHeader : STYLE.header : style);
+      const { letters, style, headerStyle } = columns[i];
+      return cellXml(letters + (r + 1), cell, headed && r === 0 ? headerStyle : style);
     });
     return `<row r="${r + 1}">${cells.join("")}</row>`;
   });
@@ -114,7 +113,13 @@ function planColumn(index: number, cells: Cell[], header: Cell | undefined) {
     typeof cell === "number" && style === STYLE.money ? cell.toFixed(2).length * 1.25 : String(cell ?? "").length;
   const longest = cells.reduce<number>((most, cell) => Math.max(most, shown(cell)), shown(header));
   const right = numbers.length > 0 || cells.length > 0 && isDate(cells[0]);
-  return { letters: lettersOf(index), style, right, chars: Math.min(60, Math.max(9, Math.ceil(longest * 1.1) + 2)) };
+  const headerStyle = right ? STYLE.rightHeader : STYLE.header;
+  return {
+    letters: lettersOf(index),
+    style,
+    headerStyle,
+    chars: Math.min(60, Math.max(9, Math.ceil(longest * 1.1) + 2)),
+  };
 }
 
 function cellXml(reference: string, cell: Cell, style: number): string {
@@ -130,15 +135,14 @@ function cellXml(reference: string, cell: Cell, style: number): string {
     );
   }
   // A string cell is never run; the quote prefix keeps it so after someone edits it.
-  const look = header ? style : /^[=+\-@]/.test(text) ? STYLE.quoted : STYLE.plain;
+  const bodyStyle = /^[=+\-@]/.test(text) ? STYLE.quoted : STYLE.plain, look = header ? style : bodyStyle;
   return `<c r="${reference}" s="${look}" t="inlineStr"><is><t xml:space="preserve">${escapeXml(text)}</t></is></c>`;
 }
 
 /** A spreadsheet's dates have no time zone and start in 1900, so other moments stay text. */
 function isDate(cell: Cell): boolean {
-  return typeof cell === "string" && /^\d{4}-\d\d-\d\d(?:T[\d:]{8}(?:\.(?!000)\d{3})?)?$/.test(cell) &&
-    cell >= "1900-03" &&
-    readDate(cell, false) === cell;
+  const zoneless = /^\d{4}-\d\d-\d\d(?:T[\d:]{8}(?:\.(?!000)\d{3})?)?$/;
+  return typeof cell === "string" && zoneless.test(cell) && cell >= "1900-03" && readDate(cell, false) === cell;
 }
 
 function lettersOf(index: number): string {

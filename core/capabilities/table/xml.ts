@@ -6,7 +6,8 @@ const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"'
  * XML is flat and regular, and a tree of a million cells would cost far more than the table.
  */
 export function scanXml(xml: string, visit: (tag: string, attributes: string, text: string) => void): void {
-  const plain = xml.includes("<![CDATA[")
+  // A search for "<![CDATA[" would stop at every tag.
+  const plain = xml.includes("[CDATA[")
     ? xml.replace(/<!\[CDATA\[(.*?)(?:\]\]>|$)/gs, (_, text) => escapeXml(text))
     : xml;
   for (let at = plain.indexOf("<"); at >= 0;) {
@@ -40,12 +41,10 @@ export function attribute(name: string): (attributes: string) => string | undefi
 
 /** Workbooks write characters that XML forbids as `_x000B_`. */
 export function unescapeXml(text: string): string {
-  if (!/&|_x/.test(text)) return text;
+  if (!text.includes("&") && !text.includes("_x")) return text;
   return text.replace(
     /&(?:#(x[\da-fA-F]{1,5}|\d{1,6})|(amp|lt|gt|quot|apos));|_(x[\da-fA-F]{4})_/g,
-    (_, code, name, unit) => {
-      return name ? ENTITIES[name] : String.fromCodePoint(Number("0" + (code ?? unit)));
-    },
+    (_, code, name, unit) => name ? ENTITIES[name] : String.fromCodePoint(Number("0" + (code ?? unit))),
   );
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { type Cell, readTable } from "../../../../core/capabilities/table/read_table.ts";
+import type { Cell } from "../../../../core/capabilities/table/grid.ts";
+import { readTable } from "../../../../core/capabilities/table/read_table.ts";
 
 const read = (text: string, options?: unknown) => readTable(new TextEncoder().encode(text), "-", options);
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { type Cell, readTable } from "../../../../core/capabilities/table/read_table.ts";
+import type { Cell } from "../../../../core/capabilities/table/grid.ts";
+import { readTable } from "../../../../core/capabilities/table/read_table.ts";
 
 const read = (text: string, options?: unknown) => readTable(Buffer.from(text), "-", options);
 const namesOf = async (text: string, options?: unknown) => (await read(text, options)).columns.map(({ name }) => name);
@@ -28,6 +29,7 @@ Deno.test("a German statement reads right with no override", async () => {
 const SAVED: Record<string, string> = {
   "a byte-order mark and CRLF": "\ufeff" + CLEAN.replaceAll("\n", "\r\n"),
   "mixed line ends": CLEAN.replace("\n", "\r").replace("\n", "\r\n"),
+  "fields padded with zero bytes": CLEAN.replace("Müller", "Müller\0").replace("2500", "2500\0"),
   "a sep= line": "sep=,\n" + CLEAN,
   "spaces after separators": CLEAN.replace(/,(?! )/g, ", "),
   "trailing separators": CLEAN.replaceAll("\n", ",\n"),
@@ -76,6 +78,10 @@ Deno.test("numbers are read in the forms that banks and spreadsheets write", asy
     [["TRUE", "false"], [true, false]],
   ];
   for (const [cells, values] of forms) assert.deepEqual(await column(cells), values);
+});
+
+Deno.test("a word that is read as no value is named in the summary", async () => {
+  assert.match((await read("a,b\nx,1\ny,inf\nz,2")).summary, /"inf" as null/);
 });
 
 Deno.test("dates are read in their usual forms, with times and zones", async () => {
@@ -200,6 +206,8 @@ Deno.test("JSON keeps its own types, nested values and long ids", async () => {
   assert.deepEqual(await rowsOf('[{"a":"1.50"}]', { types: { a: "number" } }), [[1.5]]);
   assert.deepEqual(await rowsOf('// from Python\n{"a":NaN,"b":"x: NaN"}'), [[null, "x: NaN"]]);
   assert.match((await read('[{"a":"1.50"}]')).warnings[0], /numbers saved as text/);
+  assert.match((await read('[{"a":"30/04/2026"}]')).warnings[0], /dates saved as text.*"a": "date"/);
+  assert.deepEqual((await read('[{"a":"2026-04-30 10:00","b":"7","c":null}]')).warnings, []);
   await assert.rejects(read('{"a":1}\n{"a":'), /Line 2 is not valid JSON/);
 });
 
