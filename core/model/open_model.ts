@@ -1,10 +1,11 @@
 import { LambkinError } from "../../memory/errors.ts";
+import { checkSettings } from "./check_settings.ts";
 import { type Endpoint, resolveEndpoint, splitNames } from "./endpoint.ts";
 import { withFallback } from "./fallback.ts";
 import type { Model, ModelSettings } from "./model.ts";
 import type { Env } from "./providers.ts";
 
-export interface OpenModelOptions {
+interface OpenModelOptions {
   env?: Env;
   /** Opens `local:NAME`. For plain `local` the name is empty. */
   local?: (name: string) => Model;
@@ -13,7 +14,9 @@ export interface OpenModelOptions {
 /** A list, or names with commas between them, is a fallback list. Nothing is loaded or sent before the first `ask`. */
 export function openModel(settings: ModelSettings | ModelSettings[], options: OpenModelOptions = {}): Model {
   const { env = () => undefined, local } = options;
-  const list = [settings].flat().flatMap(splitNames);
+  const given = [settings].flat();
+  given.forEach(checkSettings);
+  const list = given.flatMap(splitNames);
   if (!list.length) throw new LambkinError("bad_model", "The list of models is empty. Name at least one.");
   let first: Endpoint | undefined;
   const models = list.map((entry) => {

@@ -30,6 +30,15 @@ Deno.test("a name or address that cannot be used is refused at once", () => {
   for (const settings of bad) assert.throws(() => openModel(settings), { code: "bad_model" });
 });
 
+Deno.test("a setting that is misspelt or of the wrong kind is refused, not ignored", () => {
+  const wrong = [{ baseURL: ELSEWHERE }, { toolMode: "block" }, { idleTimeoutMs: Infinity }, { contextTokens: "8k" }];
+  for (const setting of wrong) {
+    const message = RegExp(Object.keys(setting)[0]);
+    assert.throws(() => openModel({ name: "openai:x", ...setting } as never), { code: "bad_model", message });
+  }
+  assert.throws(() => openModel([null] as never), { code: "bad_model" });
+});
+
 Deno.test("a key comes from the settings, then LAMBKIN_API_KEY, then the provider's variable", () => {
   const name = "groq:x";
   const env = envOf({ LAMBKIN_API_KEY: "ours", GROQ_API_KEY: "theirs" });
