@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { browserTest, buildEntry, serveFiles } from "../support/browser.ts";
+import { ask, serveParrot, serveSite } from "../support/embed.ts";
 
 browserTest(
   "in a minified browser build, skills are saved and checked, and facts and turns are found",
@@ -28,3 +29,13 @@ browserTest(
     assert.match(found.value, /^fact 1\. The walrus is Wally\n.*session main/);
   },
 );
+
+browserTest("the model is told of a site's own skills as ready, not as untried", async (page) => {
+  await using model = serveParrot();
+  await using site = await serveSite(
+    `<lambkin-agent endpoint="${model.baseUrl}" model="m" skills="/examples/shop/skills.json"></lambkin-agent>`,
+  );
+  await page.goto(site.url);
+  await ask(page, "Hello");
+  assert.match(model.requests[0].messages[0].content, /\naddStarterKit\(\) \/\/ Puts what/);
+});
