@@ -26,9 +26,10 @@ export class Budget {
   }
 
   describe(spent: Spent): string {
-    return `Stopped at ${
-      spent === "steps" ? describeLimit("maxSteps", this.maxSteps) : describeLimit("maxTokens", this.#maxTokens)
-    }.`;
+    const limit = spent === "steps"
+      ? describeLimit("maxSteps", this.maxSteps)
+      : describeLimit("maxTokens", this.#maxTokens);
+    return `Stopped at ${limit}.`;
   }
 
   /** Counts a step before it is made, so that calls made at once cannot pass the limit together. */

@@ -33,7 +33,6 @@ export function resolveLimits(given: Partial<Limits> = {}): Limits {
 
 /** Names a limit and its setting, to end a sentence such as "Stopped at …". */
 export function describeLimit(name: LimitName, value: number): string {
-  return `the limit of ${value} ${value === 1 ? LIMITS[name].of.replace(/s /, " ") : LIMITS[name].of} (--${
-    LIMITS[name].flag
-  }, limits.${name})`;
+  const { of, flag } = LIMITS[name];
+  return `the limit of ${value} ${value === 1 ? of.replace(/s /, " ") : of} (--${flag}, limits.${name})`;
 }

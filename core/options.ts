@@ -1,3 +1,4 @@
+import { LambkinError } from "../memory/errors.ts";
 import type { Store } from "../memory/store.ts";
 import type { Budget } from "./budget.ts";
 import type { Capability, Risk, User } from "./capability.ts";
@@ -80,4 +81,43 @@ export interface RuntimeOptions extends AgentOptions {
   context?(): string;
   /** Starts the isolate at once, while the transcript is read, or hands over one that is starting already. */
   warm?: true | Promise<Instance>;
+}
+
+const OPTIONS: Record<keyof AgentOptions, 1> = {
+  home: 1,
+  session: 1,
+  save: 1,
+  model: 1,
+  grants: 1,
+  secrets: 1,
+  functions: 1,
+  hooks: 1,
+  user: 1,
+  readOnly: 1,
+  learn: 1,
+  cdn: 1,
+  instructions: 1,
+  mcpConfig: 1,
+  limits: 1,
+};
+const HOOKS: Record<keyof Hooks, 1> = {
+  beforeModel: 1,
+  afterModel: 1,
+  beforeEval: 1,
+  afterEval: 1,
+  beforeCall: 1,
+  afterCall: 1,
+};
+
+function checkNames(kind: string, given: object, known: object): void {
+  const unknown = Object.keys(given).find((name) => !Object.hasOwn(known, name));
+  if (unknown) {
+    throw new LambkinError("usage", `There is no ${kind} "${unknown}". There are ${Object.keys(known).join(", ")}.`);
+  }
+}
+
+/** A guard whose name is misspelt would guard nothing, so unknown names are refused. */
+export function checkOptions(options: AgentOptions): void {
+  checkNames("option", options, OPTIONS);
+  checkNames("hook", options.hooks ?? {}, HOOKS);
 }

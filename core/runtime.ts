@@ -21,7 +21,7 @@ import { Recall } from "./recall/recall.ts";
 import { Instance } from "./sandbox/instance.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
 import { Session } from "./session/session.ts";
-import { type Stop, Turn } from "./turn.ts";
+import { Turn } from "./turn.ts";
 
 /** How a turn, an eval or a call ended. A failure is a value, not an exception. */
 export type Result<Value = unknown> = { ok: true; value: Value } | { ok: false; error: Failure };
@@ -97,21 +97,10 @@ export class Runtime {
       this.requireModel();
       // Replay comes first, since it may have something to tell the model.
       await this.sandbox.use(() => {}, signal);
-      const from = this.session.path.length, began = performance.now();
       const turn = this.turn = new Turn(this, signal);
-      let stop: Stop;
-      try {
-        await turn.begin(this.secrets.scrub(prompt), source);
-        stop = await loop(turn);
-      } catch (error) {
-        const { code, message } = failureOf(signal.aborted ? signal.reason : error);
-        stop = { reason: signal.aborted ? "cancelled" : "failed", code, text: this.secrets.scrub(message) };
-      }
-      turn.end();
+      const stop = await turn.begin(prompt, source).then(() => loop(turn)).catch((error) => turn.failed(error));
       this.turn = undefined;
-      await this.recall.keep(this.session.path.slice(from));
-      const { modelCalls, usage } = turn;
-      await this.session.save({ type: "stop", ...stop, modelCalls, usage, ms: Math.round(performance.now() - began) });
+      await turn.end(stop);
       if (stop.reason === "answered") return stop.text;
       throw new LambkinError(stop.code ?? stop.reason, stop.text);
     }));
@@ -136,7 +125,7 @@ export class Runtime {
 
   /** Hands words to the turn in progress, for its next step. False if there is none. */
   steer(text: string): boolean {
-    this.turn?.steer(this.secrets.scrub(text));
+    this.turn?.steer(text);
     return this.turn !== undefined;
   }
 

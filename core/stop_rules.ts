@@ -26,7 +26,8 @@ export class Repeats {
     const mark = fingerprint(JSON.stringify(step.flatMap(essenceOf)));
     this.#stale = this.#seen.has(mark) ? this.#stale + 1 : 0;
     this.#seen.add(mark);
-    return this.#stale >= STOP_AT ? "stop" : this.#stale === WARN_AT ? "warn" : undefined;
+    if (this.#stale >= STOP_AT) return "stop";
+    if (this.#stale === WARN_AT) return "warn";
   }
 
   /** New words from the user can make an old step worth taking again. */

@@ -4,7 +4,7 @@ import { Budget } from "./budget.ts";
 import { budgetTokensOf, messagesOf, tokensOf, TOOL_TOKENS } from "./context/request.ts";
 import { evaluate } from "./evaluate.ts";
 import type { Event, StopReason } from "./events.ts";
-import type { Message, Reply, ToolCall, Usage } from "./model/model.ts";
+import type { Message, Reply, ToolCall } from "./model/model.ts";
 import { paragraphs, viewOf } from "./context/passages.ts";
 import { systemEntry } from "./context/prompt.ts";
 import type { Runtime } from "./runtime.ts";
@@ -27,10 +27,11 @@ export class Turn {
   readonly budget: Budget;
   /** The steps that this turn leaves untouched, so that each agent above it can still answer. */
   readonly spare: number;
+  readonly #began = performance.now();
   readonly #typed: string[] = [];
   readonly #repeats = new Repeats();
   /** Where this turn's prompt and its latest reply are on the path. */
-  #from = 0;
+  #from: number;
   #replyAt: number | undefined;
   /** The size of the latest request, and what a server's refusal has taught about the largest. */
   #requestTokens = 0;
@@ -39,22 +40,15 @@ export class Turn {
 
   constructor(private readonly runtime: Runtime, readonly signal: AbortSignal) {
     const { budget, parent } = runtime.options;
+    this.#from = runtime.session.path.length;
     this.budget = budget ?? new Budget(runtime.limits);
     this.spare = parent?.turn ? parent.turn.spare + 1 : 0;
   }
 
-  get modelCalls(): number {
-    return this.budget.modelCalls;
-  }
-
-  get usage(): Usage {
-    return this.budget.usage;
-  }
-
   /** Logs the prompt, after a new system message if the last one was for other capabilities or instructions. */
-  async begin(text: string, source: string): Promise<void> {
+  async begin(prompt: string, source: string): Promise<void> {
     const { session, recall, secrets, options } = this.runtime;
-    const system = await systemEntry(this.runtime);
+    const text = secrets.scrub(prompt), system = await systemEntry(this.runtime);
     if (session.path.findLast((event) => event.type === "system")?.text !== system.text) session.add(system);
     const setting = options.parent ? FOR_A_PROGRAM : options.context?.();
     const context = paragraphs(setting, secrets.describe(), await recall.relevant(text));
@@ -63,12 +57,20 @@ export class Turn {
   }
 
   steer(text: string): void {
-    if (text.trim()) this.#typed.push(text);
+    if (text.trim()) this.#typed.push(this.runtime.secrets.scrub(text));
   }
 
-  /** Logs the words that came too late for this turn, so that the next one sees them. */
-  end(): void {
+  failed(error: unknown): Stop {
+    const { aborted, reason } = this.signal, { code, message } = failureOf(aborted ? reason : error);
+    return { reason: aborted ? "cancelled" : "failed", code, text: this.runtime.secrets.scrub(message) };
+  }
+
+  /** Keeps what worked, and logs the stop. Words that came too late for this turn are left for the next one. */
+  async end(stop: Stop): Promise<void> {
+    const { session, recall } = this.runtime, { modelCalls, usage } = this.budget;
     this.#hear();
+    await recall.keep(this.#events());
+    await session.save({ type: "stop", ...stop, modelCalls, usage, ms: Math.round(performance.now() - this.#began) });
   }
 
   /** Where there is none, the next step is booked at once, ahead of other agents that share the budget. */
@@ -102,7 +104,7 @@ export class Turn {
   /** Words are an answer if they are whole, the user has said nothing since, and memory has nothing to ask. */
   async isAnswer({ text, calls, cutOff }: Reply): Promise<boolean> {
     if (calls.length) return false;
-    const objection = cutOff ? WORDS.cutOff : text.trim() ? await this.#nudge() : WORDS.empty;
+    const objection = cutOff && WORDS.cutOff || !text.trim() && WORDS.empty || await this.#nudge();
     if (objection) this.#tell(objection);
     return !objection && !this.#typed.length;
   }

@@ -1,8 +1,7 @@
 import { toBytes } from "./store.ts";
 
 export async function sha256(data: Uint8Array | string): Promise<string> {
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", toBytes(data)));
-  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", toBytes(data))).toHex();
 }
 
 /**

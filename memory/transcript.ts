@@ -75,12 +75,8 @@ export function parseLog<E extends Logged>(
     }
     const fault = faultOf(event, events.at(-1), check);
     if (fault) {
-      throw new LambkinError(
-        "transcript_damaged",
-        `${place} is damaged at line ${
-          index + 1
-        }: ${fault}. Mend that line or use another session; the file is untouched.`,
-      );
+      const remedy = "Mend that line or use another session; the file is untouched.";
+      throw new LambkinError("transcript_damaged", `${place} is damaged at line ${index + 1}: ${fault}. ${remedy}`);
     }
     events.push(event as E);
   }

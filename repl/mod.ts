@@ -1,8 +1,7 @@
 /** Lambkin as a library, in Deno. */
 import type { Agent } from "../core/agent.ts";
-import { checkOptions } from "../core/check_options.ts";
 import { resolveLimits } from "../core/limits.ts";
-import type { AgentOptions } from "../core/options.ts";
+import { type AgentOptions, checkOptions } from "../core/options.ts";
 import { Instance } from "../core/sandbox/instance.ts";
 import { subprocesses } from "./isolate.ts";
 

@@ -7,7 +7,10 @@ export function workers(start: () => Worker | Promise<Worker>, wasmUrl: string |
 
   function spawn(): Isolate {
     let waiting: PromiseWithResolvers<Response> | undefined, failure: unknown;
-    const fail = (error: unknown) => void (failure ??= error, waiting?.reject(failure));
+    function fail(error: unknown): undefined {
+      failure ??= error;
+      waiting?.reject(failure);
+    }
     const started = Promise.try(start).then((worker) => {
       worker.onmessage = ({ data }) => waiting?.resolve(data);
       worker.onerror = ({ message }) => fail(message ? new Error(message) : blockedWorker());

@@ -1,7 +1,6 @@
 /** Lambkin as a library, in a browser. */
 import { type Agent, agentOf } from "../core/agent.ts";
-import { checkOptions } from "../core/check_options.ts";
-import type { AgentOptions } from "../core/options.ts";
+import { type AgentOptions, checkOptions } from "../core/options.ts";
 import { Runtime } from "../core/runtime.ts";
 import { isolatesAt } from "./assets.ts";
 import { webPlatform } from "./platform.ts";

@@ -1,15 +1,7 @@
 /** Cuts a conversation that has outgrown its budget to half of it: old outputs shrink, or else the past is summarised. */
 import { LambkinError } from "../../memory/errors.ts";
-import {
-  clipTokens,
-  type Compaction,
-  SHRUNK_CHARS,
-  systemMessage,
-  tokensIn,
-  tokensOf,
-  TOOL_TOKENS,
-} from "./request.ts";
-import type { Event } from "../events.ts";
+import { clipTokens, SHRUNK_CHARS, systemMessage, tokensIn, tokensOf, TOOL_TOKENS } from "./request.ts";
+import type { CompactionEntry, Event } from "../events.ts";
 import { messagesIn, paragraphs, type Passage, viewOf } from "./passages.ts";
 import { systemEntry } from "./prompt.ts";
 import type { Runtime } from "../runtime.ts";
@@ -52,12 +44,10 @@ export async function compact(runtime: Runtime, { turn, budgetTokens, ask }: Com
   const room = Math.max(budgetTokens / 2 - fixed - task.tokens, (free - task.tokens) / 3);
 
   // The prompt is paid for as the task, and one that had to be cut cannot stay where it is.
-  const size = (passage: Passage, chars?: number) =>
-    passage.event.id !== turn[0].id
-      ? tokensOf(secrets.scrubValue(messagesIn(passage, chars)))
-      : task.cut
-      ? Infinity
-      : 0;
+  function size(passage: Passage, chars?: number): number {
+    if (passage.event.id === turn[0].id) return task.cut ? Infinity : 0;
+    return tokensOf(secrets.scrubValue(messagesIn(passage, chars)));
+  }
   const { start, recentChars, tokens } = recentOf(passages, size, room * SHARES.recent);
   const old = passages.slice(0, start), shrunk = (passages[start]?.event.id ?? session.path.at(-1)!.id + 1) - 1;
   const pinned = {
@@ -69,7 +59,7 @@ export async function compact(runtime: Runtime, { turn, budgetTokens, ask }: Com
     through = shrunk;
     summary = await summarise(summary, old, { ask, budgetTokens, summaryTokens: room * SHARES.summary });
   }
-  const entry: Compaction = { type: "compaction", through, shrunk, recentChars, summary, ...pinned };
+  const entry: CompactionEntry = { type: "compaction", through, shrunk, recentChars, summary, ...pinned };
   if (turn[0].id <= through) entry.task = task.text;
 
   if (task.wordsCut && !turn.some((event) => event.type === "notice" && event.about?.includes(turn[0].id))) {
@@ -97,7 +87,11 @@ function recentOf(passages: Passage[], size: (passage: Passage, chars?: number) 
   while (last?.event.type === "reply" && recentChars !== LEAST_CHARS && size(last, recentChars) > room) {
     recentChars = Math.max(LEAST_CHARS, Math.floor((recentChars ?? 10_000) * 0.8));
   }
-  for (let more; start && tokens + (more = size(passages[start - 1], recentChars)) <= room; start--) tokens += more;
+  for (; start; start--) {
+    const more = size(passages[start - 1], recentChars);
+    if (tokens + more > room) break;
+    tokens += more;
+  }
   return { start, recentChars, tokens };
 }
 

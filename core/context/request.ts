@@ -2,15 +2,13 @@
  * What the model is sent. It follows from logged events alone, so between compactions each request extends the last
  * one byte for byte, also across restarts, and providers' caches hit.
  */
-import type { Entry } from "../events.ts";
+import type { CompactionEntry } from "../events.ts";
 import { EVAL_TOOL, type Message } from "../model/model.ts";
 import { estimateTokens } from "../model/tokens.ts";
 import { messagesIn, paragraphs, type View, viewOf } from "./passages.ts";
 import { type SystemEntry, systemEntry } from "./prompt.ts";
 import type { Runtime } from "../runtime.ts";
 import { clip } from "../text.ts";
-
-export type Compaction = Extract<Entry, { type: "compaction" }>;
 
 export interface NextRequest {
   messages: Message[];
@@ -62,9 +60,7 @@ export function messagesOf(
   const preamble = compaction && preambleOf(compaction);
   if (preamble) messages.push({ role: "user", text: preamble });
   for (const passage of passages) {
-    const { id } = passage.event, seen = compaction && id < compaction.id;
-    const chars = !seen ? undefined : id <= compaction.shrunk ? SHRUNK_CHARS : compaction.recentChars;
-    for (const message of messagesIn(passage, chars)) {
+    for (const message of messagesIn(passage, charsKept(passage.event.id, compaction))) {
       const last = messages.at(-1)!;
       if (message.role === "assistant" && last.role === "system") messages.push({ role: "user", text: "(start)" });
       if (message.role === "tool" || message.role !== last.role) messages.push(message);
@@ -75,12 +71,18 @@ export function messagesOf(
   return secrets.scrubValue(messages);
 }
 
+/** How much of an event's output the last compaction left, if it cut any. */
+function charsKept(id: number, compaction: View["compaction"]): number | undefined {
+  if (!compaction || id > compaction.id) return undefined;
+  return id <= compaction.shrunk ? SHRUNK_CHARS : compaction.recentChars;
+}
+
 export function systemMessage(system: SystemEntry | undefined): Message {
   return { role: "system", text: [system?.text, system?.index].filter(Boolean).join("\n") };
 }
 
 /** What stands in for the start of the conversation. */
-function preambleOf({ summary, checkpoint, heap, task }: Compaction): string {
+function preambleOf({ summary, checkpoint, heap, task }: CompactionEntry): string {
   return paragraphs(
     summary && `Earlier in this conversation:\n${summary}`,
     checkpoint && `Your checkpoint:\n${checkpoint}`,

@@ -42,12 +42,9 @@ export async function summarise(
 
 /** What was asked and answered, without the work between. */
 function digest(before: string, passages: Passage[]): string {
-  const lines = passages.flatMap(({ event }) =>
-    event.type === "prompt" || event.type === "steer"
-      ? `User: ${oneLine(event.text, 300)}`
-      : event.type === "reply" && !event.calls.length
-      ? `Agent: ${oneLine(event.text, 200)}`
-      : []
-  );
+  const lines = passages.flatMap(({ event }) => {
+    if (event.type === "prompt" || event.type === "steer") return `User: ${oneLine(event.text, 300)}`;
+    return event.type === "reply" && !event.calls.length ? `Agent: ${oneLine(event.text, 200)}` : [];
+  });
   return [before || "(Code and results were left out.)", ...lines].join("\n");
 }

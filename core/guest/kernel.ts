@@ -78,7 +78,11 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
     return isArray(value) ? `[${text.slice(1)}]` : `{${text.slice(1)}}`;
   }
 
-  const link = (entry: string, sources: Fields) => (bridge("modules", stringify(sources)), importNative(entry));
+  /** Hands the engine the sources of some modules, and imports one of them. */
+  function link(entry: string, sources: Fields): Promise<Fields> {
+    bridge("modules", stringify(sources));
+    return importNative(entry);
+  }
 
   async function loadSkill({ name, source }: { name: string; source: string }): Promise<void> {
     const module = `${start.file}/${name}`;
@@ -111,7 +115,8 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
     try {
       if (ok && start.json) json = codec.encode(value, false);
     } catch (error) {
-      ok = false, value = error;
+      ok = false;
+      value = error;
     }
     if (json !== undefined) bridge("value", "", json);
     if (ok && value !== undefined) Reflect.set(globalThis, "$_", value);
@@ -123,7 +128,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
       code: pending.codeOf(error),
       sample: ok ? sample(value) : "threw",
       shadowed: start.names.length ? scope.shadowing(start.names) : undefined,
-      shapes: start.shapes && (ok ? value === undefined || value !== value : error instanceof TypeError)
+      shapes: start.shapes && (ok ? value === undefined || Number.isNaN(value) : error instanceof TypeError)
         ? scope.shapes(start.names)
         : undefined,
       ...pending.drop(),
@@ -173,10 +178,16 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
         if (start === mine) settled = { ok: false, value };
       }
     },
-    fail: (value: unknown) => void (settled = { ok: false, value }),
+    fail(value: unknown) {
+      settled = { ok: false, value };
+    },
     deliver: pending.deliver,
-    poll: () => pending.calls() || !settled && pending.waiting() ? undefined : ending(),
-    abandon: () => void (pending.drop(), tracer.take()),
+    /** An eval ends when its calls are back, and it has a value or nothing left that could give it one. */
+    poll: () => !pending.calls() && (settled || !pending.waiting()) ? ending() : undefined,
+    abandon() {
+      pending.drop();
+      tracer.take();
+    },
     install: (json: string) => (parse(json) as Stub[]).forEach(install),
     forget: (json: string) => scope.forget(parse(json)),
     list: () => scope.list(inspect),

@@ -107,7 +107,9 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
       clearImmediate: clear,
     },
     open(maxCalls: number, callsRefusal: string): void {
-      made = 0, limit = maxCalls, refusal = callsRefusal;
+      made = 0;
+      limit = maxCalls;
+      refusal = callsRefusal;
     },
     /** `answer` is a value's JSON, "!" and a failure's JSON, or empty for undefined and for a timer. */
     deliver(n: string, answer: string): void {
@@ -120,7 +122,8 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
       const { unfinished } = watched;
       watched = { unfinished: 0 };
       const cancelledTimers = timers && Object.values(armed).filter(({ quiet }) => !quiet).length;
-      waiting = create(null), armed = create(null);
+      waiting = create(null);
+      armed = create(null);
       calls = timers = limit = 0;
       refusal = "The eval has ended.";
       return { cancelledTimers, unfinished };

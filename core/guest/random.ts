@@ -10,6 +10,10 @@ export function seedableRandom(): (seed: number[]) => void {
     return (next >>> 0) / 4294967296;
   };
   return (seed) => {
-    a = seed[0], b = seed[1], c = seed[2], counter = seed[3];
+    // Destructuring would use the array iterator, which a snippet can replace.
+    a = seed[0];
+    b = seed[1];
+    c = seed[2];
+    counter = seed[3];
   };
 }

@@ -37,7 +37,9 @@ export function createTracer(callsMade: () => number): Tracer {
         return Array.from({ length: Math.min(value.length, left + 1) }, (_, i) => field(i));
       }
       if (left < 0 || Object.getPrototypeOf(value) !== Object.prototype) throw new RangeError();
-      return Object.fromEntries(Object.keys(value as object).map((key) => (left -= key.length, [key, field(key)])));
+      const keys = Object.keys(value as object);
+      for (const key of keys) left -= key.length;
+      return Object.fromEntries(keys.map((key) => [key, field(key)]));
     }
     try {
       return root === undefined ? {} : { value: clone(root) };

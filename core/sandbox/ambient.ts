@@ -1,19 +1,11 @@
 import { messageOf } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
 import type { Reads } from "../events.ts";
-import type { Native } from "../guest/part.ts";
 import { NATIVES } from "./natives.ts";
 import type { Surroundings } from "./protocol.ts";
-import { fromBase64, toBase64 } from "./wire.ts";
 
 /** Past this many, `Intl` answers are computed again in replay, which gives the same text on the same host. */
 const RECORDED_ANSWERS = 1000;
-
-const ALL_NATIVES: Record<string, Native> = {
-  ...NATIVES,
-  toBase64: { run: (_, { bytes }) => toBase64(bytes) },
-  fromBase64: { run: fromBase64 },
-};
 
 /** A native's answer is `[value]`, `[]` for undefined, or `[null, errorName, message]`. */
 const answerOf = (value: unknown) => value === undefined ? "[]" : JSON.stringify([value]);
@@ -24,7 +16,8 @@ export class Ambient {
   readonly #answers: Record<string, string>;
   #answered = 0;
   #time = 0;
-  #run = -2;
+  /** In replay: the index of the clock's current pair, and how many reads of it remain. */
+  #pair = -2;
   #readsLeft = 0;
   #overran = false;
 
@@ -43,10 +36,11 @@ export class Ambient {
     }
     if (!this.#readsLeft) {
       // The true time lets a busy wait that has left its record come to an end.
-      this.#overran ||= this.#run + 2 >= clock.length;
+      this.#overran ||= this.#pair + 2 >= clock.length;
       if (this.#overran) return Date.now();
-      this.#time += clock[this.#run += 2];
-      this.#readsLeft = clock[this.#run + 1];
+      this.#pair += 2;
+      this.#time += clock[this.#pair];
+      this.#readsLeft = clock[this.#pair + 1];
     }
     this.#readsLeft--;
     return this.#time;
@@ -54,7 +48,7 @@ export class Ambient {
 
   native(name: string, input: string, bytes: Uint8Array<ArrayBuffer>): string | Uint8Array {
     const { zone, locale, recorded } = this.surroundings;
-    const native = ALL_NATIVES[name];
+    const native = NATIVES[name];
     const keep = (answer: () => string) => {
       const key = fingerprint(name + input), kept = this.#answers[key] ?? answer();
       if (!(key in this.#answers) && !recorded && this.#answered++ < RECORDED_ANSWERS) this.#answers[key] = kept;
@@ -73,7 +67,7 @@ export class Ambient {
 
   finish(): { reads?: Reads; departed?: boolean } {
     if (this.surroundings.recorded) {
-      return { departed: this.#overran || this.#readsLeft > 0 || this.#run + 2 < this.#clock.length };
+      return { departed: this.#overran || this.#readsLeft > 0 || this.#pair + 2 < this.#clock.length };
     }
     const clock = this.#clock.length ? this.#clock : undefined;
     return { reads: { clock, answers: this.#answered ? this.#answers : undefined } };

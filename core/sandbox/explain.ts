@@ -1,10 +1,12 @@
 /** Turns what QuickJS says about an error into what a model can act on. */
 import { type AnyNode, parse } from "acorn";
 import { simple } from "acorn-walk";
+import type { Event } from "../events.ts";
 import { clip, oneLine } from "../text.ts";
 import { unmarked } from "./edits.ts";
+import { parseSnippet } from "./parse.ts";
 import type { Ending } from "./protocol.ts";
-import type { Scripts } from "./rewrite.ts";
+import { rewrite } from "./rewrite.ts";
 
 const FILES = "Use `await fs.read(path)` and `await fs.write(path, data)`; there is no Node or Deno API here.";
 const NO_PAGE = "There is no DOM in the sandbox. Use `await web.read(url)` for a page's text.";
@@ -28,13 +30,6 @@ const INSTEAD = new Map([
   ["prompt", "Use `await ask(question)`."],
   ["localStorage", "Variables stay defined between evals; use one."],
 ]);
-
-/** An eval as it was written and as it ran. */
-export interface Source {
-  code: string;
-  scripts: Scripts;
-  skills?: { name: string; source: string }[];
-}
 
 interface Frame {
   name: string | undefined;
@@ -74,25 +69,21 @@ function calleeAt(script: string, { line, column, skill }: Frame): string | unde
   return callee && unmarked(script.slice(callee.start, callee.end)).replace(/\s+/g, " ").replace(/^.+(.{80})$/, "…$1");
 }
 
-export async function explain(
-  { text, stack = "" }: Ending,
-  evalId: number,
-  sourceOf: (id: number) => Promise<Source | undefined>,
-): Promise<string> {
-  const frames = framesOf(stack), places: string[] = [];
+/** The error's text, with the place where it happened, the line of this snippet that led there, and a hint. */
+export async function explain({ text, stack = "" }: Ending, evalId: number, path: Event[]): Promise<string> {
+  const frames = framesOf(stack), [top] = frames, places: string[] = [];
   let message = clip(text, 2000);
   let hint = INSTEAD.get(/^ReferenceError: '?([\w$]+)'? is not defined/.exec(text)?.[1] ?? "");
   if (text === "InternalError: stack overflow") hint = "The recursion is endless, or too deep: use a loop.";
 
-  // The place where it happened, and the line of this snippet that led there.
   const own = frames.findLast((frame) => frame.evalId === evalId && !frame.skill);
-  const elsewhere = own && (own.line !== frames[0].line || frames[0].evalId !== evalId || frames[0].skill);
-  for (const frame of elsewhere ? [frames[0], own] : frames.slice(0, 1)) {
-    const source = await sourceOf(frame.evalId);
-    if (!source) continue;
-    const skill = source.skills?.find(({ name }) => name === frame.skill);
-    const code = skill?.source ?? source.code, script = skill?.source ?? source.scripts[frame.script];
-    if (frame === frames[0] && /^(TypeError|SyntaxError: unexpected token: .object)/.test(text)) {
+  const elsewhere = own && (own.line !== top.line || top.evalId !== evalId || top.skill);
+  for (const frame of elsewhere ? [top, own] : frames.slice(0, 1)) {
+    const event = path.findLast(({ id }) => id === frame.evalId);
+    if (event?.type !== "eval") continue;
+    const skill = event.skills?.find(({ name }) => name === frame.skill), code = skill?.source ?? event.code;
+    if (frame === top && /^(TypeError|SyntaxError: unexpected token: .object)/.test(text)) {
+      const script = skill?.source ?? rewrite(await parseSnippet(code), event.trace)[frame.script];
       const callee = text === "TypeError: not a function" && calleeAt(script, frame);
       if (callee) message = `TypeError: ${callee} is not a function`;
       if (UNAWAITED.test(code)) hint = "Host functions return promises: is an `await` missing?";
@@ -102,5 +93,5 @@ export async function explain(
     const where = skill ? ` of the skill ${skill.name}` : earlier;
     places.push(`line ${frame.line}${where}: ${oneLine(code.split("\n")[frame.line - 1] ?? "", 120)}`);
   }
-  return message + (places.length ? ` (${places.join("; from ")})` : "") + (hint ? ` ${hint}` : "");
+  return [message, places.length && `(${places.join("; from ")})`, hint].filter(Boolean).join(" ");
 }

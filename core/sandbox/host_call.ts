@@ -5,19 +5,21 @@ import type { Entry } from "../events.ts";
 import { runHook } from "../hooks.ts";
 import { describeLimit, MB } from "../limits.ts";
 import { oneLine } from "../text.ts";
-import { answerOf, fromWire, toWire } from "./wire.ts";
+import type { GuestCall } from "./protocol.ts";
+import { deliveryOf, fromWire, toWire } from "./wire.ts";
 
 /** A host result or a timer's firing, waiting for its turn to be logged and handed to the guest. */
 export interface Delivery {
   entry: Extract<Entry, { type: "return" | "tick" }>;
-  answer: string;
+  /** As the guest takes it. */
+  json: string;
   /** Its entry must be durable before the guest acts on it. */
   effect?: boolean;
 }
 
 /** Takes one call from the guest through hook, gate and log, and runs it. Rejects only if the log cannot be written. */
 export async function hostCall(
-  { n, name, args: json }: { n: number; name: string; args: string },
+  { n, name, args: json }: GuestCall,
   context: Omit<Call, "authorize">,
   evalAborted: AbortSignal,
 ): Promise<Delivery> {
@@ -61,5 +63,5 @@ export async function hostCall(
   }
   const stored = evalAborted.aborted ? {} : await session.log.put(result);
   const effect = entry.risk !== undefined && entry.risk !== "read";
-  return { entry: { type: "return", n, error, ...stored }, answer: answerOf(result, error), effect };
+  return { entry: { type: "return", n, error, ...stored }, json: deliveryOf(result, error), effect };
 }

@@ -57,6 +57,8 @@ function worded<Input>(run: (input: Input) => unknown, message: string): Native 
 /** What the guest's standard globals ask of the isolate's own. */
 export const NATIVES: Record<string, Native> = {
   ...INTL_NATIVES,
+  toBase64: { run: (_, { bytes }) => bytes.toBase64() },
+  fromBase64: { run: (text: string) => Uint8Array.fromBase64(text) },
   hash: { run: hash },
   url: { run: url },
   searchParams: { run: (query: string) => [...new URLSearchParams(query)] },

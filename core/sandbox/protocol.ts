@@ -57,7 +57,7 @@ export interface Surroundings {
 
 /** Everything that the guest did until its job queue was empty. */
 export interface Response {
-  calls?: { n: number; name: string; args: string }[];
+  calls?: GuestCall[];
   timers?: { n: number; ms: number }[];
   /** Timers that were cleared and calls that were cancelled. */
   cleared?: number[];
@@ -73,8 +73,16 @@ export interface Response {
   /** The engine's own time, without that of the way there and back. */
   ms?: number;
   heapBytes?: number;
+  /** To `list`, `members` and `restore`; to `image`, the engine's identity. */
   answer?: unknown;
   bytes?: Uint8Array<ArrayBuffer>;
+}
+
+/** The `n`th thing that the eval waits for. `args` is JSON text. */
+export interface GuestCall {
+  n: number;
+  name: string;
+  args: string;
 }
 
 export interface Fatal {

@@ -6,7 +6,7 @@ import { compile, definitionsOf, parseSnippet } from "./compile.ts";
 import type { Instance } from "./instance.ts";
 import type { Response } from "./protocol.ts";
 import type { EvalRecord } from "./records.ts";
-import { answerOf } from "./wire.ts";
+import { deliveryOf } from "./wire.ts";
 
 /** Generous, since this machine may be far slower or busier than the one that made the record. */
 const budgetMs = ({ outcome }: EvalRecord) => Math.min(10_000 + 20 * outcome!.ms, 2 ** 30);
@@ -40,7 +40,7 @@ export async function replayEval(
       const reason = departure(response);
       if (reason) return reason;
       if (response.ending || !awaited.delete(event.n)) return "it made fewer calls";
-      const json = event.type === "tick" ? "" : answerOf(await session.log.get(event), event.error);
+      const json = event.type === "tick" ? "" : deliveryOf(await session.log.get(event), event.error);
       response = await instance.send({ op: "deliver", n: event.n, json, budgetMs: budgetMs(record) });
     }
     const { ending, departed } = response;

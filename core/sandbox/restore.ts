@@ -1,5 +1,6 @@
 /** Builds the heap that a session's path describes: the newest image, then replay of what came after it. */
 import { LambkinError, messageOf } from "../../memory/errors.ts";
+import type { Event } from "../events.ts";
 import { LIMITS } from "../limits.ts";
 import type { Session } from "../session/session.ts";
 import { oneLine } from "../text.ts";
@@ -8,64 +9,42 @@ import { Instance } from "./instance.ts";
 import type { IsolateSource } from "./protocol.ts";
 import { type EvalRecord, recordsOf } from "./records.ts";
 
-export interface Restored {
-  instance: Instance;
-  /** The time that replay took, which an image would save. */
-  replayMs: number;
-}
-
+/** An eval that did not replay as it was recorded. */
 interface Departure {
   record: EvalRecord;
   reason: string;
   lost: string[];
+  /** What of it killed the instance, if anything did. */
+  fatal?: "body" | "functions";
 }
 
+/** Gives the instance, and the time that replay took, which an image would save. */
 export async function restore(
   session: Session,
   booting: Promise<Instance>,
   { isolates, heapMb, signal }: { isolates: IsolateSource; heapMb: number; signal: AbortSignal },
-): Promise<Restored> {
-  /** Evals that killed an instance in replay: why, and whether even their functions did. */
-  const fatal = new Map<number, { reason: string; wholly: boolean }>();
-  const retried = new Set<number>();
-  while (true) {
-    const [instance, image, { replayEval, restoreFunctions }] = await Promise.all([
-      booting,
-      findImage(session),
-      import("./replay.ts"),
-    ]);
-    const kill = () => void instance.kill();
+): Promise<{ instance: Instance; replayMs: number }> {
+  const retried = new Set<number>(), givenUp = new Map<number, Departure>();
+  for (;; booting = Instance.boot(isolates, heapMb)) {
+    const [instance, image] = await Promise.all([booting, findImage(session), import("./replay.ts")]);
+    const kill = () => instance.kill();
     signal.addEventListener("abort", kill);
     try {
       signal.throwIfAborted();
       const fits = image && (await instance.send({ op: "restore", ...image })).answer;
-      const tail = session.path.slice(fits ? image.length : 0);
-      const records = new Map(recordsOf(tail).map((record) => [record.eval.id, record]));
-      const departures: Departure[] = [];
       const began = performance.now();
-      for (const event of tail) {
-        if (event.type === "stubs") await instance.send({ op: "install", stubs: event.stubs, budgetMs: 10_000 });
-        if (!instance.alive) throw new LambkinError("transcript_damaged", `Event ${event.id} cannot be replayed.`);
-        const record = records.get(event.id), known = fatal.get(event.id);
-        if (!record?.outcome?.digest) continue;
-        const reason = record.outcome.functionsOnly
-          ? "its data was left out of the export"
-          : known?.reason ?? await replayEval(session, instance, record);
-        if (!reason) continue;
-        const diedInReplay = !instance.alive;
-        const lost = diedInReplay || known?.wholly ? [] : await restoreFunctions(instance, record);
-        departures.push({ record, reason, lost });
-        if (instance.alive) continue;
-        // Before anything is given up, an eval gets a second try, and the heap that it had the first time.
-        heapMb = Math.max(heapMb, Math.min(record.eval.limits.heapMb, LIMITS.heapMb.max));
-        if (retried.has(event.id)) fatal.set(event.id, { reason, wholly: !diedInReplay });
-        retried.add(event.id);
-        break;
-      }
+      const departures = await replay(session, instance, session.path.slice(fits ? image.length : 0), givenUp);
       if (instance.alive) {
         report(session, departures);
         return { instance, replayMs: performance.now() - began };
       }
+      const last = departures.at(-1);
+      if (!last?.fatal) continue;
+      // Before anything is given up, an eval gets a second try, and the heap that it had the first time.
+      const { id, limits } = last.record.eval;
+      heapMb = Math.max(heapMb, Math.min(limits.heapMb, LIMITS.heapMb.max));
+      if (retried.has(id)) givenUp.set(id, last);
+      retried.add(id);
     } catch (error) {
       await instance.kill();
       signal.throwIfAborted();
@@ -74,8 +53,34 @@ export async function restore(
     } finally {
       signal.removeEventListener("abort", kill);
     }
-    booting = Instance.boot(isolates, heapMb);
   }
+}
+
+/** Replays events until they end or the instance dies. Of an eval that was given up, only what is safe is run. */
+async function replay(
+  session: Session,
+  instance: Instance,
+  events: Event[],
+  givenUp: Map<number, Departure>,
+): Promise<Departure[]> {
+  const { replayEval, restoreFunctions } = await import("./replay.ts");
+  const records = new Map(recordsOf(events).map((record) => [record.eval.id, record]));
+  const departures: Departure[] = [];
+  for (const event of events) {
+    if (event.type === "stubs") await instance.send({ op: "install", stubs: event.stubs, budgetMs: 10_000 });
+    if (!instance.alive) throw new LambkinError("transcript_damaged", `Event ${event.id} cannot be replayed.`);
+    const record = records.get(event.id), known = givenUp.get(event.id);
+    if (!record?.outcome?.digest) continue;
+    const reason = record.outcome.functionsOnly
+      ? "its data was left out of the export"
+      : known?.reason ?? await replayEval(session, instance, record);
+    if (!reason) continue;
+    if (!instance.alive) return [...departures, { record, reason, lost: [], fatal: "body" }];
+    const lost = known?.fatal === "functions" ? [] : await restoreFunctions(instance, record);
+    if (!instance.alive) return [...departures, { record, reason, lost, fatal: "functions" }];
+    departures.push({ record, reason, lost });
+  }
+  return departures;
 }
 
 /** Tells user and model once about each eval that could not be replayed. */

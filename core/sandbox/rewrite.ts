@@ -3,7 +3,7 @@
  * its function declarations. The second is an async function in which declarations are assignments to globals and
  * the last expression is returned. So any name can be declared again, and a failed declaration poisons nothing.
  */
-import type { AnyNode, ImportDeclaration, VariableDeclaration } from "acorn";
+import type { AnyNode, BlockStatement, ExpressionStatement, ImportDeclaration, VariableDeclaration } from "acorn";
 import { recursive } from "acorn-walk";
 import { Edits, lineBreaks } from "./edits.ts";
 import { redirectImports } from "./modules.ts";
@@ -17,131 +17,186 @@ export interface Scripts {
   names: string[];
 }
 
-export function rewrite({ source, program }: Snippet, trace: string[] = []): Scripts {
-  const edits = new Edits(source);
-  const names = new Set<string>();
-  const strict = program.body.some((node) => "directive" in node && node.directive === "use strict");
-  const statements = program.body.map(unexported);
-  const tail = statements.findLast(({ type }) => !/^(Empty|Function|ExportNamed)/.test(type));
-  const contentEnd = (node: AnyNode) => source[node.end - 1] === ";" ? node.end - 1 : node.end;
-  const wrap = (node: AnyNode, open: string, start = node.start) => {
-    edits.insert(start, open);
-    edits.replace({ start: contentEnd(node), end: node.end }, ");");
-  };
+/** Where a declaration stands: alone, in `for (…;;)`, or in `for (… of list)`. */
+type Place = "statement" | "init" | "left";
 
-  function assign(node: VariableDeclaration, place: "statement" | "init" | "left"): void {
-    const keyword = { start: node.start, end: node.declarations[0].start };
-    edits.replace(keyword, place === "left" ? " " : "void(");
+export function rewrite(snippet: Snippet, trace: string[] = []): Scripts {
+  return new Rewriter(snippet).scripts(trace);
+}
+
+class Rewriter {
+  readonly #edits: Edits;
+  readonly #names = new Set<string>();
+  readonly #strict: boolean;
+  /** The top-level statements, without `export`. The tail is the one that gives the result. */
+  readonly #statements: AnyNode[];
+  readonly #tail: AnyNode | undefined;
+  /** What the body starts with. */
+  #preamble = "";
+
+  constructor(private readonly snippet: Snippet) {
+    const { source, program } = snippet;
+    this.#edits = new Edits(source);
+    this.#strict = program.body.some((node) => "directive" in node && node.directive === "use strict");
+    this.#statements = program.body.map(unexported);
+    this.#tail = this.#statements.findLast(({ type }) => !/^(Empty|Function|ExportNamed)/.test(type));
+  }
+
+  scripts(trace: string[]): Scripts {
+    const { program } = this.snippet;
+    this.#statements.forEach((node, index) => this.#topLevel(node, program.body[index]));
+    this.#outsideFunctions();
+    this.#makeEvalGlobal();
+    redirectImports(program, this.#edits);
+    if (trace.length) traceCallSites(program, this.#edits, trace);
+    const functions = this.#hoistFunctions();
+    return { functions, body: `(async()=>{${this.#preamble}${this.#edits.render()}\n})`, names: [...this.#names] };
+  }
+
+  /** Drops `export`, and turns imports and classes into assignments. */
+  #topLevel(node: AnyNode, written: AnyNode): void {
+    const edits = this.#edits;
+    if (written !== node) edits.replace({ start: written.start, end: node.start }, ";");
+    if (node.type === "ImportDeclaration") this.#assignImports(node);
+    if (node.type === "ExportNamedDeclaration" || node.type === "ExportAllDeclaration") edits.replace(node, ";");
+    if (node.type === "ExportDefaultDeclaration") {
+      const keywords = /^export\s+default/.exec(edits.source.slice(node.start, node.end))?.[0] ?? "";
+      edits.replace({ start: node.start, end: node.start + keywords.length }, "");
+      this.#wrap(node, node === this.#tail ? "return(" : "void(");
+    }
+    if (node.type === "ClassDeclaration" && node.id) {
+      this.#names.add(node.id.name);
+      this.#wrap(node, `void(${node.id.name}=`);
+    }
+  }
+
+  /** Visits statements at any depth, since `var` and, in sloppy code, a function in a block are global from there. */
+  #outsideFunctions(): void {
+    const results = new Set(resultStatements(this.#tail));
+    const loop = (head: AnyNode | null | undefined, place: Place) => {
+      if (head?.type === "VariableDeclaration" && head.kind === "var") this.#assign(head, place);
+    };
+    recursive(this.snippet.program, undefined, {
+      Expression() {},
+      Class() {},
+      Function() {},
+      BlockStatement: (node, state, walk) => {
+        if (!this.#strict) this.#publishFunctions(node);
+        for (const inner of node.body) walk(inner, state);
+      },
+      ExpressionStatement: (node) => this.#expression(node, results.has(node)),
+      ForStatement({ init, body }, state, walk) {
+        loop(init, "init");
+        walk(body, state);
+      },
+      ForInStatement({ left, body }, state, walk) {
+        loop(left, "left");
+        walk(body, state);
+      },
+      ForOfStatement({ left, body }, state, walk) {
+        loop(left, "left");
+        walk(body, state);
+      },
+      VariableDeclaration: (node) => {
+        if (node.kind === "var" || this.#statements.includes(node)) this.#assign(node, "statement");
+      },
+    });
+  }
+
+  #assign(node: VariableDeclaration, place: Place): void {
+    const edits = this.#edits;
+    edits.replace({ start: node.start, end: node.declarations[0].start }, place === "left" ? " " : "void(");
     for (const { id, init } of node.declarations) {
-      for (const name of boundNames(id)) names.add(name);
+      for (const name of boundNames(id)) this.#names.add(name);
       if (!init && node.kind !== "var") edits.insert(id.end, "=void 0");
     }
-    if (place === "statement") wrap(node, "");
+    if (place === "statement") this.#wrap(node, "");
     if (place === "init") edits.insert(node.end, ")");
   }
 
-  function assignImports(node: ImportDeclaration): void {
+  #assignImports(node: ImportDeclaration): void {
+    const edits = this.#edits;
     const targets = node.specifiers.map((specifier) => {
       const { name } = specifier.local;
-      names.add(name);
+      this.#names.add(name);
       if (specifier.type === "ImportNamespaceSpecifier") return `${name}=`;
-      const imported = "imported" in specifier && source.slice(specifier.imported.start, specifier.imported.end);
+      const imported = "imported" in specifier && edits.source.slice(specifier.imported.start, specifier.imported.end);
       return `{${imported || "default"}:${name}}=`;
     });
     edits.replace(node, `void(${targets.join("")}await $lambkin.import(${node.source.raw}));`);
   }
 
-  const returned = new Set<AnyNode>();
-  function returnValue(node: AnyNode | null | undefined): void {
-    if (node?.type === "ExpressionStatement") returned.add(node);
-    if (node?.type === "BlockStatement") returnValue(node.body.findLast(({ type }) => !/^(Empty|Function)/.test(type)));
-    if (node?.type === "IfStatement") [node.consequent, node.alternate].forEach(returnValue);
-    if (node?.type === "TryStatement") [node.block, node.handler?.body].forEach(returnValue);
-  }
-
-  statements.forEach((node, index) => {
-    const written = program.body[index];
-    if (written !== node) edits.replace({ start: written.start, end: node.start }, ";");
-    if (node.type === "ImportDeclaration") assignImports(node);
-    if (node.type === "ExportNamedDeclaration" || node.type === "ExportAllDeclaration") edits.replace(node, ";");
-    if (node.type === "ExportDefaultDeclaration") {
-      const keywords = /export\s+default/y;
-      keywords.lastIndex = node.start;
-      edits.replace({ start: node.start, end: node.start + (keywords.exec(source)?.[0].length ?? 0) }, "");
-      wrap(node, node === tail ? "return(" : "void(");
+  /** A block's functions become global as it is entered. Until then, their names mean what they meant before. */
+  #publishFunctions(block: BlockStatement): void {
+    for (const inner of block.body) {
+      if (inner.type !== "FunctionDeclaration" || inner.async || inner.generator) continue;
+      const { name } = inner.id;
+      this.#names.add(name);
+      this.#preamble += `var ${name}=$lambkin.host.globalThis.${name};`;
+      this.#edits.insert(block.start + 1, `$lambkin.host.globalThis.${name}=${name};`);
     }
-    if (node.type === "ClassDeclaration") names.add(node.id.name), wrap(node, `void(${node.id.name}=`);
-  });
-
-  // `var` and, in sloppy code, a function in a block belong to the global scope from any depth.
-  const loopHeads = new Map<AnyNode, "init" | "left">();
-  let inBlocks = "";
-  returnValue(tail);
-  recursive(program, undefined, {
-    Expression() {},
-    Class() {},
-    Function() {},
-    BlockStatement(node, _, walk) {
-      for (const inner of strict ? [] : node.body) {
-        if (inner.type !== "FunctionDeclaration" || inner.async || inner.generator) continue;
-        const { name } = inner.id;
-        names.add(name);
-        inBlocks += `var ${name}=$lambkin.host.globalThis.${name};`;
-        edits.insert(node.start + 1, `$lambkin.host.globalThis.${name}=${name};`);
-      }
-      for (const inner of node.body) walk(inner, undefined);
-    },
-    ExpressionStatement(node) {
-      const { expression } = node, call = expression.type === "CallExpression" ? expression : undefined;
-      // A rejection that nobody awaits would vanish.
-      if (returned.has(node) || call) wrap(node, returned.has(node) ? "return(" : "$lambkin.watch(");
-      const [callback] = call?.arguments ?? [], { callee } = call ?? {};
-      const each = callee?.type === "MemberExpression" && source.slice(callee.property.start, callee.end) === "forEach";
-      if (!each || !callback || !("async" in callback && callback.async)) return;
-      edits.insert(callback.start, "$lambkin.watchEach(");
-      edits.insert(callback.end, ")");
-    },
-    ForStatement: (node, _, walk) => walkLoop(node.init, "init", node.body, walk),
-    ForInStatement: (node, _, walk) => walkLoop(node.left, "left", node.body, walk),
-    ForOfStatement: (node, _, walk) => walkLoop(node.left, "left", node.body, walk),
-    VariableDeclaration(node) {
-      if (node.kind === "var" || statements.includes(node)) assign(node, loopHeads.get(node) ?? "statement");
-    },
-  });
-  function walkLoop(
-    head: AnyNode | null | undefined,
-    place: "init" | "left",
-    body: AnyNode,
-    walk: (node: AnyNode, state: undefined) => void,
-  ): void {
-    if (head?.type === "VariableDeclaration") loopHeads.set(head, place), walk(head, undefined);
-    walk(body, undefined);
   }
 
-  // A direct `eval` would declare its names in the async function, where they would end with the snippet.
-  if (source.includes("eval")) {
-    recursive(program, undefined, {
+  /** Returns the result, and watches calls whose value is dropped: a rejection that nobody awaits would vanish. */
+  #expression(node: ExpressionStatement, isResult: boolean): void {
+    const edits = this.#edits, { expression } = node;
+    if (isResult) this.#wrap(node, "return(");
+    if (expression.type !== "CallExpression") return;
+    if (!isResult) this.#wrap(node, "$lambkin.watch(");
+    const { callee, arguments: [callback] } = expression;
+    const method = callee.type === "MemberExpression" && edits.source.slice(callee.property.start, callee.end);
+    if (method !== "forEach" || !callback || !("async" in callback && callback.async)) return;
+    edits.insert(callback.start, "$lambkin.watchEach(");
+    edits.insert(callback.end, ")");
+  }
+
+  /** A direct `eval` would declare its names in the async function, where they would end with the snippet. */
+  #makeEvalGlobal(): void {
+    const edits = this.#edits;
+    if (!edits.source.includes("eval")) return;
+    recursive(this.snippet.program, undefined, {
       Function() {},
-      CallExpression({ callee, arguments: args }, _, walk) {
+      CallExpression({ callee, arguments: args }, state, walk) {
         if (callee.type === "Identifier" && callee.name === "eval") edits.replace(callee, "$lambkin.host.eval");
-        for (const part of [callee, ...args]) walk(part, undefined);
+        for (const part of [callee, ...args]) walk(part, state);
       },
     });
   }
-  redirectImports(program, edits);
-  if (trace.length) traceCallSites(program, edits, trace);
 
-  let functions = "", at = 0;
-  const hoisted = statements.filter((node) => node.type === "FunctionDeclaration");
-  for (const node of hoisted) {
-    names.add(node.id.name);
-    functions += lineBreaks(source.slice(at, node.start)) + edits.render(node);
-    at = node.end;
+  /** Moves the function declarations out of the body, into a script of their own. */
+  #hoistFunctions(): string {
+    const edits = this.#edits;
+    let script = "", at = 0;
+    const hoisted = this.#statements.filter((node) => node.type === "FunctionDeclaration");
+    for (const node of hoisted) {
+      this.#names.add(node.id!.name);
+      script += lineBreaks(edits.source.slice(at, node.start)) + edits.render(node);
+      at = node.end;
+    }
+    for (const node of hoisted) edits.replace(node, ";");
+    return script && (this.#strict ? '"use strict";' : "") + script;
   }
-  for (const node of hoisted) edits.replace(node, ";");
-  return {
-    functions: functions && (strict ? '"use strict";' : "") + functions,
-    body: `(async()=>{${inBlocks}${edits.render()}\n})`,
-    names: [...names],
-  };
+
+  /** Puts `open` before a statement, and closes its parenthesis. */
+  #wrap({ start, end }: AnyNode, open: string): void {
+    const edits = this.#edits;
+    edits.insert(start, open);
+    edits.replace({ start: edits.source[end - 1] === ";" ? end - 1 : end, end }, ");");
+  }
+}
+
+/** The statements whose value is the result if `node` runs last: itself, or those that end its `if` and `try` blocks. */
+function resultStatements(node: AnyNode | null | undefined): AnyNode[] {
+  switch (node?.type) {
+    case "ExpressionStatement":
+      return [node];
+    case "BlockStatement":
+      return resultStatements(node.body.findLast(({ type }) => !/^(Empty|Function)/.test(type)));
+    case "IfStatement":
+      return [node.consequent, node.alternate].flatMap(resultStatements);
+    case "TryStatement":
+      return [node.block, node.handler?.body].flatMap(resultStatements);
+    default:
+      return [];
+  }
 }

@@ -85,20 +85,23 @@ export class Sandbox {
     const { instance, replayMs } = await restore(session, booting, { ...options, signal });
     this.#instance = instance;
     this.#replayMs = 0;
-
-    const installed = new Map<string, string | undefined>();
-    for (const event of session.path) {
-      if (event.type === "stubs") { for (const { name, source } of event.stubs) installed.set(name, source); }
-    }
-    const stubs = options.stubs.filter(({ name, source }) => !installed.has(name) || installed.get(name) !== source);
-    if (stubs.length) {
-      const { fatal } = await instance.send({ op: "install", stubs, budgetMs: 10_000 });
-      if (fatal) {
-        throw new LambkinError("sandbox_failed", "This heap takes no new functions. Rewind, or use another session.");
-      }
-      session.add({ type: "stubs", stubs });
-    }
+    await this.#installNewStubs(instance);
     this.spent(replayMs);
+  }
+
+  /** Brings the heap's capabilities up to those of this surface and release. */
+  async #installNewStubs(instance: Instance): Promise<void> {
+    const logged = this.session.path.flatMap((event) => event.type === "stubs" ? event.stubs : []);
+    const installed = new Map(logged.map(({ name, source }) => [name, source]));
+    const stubs = this.options.stubs.filter(({ name, source }) =>
+      !installed.has(name) || installed.get(name) !== source
+    );
+    if (!stubs.length) return;
+    const { fatal } = await instance.send({ op: "install", stubs, budgetMs: 10_000 });
+    if (fatal) {
+      throw new LambkinError("sandbox_failed", "This heap takes no new functions. Rewind, or use another session.");
+    }
+    this.session.add({ type: "stubs", stubs });
   }
 
   #imageWorth(factor: number): boolean {

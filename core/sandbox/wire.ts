@@ -3,9 +3,6 @@ import { isRecord } from "../../memory/json.ts";
 
 const TAG = "$lambkin:bytes";
 
-export const toBase64 = (bytes: Uint8Array): string => bytes.toBase64();
-export const fromBase64 = (text: string): Uint8Array<ArrayBuffer> => Uint8Array.fromBase64(text);
-
 /** A replacer makes `JSON.stringify` several times slower, and looking first costs far less. */
 function isPlain(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return typeof value !== "bigint";
@@ -18,18 +15,23 @@ export function toWire(value: unknown): string | undefined {
   return JSON.stringify(value, function (this: Record<string, unknown>, key, item) {
     if (typeof item !== "object") return typeof item === "bigint" ? String(item) : item;
     const original = this[key];
-    if (original instanceof Uint8Array) return { [TAG]: toBase64(original) };
-    if (original instanceof ArrayBuffer) return { [TAG]: toBase64(new Uint8Array(original)) };
-    return item instanceof Map ? Object.fromEntries(item) : item instanceof Set ? [...item] : item;
+    if (original instanceof Uint8Array) return { [TAG]: original.toBase64() };
+    if (original instanceof ArrayBuffer) return { [TAG]: new Uint8Array(original).toBase64() };
+    if (item instanceof Map) return Object.fromEntries(item);
+    return item instanceof Set ? [...item] : item;
   });
 }
 
 export function fromWire(json: string): unknown {
   if (!json.includes(TAG)) return JSON.parse(json);
-  return JSON.parse(json, (_, item) => isRecord(item) && typeof item[TAG] === "string" ? fromBase64(item[TAG]) : item);
+  return JSON.parse(
+    json,
+    (_, item) => isRecord(item) && typeof item[TAG] === "string" ? Uint8Array.fromBase64(item[TAG]) : item,
+  );
 }
 
-/** A host call's result, as the guest's `deliver` takes it. */
-export function answerOf(json: string | undefined, error: object | undefined): string {
-  return error ? "!" + JSON.stringify(error) : json?.includes(TAG) ? " " + json : json ?? "";
+/** A host call's result, as the guest's `deliver` takes it: "!" leads a failure, and a space a value that holds bytes. */
+export function deliveryOf(json = "", error?: object): string {
+  if (error) return "!" + JSON.stringify(error);
+  return json.includes(TAG) ? " " + json : json;
 }

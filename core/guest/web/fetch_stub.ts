@@ -45,7 +45,10 @@ export function fetchStub(
       if (request.body) sent.body = body as string | Uint8Array;
       const reply = call(sent);
       reply.then(resolve, reject);
-      signal.addEventListener("abort", () => (reject(signal.reason), call.cancel?.(reply)));
+      signal.addEventListener("abort", () => {
+        reject(signal.reason);
+        call.cancel?.(reply);
+      });
     });
     const response = new host.Response(content.length ? content as BodyInit : null);
     response.headers.delete("content-type");

@@ -88,7 +88,7 @@ async function verify(offer: Offer, part: string, shelf: Shelf, options: Options
     hash.update(new Uint8Array(await shelf.read(part, start, end)));
     report(end, size);
   }
-  if (Array.from(hash.digest(), (byte) => byte.toString(16).padStart(2, "0")).join("") === offer.sha256) return;
+  if (hash.digest().toHex() === offer.sha256) return;
   await shelf.remove(part);
   throw new LambkinError("bad_download", `The download of ${offer.name} was damaged and is discarded. Try again.`);
 }
