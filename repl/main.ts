@@ -1,7 +1,8 @@
 /** The `lambkin` command. */
 import { type CommandLine, parseCommandLine, wantsJson } from "./args.ts";
 import { isCommand, loadCommand } from "./commands/registry.ts";
-import { fail, Front } from "./terminal/front.ts";
+import { Front } from "./terminal/front.ts";
+import { fail, INTERRUPTED, printResult } from "./terminal/results.ts";
 import { stderr, stdout } from "./terminal/screen.ts";
 import { settingsOf } from "./terminal/settings.ts";
 
@@ -10,14 +11,30 @@ const GRACE_MS = 10_000;
 
 async function main(args: string[]): Promise<number> {
   const line = await parseCommandLine(args), json = Boolean(line.flags.json);
-  if (line.flags.help || line.flags.version) {
-    const { commandLineHelp, VERSION } = await import("./terminal/help.ts");
-    const text = line.flags.help ? await commandLineHelp(line.name) : VERSION;
-    stdout.print(json ? JSON.stringify({ type: "result", ok: true, value: text }) : text);
-    return 0;
-  }
+  if (line.flags.help || line.flags.version) return await printHelp(line);
   const interactive = !line.name && !line.words.length && !json && Deno.stdin.isTerminal() && stdout.isTerminal;
   const front = new Front(await settingsOf(line), json, interactive ? stdout : stderr);
+  const leave = watchSignals(front, interactive);
+  try {
+    if (!interactive) return await dispatch(front, line, leave);
+    const { Repl } = await import("./terminal/repl.ts");
+    await new Repl(front).run(leave);
+    return leave.aborted ? INTERRUPTED : 0;
+  } finally {
+    await front.close();
+  }
+}
+
+async function printHelp({ name, flags }: CommandLine): Promise<number> {
+  const { commandLineHelp, VERSION } = await import("./terminal/help.ts");
+  const text = flags.help ? await commandLineHelp(name) : VERSION;
+  if (flags.json) printResult(text);
+  else stdout.print(text);
+  return 0;
+}
+
+/** Each signal stops what is running. The one that this gives fires when Lambkin is to end as well. */
+function watchSignals(front: Front, interactive: boolean): AbortSignal {
   const leave = new AbortController();
   const signals: Deno.Signal[] = Deno.build.os === "windows" ? ["SIGINT"] : ["SIGINT", "SIGTERM", "SIGHUP"];
   for (const signal of signals) {
@@ -25,16 +42,10 @@ async function main(args: string[]): Promise<number> {
       const reason = front.interrupt();
       if (interactive && signal === "SIGINT") return;
       leave.abort(reason);
-      setTimeout(() => Deno.exit(fail(reason, json)), GRACE_MS);
+      setTimeout(() => Deno.exit(fail(reason, front.json)), GRACE_MS);
     });
   }
-  try {
-    if (!interactive) return await dispatch(front, line, leave.signal);
-    await new (await import("./terminal/repl.ts")).Repl(front).run(leave.signal);
-    return leave.signal.aborted ? 130 : 0;
-  } finally {
-    await front.close();
-  }
+  return leave.signal;
 }
 
 async function dispatch(front: Front, line: CommandLine, leave: AbortSignal): Promise<number> {

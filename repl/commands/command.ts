@@ -1,9 +1,10 @@
 import type { Platform, RuntimeOptions } from "../../core/options.ts";
 import type { Runtime } from "../../core/runtime.ts";
+import { LambkinError } from "../../memory/errors.ts";
 
 /**
  * A subcommand, which is the `command` export of the file of its name in this folder. The same code serves
- * `lambkin NAME …` and, in the REPL, `/NAME …`. It fails by throwing a `LambkinError`; the code `usage` exits with 2.
+ * `lambkin NAME …` and, in the REPL, `/NAME …`. It fails by throwing a `LambkinError`.
  */
 export interface Command {
   /** Its forms and what each does, for `--help`: `["skills diff NAME [VERSION]", "show what changed"]`. */
@@ -45,4 +46,21 @@ export interface Output {
   value?: unknown;
   /** For people, on stdout. Without it, a string `value` prints raw and any other as JSON. */
   text?: string;
+}
+
+/** Wrong usage, which exits with 2. */
+export function misuse(message: string): LambkinError {
+  return new LambkinError("usage", message);
+}
+
+const OTHER_SPELLINGS = new Map([["ls", "list"], ["remove", "rm"]]);
+
+/** The words of a command that takes a verb first: `list` if there is none, and in its usual spelling. */
+export function withVerb([verb = "list", ...rest]: string[]): string[] {
+  return [OTHER_SPELLINGS.get(verb) ?? verb, ...rest];
+}
+
+/** The verbs that its forms name. */
+export function verbsOf({ usage }: Command): string[] {
+  return usage.flatMap(([form]) => /^\w+ \[?([a-z|]+)/.exec(form)?.[1].split("|") ?? []);
 }

@@ -3,7 +3,7 @@ import { EVAL_TOOL, type Message } from "../../core/model/model.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { tableText } from "../terminal/table.ts";
 import { unstyled } from "../terminal/text.ts";
-import type { Command } from "./command.ts";
+import { type Command, misuse } from "./command.ts";
 
 export const command: Command = {
   usage: [
@@ -13,7 +13,7 @@ export const command: Command = {
   ],
   flags: { tokens: "boolean", last: "boolean" },
   async run({ words, flags, open, runtime }) {
-    if (words.length) throw new LambkinError("usage", "context takes no arguments.");
+    if (words.length) throw misuse("context takes no arguments.");
     if (flags.last) {
       const sent = runtime?.model?.lastRequest;
       if (!sent) throw new LambkinError("not_found", "This process has sent no request to a server yet.");

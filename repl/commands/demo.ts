@@ -1,11 +1,11 @@
 import recording from "../../core/session/demo.json" with { type: "json" };
 import { play, recordedModels } from "../../core/session/recording.ts";
-import { LambkinError } from "../../memory/errors.ts";
 import { Library } from "../../memory/skills/library.ts";
+import type { Store } from "../../memory/store.ts";
 import { listSessions } from "../../memory/transcript.ts";
 import { stderr, stdout } from "../terminal/screen.ts";
-import type { Command } from "./command.ts";
-import { valueOf } from "./eval.ts";
+import { type Command, misuse } from "./command.ts";
+import { valueOf } from "./result.ts";
 
 const PACE_MS = 1200;
 const CODE = recording.events.flatMap(({ code }) => code ?? []).join("\n");
@@ -14,15 +14,13 @@ const FUNCTIONS = [...CODE.matchAll(/^function (\w+)/gm)].map(([, name]) => name
 export const command: Command = {
   usage: [["demo", "play a real model's recorded session, evaluating its code here"]],
   async run({ words, options, platform: { store }, runtime: inRepl, open, say, signal }) {
-    if (words.length) throw new LambkinError("usage", "demo takes no arguments.");
+    if (words.length) throw misuse("demo takes no arguments.");
     // What the user has made stays as it is: the demo takes an unused session, and replaces no skill.
     const clash = (await new Library(store).list()).some(({ name }) => FUNCTIONS.includes(name));
     if (inRepl && (clash || inRepl.session.path.some(({ type }) => type !== "stubs"))) {
-      throw new LambkinError("usage", "Here the demo would mix with your work. Run `lambkin demo` from the shell.");
+      throw misuse("Here the demo would mix with your work. Run `lambkin demo` from the shell.");
     }
-    const used = (await listSessions(store)).map(({ name }) => name);
-    let session = options.session ?? "main";
-    for (let n = 1; !options.session && used.includes(session); n++) session = n > 1 ? `demo-${n}` : "demo";
+    const session = options.session ?? await unusedSession(store);
 
     const model = recordedModels(recording), streams = stdout.isLive && stderr.isLive;
     say(`This is a recording of ${model}. No model runs now, but its code is really evaluated.`);
@@ -42,3 +40,11 @@ export const command: Command = {
     };
   },
 };
+
+/** The first of main, demo, demo-2, … that does not exist. */
+async function unusedSession(store: Store): Promise<string> {
+  const used = (await listSessions(store)).map(({ name }) => name);
+  let name = "main";
+  for (let n = 1; used.includes(name); n++) name = n > 1 ? `demo-${n}` : "demo";
+  return name;
+}

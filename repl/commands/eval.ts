@@ -1,32 +1,14 @@
-import type { Result, Runtime } from "../../core/runtime.ts";
-import { LambkinError } from "../../memory/errors.ts";
-import type { Command, Output } from "./command.ts";
+import { type Command, misuse } from "./command.ts";
 import { readInput } from "./files.ts";
+import { resultOutput } from "./result.ts";
 
 export const command: Command = {
   usage: [["eval CODE", 'evaluate JavaScript, without a model ("-" reads it from stdin)']],
   async run({ words, open, signal }) {
-    if (!words.length) throw new LambkinError("usage", 'eval needs code, as in: lambkin eval "6 * 7"');
+    if (!words.length) throw misuse('eval needs code, as in: lambkin eval "6 * 7"');
     // The code comes first: whatever writes it may need the session too.
     const piped = words.join(" ") === "-", code = piped ? await readInput("-", signal) : words.join(" ");
     const runtime = await open({ warm: true, stdin: !piped });
     return resultOutput(runtime, await runtime.eval(code, { signal }));
   },
 };
-
-export function valueOf<Value>(result: Result<Value>): Value {
-  if (!result.ok) throw new LambkinError(result.error.code, result.error.message);
-  return result.value;
-}
-
-/** Of the last eval. People get what a console would print; programs get JSON, unless it has no word for it, as for NaN. */
-export function resultOutput(runtime: Runtime, result: Result): Output {
-  const outcome = runtime.session.path.findLast((event) => event.type === "outcome");
-  // What code throws is never wrong usage of the command, whatever it calls itself.
-  if (!result.ok && result.error.code === "usage" && result.error.message === outcome?.text) {
-    throw new LambkinError("bad_argument", outcome.text);
-  }
-  const value = valueOf(result), { text } = outcome!;
-  if (typeof value === "string" || text === "undefined") return { value };
-  return Deno.stdout.isTerminal() || value === undefined || value === null ? { value, text } : { value };
-}

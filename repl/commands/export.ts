@@ -1,10 +1,9 @@
 import { startsStep } from "../../core/session/history.ts";
 import { count } from "../../core/text.ts";
-import { LambkinError } from "../../memory/errors.ts";
 import { safeJson } from "../terminal/text.ts";
-import type { Command } from "./command.ts";
+import { type Command, misuse } from "./command.ts";
 import { requireReplaceable, writeOutput } from "./files.ts";
-import { openToRead } from "./sessions.ts";
+import { openToRead } from "./checks.ts";
 
 export const command: Command = {
   usage: [
@@ -14,7 +13,7 @@ export const command: Command = {
   flags: { "no-data": "boolean" },
   async run(invocation) {
     const { words: [file, extra], flags, say } = invocation;
-    if (!file || extra) throw new LambkinError("usage", "export takes one file, as in: export session.json");
+    if (!file || extra) throw misuse("export takes one file, as in: export session.json");
     const runtime = await openToRead(invocation);
     const exported = await runtime.export({ data: !flags["no-data"] });
     if (file === "-") return { value: exported, text: safeJson(exported) };

@@ -2,7 +2,7 @@ import { LambkinError } from "../../memory/errors.ts";
 import { factLine, type Facts } from "../../memory/facts.ts";
 import { bestMatches, termsOf } from "../../memory/search.ts";
 import type { Command, Output } from "./command.ts";
-import { requireSaving } from "./sessions.ts";
+import { requireSaving } from "./checks.ts";
 
 export const command: Command = {
   usage: [

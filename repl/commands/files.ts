@@ -1,23 +1,16 @@
 /** The files that a user names to a command. `-` is standard input. */
+import { unlessAborted } from "../../core/abort.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { toText } from "../../memory/store.ts";
 
 /** Enough for the largest skill, whose mark follows its code. */
 const HEAD_BYTES = 4 * 2 ** 20;
 
-function refusal(verb: string, path: string, error: unknown): LambkinError {
-  const cause = messageOf(error).replace(/ \(os error.*/s, "");
-  return new LambkinError("file_failed", `Cannot ${verb} ${path}: ${cause}. Check the path.`);
-}
+/** What the system said, without its error number. */
+export const systemCause = (error: unknown): string => messageOf(error).replace(/ \(os error.*/s, "");
 
-/** Stops waiting for work that cannot itself be stopped. */
-export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
+function refusal(verb: string, path: string, error: unknown): LambkinError {
+  return new LambkinError("file_failed", `Cannot ${verb} ${path}: ${systemCause(error)}. Check the path.`);
 }
 
 export function readInput(path: string, signal: AbortSignal): Promise<string> {

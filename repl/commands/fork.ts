@@ -1,14 +1,14 @@
 import { failureOf, LambkinError } from "../../memory/errors.ts";
-import type { Command } from "./command.ts";
-import { requireSaving, requireSession } from "./sessions.ts";
+import { type Command, misuse } from "./command.ts";
+import { requireSaving, requireSession } from "./checks.ts";
 
 export const command: Command = {
   usage: [["fork NAME", "copy the session, with its heap, to a new one"]],
   async run({ words: [name, extra], options, platform, open }) {
-    if (!name || extra) throw new LambkinError("usage", "fork takes the new session's name, as in: fork experiment");
+    if (!name || extra) throw misuse("fork takes the new session's name, as in: fork experiment");
     requireSaving(options, "fork");
     const { session = "main" } = options;
-    if (name === session) throw new LambkinError("usage", `"${name}" is this session. Give the copy another name.`);
+    if (name === session) throw misuse(`"${name}" is this session. Give the copy another name.`);
     const runtime = await open({ session });
     if (!runtime.session.path.length) await requireSession(platform.store, session);
     await runtime.fork(name).catch((error) => {

@@ -3,9 +3,10 @@ import { ALL, KINDS } from "../../core/grants/access.ts";
 import { Gate } from "../../core/grants/gate.ts";
 import { keepGrants } from "../../core/grants/lasting.ts";
 import { LambkinError } from "../../memory/errors.ts";
-import type { Command, Output } from "./command.ts";
+import { type Command, type Invocation, misuse, type Output, withVerb } from "./command.ts";
 
 const UP_TO = { read: "reading only", write: "not dangerous calls", dangerous: "" };
+const FORMS = `Write \`grants\` or \`grants allow|revoke KIND RESOURCE\`; KIND is ${KINDS.join(", ")}.`;
 
 export const command: Command = {
   usage: [
@@ -14,37 +15,39 @@ export const command: Command = {
     ["grants revoke KIND RESOURCE", "take a grant back; --all takes back every one"],
   ],
   flags: { all: "boolean" },
-  async run({ words: [verb = "list", ...rest], flags, options, platform, runtime }) {
+  async run(invocation) {
+    const { words, flags, options, platform, runtime } = invocation, [verb, ...rest] = withVerb(words);
     const gate = runtime?.gate ?? await Gate.open(platform.store, options, platform.realName);
-    if (/^(list|ls)$/.test(verb) && !rest.length) {
-      return await list(gate, runtime ? "until you quit" : "flag or config.json");
-    }
-    if (verb === "allow") {
-      if (!runtime && options.save === false) {
-        throw new LambkinError("usage", "With --no-save nothing is kept. Use a flag.");
-      }
-      const access = gate.grant(accessOf(rest));
-      if (!runtime) await keepGrants(platform.store, [access]);
-      return {
-        value: access,
-        text: `Granted ${access.kind} ${access.resource}, ${runtime ? "until you quit" : "always"}.`,
-      };
-    }
-    if (!/^(revoke|rm|remove)$/.test(verb)) throw misuse();
-    // Outside the REPL, what is not lasting comes from a flag or config.json, and would be back at the next start.
-    const revocable = async () => (await gate.list()).filter(({ lasting }) => lasting || runtime);
-    const targets = flags.all && !rest.length ? await revocable() : [accessOf(rest)];
-    for (const access of targets) {
-      const before = (await revocable()).length;
-      await gate.revoke(access);
-      if (flags.all || (await revocable()).length < before) continue;
-      const where = `\`grants\` lists them; defaults are set in ${platform.store.locate("config.json")}`;
-      throw new LambkinError("not_found", `There is no grant ${access.kind} ${access.resource} to revoke. ${where}.`);
-    }
-    const lines = targets.map(({ kind, resource }) => `Revoked ${kind} ${resource}`);
-    return { value: targets, text: lines.join("\n") || "There was nothing to revoke." };
+    const revoking = verb === "revoke" || verb === "rm";
+    if (revoking && flags.all && !rest.length) return await revoke(gate, undefined, invocation);
+    if (flags.all) throw misuse("--all goes only with `grants revoke`, in place of a kind and a resource.");
+    if (revoking) return await revoke(gate, accessOf(rest), invocation);
+    if (verb === "allow") return await allow(gate, accessOf(rest), invocation);
+    if (verb !== "list" || rest.length) throw misuse(FORMS);
+    return await list(gate, runtime ? "until you quit" : "flag or config.json");
   },
 };
+
+async function allow(gate: Gate, wanted: Access, { options, platform, runtime }: Invocation): Promise<Output> {
+  if (!runtime && options.save === false) throw misuse("With --no-save nothing is kept. Use a flag.");
+  const access = gate.grant(wanted), span = runtime ? "until you quit" : "always";
+  if (!runtime) await keepGrants(platform.store, [access]);
+  return { value: access, text: `Granted ${access.kind} ${access.resource}, ${span}.` };
+}
+
+/** Without `named`, every grant. */
+async function revoke(gate: Gate, named: Access | undefined, { platform, runtime }: Invocation): Promise<Output> {
+  // Outside the REPL, what is not lasting comes from a flag or config.json, and would be back at the next start.
+  const revocable = async () => (await gate.list()).filter(({ lasting }) => lasting || runtime);
+  const before = await revocable(), targets = named ? [named] : before;
+  for (const access of targets) await gate.revoke(access);
+  if (named && (await revocable()).length >= before.length) {
+    const where = `\`grants\` lists them; defaults are set in ${platform.store.locate("config.json")}`;
+    throw new LambkinError("not_found", `There is no grant ${named.kind} ${named.resource} to revoke. ${where}.`);
+  }
+  const lines = targets.map(({ kind, resource }) => `Revoked ${kind} ${resource}`);
+  return { value: targets, text: lines.join("\n") || "There was nothing to revoke." };
+}
 
 async function list(gate: Gate, passing: string): Promise<Output> {
   const grants = await gate.list(), width = Math.max(...grants.map(({ resource }) => resource.length));
@@ -61,13 +64,6 @@ async function list(gate: Gate, passing: string): Promise<Output> {
 
 function accessOf([kind, ...resource]: string[]): Access {
   const known = KINDS.find((one) => one === kind);
-  if (!known || !resource.length) throw misuse();
+  if (!known || !resource.length) throw misuse(FORMS);
   return { kind: known, resource: resource.join(" ") };
-}
-
-function misuse(): LambkinError {
-  return new LambkinError(
-    "usage",
-    `Write \`grants\` or \`grants allow|revoke KIND RESOURCE\`; KIND is ${KINDS.join(", ")}.`,
-  );
 }

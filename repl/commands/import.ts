@@ -1,14 +1,13 @@
 import { startsStep } from "../../core/session/history.ts";
 import { count } from "../../core/text.ts";
-import { LambkinError } from "../../memory/errors.ts";
-import type { Command } from "./command.ts";
+import { type Command, misuse } from "./command.ts";
 import { readInput } from "./files.ts";
 
 export const command: Command = {
   usage: [["import FILE", "fill an empty session from an export, or from OpenAI messages"]],
   async run({ words: [file, extra], options: { session = "main" }, runtime: inRepl, open, say, signal }) {
     if (!file || extra || inRepl && file === "-") {
-      throw new LambkinError("usage", "import takes one file, as in: import session.json");
+      throw misuse("import takes one file, as in: import session.json");
     }
     const text = await readInput(file, signal), runtime = await open({ session });
     await runtime.import(text);

@@ -4,7 +4,7 @@ import type { Runtime } from "../../core/runtime.ts";
 import { type Failure, LambkinError } from "../../memory/errors.ts";
 import { commandLine } from "../../memory/skills/signature.ts";
 import type { Command, Invocation, Output } from "./command.ts";
-import { resultOutput, valueOf } from "./eval.ts";
+import { resultOutput, valueOf } from "./result.ts";
 
 /** No change to the skill's code would mend these. */
 const BEYOND_REPAIR = /^(usage|not_granted|denied|read_only|refused|cancelled|no_user|no_secret|storage_failed)$/;

@@ -1,7 +1,7 @@
 import { normalHost } from "../../core/grants/hosts.ts";
 import { Secrets } from "../../core/grants/secrets.ts";
 import { LambkinError } from "../../memory/errors.ts";
-import type { Command } from "./command.ts";
+import { type Command, misuse, withVerb } from "./command.ts";
 
 export const command: Command = {
   usage: [
@@ -11,16 +11,16 @@ export const command: Command = {
   ],
   async run({ words, options, platform, runtime, readSecret }) {
     const secrets = runtime?.secrets ?? await Secrets.open(platform.store, options.secrets);
-    const [verb = "list", subject, ...extra] = words[0]?.includes("@") ? ["add", ...words] : words;
+    const [verb, subject, ...extra] = words[0]?.includes("@") ? ["add", ...words] : withVerb(words);
 
-    if (/^(list|ls)$/.test(verb) && !subject) {
+    if (verb === "list" && !subject) {
       const value = secrets.list(), width = Math.max(...value.map(({ name }) => name.length));
       const lines = value.map(({ name, hosts, kept }) =>
         `${name.padEnd(width)}  ${hosts.join(", ")}${kept ? "" : "  (not saved)"}`
       );
       return { value, text: lines.join("\n") || "There are no secrets. Add one with `secret add NAME@HOST`." };
     }
-    if (/^(rm|remove)$/.test(verb) && subject && !extra.length) {
+    if (verb === "rm" && subject && !extra.length) {
       if (await secrets.remove(subject)) return { value: { name: subject }, text: `Removed ${subject}.` };
       throw new LambkinError("not_found", `There is no secret ${subject}. \`secret\` lists them.`);
     }
@@ -28,10 +28,10 @@ export const command: Command = {
     // The words are never repeated here, since one of them may be the key.
     if (!/^(add|set)$/.test(verb) || !name || extra.length) {
       const forms = "`secret add NAME@HOST`, `secret rm NAME` or `secret`";
-      throw new LambkinError("usage", `Write ${forms}. The value is asked for, so that no history keeps it.`);
+      throw misuse(`Write ${forms}. The value is asked for, so that no history keeps it.`);
     }
     const hosts = list.split(",").map(normalHost), keep = options.save !== false;
-    if (!keep && !runtime) throw new LambkinError("usage", `With --no-save nothing is kept. Use --secret ${subject}.`);
+    if (!keep && !runtime) throw misuse(`With --no-save nothing is kept. Use --secret ${subject}.`);
     await secrets.add(name, { value: await readSecret(`Value of ${name}: `), hosts }, { keep });
     return { value: { name, hosts }, text: `secret("${name}") is now set, for ${hosts.join(", ")} only.` };
   },

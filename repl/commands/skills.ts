@@ -5,7 +5,7 @@ import { commandLine, signature } from "../../memory/skills/signature.ts";
 import { type ParsedSkill, skillKey } from "../../memory/skills/skill_file.ts";
 import type { Version } from "../../memory/skills/versions.ts";
 import type { Command, Invocation, Output } from "./command.ts";
-import { requireSaving } from "./sessions.ts";
+import { requireSaving } from "./checks.ts";
 
 interface Verb {
   /** The fewest and the most words that follow it. */

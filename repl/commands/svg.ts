@@ -1,8 +1,8 @@
 import { checkChart } from "../../core/capabilities/chart/spec.ts";
 import { LambkinError } from "../../memory/errors.ts";
-import type { Command } from "./command.ts";
+import { type Command, misuse } from "./command.ts";
 import { requireReplaceable, writeOutput } from "./files.ts";
-import { openToRead } from "./sessions.ts";
+import { openToRead } from "./checks.ts";
 
 const OWN_CHART = /^<svg [^>]* role="img" aria-label="[^"]* chart of [^"]*" font-family=/;
 
@@ -10,7 +10,7 @@ export const command: Command = {
   usage: [["svg FILE", "save the last chart that was shown"]],
   async run(invocation) {
     const [file, extra] = invocation.words;
-    if (!file || extra) throw new LambkinError("usage", "svg takes one file, as in: svg chart.svg");
+    if (!file || extra) throw misuse("svg takes one file, as in: svg chart.svg");
     const { session } = await openToRead(invocation);
     const shown = session.path.filter((event) => event.type === "show").findLast(({ view }) => view === "chart");
     if (!shown) throw new LambkinError("not_found", "This session has shown no chart. show.chart(spec) draws one.");

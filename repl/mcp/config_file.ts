@@ -1,5 +1,6 @@
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { toText } from "../../memory/store.ts";
+import { systemCause } from "../commands/files.ts";
 
 const STRING = String.raw`("(?:[^"\\]|\\.)*")`;
 
@@ -9,8 +10,7 @@ export function readMcpConfig(path: string): unknown {
   try {
     text = toText(Deno.readFileSync(path));
   } catch (error) {
-    const cause = messageOf(error).replace(/ \(os error.*/s, "");
-    throw new LambkinError("bad_config", `Cannot read ${path}: ${cause}. Check --mcp-config (mcpConfig).`);
+    throw new LambkinError("bad_config", `Cannot read ${path}: ${systemCause(error)}. Check --mcp-config (mcpConfig).`);
   }
   const without = (text: string, pattern: RegExp) =>
     text.replace(new RegExp(`${STRING}|${pattern.source}`, "g"), (found, string) => string ?? found.replace(/./g, " "));

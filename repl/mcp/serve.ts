@@ -1,6 +1,7 @@
 /** Lambkin as an MCP server on standard input and output: `eval`, and each saved skill. */
 import { type CallToolResult, ProtocolError, ProtocolErrorCode, Server, type Tool } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { unlessAborted } from "../../core/abort.ts";
 import type { Result, Runtime } from "../../core/runtime.ts";
 import { clip } from "../../core/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
@@ -10,6 +11,7 @@ import { argumentsFor, skillTools } from "./skill_tools.ts";
 
 /** A skill's result is sent whole up to this size. */
 const RESULT_CHARS = 100_000;
+const LOG_CHARS = 8000;
 
 function evalTool({ capabilities }: Runtime): Tool {
   const all = [...capabilities.values()];
@@ -28,8 +30,8 @@ function evalTool({ capabilities }: Runtime): Tool {
   };
 }
 
-const said = (texts: (string | undefined)[], isError: boolean): CallToolResult => ({
-  content: texts.flatMap((text) => text === undefined ? [] : [{ type: "text" as const, text }]),
+const said = (texts: string[], isError: boolean): CallToolResult => ({
+  content: texts.map((text) => ({ type: "text", text })),
   isError,
 });
 
@@ -49,9 +51,8 @@ async function callTool(
   }
   const events = runtime.session.path.slice(from), outcome = events.findLast((event) => event.type === "outcome");
   const notices = events.flatMap((event) => event.type === "notice" ? [event.text] : []);
-  const aside = [outcome?.logs && `Logged:\n${clip(outcome.logs, 8000)}`, ...outcome?.notes ?? [], ...notices].filter(
-    Boolean,
-  );
+  const logged = outcome?.logs ? [`Logged:\n${clip(outcome.logs, LOG_CHARS)}`] : [];
+  const aside = [...logged, ...outcome?.notes ?? [], ...notices];
   if (!result.ok) return said([result.error.message, ...aside], true);
   if (name === "eval") return said([outcome!.text, ...aside], false);
   const { value } = result, whole = typeof value === "string" ? value : JSON.stringify(value) ?? "undefined";
@@ -60,7 +61,7 @@ async function callTool(
 }
 
 /** Resolves when the client leaves. */
-export async function serve(runtime: Runtime, signal: AbortSignal): Promise<void> {
+export async function serveMcp(runtime: Runtime, signal: AbortSignal): Promise<void> {
   // So that each call reads its own outcome.
   const turns = createQueue(), transport = new StdioServerTransport();
   const tools = async () => [evalTool(runtime), ...(await skillTools(runtime)).map(({ tool }) => tool)];
@@ -84,10 +85,11 @@ export async function serve(runtime: Runtime, signal: AbortSignal): Promise<void
     return server;
   }, { transport });
 
-  await new Promise<void>((resolve) => {
-    const { onclose } = transport;
-    transport.onclose = () => (onclose?.(), resolve());
-    signal.addEventListener("abort", () => resolve());
-  });
+  const left = Promise.withResolvers<void>(), { onclose } = transport;
+  transport.onclose = () => {
+    onclose?.();
+    left.resolve();
+  };
+  await unlessAborted(left.promise, signal).catch(() => {});
   await handle.close();
 }

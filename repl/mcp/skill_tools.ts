@@ -2,7 +2,7 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import type { Runtime } from "../../core/runtime.ts";
 import type { Parameter } from "../../memory/skills/doc_and_params.ts";
-import { parseJson } from "../../memory/json.ts";
+import { type Json, parseJson } from "../../memory/json.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
 import type { SkillInfo } from "../../memory/skills/library.ts";
@@ -22,16 +22,21 @@ function keysOf(params: Parameter[]): string[] {
   );
 }
 
-function schemaOf({ name, source, initial, rest, path, doc }: Parameter, skillDoc: string): Record<string, string> {
-  const tagged = [...skillDoc.matchAll(/@param\s+\{(string|number|boolean|object)\}\s+\[?([\w$]+)/g)].find((tag) =>
-    tag[2] === name
-  )?.[1];
-  const example = /^['`]/.test(initial ?? "") ? "" : parseJson(initial ?? "") ?? undefined;
-  const type = rest || source.startsWith("[") || Array.isArray(example)
-    ? "array"
-    : tagged ?? (source.startsWith("{") ? "object" : example !== undefined ? typeof example : path && "string");
+/** The JSON type of a parameter, as far as its form, its `@param` tag, its default or its use tells. */
+function typeOf({ name, source, initial = "", rest, path }: Parameter, skillDoc: string): string | undefined {
+  const example = /^['`]/.test(initial) ? "" : parseJson(initial) ?? undefined;
+  if (rest || source.startsWith("[") || Array.isArray(example)) return "array";
+  const tags = skillDoc.matchAll(/@param\s+\{(string|number|boolean|object)\}\s+\[?([\w$]+)/g);
+  for (const [, type, tagged] of tags) if (tagged === name) return type;
+  if (source.startsWith("{")) return "object";
+  if (example !== undefined) return typeof example;
+  return path ? "string" : undefined;
+}
+
+function schemaOf(param: Parameter, skillDoc: string): Record<string, Json> {
+  const { name, source, initial, doc } = param, type = typeOf(param, skillDoc);
   const description = [doc, source !== name && source, initial && `Default: ${initial}`].filter(Boolean).join(" ");
-  return { ...type && { type }, ...description && { description } };
+  return { ...type && { type }, ...description && { description }, ...type === "array" && { items: {} } };
 }
 
 export async function skillTools({ recall }: Runtime): Promise<{ skill: SkillInfo; tool: Tool }[]> {
@@ -40,12 +45,9 @@ export async function skillTools({ recall }: Runtime): Promise<{ skill: SkillInf
   );
   return skills.sort((a, b) => a.name < b.name ? -1 : 1).map((skill) => {
     const { name, params, doc } = skill, keys = keysOf(params);
-    const schemas = params.map((param) => schemaOf(param, doc)).map((schema) =>
-      schema.type === "array" ? { ...schema, items: {} } : schema
-    );
     const inputSchema = {
       type: "object" as const,
-      properties: Object.fromEntries(keys.map((key, index) => [key, schemas[index]])),
+      properties: Object.fromEntries(keys.map((key, index) => [key, schemaOf(params[index], doc)])),
       required: keys.filter((_, index) => !params[index].optional),
     };
     return { skill, tool: { name: plainName(name), description: doc || signature(name, params), inputSchema } };

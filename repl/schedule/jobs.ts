@@ -6,7 +6,9 @@ import type { AgentOptions } from "../../core/options.ts";
 import type { Result } from "../../core/runtime.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { isRecord, parseJson } from "../../memory/json.ts";
+import { removeSession } from "../../memory/log.ts";
 import { readText, type Store } from "../../memory/store.ts";
+import { listSessions } from "../../memory/transcript.ts";
 
 export interface Job {
   format: 1;
@@ -49,9 +51,13 @@ export async function jobNames(store: Store): Promise<string[]> {
     .sort();
 }
 
+function noJob(name: string): LambkinError {
+  return new LambkinError("not_found", `There is no job "${name}". \`lambkin schedule list\` lists them.`);
+}
+
 export async function readJob(store: Store, name: string): Promise<Job> {
   const key = `${folderOf(name)}/job.json`, job = await readJson(store, key);
-  if (!job) throw new LambkinError("not_found", `There is no job "${name}". \`lambkin schedule list\` lists them.`);
+  if (!job) throw noJob(name);
   const { cron, zone, cwd, added, task, grants, limits, secrets } = job;
   const hasTask = isRecord(task) &&
     (typeof task.prompt === "string" || typeof task.skill === "string" && Array.isArray(task.args));
@@ -60,6 +66,35 @@ export async function readJob(store: Store, name: string): Promise<Job> {
     hasTask && !faultOfGrants(grants) && isRecord(limits) && isRecord(secrets);
   if (sound) return job as unknown as Job;
   throw badFile(store, key, "does not describe a job");
+}
+
+/** Held while a job runs or is changed. */
+export const lockJob = (store: Store, name: string) => store.lock(`schedule ${name}`);
+
+export function jobBusy(name: string): LambkinError {
+  return new LambkinError("job_busy", `The job "${name}" is running. Try again when it has ended.`);
+}
+
+async function changeJob(store: Store, name: string, change: () => Promise<void>): Promise<void> {
+  const unlock = await lockJob(store, name);
+  if (!unlock) throw jobBusy(name);
+  await change().finally(unlock);
+}
+
+export function addJob(store: Store, name: string, job: Job): Promise<void> {
+  return changeJob(store, name, async () => {
+    if (!(await store.list(`${folderOf(name)}/job.json`)).length) return await writeJson(store, name, "job.json", job);
+    throw new LambkinError("name_taken", `There is a job "${name}" already. Remove it first, or choose another name.`);
+  });
+}
+
+/** One that is damaged can be removed too. */
+export function removeJob(store: Store, name: string): Promise<void> {
+  return changeJob(store, name, async () => {
+    if (!(await store.list(folderOf(name))).length) throw noJob(name);
+    await store.remove(folderOf(name));
+    await dropSessions(store, name, 0);
+  });
 }
 
 export function writeJson(store: Store, name: string, file: string, value: object): Promise<void> {
@@ -82,4 +117,16 @@ export async function readRuns(store: Store, name: string): Promise<Run[]> {
 export async function keepRun(store: Store, name: string, run: Run): Promise<void> {
   await store.append(`${folderOf(name)}/runs.jsonl`, "\n" + JSON.stringify(run));
   await writeJson(store, name, "last.json", run);
+}
+
+/** The session of a prompt's run. */
+export const sessionOf = (job: string, started: string): string => `schedule-${job}-${started.replace(/\D/g, "")}`;
+
+/** Removes all but the newest `kept` of a job's sessions. */
+export async function dropSessions(store: Store, job: string, kept: number): Promise<void> {
+  const names = (await listSessions(store)).map(({ name }) => name).filter((name) =>
+    /^schedule-(.*)-\d{17}$/.exec(name)?.[1] === job
+  );
+  // One that somebody has open stays until the next time.
+  for (const name of names.sort().reverse().slice(kept)) await removeSession(store, name).catch(() => {});
 }

@@ -28,7 +28,9 @@ export async function* runDue(runner: Runner): AsyncGenerator<Report> {
 
 /** It looks at the store and the clock afresh each second, and so follows new jobs and a machine that has slept. */
 export async function* runForever(runner: Runner): AsyncGenerator<Report> {
-  for (let told = new Set<string>();; await sleep(LOOK_MS, undefined, { signal: runner.signal })) {
+  // A problem that stays is told once.
+  let told = new Set<string>();
+  while (true) {
     const standing = new Set<string>();
     for await (const report of runDue(runner)) {
       const text = JSON.stringify(report);
@@ -36,5 +38,6 @@ export async function* runForever(runner: Runner): AsyncGenerator<Report> {
       standing.add(text);
     }
     told = standing;
+    await sleep(LOOK_MS, undefined, { signal: runner.signal });
   }
 }

@@ -3,12 +3,21 @@ import type { RuntimeOptions } from "../../core/options.ts";
 import { type Result, Runtime } from "../../core/runtime.ts";
 import { clip } from "../../core/text.ts";
 import { failureOf, LambkinError } from "../../memory/errors.ts";
-import { removeSession } from "../../memory/log.ts";
 import type { Store } from "../../memory/store.ts";
-import { listSessions } from "../../memory/transcript.ts";
 import { denoPlatform } from "../platform.ts";
 import { jobCapabilities, type Keeper, readState } from "./job_state.ts";
-import { folderOf, type Job, keepRun, lastRun, readJob, type Run, writeJson } from "./jobs.ts";
+import {
+  dropSessions,
+  folderOf,
+  type Job,
+  keepRun,
+  lastRun,
+  lockJob,
+  readJob,
+  type Run,
+  sessionOf,
+  writeJson,
+} from "./jobs.ts";
 import { dueAt } from "./timing.ts";
 
 export interface Runner {
@@ -20,12 +29,11 @@ export interface Runner {
 
 /** The transcripts of a job's prompts that are kept. Results are all kept. */
 const SESSIONS = 10;
+const LOG_CHARS = 20_000;
 const CUT_SHORT = {
   code: "crashed",
   message: "The run was cut short. Part of it may have happened; it was not repeated.",
 };
-
-export const lockJob = (store: Store, name: string) => store.lock(`schedule ${name}`);
 
 /** Without `now`, only if it is due. Gives "busy" if it is running elsewhere. */
 export async function runJob(name: string, runner: Runner, { now = false } = {}): Promise<Run | "busy" | undefined> {
@@ -37,26 +45,18 @@ export async function runJob(name: string, runner: Runner, { now = false } = {})
     if (!now && dueAt(job, last) > new Date()) return undefined;
 
     const started = new Date().toISOString();
-    const session = "prompt" in job.task ? `schedule-${name}-${started.replace(/\D/g, "")}` : undefined;
+    const session = "prompt" in job.task ? sessionOf(name, started) : undefined;
     const run: Run = { format: 1, started, session };
     await writeJson(store, name, "last.json", run);
-    const outcome = await perform(name, job, session, runner).catch((error) => ({
-      result: { ok: false, error: failureOf(error) },
-    }));
-    await keepRun(store, name, Object.assign(run, { ended: new Date().toISOString() }, outcome));
+    const outcome = await perform(name, job, session, runner)
+      .catch((error) => ({ result: { ok: false as const, error: failureOf(error) } }));
+    const finished: Run = { ...run, ended: new Date().toISOString(), ...outcome };
+    await keepRun(store, name, finished);
     if (session) await dropSessions(store, name, SESSIONS);
-    return run;
+    return finished;
   } finally {
     await unlock();
   }
-}
-
-export async function dropSessions(store: Store, job: string, kept: number): Promise<void> {
-  const names = (await listSessions(store)).map(({ name }) => name).filter((name) =>
-    /^schedule-(.*)-\d{17}$/.exec(name)?.[1] === job
-  );
-  // One that somebody has open stays until the next time.
-  for (const name of names.sort().reverse().slice(kept)) await removeSession(store, name).catch(() => {});
 }
 
 async function perform(
@@ -69,15 +69,15 @@ async function perform(
   const before = await readState(store, `${folderOf(name)}/state.json`);
   let state = before;
   const keeper: Keeper = {
-    read: () => Promise.resolve(state),
-    change: (edit) => Promise.try(() => void (state = edit(state))),
+    read: () => state,
+    change(edit) {
+      state = edit(state);
+    },
   };
 
   using _ = enter(job.cwd);
-  const options: RuntimeOptions = {
-    ...{ home: runner.options.home, model, grants, limits, readOnly, mcpConfig, secrets: secretsOf(job) },
-    ...{ session, throwaway: !session, fixedGrants: true, warm: true },
-  };
+  const own = { model, grants, limits, readOnly, mcpConfig, secrets: secretsOf(job) }, { home } = runner.options;
+  const options: RuntimeOptions = { ...own, home, session, throwaway: !session, fixedGrants: true, warm: true };
   const platform = denoPlatform(options, { stdin: false });
   const capabilities = [...platform.capabilities, ...jobCapabilities(keeper, "signature")];
   const runtime = await Runtime.open({ ...platform, capabilities }, options);
@@ -88,7 +88,7 @@ async function perform(
     // What a failed run saw is still news to the next.
     if (result.ok && state !== before) await writeJson(store, name, "state.json", { format: 1, ...state });
     const logs = session ? undefined : runtime.session.path.findLast((event) => event.type === "outcome")?.logs;
-    return { result, logs: logs && clip(logs, 20_000) };
+    return { result, logs: logs && clip(logs, LOG_CHARS) };
   } finally {
     await runtime.close();
   }

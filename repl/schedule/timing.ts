@@ -14,11 +14,10 @@ export function dueAt({ cron, zone, added }: Pick<Job, "cron" | "zone" | "added"
     );
   // The library would take a date, for a single run.
   if (cron.includes(":")) throw refuse("is not a cron expression");
+  const after = new Date(last?.ended ?? last?.started ?? added);
   let next;
   try {
-    next = new Cron(cron, { timezone: zone, sloppyRanges: true }).nextRun(
-      new Date(last?.ended ?? last?.started ?? added),
-    );
+    next = new Cron(cron, { timezone: zone, sloppyRanges: true }).nextRun(after);
   } catch (error) {
     throw refuse(`is not a cron expression (${messageOf(error).replace(/^Cron\w+: |\.$/g, "")})`);
   }

@@ -1,52 +1,60 @@
+import { PROVIDERS } from "../../core/model/providers.ts";
+import type { Runtime } from "../../core/runtime.ts";
 import { listSessions } from "../../memory/transcript.ts";
 import { expandHome } from "../args.ts";
-import { PROVIDERS } from "../../core/model/providers.ts";
+import { verbsOf } from "../commands/command.ts";
 import { isCommand, loadCommand } from "../commands/registry.ts";
 import { type Shell, SLASH_NAMES } from "./shell.ts";
 
-export interface Completion {
+interface Completion {
   /** The end of the text that is being completed, and what could stand in its place. */
   start: string;
   candidates: string[];
 }
 
+const LINE_CHARS = 500;
+/** The dotted path and the unfinished name at the end of a line, unless they follow a call or an index. */
 const NAME =
   /(?<![\p{ID_Continue}$)\]]|(?<!\.\.)\.)((?:[\p{ID_Start}$_][\p{ID_Continue}$]*\??\.)*)([\p{ID_Continue}$]*)$/u;
 
 /** What Tab offers after some text: slash commands and their words, names in the heap and their members, or paths. */
 export async function complete(shell: Shell, text: string): Promise<Completion> {
-  const { sandbox, store } = shell.runtime, slash = shell.slashOf(text), line = text.split("\n").at(-1)!.slice(-500);
-  const among = (start: string, names: string[]) => ({
-    start,
-    candidates: [...new Set(names)].filter((name) => name.startsWith(start)).sort(),
-  });
-  const word = /[^\s"'`]*$/.exec(line)![0];
+  const line = text.split("\n").at(-1)!.slice(-LINE_CHARS), word = /[^\s"'`]*$/.exec(line)![0];
   if (/^\/[a-z]*$/.test(text)) {
     const commands = among(text, SLASH_NAMES.map((name) => `/${name} `));
     if (commands.candidates.length) return commands;
   }
-
-  if (shell.codeOf(text + " x") !== undefined) {
-    const unclosed = /["'`](.*)$/.exec(line.replace(/"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|`[^`]*`/g, ""));
-    if (unclosed) return paths(unclosed[1]);
-    const [found, path, start] = NAME.exec(line) ?? [];
-    return found ? among(start, await sandbox.members(path.split(/\??\./).slice(0, -1))) : among("", []);
-  }
-
-  const names: string[] = [];
+  // With a word after it, "/js " counts as code too.
+  if (shell.codeOf(text + " x") !== undefined) return await completeCode(shell.runtime, line);
+  const slash = shell.slashOf(text);
   if (slash?.name === "help") return among(word, SLASH_NAMES);
   if (slash?.name === "model") return among(word, [...PROVIDERS.map(({ id }) => `${id}:`), "local"]);
-  if (slash?.name.startsWith("session")) names.push(...(await listSessions(store)).map(({ name }) => name));
-  if (slash?.name === "run" || slash?.name === "skills") {
-    names.push(...(await shell.runtime.recall.library.list()).map(({ name }) => name));
-  }
   if (isCommand(slash?.name) && slash.rest === word) {
-    const verbs = (await loadCommand(slash.name)).usage.flatMap(([form]) => /^\w+ \[?([a-z|]+)/.exec(form)?.[1] ?? []);
-    if (verbs.length) return among(word, verbs.flatMap((verb) => verb.split("|")).map((verb) => verb + " "));
+    const verbs = verbsOf(await loadCommand(slash.name));
+    if (verbs.length) return among(word, verbs.map((verb) => verb + " "));
   }
-  if (!slash && word) names.push(...(await sandbox.list()).map(({ name }) => name));
-  const named = among(word, names);
+  const known = slash || word ? await namesFor(slash?.name, shell.runtime) : [];
+  const named = among(word, known.map(({ name }) => name));
   return named.candidates.length ? named : paths(word);
+}
+
+function among(start: string, names: string[]): Completion {
+  return { start, candidates: [...new Set(names)].filter((name) => name.startsWith(start)).sort() };
+}
+
+/** A path within a string, or else a name or a member. */
+async function completeCode({ sandbox }: Runtime, line: string): Promise<Completion> {
+  const unclosed = /["'`](.*)$/.exec(line.replace(/"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|`[^`]*`/g, ""));
+  if (unclosed) return paths(unclosed[1]);
+  const [found, path, start] = NAME.exec(line) ?? [];
+  return found ? among(start, await sandbox.members(path.split(/\??\./).slice(0, -1))) : among("", []);
+}
+
+/** What the words of a command may name, or those of a prompt. */
+async function namesFor(command: string | undefined, runtime: Runtime): Promise<{ name: string }[]> {
+  if (command === undefined) return await runtime.sandbox.list();
+  if (command.startsWith("session")) return await listSessions(runtime.store);
+  return command === "run" || command === "skills" ? await runtime.recall.library.list() : [];
 }
 
 function paths(typed: string): Completion {

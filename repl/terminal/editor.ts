@@ -11,7 +11,7 @@ export class Editor {
   /** The text on either side of the cursor. */
   before = "";
   after = "";
-  #cut = "";
+  #clipboard = "";
   /** Where in the history the text is from, and what had been typed before that. */
   #recalled: { index: number; draft: string } | undefined;
 
@@ -29,14 +29,18 @@ export class Editor {
     return text;
   }
 
-  press({ name, text }: Key): void {
+  insert(text: string): void {
+    this.before += text;
+  }
+
+  press({ name, text = "" }: Key): void {
     const { before, after } = this, near = before.slice(-REACH), next = after.slice(0, REACH);
     const left = graphemes(near).at(-1)?.length ?? 0, right = graphemes(next)[0]?.length ?? 0;
     const wordLeft = WORD_BEFORE.exec(near)![0].length, wordRight = WORD_AFTER.exec(next)![0].length;
     const lineLeft = before.length - before.lastIndexOf("\n") - 1, lineRight = (after + "\n").indexOf("\n");
     const actions: [string[], () => void][] = [
-      [["text"], () => this.before += text],
-      [["alt-enter"], () => this.before += "\n"],
+      [["text"], () => this.insert(text)],
+      [["alt-enter"], () => this.insert("\n")],
       [["left", "ctrl-b"], () => this.#move(-left)],
       [["right", "ctrl-f"], () => this.#move(right)],
       [["alt-left", "alt-b"], () => this.#move(-wordLeft)],
@@ -47,12 +51,12 @@ export class Editor {
       [["down", "ctrl-n"], () => after.includes("\n") ? this.#descend(lineLeft, lineRight) : this.#recall(1)],
       [["backspace"], () => this.#remove(-left)],
       [["delete", "ctrl-d"], () => this.#remove(right)],
-      [["ctrl-w"], () => this.#cut = this.#remove(-/\S*\s*$/.exec(near)![0].length)],
-      [["alt-backspace"], () => this.#cut = this.#remove(-wordLeft)],
-      [["alt-d", "alt-delete"], () => this.#cut = this.#remove(wordRight)],
-      [["ctrl-u"], () => this.#cut = this.#remove(-(lineLeft || left))],
-      [["ctrl-k"], () => this.#cut = this.#remove(lineRight || right)],
-      [["ctrl-y"], () => this.before += this.#cut],
+      [["ctrl-w"], () => this.#cutOut(-/\S*\s*$/.exec(near)![0].length)],
+      [["alt-backspace"], () => this.#cutOut(-wordLeft)],
+      [["alt-d", "alt-delete"], () => this.#cutOut(wordRight)],
+      [["ctrl-u"], () => this.#cutOut(-(lineLeft || left))],
+      [["ctrl-k"], () => this.#cutOut(lineRight || right)],
+      [["ctrl-y"], () => this.insert(this.#clipboard)],
     ];
     actions.find(([names]) => names.includes(name))?.[1]();
   }
@@ -80,6 +84,10 @@ export class Editor {
     return text.slice(from, to);
   }
 
+  #cutOut(by: number): void {
+    this.#clipboard = this.#remove(by);
+  }
+
   #climb(column: number): void {
     const [above, line] = this.before.split("\n").slice(-2);
     this.#move(-column - 1 - above.length + sameColumn(line, above));
@@ -98,7 +106,8 @@ export class Editor {
   #recall(step: 1 | -1): void {
     let { index, draft } = this.#recalled ?? { index: this.history.length, draft: this.text };
     const skips = (entry: string) => !entry.startsWith(draft) || entry === this.text;
-    do index += step; while (index in this.history && skips(this.history[index]));
+    index += step;
+    while (index in this.history && skips(this.history[index])) index += step;
     if (index < 0 || !this.#recalled && step > 0) return;
     this.take();
     this.before = this.history[index] ?? draft;

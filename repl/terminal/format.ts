@@ -1,7 +1,11 @@
 /** Events as lines of text, the same while they happen and when a session is read again. */
 import type { Event, EventOf } from "../../core/events.ts";
+import type { Runtime } from "../../core/runtime.ts";
 import { count } from "../../core/text.ts";
-import { bold, cells, cyan, dim, green, hang, red, safe, size, wrap, yellow } from "./text.ts";
+import { bold, cells, cyan, dim, green, hang, NARROWEST, red, safe, size, wrap, yellow } from "./text.ts";
+
+/** A progress bar at its widest, and the room that is kept beside it. */
+const BAR_CELLS = 30, FIGURES_CELLS = 28;
 
 export interface Room {
   columns: number;
@@ -10,7 +14,7 @@ export interface Room {
 }
 
 function rowsOf(text: string, margin: number, { columns, rows: most }: Room, words = false): string[] {
-  const rows = wrap(safe(text).replace(/^\s*\n/, "").trimEnd(), Math.max(8, columns - margin - 1), { words });
+  const rows = wrap(safe(text).replace(/^\s*\n/, "").trimEnd(), Math.max(NARROWEST, columns - margin - 1), { words });
   return rows.length <= most + 1 ? rows : [...rows.slice(0, most), `… ${count(rows.length - most, "more line")}`];
 }
 
@@ -23,15 +27,16 @@ export function resultText({ status, text }: EventOf<"outcome">, room: Room, cod
   const rows = rowsOf(text, 7, room, true).map(status === "ok" ? green : red), result = hang(dim("    => "), rows);
   if (code === undefined) return result;
   const head = codeText(code, room), line = `${head}  ${dim("=>")} ${rows[0]}`;
-  return rows.length === 1 && cells(line.slice(line.lastIndexOf("\n") + 1)) < room.columns
-    ? line
-    : `${head}\n${result}`;
+  const fits = rows.length === 1 && cells(line.slice(line.lastIndexOf("\n") + 1)) < room.columns;
+  return fits ? line : `${head}\n${result}`;
 }
 
 /** A side remark within a step: a log line, a host call, a note. */
 export function aside(mark: string, text: string, room: Room): string {
   return rowsOf(text, 6, room, true).map((row, i) => `    ${i && mark !== "│" ? " " : mark} ${row}`).join("\n");
 }
+
+export const modelText = (runtime: Runtime): string => `Model: ${runtime.requireModel().name}`;
 
 export function usageText({ modelCalls, usage, ms }: Pick<EventOf<"stop">, "modelCalls" | "usage" | "ms">): string {
   const { inputTokens, cachedTokens, outputTokens, costUsd, estimated } = usage;
@@ -47,8 +52,14 @@ export function usageText({ modelCalls, usage, ms }: Pick<EventOf<"stop">, "mode
 
 export function progressBar(done: number, total: number, columns: number): string {
   const share = Math.min(1, done / total), figures = ` ${Math.floor(share * 100)}% ${size(done)} of ${size(total)}`;
-  const width = Math.max(0, Math.min(30, columns - 28)), filled = Math.round(share * width);
+  const width = Math.max(0, Math.min(BAR_CELLS, columns - FIGURES_CELLS)), filled = Math.round(share * width);
   return `  ${"█".repeat(filled)}${dim("░".repeat(width - filled))}${figures}`;
+}
+
+/** What the user typed to start a step. */
+export function stepText(start: Event | undefined): string {
+  if (start?.type === "prompt") return start.text;
+  return start?.type === "eval" ? start.code : "";
 }
 
 /** A stretch of a transcript. */

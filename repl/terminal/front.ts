@@ -4,17 +4,19 @@ import type { Platform } from "../../core/options.ts";
 import { Runtime } from "../../core/runtime.ts";
 import { failureOf, LambkinError } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
-import type { Command, Invocation, Output, Overrides } from "../commands/command.ts";
+import { type Command, type Invocation, misuse, type Output, type Overrides } from "../commands/command.ts";
 import { readInput } from "../commands/files.ts";
 import { pipedNote } from "../piped.ts";
 import { denoPlatform } from "../platform.ts";
+import { modelText } from "./format.ts";
+import { fail, printJson, printOutput, printResult } from "./results.ts";
 import { Screen, stderr, stdout } from "./screen.ts";
 import type { Settings } from "./settings.ts";
 import { Steps } from "./steps.ts";
 import type { Terminal } from "./terminal.ts";
-import { dim, red, safe, safeJson, yellow } from "./text.ts";
+import { dim, safe, yellow } from "./text.ts";
 
-const LIMIT_CODES = ["timeout", "wait_limit", "out_of_memory", "limit", "steps", "tokens", "no_progress"];
+type Tty = typeof Deno.stdin | Deno.FsFile;
 
 export class Front {
   /** The session that every command shares, in the REPL. */
@@ -41,9 +43,7 @@ export class Front {
 
   /** Only where there is a `user`. All steps so far have been shown when it resolves. */
   async terminal(): Promise<Terminal> {
-    const tty = this.#tty!, screen = this.screen.isTerminal || tty === Deno.stdin ? this.screen : undefined;
-    this.#terminal ??= import("./terminal.ts")
-      .then(({ Terminal }) => new Terminal(tty, screen ?? new Screen(tty as Deno.FsFile), () => this.interrupt()));
+    this.#terminal ??= this.#openTerminal(this.#tty!);
     await this.#steps.flush();
     return await this.#terminal;
   }
@@ -54,14 +54,15 @@ export class Front {
     const context = stdin === false ? undefined : pipedNote;
     const start = (session?: string) =>
       Runtime.open(denoPlatform(options, { stdin }), { ...options, context, session });
-    let fresh: string | undefined;
+    let busy = false;
     const runtime = await start(options.session).catch((error) => {
-      if (options.session !== undefined || failureOf(error).code !== "session_busy") throw error;
-      return start(fresh = freshName("main"));
+      busy = options.session === undefined && failureOf(error).code === "session_busy";
+      if (!busy) throw error;
+      return start(freshSessionName());
     });
     this.#opened.add(runtime);
-    if (announce) this.say(`Model: ${runtime.requireModel().name}`);
-    if (fresh) this.say(`Session "main" is busy, so this runs in a fresh one: ${fresh}`);
+    if (announce) this.say(modelText(runtime));
+    if (busy) this.say(`Session "main" is busy, so this runs in a fresh one: ${runtime.session.name}`);
     runtime.session.subscribe((event) => this.json ? printJson(event) : this.#steps.show(event, runtime.session));
     return runtime;
   }
@@ -109,7 +110,15 @@ export class Front {
 
   /** Closes one session, or all. */
   async close(runtimes = [...this.#opened]): Promise<void> {
-    await Promise.all(runtimes.map((runtime) => (this.#opened.delete(runtime), runtime.close())));
+    for (const runtime of runtimes) this.#opened.delete(runtime);
+    await Promise.all(runtimes.map((runtime) => runtime.close()));
+  }
+
+  async #openTerminal(tty: Tty): Promise<Terminal> {
+    const { Terminal } = await import("./terminal.ts");
+    // Questions must be seen even while the steps go to a file.
+    const screen = "writeSync" in tty && !this.screen.isTerminal ? new Screen(tty) : this.screen;
+    return new Terminal(tty, screen, () => this.interrupt());
   }
 
   /** With --no-save, a command that goes straight to the home changes none of it either. */
@@ -123,47 +132,26 @@ export class Front {
     const typed = Deno.stdin.isTerminal() || this.current && this.user;
     if (typed) return await (await this.terminal()).readLine(safe(prompt), { signal, hidden: true });
     if (!this.current) return (await readInput("-", signal)).trim();
-    throw new LambkinError("usage", "There is no terminal to read it from. Pipe it to `lambkin secret` instead.");
+    throw misuse("There is no terminal to read it from. Pipe it to `lambkin secret` instead.");
   }
 
   async #print({ value, text }: Output): Promise<void> {
     const { held, answer } = await this.#steps.settle();
-    if (this.json) return stdout.write(safeJson({ type: "result", ok: true, value: value ?? null }) + "\n");
+    if (this.json) return printResult(value);
     // Stdout is the result. Code that gives none has what it printed for its result.
-    const logged = value === undefined && !text && held.length ? held.splice(0).join("\n") + "\n" : "";
+    if (value === undefined && !text && held.length) return printOutput({ value: held.join("\n") + "\n" });
     for (const line of held) this.screen.print(safe(line));
-    if (text !== undefined && text === answer) return;
-    const whole = () => typeof value === "string" ? value : safeJson(value, stdout.isTerminal ? 2 : undefined);
-    const result = logged || (text !== undefined ? safe(text) : value === undefined ? "" : whole());
-    if (!result) return;
-    if (stdout.isTerminal) stdout.print(safe(result).replace(/\n$/, ""));
-    else stdout.write(result.endsWith("\n") ? result : result + "\n");
+    if (answer === undefined || text !== answer) printOutput({ value, text });
   }
 }
 
-/** Reports a failure in one line, and gives its exit status. */
-export function fail(error: unknown, json: boolean, screen: Screen = stderr): number {
-  const { code, message } = failureOf(error);
-  if (json) printJson({ type: "result", ok: false, error: { code, message } });
-  screen.print(red(safe(message)));
-  return code === "usage" ? 2 : code === "cancelled" ? 130 : LIMIT_CODES.includes(code) ? 3 : 1;
-}
-
-export function freshName(stem: string): string {
+export function freshSessionName(): string {
   const stamp = new Date().toISOString().replace(/[-:]|\..*/g, "").replace("T", "-");
-  return `${stem}-${stamp}-${crypto.randomUUID().slice(0, 4)}`;
-}
-
-function printJson(line: unknown): void {
-  try {
-    stdout.write(safeJson(line) + "\n");
-  } catch {
-    // The result's own write reports it.
-  }
+  return `main-${stamp}-${crypto.randomUUID().slice(0, 4)}`;
 }
 
 /** With every stream redirected, a program is running us, and its terminal is not ours to ask at. */
-function findTty(): typeof Deno.stdin | Deno.FsFile | undefined {
+function findTty(): Tty | undefined {
   if (Deno.stdin.isTerminal() && stderr.isTerminal) return Deno.stdin;
   if (!Deno.stdin.isTerminal() && !stdout.isTerminal && !stderr.isTerminal) return undefined;
   try {

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../core/limits.ts";
-import { LambkinError } from "../../memory/errors.ts";
 import manifest from "../../package.json" with { type: "json" };
+import { misuse } from "../commands/command.ts";
 import { COMMANDS, isCommand, loadCommand } from "../commands/registry.ts";
 import { stdout } from "./screen.ts";
 import { listing } from "./text.ts";
@@ -82,6 +82,6 @@ export async function commandLineHelp(name: string | undefined): Promise<string>
 export async function replHelp(own: Rows, name: string): Promise<string> {
   if (!name) return `${list(prefixed("/", [...own, ...await overview()]))}\n\n${list(KEYS)}`;
   const rows = isCommand(name) ? (await loadCommand(name)).usage : own.filter(([form]) => form.split(" ")[0] === name);
-  if (!rows.length) throw new LambkinError("usage", `There is no /${name}. /help lists the commands.`);
+  if (!rows.length) throw misuse(`There is no /${name}. /help lists the commands.`);
   return list(prefixed("/", rows));
 }

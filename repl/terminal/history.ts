@@ -1,6 +1,7 @@
 /** What was typed in a session, one JSON string a line. It lies with the session's cache, and is removed with it. */
 import { looksLikeKey } from "../../core/grants/key_shapes.ts";
 import type { Runtime } from "../../core/runtime.ts";
+import { parseJson } from "../../memory/json.ts";
 import { cacheFolder } from "../../memory/log.ts";
 import { readText } from "../../memory/store.ts";
 
@@ -10,13 +11,7 @@ const keyOf = ({ session }: Runtime) => `${cacheFolder(session.name)}/history-1.
 
 export async function readHistory(runtime: Runtime): Promise<string[]> {
   const text = await readText(runtime.store, keyOf(runtime)).catch(() => undefined) ?? "";
-  return text.split("\n").flatMap((line) => {
-    try {
-      return [String(JSON.parse(line))];
-    } catch {
-      return [];
-    }
-  });
+  return text.split("\n").map(parseJson).filter((entry) => typeof entry === "string");
 }
 
 /** Nothing that is a secret, or looks like one, is written. A history that cannot be written is no reason to stop. */

@@ -4,19 +4,26 @@
 export type Key = { name: string; text?: undefined } | { name: "text"; text: string };
 
 const ESC = "\x1b", PASTE = `${ESC}[200~`, PASTE_END = `${ESC}[201~`;
-const CONTROLS: Record<string, string> = { "\r": "enter", "\n": "enter", "\t": "tab", "\b": "backspace" };
+const CONTROLS: Record<string, string> = {
+  "\r": "enter",
+  "\n": "enter",
+  "\t": "tab",
+  "\b": "backspace",
+  "\x7f": "backspace",
+  [ESC]: "escape",
+};
 const FINALS: Record<string, string> = { A: "up", B: "down", C: "right", D: "left", H: "home", F: "end" };
 const NUMBERS: Record<string, string> = { 1: "home", 3: "delete", 4: "end", 7: "home", 8: "end", 13: "enter" };
 
 function nameOf(character: string): string {
-  if (character === "\x7f") return "backspace";
-  if (character === ESC) return "escape";
-  return CONTROLS[character] ??
-    (character < " " ? `ctrl-${String.fromCharCode(character.charCodeAt(0) + 96)}` : character);
+  if (character in CONTROLS) return CONTROLS[character];
+  // Ctrl-A sends 1, Ctrl-B 2, and so on.
+  return character < " " ? `ctrl-${String.fromCharCode(character.charCodeAt(0) + 96)}` : character;
 }
 
 /** The first key of the input and its length, unless it has not all arrived. Every modifier counts as `alt`. */
 function firstKey(input: string): [Key, number] | undefined {
+  if (!input) return;
   if (input.startsWith(PASTE)) {
     const end = input.indexOf(PASTE_END);
     if (end < 0) return;
@@ -36,11 +43,17 @@ function firstKey(input: string): [Key, number] | undefined {
 /** Reads only when asked, so that a program later in the pipeline keeps the keyboard meanwhile. */
 export async function* readKeys(input: Pick<Deno.FsFile, "read">): AsyncGenerator<Key, void> {
   const decoder = new TextDecoder(), buffer = new Uint8Array(65536);
-  for (let pending = "", length; (length = await input.read(buffer).catch(() => null));) {
-    pending += decoder.decode(buffer.subarray(0, length), { stream: true });
-    for (let found; pending && (found = firstKey(pending));) {
-      pending = pending.slice(found[1]);
-      yield found[0];
+  let pending = "";
+  while (true) {
+    const found = firstKey(pending);
+    if (found) {
+      const [key, length] = found;
+      pending = pending.slice(length);
+      yield key;
+      continue;
     }
+    const length = await input.read(buffer).catch(() => null);
+    if (!length) return;
+    pending += decoder.decode(buffer.subarray(0, length), { stream: true });
   }
 }

@@ -1,27 +1,41 @@
-import { unlessAborted } from "../commands/files.ts";
+import { unlessAborted } from "../../core/abort.ts";
+import { modelText } from "./format.ts";
 import type { Front } from "./front.ts";
+import { INTERRUPTED, printResult } from "./results.ts";
 import { Shell } from "./shell.ts";
 
 /** The REPL without a terminal: each line of standard input is run as if it were typed. Gives the first failure's status. */
 export async function runLines(front: Front, leave: AbortSignal): Promise<number> {
-  const shell = new Shell(front), lines = linesOf(Deno.stdin.readable);
-  let status = 0, ran = false, named = false, pending = "";
+  const shell = new Shell(front), entries = entriesOf(linesOf(Deno.stdin.readable), shell);
   await shell.enter(front.options.session);
   if (Deno.stdin.isTerminal()) front.say("Type a prompt or a slash command on each line. Ctrl-D ends.");
-  for (let ended = false; !ended && !shell.exited;) {
-    const { done, value = "" } = await unlessAborted(lines.next(), leave);
-    ended = Boolean(done);
-    const line = pending + value;
-    pending = !ended && await shell.isUnfinished(line) ? line + "\n" : "";
-    if (pending || !line.trim()) continue;
-    if (!named && !shell.javascript && !shell.slashOf(line)) front.say(await shell.changeModel("")), named = true;
+  let status: number | undefined, announced = false;
+  while (!shell.exited) {
+    const { value: line } = await unlessAborted(entries.next(), leave);
+    if (line === undefined) break;
+    if (!announced && shell.isPrompt(line)) {
+      front.say(modelText(shell.runtime));
+      announced = true;
+    }
     const last = await shell.execute(line);
-    if (leave.aborted) return 130;
+    if (leave.aborted) return INTERRUPTED;
     status ||= last;
-    ran = true;
   }
-  if (!ran) front.say("Standard input held no lines. `lambkin --help` shows the ways to use it.");
-  return ran ? status : await front.perform(() => Promise.resolve({}));
+  if (status !== undefined) return status;
+  front.say("Standard input held no lines. `lambkin --help` shows the ways to use it.");
+  if (front.json) printResult();
+  return 0;
+}
+
+/** The lines that are not blank. JavaScript goes on until it is finished. */
+async function* entriesOf(lines: AsyncIterable<string>, shell: Shell): AsyncGenerator<string, undefined> {
+  let unfinished = "";
+  for await (const line of lines) {
+    const entry = unfinished + line;
+    unfinished = await shell.isUnfinished(entry) ? entry + "\n" : "";
+    if (!unfinished && entry.trim()) yield entry;
+  }
+  if (unfinished) yield unfinished;
 }
 
 async function* linesOf(input: ReadableStream<Uint8Array<ArrayBuffer>>): AsyncGenerator<string, undefined> {

@@ -1,6 +1,8 @@
 import { tableText } from "./table.ts";
-import { bold, cyan, dim, hang, italic, safe, wrap } from "./text.ts";
+import { bold, cyan, dim, hang, italic, NARROWEST, safe, wrap } from "./text.ts";
 
+/** Of a line that has not ended, no more is redrawn. */
+const PENDING_CHARS = 8000;
 /** Stars that touch a word or a digit on the outside are arithmetic, as in 2*3*4, and stay. */
 const INLINE =
   /`([^`]+)`|(?<![\w*])\*\*(?=\S)(.{1,400}?)(?<=\S)\*\*(?![\w*])|(?<![\w*)])\*(?=\p{L})([^*]{1,400})(?<=\S)\*(?![\w*(])|\[([^\][]{1,400})\]\((https?:[^\s)]+)\)/gu;
@@ -31,22 +33,27 @@ export class Markdown {
     const lines = (this.#line + (this.#started ? text : text.replace(/^\s*\n/, ""))).split("\n");
     this.#started ||= Boolean(text.trim());
     this.#line = lines.pop()!;
-    return lines.map((line) => safe(line.replace(/\r$/, ""))).flatMap((line) => {
-      if (!this.#fence && line.trimStart().startsWith("|")) return this.#table.push(line), [];
-      const table = this.#tableRows(this.#table.splice(0)), fence = /^\s*(`{3,}|~{3,})[^`]*$/.exec(line)?.[1];
-      if (!fence || this.#fence && !fence.startsWith(this.#fence)) return [...table, ...this.#rows(line)];
-      this.#fence = this.#fence ? undefined : fence;
-      return table;
-    });
+    return lines.flatMap((line) => this.#finish(safe(line.replace(/\r$/, ""))));
   }
 
   /** The rows that may still change. */
   pending(): string[] {
-    return [...this.#tableRows(this.#table), ...this.#line ? this.#rows(safe(this.#line.slice(-8000))) : []];
+    return [...this.#tableRows(this.#table), ...this.#line ? this.#rows(safe(this.#line.slice(-PENDING_CHARS))) : []];
   }
 
   end(): string[] {
     return [...this.#line.trim() ? this.push("\n") : [], ...this.#tableRows(this.#table.splice(0))];
+  }
+
+  #finish(line: string): string[] {
+    if (!this.#fence && line.trimStart().startsWith("|")) {
+      this.#table.push(line);
+      return [];
+    }
+    const table = this.#tableRows(this.#table.splice(0)), fence = /^\s*(`{3,}|~{3,})[^`]*$/.exec(line)?.[1];
+    if (!fence || this.#fence && !fence.startsWith(this.#fence)) return [...table, ...this.#rows(line)];
+    this.#fence = this.#fence ? undefined : fence;
+    return table;
   }
 
   #rows(line: string): string[] {
@@ -55,7 +62,7 @@ export class Markdown {
     if (/^\s*([-*_])\1{2,}\s*$/.test(line)) return [dim("─".repeat(Math.min(40, this.columns())))];
     const [, lead, text] = /^(#{1,6} +| *(?:[-*+] +|\d+[.)] +|> ?)?)(.*)$/s.exec(line)!;
     const mark = lead[0] === "#" ? "" : lead.replace(/[-*+]/, "•").replace(">", dim("│"));
-    const room = Math.max(8, this.columns() - lead.length);
+    const room = Math.max(NARROWEST, this.columns() - lead.length);
     return hang(mark, wrap(lead[0] === "#" ? bold(inline(text)) : inline(text), room, { words: true })).split("\n");
   }
 

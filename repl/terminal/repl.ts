@@ -1,22 +1,25 @@
 /** The interactive REPL. Its input line stays open while a turn runs, so that the user can steer. */
+import { unlessAborted } from "../../core/abort.ts";
 import { looksLikeKey } from "../../core/grants/key_shapes.ts";
-import { startsStep } from "../../core/session/history.ts";
 import { count, oneLine } from "../../core/text.ts";
 import { createQueue } from "../../memory/queue.ts";
-import { unlessAborted } from "../commands/files.ts";
 import { commonStart, complete } from "./complete.ts";
 import { Editor } from "./editor.ts";
-import { transcriptText } from "./format.ts";
-import { fail, type Front } from "./front.ts";
+import type { Front } from "./front.ts";
+import { greet } from "./greet.ts";
 import { readHistory, writeHistory } from "./history.ts";
 import type { Key } from "./keyboard.ts";
+import { fail } from "./results.ts";
 import type { Patch } from "./screen.ts";
 import { Shell } from "./shell.ts";
 import type { Field } from "./terminal.ts";
 import { bold, cells, cyan, dim, hang, safe, wrap, yellow } from "./text.ts";
 import { guardKeys } from "./turn.ts";
 
-const MAX_CANDIDATES = 60, MAX_ECHO_LINES = 20, COMPLETION_WAIT_MS = 3000, REPLAY_WAIT_MS = 700;
+const MAX_CANDIDATES = 60, MAX_ECHO_LINES = 20;
+/** The heap cannot answer while an eval runs, and keys must not wait for it. */
+const COMPLETION_WAIT_MS = { working: 200, idle: 3000 };
+const LEAVE_HINT = "Press Ctrl-C again, or Ctrl-D, to leave.";
 
 export class Repl implements Field {
   readonly #shell: Shell;
@@ -28,20 +31,18 @@ export class Repl implements Field {
   #working: Promise<void> | undefined;
   /** Shown below the input until the next key. */
   #hint = "";
-  #lastKey = "";
 
   constructor(private readonly front: Front) {
-    this.#shell = new Shell(front, () => this.#greet());
+    this.#shell = new Shell(front, () => this.#entered());
   }
 
   async run(leave: AbortSignal): Promise<void> {
     const { front } = this, { screen } = front;
     await this.#shell.enter(front.options.session);
-    leave.addEventListener("abort", () => this.#leave());
     if (Deno.build.os !== "windows") Deno.addSignalListener("SIGWINCH", () => screen.refresh());
     const blur = (await front.terminal()).focus(this);
     this.#promptPlainly();
-    await this.#done.promise;
+    await unlessAborted(this.#done.promise, leave).catch(() => this.#leave());
     await this.#working;
     blur();
     await this.#saves(() => {});
@@ -58,18 +59,16 @@ export class Repl implements Field {
   }
 
   async press(key: Key): Promise<void> {
-    const editor = this.#editor, { name } = key, again = name === this.#lastKey;
+    const editor = this.#editor, { name } = key, warned = this.#hint === LEAVE_HINT;
     this.#hint = "";
-    this.#lastKey = name;
     if (name === "enter") await this.#enter();
     else if (name === "tab") await this.#complete();
     else if (name === "ctrl-l") this.front.screen.clear();
     else if (name === "closed") this.#leave();
     else if (name === "ctrl-d" && !editor.text) this.#submit("/exit");
-    else if (name !== "ctrl-c" && name !== "escape") editor.press(key);
-    else if (this.#working || editor.text) this.#cancel(name);
-    else if (name === "ctrl-c" && again) this.#leave();
-    else if (name === "ctrl-c") this.#hint = "Press Ctrl-C again, or Ctrl-D, to leave.";
+    else if (name === "escape") this.#stop();
+    else if (name === "ctrl-c") this.#cancel(warned);
+    else editor.press(key);
   }
 
   #prompt(): string {
@@ -83,54 +82,40 @@ export class Repl implements Field {
     }
   }
 
-  async #greet(): Promise<void> {
-    const { front } = this, { runtime } = this.#shell, { name, path } = runtime.session;
-    const modes = [front.options.save === false && "not saved", front.options.readOnly && "read-only"];
-    const facts = [`Model: ${runtime.requireModel().name}`, `session ${name}`, ...modes].filter(Boolean);
-    front.screen.say(`${bold("Lambkin")} ${dim(safe(facts.join(" · ")))}`, String);
+  async #entered(): Promise<void> {
+    const { runtime } = this.#shell;
     this.#editor.history = await readHistory(runtime);
-    const steps = path.filter(startsStep);
-    if (steps.length) {
-      const last = path.slice(path.indexOf(steps.at(-1)!));
-      const brief = last[0].type === "prompt"
-        ? [last[0], ...last.filter(({ type }) => type === "reply").slice(-1)]
-        : last;
-      const stop = last.filter(({ type }) => type === "stop");
-      front.say(`Resumed after ${count(steps.length, "step")}. The last:`);
-      front.screen.print(transcriptText([...brief, ...stop], { columns: front.screen.size.columns, rows: 4 }));
-      // A long replay goes on behind the prompt, and what it finds is told unless the user has begun by then.
-      const { length } = path,
-        told = runtime.sandbox.list().then((names) => {
-          const listed = names.map(({ name, kind }) => kind === "value" ? name : `${name}()`).join(", ");
-          const fresh = runtime === front.current && !path.slice(length).some(startsStep);
-          if (listed && fresh) front.say(`Defined: ${oneLine(listed, 200)}`);
-        });
-      await unlessAborted(told, AbortSignal.timeout(REPLAY_WAIT_MS)).catch(() => {});
-    } else front.say("Ask for something, or type /js to write JavaScript yourself. /help lists the rest.");
-    front.screen.print("");
+    await greet(this.front, runtime);
   }
 
-  #cancel(key: string): void {
-    this.#lastKey = "";
+  /** Ctrl-C stops what is running, or else clears the line, or else leaves once the user is `warned`. */
+  #cancel(warned: boolean): void {
+    if (this.#working) this.#stop();
+    else if (this.#editor.text) this.#editor.take();
+    else if (warned) this.#leave();
+    else this.#hint = LEAVE_HINT;
+  }
+
+  #stop(): void {
     this.#waiting = [];
-    if (this.#working) this.front.interrupt();
-    else if (key === "ctrl-c") this.#editor.take();
+    this.front.interrupt();
   }
 
   #leave(): void {
     this.#shell.exited = true;
-    this.#waiting = [];
-    this.front.interrupt();
+    this.#stop();
     this.#done.resolve();
   }
 
   async #enter(): Promise<void> {
     const editor = this.#editor;
-    if (editor.before.endsWith("\\") && !editor.after) return void (editor.before = editor.before.slice(0, -1) + "\n");
-    // Two blank lines send code as it is, for the error to say what is missing.
-    if (!/\n\s*\n\s*$/.test(editor.text) && await this.#shell.isUnfinished(editor.text)) {
-      return void (editor.before += "\n");
+    if (editor.before.endsWith("\\") && !editor.after) {
+      editor.before = editor.before.slice(0, -1);
+      return editor.insert("\n");
     }
+    // Two blank lines send code as it is, for the error to say what is missing.
+    const insists = /\n\s*\n\s*$/.test(editor.text);
+    if (!insists && await this.#shell.isUnfinished(editor.text)) return editor.insert("\n");
     const line = editor.take().trim();
     if (!line) return this.#promptPlainly();
     if (editor.history.at(-1) !== line) editor.history.push(line);
@@ -140,14 +125,11 @@ export class Repl implements Field {
   }
 
   #submit(line: string): void {
-    const shell = this.#shell, slash = shell.slashOf(line);
+    const { front } = this, shell = this.#shell, slash = shell.slashOf(line);
     if (shell.runtime.turn && slash?.name === "model") {
       this.#echo(line);
-      shell.changeModel(slash.rest).then(
-        (text) => this.front.say(text),
-        (error) => fail(error, false, this.front.screen),
-      );
-    } else if (shell.runtime.turn && !slash && !shell.javascript) {
+      shell.runOwn(slash).then(({ text }) => front.say(text!), (error) => fail(error, false, front.screen));
+    } else if (shell.runtime.turn && shell.isPrompt(line)) {
       this.#steer(line, shell.runtime.turn.signal).catch(() => {});
     } else {
       this.#waiting.push(line);
@@ -164,7 +146,8 @@ export class Repl implements Field {
 
   async #work(): Promise<void> {
     const shell = this.#shell;
-    for (let line; !shell.exited && (line = this.#waiting.shift());) {
+    while (!shell.exited && this.#waiting.length) {
+      const line = this.#waiting.shift()!;
       if (line !== "/exit") this.#echo(line);
       const spaced = shell.codeOf(line) === undefined && !/^\/(exit|clear|new|session \S)/.test(line);
       await shell.execute(line);
@@ -179,22 +162,19 @@ export class Repl implements Field {
   #echo(line: string, remark = ""): void {
     const room = this.front.screen.size.columns - cells(this.#prompt()) - 1;
     const lines = wrap(safe(line), room, { words: true }), more = lines.length - MAX_ECHO_LINES;
-    const shown = [
-      ...lines.slice(0, MAX_ECHO_LINES).map(bold),
-      ...more > 0 ? [dim(`… ${count(more, "more line")}`)] : [],
-    ];
+    const shown = lines.slice(0, MAX_ECHO_LINES).map(bold);
+    if (more > 0) shown.push(dim(`… ${count(more, "more line")}`));
     if (this.front.screen.isLive) this.front.screen.print(hang(this.#prompt(), shown) + remark);
   }
 
   async #complete(): Promise<void> {
     const editor = this.#editor;
-    if (/\n\s*$/.test(editor.before)) return void (editor.before += "  ");
-    // The heap cannot answer while an eval runs, and keys must not wait for it.
-    const patience = AbortSignal.timeout(this.#working ? 200 : COMPLETION_WAIT_MS);
+    if (/\n\s*$/.test(editor.before)) return editor.insert("  ");
+    const patience = AbortSignal.timeout(COMPLETION_WAIT_MS[this.#working ? "working" : "idle"]);
     const found = await unlessAborted(complete(this.#shell, editor.before), patience).catch(() => undefined);
     if (!found?.candidates.length) return;
     const { start, candidates } = found, more = candidates.length - MAX_CANDIDATES;
-    editor.before += commonStart(candidates).slice(start.length);
+    editor.insert(commonStart(candidates).slice(start.length));
     if (candidates.length === 1) return;
     const names = candidates.slice(0, MAX_CANDIDATES).map((name) => name.trim());
     this.#hint = names.join("  ") + (more > 0 ? `  … ${more} more` : "");

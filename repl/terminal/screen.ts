@@ -1,6 +1,11 @@
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { cells, CSI, unstyled, wrap } from "./text.ts";
 
+const CLEAR = `${CSI}H${CSI}2J`, ERASE_DOWN = `${CSI}J`, ERASE_LINE = `${CSI}K`, PLAIN = `${CSI}0m`;
+const SHOW_CURSOR = `${CSI}?25h`, HIDE_CURSOR = `${CSI}?25l`;
+const up = (rows: number) => rows ? `${CSI}${rows}A` : "";
+const toColumn = (column: number) => `${CSI}${column + 1}G`;
+
 interface Sink {
   writeSync(bytes: Uint8Array): number;
   isTerminal(): boolean;
@@ -47,7 +52,7 @@ export class Screen {
   }
 
   /** Prints a remark: folded between words for people, and on one line for a log. */
-  say(text: string, tint: (row: string) => string): void {
+  say(text: string, tint = (row: string) => row): void {
     this.print((this.isTerminal ? wrap(text, this.size.columns - 1, { words: true }) : [text]).map(tint).join("\n"));
   }
 
@@ -63,7 +68,7 @@ export class Screen {
 
   clear(): void {
     this.#drawn = undefined;
-    if (this.isLive) this.write(`${CSI}H${CSI}2J${this.#draw()}`);
+    if (this.isLive) this.write(CLEAR + this.#draw());
   }
 
   /** Writes exactly this. A reader that has left, as `head` does, is no failure. */
@@ -89,10 +94,10 @@ export class Screen {
     const { rows, cursor = { row: rows.length - 1, column: 0 } } = this.#drawn, { columns } = this.size;
     this.#drawn = undefined;
     // A terminal that has become narrower has folded the rows.
-    const up = rows.slice(0, cursor.row).reduce((sum, row) => sum + (Math.ceil(cells(row) / columns) || 1), 0) +
+    const above = rows.slice(0, cursor.row).reduce((sum, row) => sum + (Math.ceil(cells(row) / columns) || 1), 0) +
       Math.floor(Math.max(0, cursor.column - 1) / columns);
     // Erasing down from the top left corner would push the screen into the scrollback, so one column is spared first.
-    return `\r${up ? `${CSI}${up}A` : ""} ${CSI}J\r${CSI}K${CSI}?25h`;
+    return `\r${up(above)} ${ERASE_DOWN}\r${ERASE_LINE}${SHOW_CURSOR}`;
   }
 
   #draw(): string {
@@ -106,9 +111,8 @@ export class Screen {
     const top = Math.min(focus, Math.max(0, all.length - room)), rows = all.slice(top, top + room);
     const cursor = input?.cursor && { row: focus - top, column: input.cursor.column };
     this.#drawn = { rows, cursor };
-    const up = cursor ? rows.length - 1 - cursor.row : 0;
-    const place = cursor ? `${up ? `${CSI}${up}A` : ""}${CSI}${cursor.column + 1}G` : `\r${CSI}?25l`;
-    return this.#tinted(rows.join("\n") + `${CSI}0m`) + place;
+    const place = cursor ? up(rows.length - 1 - cursor.row) + toColumn(cursor.column) : `\r${HIDE_CURSOR}`;
+    return this.#tinted(rows.join("\n") + PLAIN) + place;
   }
 }
 

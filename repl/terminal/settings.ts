@@ -17,8 +17,8 @@ export async function settingsOf({ options, model: flagged }: CommandLine): Prom
   const env = (name: string) => Deno.env.get(name)?.trim() || undefined;
   const given = flagged.name ?? env("LAMBKIN_MODEL"), name = given ?? [config.model ?? []].flat().join(",");
   // The address in config.json belongs to the model there. Another provider's model does not go to it.
-  const ownUrl = given && (config.model || given.includes(":")) && given !== config.model ? undefined : config.baseUrl;
-  const baseUrl = flagged.baseUrl ?? env("LAMBKIN_BASE_URL") ?? ownUrl;
+  const isAnother = given && given !== config.model && (config.model || given.includes(":"));
+  const baseUrl = flagged.baseUrl ?? env("LAMBKIN_BASE_URL") ?? (isAnother ? undefined : config.baseUrl);
   const model = name || baseUrl ? { name, baseUrl } : findModel(env) ?? { name: "local" };
   return {
     ...options,

@@ -1,30 +1,24 @@
 /** What a line means in the REPL, whether typed or piped: a prompt, JavaScript, or a slash command. */
 import { splitNames } from "../../core/model/endpoint.ts";
 import type { Runtime } from "../../core/runtime.ts";
-import { oneLine } from "../../core/text.ts";
-import { LambkinError, messageOf } from "../../memory/errors.ts";
+import { messageOf } from "../../memory/errors.ts";
 import { parseSlash } from "../args.ts";
-import type { Invocation, Output } from "../commands/command.ts";
-import { resultOutput } from "../commands/eval.ts";
+import { type Invocation, misuse, type Output } from "../commands/command.ts";
+import { resultOutput } from "../commands/result.ts";
 import { COMMANDS, isCommand, loadCommand } from "../commands/registry.ts";
-import { freshName, type Front } from "./front.ts";
-import { suggest } from "./suggest.ts";
-import { listing } from "./text.ts";
+import { suggest } from "../slips.ts";
+import type { Front } from "./front.ts";
+import { REPL_COMMANDS } from "./repl_commands.ts";
 import { runPrompt } from "./turn.ts";
 
-/** The commands that only the REPL has. Every subcommand is a slash command too. */
-export const SLASH_USAGE: [form: string, meaning: string][] = [
-  ["js [CODE]", "switch between prompts and JavaScript, or evaluate CODE"],
-  ["heap", "list what the session has defined"],
-  ["model [NAME [URL]]", "show or change the model, also during a turn"],
-  ["session [NAME]", "show the session's name, or go to another"],
-  ["new", "go to a fresh session"],
-  ["clear", "clear the screen"],
-  ["help [COMMAND]", "list the commands and keys, or explain one"],
-  ["exit", "leave; the session is kept"],
-];
+export const SLASH_NAMES = [...Object.keys(REPL_COMMANDS), ...Object.keys(COMMANDS)];
+const OTHER_NAMES = new Map([["quit", "exit"], ["?", "help"]]);
 
-export const SLASH_NAMES = [...SLASH_USAGE.map(([form]) => form.split(" ")[0]), ...Object.keys(COMMANDS)];
+/** A line that is a slash command. */
+interface Slash {
+  name: string;
+  rest: string;
+}
 
 export class Shell {
   /** Whether plain lines are JavaScript, not prompts. */
@@ -32,24 +26,28 @@ export class Shell {
   exited = false;
 
   /** `entered` hears of each session that the shell goes to. */
-  constructor(private readonly front: Front, private readonly entered?: () => Promise<void>) {}
+  constructor(readonly front: Front, private readonly entered?: () => Promise<void>) {}
 
   get runtime(): Runtime {
     return this.front.current!;
   }
 
   /** A path such as /etc/hosts is no command, nor in JavaScript is a regular expression. */
-  slashOf(line: string): { name: string; rest: string } | undefined {
+  slashOf(line: string): Slash | undefined {
     const [, typed, rest = ""] = /^\s*\/([a-z?]+)(?:\s+(.*))?$/s.exec(line) ?? [];
-    const name = typed === "quit" ? "exit" : typed === "?" ? "help" : typed;
+    const name = OTHER_NAMES.get(typed) ?? typed;
     if (name && (!this.javascript || SLASH_NAMES.includes(name))) return { name, rest: rest.trim() };
+  }
+
+  isPrompt(line: string): boolean {
+    return !this.javascript && !this.slashOf(line);
   }
 
   /** The JavaScript in a line, if that is what it holds. */
   codeOf(line: string): string | undefined {
     const slash = this.slashOf(line);
-    if (slash) return slash.name === "js" || slash.name === "eval" ? slash.rest || undefined : undefined;
-    return this.javascript ? line : undefined;
+    if (!slash) return this.javascript ? line : undefined;
+    return /^(js|eval)$/.test(slash.name) && slash.rest ? slash.rest : undefined;
   }
 
   /** Whether a line is JavaScript that the next line could complete. */
@@ -71,6 +69,18 @@ export class Shell {
     });
   }
 
+  /** Runs one of the commands that only the REPL has. */
+  async runOwn({ name, rest }: Slash): Promise<Output> {
+    if (!Object.hasOwn(REPL_COMMANDS, name)) {
+      const meant = suggest(name, SLASH_NAMES);
+      throw misuse(`There is no /${name}. ${meant ? `Did you mean /${meant}?` : "Try /help."}`);
+    }
+    const { form, run } = REPL_COMMANDS[name], { words, flags } = parseSlash(rest, {}, name);
+    if (flags.help) return await REPL_COMMANDS.help.run(this, name);
+    if (words.length >= form.split(" ").length) throw misuse(`Too many words: the command is /${form}`);
+    return await run(this, ...words);
+  }
+
   /** Goes to a session. The one that was open stays so if that fails. */
   async enter(session: string | undefined): Promise<void> {
     const { front } = this, left = front.current;
@@ -81,16 +91,13 @@ export class Shell {
   }
 
   /** The address and the key stay for a model of the same server, as they do along a fallback list. */
-  async changeModel(words: string): Promise<string> {
-    const [name, baseUrl] = words.split(/\s+/), [now] = [this.front.options.model].flat();
-    if (name) {
-      const model = baseUrl
-        ? { ...now, name, baseUrl, apiKey: undefined }
-        : splitNames({ ...now, name: `${now.name?.split(",")[0] || "-"},${name}` }).slice(1);
-      await this.runtime.setModel(model);
-      this.front.options = { ...this.front.options, model };
-    }
-    return `Model: ${this.runtime.requireModel().name}`;
+  async changeModel(name: string, baseUrl: string | undefined): Promise<void> {
+    const [now] = [this.front.options.model].flat();
+    const model = baseUrl
+      ? { ...now, name, baseUrl, apiKey: undefined }
+      : splitNames({ ...now, name: `${now.name?.split(",")[0] || "-"},${name}` }).slice(1);
+    await this.runtime.setModel(model);
+    this.front.options = { ...this.front.options, model };
   }
 
   async #evaluate(code: string, { open, signal }: Invocation): Promise<Output> {
@@ -98,43 +105,10 @@ export class Shell {
     return resultOutput(runtime, await runtime.eval(code, { signal, json }));
   }
 
-  async #slash({ name, rest }: { name: string; rest: string }, invocation: Invocation): Promise<Output> {
-    const told = (text: string) => ({ value: text, text });
-    switch (name) {
-      case "js":
-        this.javascript = !this.javascript;
-        invocation.say(this.javascript ? "JavaScript, in the model's own heap. /js goes back." : "Back to prompts.");
-        return {};
-      case "heap": {
-        const value = await this.runtime.sandbox.list(), { columns } = this.front.screen.size;
-        const rows = value.map((
-          { name, text },
-        ): [string, string] => [name, oneLine(text, Math.ceil(columns * 0.6) - 5)]);
-        return { value, text: listing(rows, columns) || "Nothing is defined yet." };
-      }
-      case "model":
-        return told(await this.changeModel(rest));
-      case "session":
-        if (!rest || rest === this.runtime.session.name) return told(`Session: ${this.runtime.session.name}`);
-        await this.enter(rest);
-        return { value: rest, text: "" };
-      case "new":
-        await this.enter(freshName("main"));
-        return { value: this.runtime.session.name, text: "" };
-      case "clear":
-        this.front.screen.clear();
-        return {};
-      case "help":
-        return told(await (await import("./help.ts")).replHelp(SLASH_USAGE, rest.replace(/^\//, "")));
-      case "exit":
-        this.exited = true;
-        return {};
-    }
-    if (!isCommand(name)) {
-      const meant = suggest(name, SLASH_NAMES);
-      throw new LambkinError("usage", `There is no /${name}. ${meant ? `Did you mean /${meant}?` : "Try /help."}`);
-    }
-    const command = await loadCommand(name);
-    return await command.run({ ...invocation, ...parseSlash(rest, command, name) });
+  async #slash(slash: Slash, invocation: Invocation): Promise<Output> {
+    const { name, rest } = slash;
+    if (!isCommand(name)) return await this.runOwn(slash);
+    const command = await loadCommand(name), { words, flags } = parseSlash(rest, command, name);
+    return flags.help ? await REPL_COMMANDS.help.run(this, name) : await command.run({ ...invocation, words, flags });
   }
 }

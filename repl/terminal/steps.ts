@@ -10,9 +10,11 @@ import { Markdown } from "./markdown.ts";
 import type { Patch, Screen } from "./screen.ts";
 import { cyan, dim, safe, unstyled, yellow } from "./text.ts";
 
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", FRAME_MS = 80, SPINNER_DELAY_MS = 250;
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", FRAME_MS = 80, SPINNER_DELAY_MS = 250, CLOCK_DELAY_MS = 2000;
 /** Of the model's log lines and host calls in one eval, no more than this many are shown. */
-const MAX_ASIDES = 10;
+const MAX_ASIDES = 10, ASIDE_ROWS = 6, ASIDE_CHARS = 4000;
+/** How many rows a snippet may take. Its result gets half. */
+const CODE_ROWS = { terminal: 14, log: 200 };
 /** A snippet waits this long for a result to share its line with. */
 const RESULT_WAIT_MS = 2000;
 
@@ -28,7 +30,9 @@ export class Steps {
   #code = "";
   #eval: { direct: boolean; asides: number; lastCall?: string } | undefined;
   #held: string[] = [];
+  /** Imported events, which are not shown. */
   #past = new WeakSet<AgentEvent>();
+  /** The turn's answer, if it was streamed here. */
   #answer: string | undefined;
 
   /**
@@ -64,6 +68,7 @@ export class Steps {
 
   /** Says what is being waited for, if anything. */
   busy(text: string | undefined, progress: { done?: number; total?: number } = {}): void {
+    // A count that goes up is the same wait.
     const same = text?.replace(/\d+/g, "") === this.#doing?.text.replace(/\d+/g, "");
     const since = same && this.#doing ? this.#doing.since : performance.now();
     this.#doing = text === undefined ? undefined : { ...progress, text, since };
@@ -74,7 +79,7 @@ export class Steps {
   }
 
   get #room(): Room {
-    return { columns: this.screen.size.columns, rows: this.screen.isTerminal ? 14 : 200 };
+    return { columns: this.screen.size.columns, rows: CODE_ROWS[this.screen.isTerminal ? "terminal" : "log"] };
   }
 
   async #render(event: AgentEvent, session: Session): Promise<void> {
@@ -108,13 +113,8 @@ export class Steps {
         return event.diagnostic ? this.screen.print(safe(event.text)) : this.#output(event.text, safe(event.text));
       case "call":
         return this.#call(event);
-      case "show": {
-        const { shownText } = await import("./shown.ts");
-        const value = JSON.parse(await session.log.get(event) ?? "null");
-        this.#printCode();
-        const text = shownText(event.view, value, this.#room.columns - 1);
-        return this.#output(unstyled(text), text);
-      }
+      case "show":
+        return await this.#shown(event, session);
       case "outcome":
         return this.#outcome(event);
       case "stop":
@@ -155,13 +155,22 @@ export class Steps {
     this.#aside("·", summary);
   }
 
+  async #shown(event: EventOf<"show">, session: Session): Promise<void> {
+    const { shownText } = await import("./shown.ts");
+    const value = JSON.parse(await session.log.get(event) ?? "null");
+    this.#printCode();
+    const text = shownText(event.view, value, this.#room.columns - 1);
+    this.#output(unstyled(text), text);
+  }
+
   #outcome(outcome: EventOf<"outcome">): void {
     const { direct, asides = 0 } = this.#eval ?? {}, code = this.#code || undefined, room = this.#room;
     this.#code = "";
     if (asides > MAX_ASIDES) this.screen.print(dim(aside("…", `and ${count(asides - MAX_ASIDES, "more line")}`, room)));
     if (!direct) this.screen.print(resultText(outcome, { ...room, rows: room.rows / 2 }, code));
     for (const note of outcome.notes ?? []) {
-      direct ? this.#warn(note) : this.screen.print(yellow(aside("!", note, room)));
+      if (direct) this.#warn(note);
+      else this.screen.print(yellow(aside("!", note, room)));
     }
     this.#eval = undefined;
     this.busy(this.#turn && "Thinking");
@@ -183,9 +192,11 @@ export class Steps {
   }
 
   #aside(mark: string, text: string): void {
-    if (!this.#eval || ++this.#eval.asides > MAX_ASIDES) return;
+    if (!this.#eval) return;
+    this.#eval.asides++;
+    if (this.#eval.asides > MAX_ASIDES) return;
     this.#printCode();
-    this.screen.print(dim(aside(mark, text.slice(0, 4000), { ...this.#room, rows: 6 })));
+    this.screen.print(dim(aside(mark, text.slice(0, ASIDE_CHARS), { ...this.#room, rows: ASIDE_ROWS })));
   }
 
   #warn(text: string): void {
@@ -221,7 +232,8 @@ export class Steps {
     if (this.#code) rows.push(codeText(this.#code.slice(-room.columns * room.rows), room));
     if (ms > SPINNER_DELAY_MS || this.#turn) {
       const frame = cyan(SPINNER[Math.floor(ms / FRAME_MS) % SPINNER.length]);
-      rows.push(`${frame} ${dim(safe(oneLine(text, 300)) + (ms > 2000 ? ` ${Math.floor(ms / 1000)} s` : ""))}`);
+      const clock = ms > CLOCK_DELAY_MS ? ` ${Math.floor(ms / 1000)} s` : "";
+      rows.push(`${frame} ${dim(safe(oneLine(text, 300)) + clock)}`);
     }
     if (total) rows.push(progressBar(done, total, room.columns));
     return { rows };

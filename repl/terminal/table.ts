@@ -1,48 +1,70 @@
 import { fitWidth } from "../../core/capabilities/chart/width.ts";
 import { count } from "../../core/text.ts";
-import { bold, cells, dim, wrap } from "./text.ts";
+import { bold, cells, dim, NARROWEST, wrap } from "./text.ts";
 
-const NARROWEST = 8, GAP = 2;
+const GAP = "  ";
 const NUMBER = /^[-+−(]?[$€£]?\d[\d.,' ]*(e[-+]?\d+)?[%)]?$|^$/;
+
+/** A column, with the `width` that it gets and the `full` one that it would like. */
+type Field = { numeric: boolean; width: number; full: number };
+
+interface Layout {
+  /** Long cells are folded, and no column is left out. */
+  whole?: boolean;
+  /** The headings of columns that are never cut. */
+  uncut?: string[];
+}
 
 /**
  * Aligns `safe` cells within a width, numbers to the right. Long cells are cut and far columns left out, with a word
- * to say so; with `whole`, cells are folded instead.
+ * to say so.
  */
-export function tableText(header: string[], rows: string[][], columns: number, { whole = false } = {}): string {
-  const widths = header.map((name, i) => Math.max(1, cells(name), ...rows.map((row) => cells(row[i] ?? ""))));
-  const numeric = header.map((_, i) => rows.some((row) => row[i]) && rows.every((row) => NUMBER.test(row[i] ?? "")));
-  // A number that is cut would be another number.
-  const least = widths.map((width, i) =>
-    Math.max(Math.min(width, NARROWEST), ...numeric[i] ? rows.map((row) => cells(row[i] ?? "")) : [])
-  );
-  const total = (list: number[]) => list.reduce((sum, width) => sum + width + GAP, -GAP);
-  if (!whole) least.splice(columns);
-  while (!whole && least.length > 1 && total(least) > columns) least.pop();
-  const shares = [...least];
-  for (let spare = columns - total(least), grew = true; grew;) {
-    grew = false;
-    shares.forEach((share, i) => share < widths[i] && spare > 0 && (shares[i]++, spare--, grew = true));
+export function tableText(header: string[], rows: string[][], columns: number, { whole, uncut }: Layout = {}): string {
+  const fields = header.map((name, i) => {
+    const texts = rows.map((row) => row[i] ?? ""), longest = Math.max(1, ...texts.map(cells));
+    const numeric = texts.some(Boolean) && texts.every((text) => NUMBER.test(text));
+    const full = Math.max(cells(name), longest);
+    // A number that is cut would be another number.
+    const least = Math.max(Math.min(full, NARROWEST), numeric || uncut?.includes(name) ? longest : 0);
+    return { numeric, full, width: least };
+  });
+  if (!whole) {
+    fields.splice(columns);
+    while (fields.length > 1 && totalOf(fields) > columns) fields.pop();
   }
+  widen(fields, columns);
 
-  const lines = (row: string[]) => {
-    const folded = shares.map((share, i) =>
-      whole ? wrap(row[i] ?? "", share, { words: true }) : [fitWidth(row[i] ?? "", share)]
+  function lines(row: string[]): string[] {
+    const folded = fields.map(({ width }, i) =>
+      whole ? wrap(row[i] ?? "", width, { words: true }) : [fitWidth(row[i] ?? "", width)]
     );
-    return Array.from(
-      { length: Math.max(...folded.map(({ length }) => length)) },
-      (_, line) =>
-        folded.map((cell, i) => {
-          const text = cell[line] ?? "", padding = " ".repeat(Math.max(0, shares[i] - cells(text)));
-          return numeric[i] ? padding + text : text + padding;
-        }).join(" ".repeat(GAP)).trimEnd(),
-    );
-  };
-  const left = header.slice(shares.length);
+    const line = (n: number) => fields.map((field, i) => pad(folded[i][n] ?? "", field)).join(GAP).trimEnd();
+    return Array.from({ length: Math.max(...folded.map(({ length }) => length)) }, (_, n) => line(n));
+  }
+  const left = header.slice(fields.length);
   return [
     ...lines(header).map(bold),
-    dim(shares.map((share) => "─".repeat(share)).join(" ".repeat(GAP))),
+    dim(fields.map(({ width }) => "─".repeat(width)).join(GAP)),
     ...rows.flatMap(lines),
     ...left.length ? [dim(fitWidth(`… and ${count(left.length, "more column")}: ${left.join(", ")}`, columns))] : [],
   ].join("\n");
+}
+
+function totalOf(fields: Field[]): number {
+  return fields.reduce((sum, { width }) => sum + width + GAP.length, -GAP.length);
+}
+
+/** Deals out the spare room, a cell at a time, among the columns that want more. */
+function widen(fields: Field[], columns: number): void {
+  while (true) {
+    const spare = Math.max(0, columns - totalOf(fields));
+    const growing = fields.filter(({ width, full }) => width < full).slice(0, spare);
+    if (!growing.length) return;
+    for (const field of growing) field.width++;
+  }
+}
+
+function pad(text: string, { numeric, width }: Field): string {
+  const padding = " ".repeat(Math.max(0, width - cells(text)));
+  return numeric ? padding + text : text + padding;
 }

@@ -1,3 +1,4 @@
+import { unlessAborted } from "../../core/abort.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
 import { Editor } from "./editor.ts";
@@ -7,6 +8,9 @@ import { CSI, hang, safe, unstyled } from "./text.ts";
 
 /** A question waits for this long a pause in the typing, so that words meant for the model do not answer it. */
 const QUIET_MS = 600;
+const MARK_PASTES = `${CSI}?2004h`, UNMARK_PASTES = `${CSI}?2004l`;
+
+const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Something that takes keys and draws itself at the foot of the screen. */
 export interface Field {
@@ -30,7 +34,9 @@ export class Terminal {
     private readonly interrupt: () => void,
   ) {
     this.#keys = readKeys(input);
-    addEventListener("unload", () => this.#fields.length && this.#setRaw(false));
+    addEventListener("unload", () => {
+      if (this.#fields.length) this.#setRaw(false);
+    });
   }
 
   /** Gives the keyboard to a field, until the returned function is called. */
@@ -47,7 +53,7 @@ export class Terminal {
   /** Keeps the questions of one exchange together, when several calls want the user at once. */
   converse<T>(exchange: () => Promise<T>, signal: AbortSignal): Promise<T> {
     return this.#questions(async () => {
-      while (performance.now() - this.#typedAt < QUIET_MS) await new Promise((resolve) => setTimeout(resolve, 50));
+      while (performance.now() - this.#typedAt < QUIET_MS) await sleep(50);
       signal.throwIfAborted();
       return await exchange().finally(() => this.#typedAt = -Infinity);
     });
@@ -57,8 +63,6 @@ export class Terminal {
   async readLine(prompt: string, { signal, hidden }: { signal: AbortSignal; hidden?: boolean }): Promise<string> {
     signal.throwIfAborted();
     const { screen } = this, editor = new Editor(), { promise, resolve, reject } = Promise.withResolvers<string>();
-    const withdraw = () => reject(signal.reason);
-    if (!screen.isLive) screen.write(unstyled(prompt));
     const blur = this.focus({
       hidden,
       draw: () => ({ ...(hidden ? new Editor() : editor).draw(prompt, screen.size), alone: true }),
@@ -70,11 +74,11 @@ export class Terminal {
         } else editor.press(key);
       },
     });
-    signal.addEventListener("abort", withdraw);
+    // Only now, when the echo is off if it is to be.
+    if (!screen.isLive) screen.write(unstyled(prompt));
     try {
-      return await promise;
+      return await unlessAborted(promise, signal);
     } finally {
-      signal.removeEventListener("abort", withdraw);
       blur();
       if (screen.isLive) screen.print(hang(prompt, hidden ? [] : safe(editor.text).split("\n")));
       else if (hidden) screen.print("");
@@ -90,7 +94,7 @@ export class Terminal {
       else await this.#fields.at(-1)?.press(key);
       this.screen.refresh();
       // What a line sets off, such as the next question, comes before the keys that were typed ahead.
-      if (key.name === "enter" || key.name === "closed") await new Promise((resolve) => setTimeout(resolve));
+      if (key.name === "enter" || key.name === "closed") await sleep(0);
     }
     this.#reading = false;
   }
@@ -114,6 +118,6 @@ export class Terminal {
     } catch {
       return; // The terminal has hung up.
     }
-    if (this.screen.isLive) this.screen.write(`${CSI}?2004${raw ? "h" : "l"}`);
+    if (this.screen.isLive) this.screen.write(raw ? MARK_PASTES : UNMARK_PASTES);
   }
 }

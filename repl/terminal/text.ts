@@ -1,11 +1,13 @@
 /** Text for a terminal. Whatever came from a file, a server, a model or a transcript passes through `safe` first. */
 import { widthOf } from "../../core/capabilities/chart/width.ts";
 
+const CONTROL_PICTURES = 0x2400;
+
 /** Shows control characters as symbols (␛), so that none acts. Line ends and tabs stay. */
 export function safe(text: string): string {
-  return text.replace(/\r\n|[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (found) => {
+  return text.replaceAll("\r\n", "\n").replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (found) => {
     const code = found.charCodeAt(0);
-    return found === "\r\n" ? "\n" : code < 32 ? String.fromCharCode(0x2400 + code) : "\ufffd";
+    return code < 32 ? String.fromCharCode(CONTROL_PICTURES + code) : "\ufffd";
   });
 }
 
@@ -16,6 +18,11 @@ export function safeJson(value: unknown, indent?: number): string {
     (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
+
+/** No text is folded to fewer cells than this. */
+export const NARROWEST = 8;
+/** What a `listing` needs of each row for its indent, its gap and the last column. */
+export const LISTING_MARGIN = 5;
 
 export const CSI = "\x1b[";
 const STYLE = new RegExp(`(${RegExp.escape(CSI)}\\d+m)`);
@@ -51,8 +58,9 @@ export function wrap(text: string, columns: number, { words = false } = {}): str
     const rows: string[] = [];
     let row = "", used = 0;
     for (const [index, part] of line.split(STYLE).entries()) {
-      if (index % 2) row += part;
-      for (const grapheme of index % 2 ? [] : graphemes(part)) {
+      const isStyle = index % 2 === 1;
+      if (isStyle) row += part;
+      for (const grapheme of isStyle ? [] : graphemes(part)) {
         const width = cellsOf(grapheme);
         if (used && used + width > columns) {
           const gap = words && width < 2 && grapheme !== " " ? row.lastIndexOf(" ") : -1;
@@ -77,8 +85,9 @@ export function hang(first: string, lines: string[]): string {
 /** Names with their meanings beside them, or below them where there is no room. */
 export function listing(rows: [name: string, meaning: string][], columns: number): string {
   const width = Math.max(0, ...rows.map(([name]) => cells(name)).filter((width) => width <= columns * 0.4));
+  const room = Math.max(NARROWEST, columns - width - LISTING_MARGIN), margin = `  ${" ".repeat(width)}  `;
   return rows.map(([name, meaning]) => {
-    const lines = wrap(meaning, Math.max(8, columns - width - 5), { words: true }), margin = " ".repeat(width + 4);
+    const lines = wrap(meaning, room, { words: true });
     if (cells(name) > width) return `  ${name}\n${hang(margin, lines)}`;
     return hang(`  ${name}${" ".repeat(width - cells(name))}  `, lines);
   }).join("\n");
@@ -87,4 +96,9 @@ export function listing(rows: [name: string, meaning: string][], columns: number
 export function size(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log10(Math.max(1, bytes)) / 3)), scaled = bytes / 1000 ** power;
   return `${scaled.toFixed(power && scaled < 10 ? 1 : 0)} ${["B", "kB", "MB", "GB"][power]}`;
+}
+
+/** As 2027-01-31 14:30:00, which is how Swedish writes it. */
+export function localTime(time: string | Date): string {
+  return new Date(time).toLocaleString("sv");
 }

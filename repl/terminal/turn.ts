@@ -2,7 +2,7 @@ import { looksLikeKey } from "../../core/grants/key_shapes.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { failureOf } from "../../memory/errors.ts";
 import type { Invocation, Output } from "../commands/command.ts";
-import { valueOf } from "../commands/eval.ts";
+import { valueOf } from "../commands/result.ts";
 import type { Front } from "./front.ts";
 
 /** One turn: what Lambkin does with words that are no command. */
@@ -16,26 +16,34 @@ export async function runPrompt(front: Front, { words, open, signal }: Invocatio
 /** Offers to make a secret of each key in a message. The runtime then sends its placeholder instead. */
 export async function guardKeys(front: Front, runtime: Runtime, text: string, signal: AbortSignal): Promise<void> {
   let rest = text;
-  for (let value; (value = looksLikeKey(rest = runtime.secrets.scrub(rest))); rest = rest.replaceAll(value, "")) {
-    const found = `${value.slice(0, 6)}… looks like a key`, key = value;
+  while (true) {
+    rest = runtime.secrets.scrub(rest);
+    const key = looksLikeKey(rest);
+    if (!key) return;
+    const found = `${key.slice(0, 6)}… looks like a key`;
     if (!front.user) return front.warn(`${found}, and is sent to the model. --secret NAME@HOST keeps a key from it.`);
     const terminal = await front.terminal();
     const read = async (prompt: string) => (await terminal.readLine(prompt, { signal })).trim();
     await terminal.converse(async () => {
-      terminal.screen.say(`? ${found}. As a secret, code can use it and the model never sees it.`, String);
+      terminal.screen.say(`? ${found}. As a secret, code can use it and the model never sees it.`);
       if (/^no?$/i.test(await read("  Make it a secret? [Y/n]: "))) return;
-      const taken = runtime.secrets.list().map(({ name }) => name);
-      let usual = "API_KEY";
-      for (let n = 2; taken.includes(usual); n++) usual = `API_KEY_${n}`;
-      const named = /https?:\/\/([\w.-]+(:\d+)?)/.exec(text)?.[1];
+      const usualName = freeName(runtime), usualHost = /https?:\/\/([\w.-]+(:\d+)?)/.exec(text)?.[1];
       while (true) {
-        const name = await read(`  Its name [${usual}]: `) || usual;
-        const host = await read(`  Its host${named ? ` [${named}]` : ""}: `) || named;
+        const name = await read(`  Its name [${usualName}]: `) || usualName;
+        const host = await read(`  Its host${usualHost ? ` [${usualHost}]` : ""}: `) || usualHost;
         const secret = { value: key, hosts: host?.split(/[\s,]+/) ?? [] };
         const fault = await runtime.secrets.add(name, secret, { keep: true }).catch(failureOf);
-        if (!fault) return terminal.screen.say(`  Kept as secret("${name}").`, String);
+        if (!fault) return terminal.screen.say(`  Kept as secret("${name}").`);
         front.warn(fault.message);
       }
     }, signal);
+    rest = rest.replaceAll(key, "");
   }
+}
+
+function freeName({ secrets }: Runtime): string {
+  const taken = secrets.list().map(({ name }) => name);
+  let name = "API_KEY";
+  for (let n = 2; taken.includes(name); n++) name = `API_KEY_${n}`;
+  return name;
 }

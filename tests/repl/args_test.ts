@@ -45,6 +45,7 @@ Deno.test("a mistake gets its remedy", async () => {
   await refuses(["-json", "hi"], /Unknown flag -json\. Did you mean --json\?/);
   await refuses(["export", "f", "--nodata"], /Did you mean --no-data\?/);
   await refuses(["--constructor"], /--help/);
+  await refuses(["export", "f", "--pretty"], /lambkin export --help/);
   await refuses(["sesions"], /lambkin sessions/);
   await refuses(["--session", "--json"], /--session needs a value/);
   await refuses(["--session", "../x"], /cannot name a session/);
@@ -90,5 +91,15 @@ Deno.test("a near miss of a subcommand is caught before other words, and a promp
   const prompts = "explain this,fact check the claim,remind me,for each file,content of a.md,imports in a.ts,form 1040";
   for (const line of [...prompts.split(","), "grant writing tips", "-- skill list"]) {
     assert.equal((await parse(...line.split(" "))).name, undefined);
+  }
+});
+
+Deno.test("help and version are no prompts, wherever the flags stand", async () => {
+  for (const line of ["help", "help --json", "--home x help"]) assert.ok((await parse(...line.split(" "))).flags.help);
+  const { name, flags } = await parse("--json", "help", "export");
+  assert.deepEqual([name, flags.help], ["export", true]);
+  assert.ok((await parse("version")).flags.version);
+  for (const line of ["help me", "version control", "-- help"]) {
+    assert.deepEqual((await parse(...line.split(" "))).flags, {});
   }
 });

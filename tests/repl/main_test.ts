@@ -156,6 +156,26 @@ Deno.test("piped lines with no prompt are run as if typed", async () => {
   assert.match(stderr, /Did you mean \/model\?/);
 });
 
+Deno.test("a word or a flag that a command has no use for is refused, and every list is also ls", async () => {
+  using home = tempFolder();
+  const refused = {
+    "/new work": /the command is \/new$/,
+    "/model a b c": /the command is \/model \[NAME/,
+    "/rewind --json": /\/help rewind/,
+    "/schedule list --due": /--due goes only with/,
+    "/schedule rm a --prompt b": /--prompt goes only with/,
+    "/schedule stop": /schedule takes add/,
+    "/grants revoke read . --all": /--all goes only with/,
+  };
+  const lists = ["sessions", "schedule", "mcp", "grants", "secret"].map((name) => `/${name} ls`);
+  const stdin = [...Object.keys(refused), ...lists, "/export --help", "/new -h"].join("\n");
+  const { code, stdout, stderr } = await lambkin([], { home: home.path, stdin });
+  const errors = stderr.trimEnd().split("\n"), expected = Object.values(refused);
+  assert.deepEqual([code, errors.length], [2, expected.length], stderr);
+  expected.forEach((pattern, index) => assert.match(errors[index], pattern));
+  assert.match(stdout, /\/export FILE --no-data[^]*\/new +go to a fresh session/);
+});
+
 Deno.test("an input that never closes holds nothing up, and a reader that leaves is no failure", async () => {
   using home = tempFolder();
   await using open = spawnLambkin(["eval", "1"], { home: home.path });

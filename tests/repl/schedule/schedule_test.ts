@@ -6,6 +6,9 @@ import { jsonLines, lambkin, ROOT, spawnLambkin } from "../../support/cli.ts";
 import { serveModel } from "../../support/model_server.ts";
 import { serveSite } from "../../support/shop.ts";
 
+/** Once a year and about six months from now, so that its time never comes during a test. */
+const FAR_OFF = `0 0 1 ${(new Date().getMonth() + 6) % 12 + 1} *`;
+
 function homeWith(skills = {}) {
   const home = tempFolder(), file = (name) => `${home.path}/schedules/${name}`;
   Deno.mkdirSync(`${home.path}/skills`);
@@ -31,7 +34,7 @@ Deno.test("a job is due at its first time after its last run, in its own time zo
     dueAt(job, { started: "2027-03-15T13:30:00Z", ended: "2027-03-16T14:00:00Z" }).toISOString(),
     "2027-03-17T13:30:00.000Z",
   );
-  for (const cron of ["@daily", "*/5 * * * *", "0/15 * * * 7"]) assert.ok(dueAt({ ...job, cron }));
+  for (const cron of ["@daily", "@yearly", "*/5 * * * *", "0/15 * * * 7"]) assert.ok(dueAt({ ...job, cron }));
   for (const cron of ["", "daily", "61 * * * *", "0 0 30 2 *", "2030-01-01T00:00:00"]) {
     assert.throws(() => dueAt({ ...job, cron }), { code: "usage" });
   }
@@ -52,11 +55,11 @@ Deno.test("a saved skill tells what is new since last time; a trial run and a fa
   });
   assert.equal(tried.stdout, "[1,2]\n", tried.stderr);
   assert.equal(
-    (await home.schedule(["add", "feed", "0 0 1 1 *", "news", "feed.json", "--allow-read=."], { cwd: folder.path }))
+    (await home.schedule(["add", "feed", FAR_OFF, "news", "feed.json", "--allow-read=."], { cwd: folder.path }))
       .code,
     0,
   );
-  assert.match((await home.schedule(["add", "bare", "@yearly", "news"])).stderr, /has used --allow-read=.*feed.json/);
+  assert.match((await home.schedule(["add", "bare", FAR_OFF, "news"])).stderr, /has used --allow-read=.*feed.json/);
   await home.schedule(["rm", "bare"]);
   const run = (...args) => home.schedule(["run", ...args], { cwd: elsewhere.path });
 
@@ -80,7 +83,7 @@ Deno.test("a job has its own grants and no others, and one that fails or is dama
   Deno.writeTextFileSync(`${home.path}/config.json`, JSON.stringify({ grants: { read: true } }));
   Deno.writeTextFileSync(`${home.path}/grants.json`, JSON.stringify({ grants: [{ kind: "read", resource: "*" }] }));
   for (const [name, ...flags] of [["bare"], ["granted", `--allow-read=${path}`]]) {
-    await home.schedule(["add", name, "@yearly", "peek", path, ...flags]);
+    await home.schedule(["add", name, FAR_OFF, "peek", path, ...flags]);
     home.backdate(name);
   }
   Deno.mkdirSync(`${home.path}/schedules/damaged`);
@@ -100,7 +103,7 @@ Deno.test("runs never overlap, and one that was killed is recorded and not repea
     slow: "async (url) => { await host.fetch(url); await new Promise((r) => host.setTimeout(r, 1e5)); }",
   });
   await using site = serveSite(() => new Response());
-  await home.schedule(["add", "slow", "@yearly", "slow", site.url, `--allow-get=${site.host}`]);
+  await home.schedule(["add", "slow", FAR_OFF, "slow", site.url, `--allow-get=${site.host}`]);
   home.backdate("slow");
   await using running = spawnLambkin(["schedule", "run", "--due"], { home: home.path });
   await until(() => site.requests.length);

@@ -119,3 +119,9 @@ terminalTest("a terminal that cannot redraw still has a REPL", async () => {
   await terminal.keys("C-d");
   await terminal.sees(/ended 0/);
 });
+
+terminalTest("the list of sessions fits a narrow terminal, and cuts no name", async () => {
+  const line = "lambkin --session=a-rather-long-name eval 0; lambkin sessions";
+  await using terminal = await openTerminal(line, { columns: 40 });
+  assert.match(await terminal.sees(/ended 0/), /\na-rather-long-name +1 +[\d.]+ kB\n… and 2 more columns/);
+});

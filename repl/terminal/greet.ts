@@ -1,0 +1,43 @@
+/** What the REPL says on entering a session. */
+import { unlessAborted } from "../../core/abort.ts";
+import type { Event } from "../../core/events.ts";
+import type { Runtime } from "../../core/runtime.ts";
+import { startsStep } from "../../core/session/history.ts";
+import { count, oneLine } from "../../core/text.ts";
+import { modelText, transcriptText } from "./format.ts";
+import type { Front } from "./front.ts";
+import { bold, dim, safe } from "./text.ts";
+
+/** A longer replay goes on behind the prompt. */
+const REPLAY_WAIT_MS = 700;
+
+export async function greet(front: Front, runtime: Runtime): Promise<void> {
+  const { options, screen } = front, { name, path } = runtime.session, steps = path.filter(startsStep).length;
+  const modes = [options.save === false && "not saved", options.readOnly && "read-only"];
+  const facts = [modelText(runtime), `session ${name}`, ...modes].filter(Boolean);
+  screen.say(`${bold("Lambkin")} ${dim(safe(facts.join(" · ")))}`);
+  if (steps) {
+    front.say(`Resumed after ${count(steps, "step")}. The last:`);
+    screen.print(transcriptText(lastStep(path), { columns: screen.size.columns, rows: 4 }));
+    await unlessAborted(tellDefined(front, runtime), AbortSignal.timeout(REPLAY_WAIT_MS)).catch(() => {});
+  } else {
+    front.say("Ask for something, or type /js to write JavaScript yourself. /help lists the rest.");
+  }
+  screen.print("");
+}
+
+/** Of a turn, only its prompt and how it ended. */
+function lastStep(path: Event[]): Event[] {
+  const events = path.slice(path.findLastIndex(startsStep)), [start] = events;
+  if (start.type !== "prompt") return events;
+  const lastOf = (wanted: Event["type"]) => events.filter(({ type }) => type === wanted).slice(-1);
+  return [start, ...lastOf("reply"), ...lastOf("stop")];
+}
+
+/** Says nothing if the user has begun by the time that the heap is back. */
+async function tellDefined(front: Front, runtime: Runtime): Promise<void> {
+  const { path } = runtime.session, from = path.length;
+  const names = (await runtime.sandbox.list()).map(({ name, kind }) => kind === "value" ? name : `${name}()`);
+  const begun = runtime !== front.current || path.slice(from).some(startsStep);
+  if (names.length && !begun) front.say(`Defined: ${oneLine(names.join(", "), 200)}`);
+}

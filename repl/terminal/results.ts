@@ -1,0 +1,45 @@
+/** How a command ends: its result on stdout, or its failure in one line, and the exit status. */
+import { failureOf } from "../../memory/errors.ts";
+import type { Output } from "../commands/command.ts";
+import { type Screen, stderr, stdout } from "./screen.ts";
+import { red, safe, safeJson } from "./text.ts";
+
+const FAILED = 1, MISUSED = 2, LIMITED = 3;
+export const INTERRUPTED = 130;
+const LIMIT_CODES = ["timeout", "wait_limit", "out_of_memory", "limit", "steps", "tokens", "no_progress"];
+
+/** Without `--json`. In a pipe, a string `value` is written exactly. */
+export function printOutput({ value, text }: Output): void {
+  const result = text === undefined ? valueText(value) : safe(text);
+  if (!result) return;
+  if (stdout.isTerminal) stdout.print(safe(result).replace(/\n$/, ""));
+  else stdout.write(result.endsWith("\n") ? result : result + "\n");
+}
+
+function valueText(value: unknown = ""): string {
+  return typeof value === "string" ? value : safeJson(value, stdout.isTerminal ? 2 : undefined);
+}
+
+/** The last line of `--json`. */
+export function printResult(value: unknown = null): void {
+  stdout.write(safeJson({ type: "result", ok: true, value }) + "\n");
+}
+
+/** Any other line of `--json`. */
+export function printJson(line: unknown): void {
+  try {
+    stdout.write(safeJson(line) + "\n");
+  } catch {
+    // The result's own write reports it.
+  }
+}
+
+/** Reports a failure, and gives its exit status. */
+export function fail(error: unknown, json: boolean, screen: Screen = stderr): number {
+  const { code, message } = failureOf(error);
+  if (json) printJson({ type: "result", ok: false, error: { code, message } });
+  screen.print(red(safe(message)));
+  if (code === "usage") return MISUSED;
+  if (code === "cancelled") return INTERRUPTED;
+  return LIMIT_CODES.includes(code) ? LIMITED : FAILED;
+}
