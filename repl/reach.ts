@@ -19,10 +19,15 @@ export function reachCapabilities({ mcpConfig, save = true }: AgentOptions, stor
       import("./page/chromium.ts"),
       import("./page/browser.ts"),
     ]);
-    return (watch) => driver = new ChromiumDriver(() => openBrowser(store, { save }), watch);
+    return (watch) => {
+      driver = new ChromiumDriver(() => openBrowser(store, { save }), watch);
+      return driver;
+    };
   }, { evaluate: true });
   return {
     capabilities: [...mcp.capabilities, ...page, ...jobCapabilities(unscheduled)],
-    close: async () => void await Promise.allSettled([mcp.close(), driver?.close()]),
+    async close() {
+      await Promise.allSettled([mcp.close(), driver?.close()]);
+    },
   };
 }

@@ -42,9 +42,10 @@ function hostDriver(answer: ReturnType<typeof answerHere>, watch: Watch, navigat
     // A form or a download cannot be held and sent later.
     if (allowed === true && (formData || event.downloadRequest !== null)) return;
     event.preventDefault();
-    Promise.resolve(allowed).then((yes) =>
-      yes && (formData ? watch.remark(`A form for ${url} was not sent.`) : leave(url))
-    );
+    Promise.resolve(allowed).then((yes) => {
+      if (yes && formData) watch.remark(`A form for ${url} was not sent.`);
+      else if (yes) leave(url);
+    });
   });
 
   return {

@@ -18,15 +18,8 @@ export interface OpenBrowser {
 }
 
 const PROGRAMS = [
-  ...[
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "google-chrome-stable",
-    "chrome",
-    "microsoft-edge",
-    "brave-browser",
-  ],
+  ...["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"],
+  ...["microsoft-edge", "brave-browser"],
   ...["Google Chrome", "Chromium", "Microsoft Edge"].map((name) => `/Applications/${name}.app/Contents/MacOS/${name}`),
   "C:/Program Files/Google/Chrome/Application/chrome.exe",
   "C:/Program Files (x86)/Microsoft/Edge/Application/msedge.exe",
@@ -51,12 +44,7 @@ export async function openBrowser(store: Store, { save }: { save: boolean }): Pr
     throw new LambkinError("no_browser", `${cause} The user can install one, or give its path in ${SETTING}.`);
   }
   const unlock = save ? await store.lock("browser") : () => Promise.resolve();
-  if (!unlock) {
-    throw new LambkinError(
-      "browser_busy",
-      "Another Lambkin is using this home's browser. Try again when it has ended.",
-    );
-  }
+  if (!unlock) throw new LambkinError("browser_busy", "Another Lambkin is using this home's browser. Try again later.");
   try {
     const context = await launch(chromium, executablePath, save ? join(store.locate("browser"), "profile") : "");
     const keep = save ? await keepCookies(context, store) : () => Promise.resolve();
@@ -71,8 +59,8 @@ export async function openBrowser(store: Store, { save }: { save: boolean }): Pr
 async function launch(chromium: BrowserType, executablePath: string, profile: string): Promise<BrowserContext> {
   const screen = Object.entries(Deno.env.toObject()).filter(([name]) => SCREEN.test(name));
   const hasScreen = Deno.build.os !== "linux" || screen.some(([name, value]) => name.endsWith("DISPLAY") && value);
-  const wish = Deno.env.get("LAMBKIN_HEADLESS"),
-    headless = wish ? wish !== "0" : !hasScreen || !Deno.stderr.isTerminal();
+  const wish = Deno.env.get("LAMBKIN_HEADLESS");
+  const headless = wish ? wish !== "0" : !hasScreen || !Deno.stderr.isTerminal();
   if (profile) await Deno.mkdir(profile, { recursive: true, mode: 0o700 });
   return await chromium.launchPersistentContext(profile, {
     executablePath,

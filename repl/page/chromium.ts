@@ -1,5 +1,6 @@
 /** The driver for Chromium: one tab of our own, whose every navigation waits for the gate. */
-import type { CDPSession, Page, Request as WebRequest } from "playwright-core";
+import type { CDPSession, Dialog, Page, Request as WebRequest } from "playwright-core";
+import { unlessAborted } from "../../core/abort.ts";
 import type { Driver, Navigation, Watch } from "../../core/capabilities/page/driver.ts";
 import { expressionOf, type Reply, type Request } from "../../core/capabilities/page/in_page.ts";
 import { oneLine } from "../../core/text.ts";
@@ -8,8 +9,14 @@ import { causeOf, type OpenBrowser } from "./browser.ts";
 
 /** Playwright's own routes do not see redirects. */
 const DOCUMENTS = { patterns: [{ resourceType: "Document" as const }] };
-/** How long a window that a page opens has to say where it is going. */
-const WINDOW_MS = 3000;
+/** The requests that an action waits for. */
+const AWAITED = ["document", "script", "stylesheet", "fetch", "xhr"];
+/** How long a window that a page opens has to set off. One with an address surely will, however busy the machine is. */
+const WINDOW_MS = { blank: 3000, addressed: 10_000 };
+/** A tab that takes longer than this to answer has frozen. */
+const ALIVE_MS = 3000;
+
+type Paused = { requestId: string; frameId: string; request: { url: string; method: string } };
 
 const ignore = () => {};
 const wentAway = (error: unknown) => /context was destroyed|navigat/i.test(messageOf(error).split("\n")[0]);
@@ -29,19 +36,16 @@ export class ChromiumDriver implements Driver {
 
   async open(url: string): Promise<void> {
     // A fresh tab would lose what the site keeps for this one, so the old one stays if it still answers.
-    const answers = await new Promise((resolve) => {
-      const timer = setTimeout(resolve, 3000, false);
-      Promise.resolve(this.#page?.evaluate("true")).catch(wentAway).then(resolve).finally(() => clearTimeout(timer));
-    });
-    if (!answers) await this.abandon();
-    await this.#go(this.#page ??= await this.#newTab(), url);
+    if (!await this.#answers()) await this.abandon();
+    this.#page ??= await this.#newTab();
+    await this.#go(this.#page, url);
   }
 
   async send(request: Request): Promise<Reply | undefined> {
     const arrival = this.#arrival;
     await arrival;
     const reply = await this.#current().evaluate<Reply>(expressionOf(request))
-      .catch((error) => wentAway(error) ? undefined : Promise.reject(this.#failure("The page failed", error)));
+      .catch((error) => wentAway(error) ? undefined : Promise.reject(failure("The page failed", error)));
     if (arrival !== this.#arrival) return undefined;
     if (request.command === "snapshot") await (await this.#browser)?.save();
     return reply;
@@ -63,7 +67,7 @@ export class ChromiumDriver implements Driver {
       if (thrown) throw new Error(thrown.exception?.description ?? thrown.exception?.value ?? thrown.text);
       return objectId ? JSON.parse(result.value ?? "null") : value;
     } catch (error) {
-      throw this.#failure("The code threw in the page", error);
+      throw failure("The code threw in the page", error);
     } finally {
       session.detach().catch(ignore);
     }
@@ -89,20 +93,18 @@ export class ChromiumDriver implements Driver {
 
   #current(): Page {
     if (this.#page && !this.#page.isClosed()) return this.#page;
-    throw new LambkinError(
-      "no_page",
-      "No page is open: pages do not outlast their browser. Call page.open(url) first.",
-    );
+    throw new LambkinError("no_page", "No page is open: none outlasts its browser. Call page.open(url) first.");
   }
 
-  #failure(what: string, error: unknown): LambkinError {
-    return new LambkinError("page_failed", `${what}: ${causeOf(error)}`);
+  async #answers(): Promise<boolean> {
+    if (!this.#page) return false;
+    return await unlessAborted(this.#page.evaluate<boolean>("true"), AbortSignal.timeout(ALIVE_MS)).catch(wentAway);
   }
 
   async #go(page: Page, url: string): Promise<void> {
     const response = await page.goto(url, { waitUntil: "domcontentloaded", timeout: 0 }).catch((error) => {
       if (!/interrupted by another navigation/.test(messageOf(error))) {
-        throw this.#failure("The page did not open", error);
+        throw failure("The page did not open", error);
       }
     });
     if (response && !response.ok()) this.watch.remark(`${response.url()} answered with HTTP ${response.status()}.`);
@@ -124,11 +126,12 @@ export class ChromiumDriver implements Driver {
     }
     const { context } = await this.#browser!;
     // The browser's first tab stays, so that it does not end when ours is closed.
-    const page = await context.newPage(),
-      session = await context.newCDPSession(page);
+    const page = await context.newPage(), session = await context.newCDPSession(page);
     this.#id = (await session.send("Target.getTargetInfo")).targetInfo.targetId;
     this.#guard(page, session);
-    session.on("Page.windowOpen", () => this.#windowDue = performance.now() + WINDOW_MS);
+    session.on("Page.windowOpen", ({ url }) => {
+      this.#windowDue = performance.now() + WINDOW_MS[/^https?:/.test(url) ? "addressed" : "blank"];
+    });
     await Promise.all([
       session.send("Fetch.enable", DOCUMENTS),
       session.send("Page.enable"),
@@ -137,27 +140,25 @@ export class ChromiumDriver implements Driver {
       session.send("Network.enable"),
       session.send("Network.setBypassServiceWorker", { bypass: true }),
     ]);
-    const awaited = ["document", "script", "stylesheet", "fetch", "xhr"];
     this.#requests.clear();
     return page
-      .on(
-        "request",
-        (request) => awaited.includes(request.resourceType()) && this.#requests.set(request, performance.now()),
-      )
+      .on("request", (request) => {
+        if (AWAITED.includes(request.resourceType())) this.#requests.set(request, performance.now());
+      })
       .on("requestfinished", (request) => this.#requests.delete(request))
       .on("requestfailed", (request) => this.#requests.delete(request))
-      .on("dialog", (dialog) => {
-        const asks = dialog.type() === "prompt";
-        this.watch.remark(
-          `The page said ${JSON.stringify(oneLine(dialog.message(), 200))} and got ${asks ? "Cancel" : "OK"}.`,
-        );
-        (asks ? dialog.dismiss() : dialog.accept()).catch(ignore);
-      });
+      .on("dialog", (dialog) => this.#answerDialog(dialog));
+  }
+
+  #answerDialog(dialog: Dialog): void {
+    const asks = dialog.type() === "prompt", words = JSON.stringify(oneLine(dialog.message(), 200));
+    this.watch.remark(`The page said ${words} and got ${asks ? "Cancel" : "OK"}.`);
+    (asks ? dialog.dismiss() : dialog.accept()).catch(ignore);
   }
 
   #guard(page: Page, session: CDPSession): void {
-    const id = this.#id,
-      allows = (navigation: Navigation) => Promise.try(() => this.watch.allows(navigation)).catch(ignore);
+    const id = this.#id;
+    const allows = (navigation: Navigation) => Promise.try(() => this.watch.allows(navigation)).catch(ignore);
     /** The origins that the tab was allowed to go to since it last arrived, and the one that it arrived at. */
     let passed = new Set<string>();
     session.on("Fetch.requestPaused", async ({ requestId, frameId, request: { url, method } }) => {
@@ -183,7 +184,8 @@ export class ChromiumDriver implements Driver {
   async #catchWindow(session: CDPSession, { requestId, frameId, request }: Paused): Promise<void> {
     const target = await session.send("Target.getTargetInfo", { targetId: frameId }).catch(ignore);
     if (!this.#id || target?.targetInfo.openerId !== this.#id) {
-      return void await session.send("Fetch.continueRequest", { requestId });
+      await session.send("Fetch.continueRequest", { requestId });
+      return;
     }
     await stop(session, requestId);
     await session.send("Target.closeTarget", { targetId: frameId });
@@ -193,7 +195,9 @@ export class ChromiumDriver implements Driver {
   }
 }
 
-type Paused = { requestId: string; frameId: string; request: { url: string; method: string } };
+function failure(what: string, error: unknown): LambkinError {
+  return new LambkinError("page_failed", `${what}: ${causeOf(error)}`);
+}
 
 /** As "aborted", which leaves the page where it was. */
 function stop(session: CDPSession, requestId: string): Promise<unknown> {

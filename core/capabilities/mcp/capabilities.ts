@@ -27,33 +27,33 @@ export interface Reach {
 
 export function mcpCapabilities(config: unknown, { source = "mcpConfig", spawn }: McpOptions = {}): Reach {
   const configs = config === undefined ? [] : serversOf(config, source);
-  const servers = new Map<ServerConfig, Promise<Server>>();
+  const started = new Map<ServerConfig, Promise<Server>>();
+  function serverOf(config: ServerConfig): Promise<Server> {
+    if (!started.has(config)) started.set(config, load(config, spawn));
+    return started.get(config)!;
+  }
 
   const capabilities = configs.flatMap((config) => {
     const identifier = identifierOf(config.name), name = `mcp.${identifier}`;
     const twin = configs.find((other) => other !== config && identifierOf(other.name) === identifier);
     if (twin) {
-      throw new LambkinError(
-        "bad_config",
-        `${source}: "${config.name}" and "${twin.name}" are both ${name}. Rename one.`,
-      );
+      const clash = `"${config.name}" and "${twin.name}" are both ${name}`;
+      throw new LambkinError("bad_config", `${source}: ${clash}. Rename one.`);
     }
-    const capability = capabilityOf(name, config, () => {
-      if (!servers.has(config)) {
-        servers.set(
-          config,
-          import("./server.ts").then(({ Server }) => new Server(config, spawn)),
-        );
-      }
-      return servers.get(config)!;
-    });
+    const capability = capabilityOf(name, config, () => serverOf(config));
     // It goes by its own name too, unless a dot in that would read as a namespace.
     if (identifier === config.name || config.name.includes(".")) return [capability];
     return [capability, { ...capability, name: `mcp.${config.name}`, listing: "none" as const, help: undefined }];
   });
-  const close = async () =>
-    void await Promise.allSettled([...servers.values()].map(async (one) => (await one).close()));
+  async function close(): Promise<void> {
+    await Promise.allSettled([...started.values()].map(async (server) => (await server).close()));
+  }
   return { capabilities, close };
+}
+
+async function load(config: ServerConfig, spawn: McpOptions["spawn"]): Promise<Server> {
+  const { Server } = await import("./server.ts");
+  return new Server(config, spawn);
 }
 
 function capabilityOf(name: string, config: ServerConfig, server: () => Promise<Server>): Capability {

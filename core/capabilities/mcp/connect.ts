@@ -9,10 +9,11 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import manifest from "../../../package.json" with { type: "json" };
+import { unlessAborted } from "../../abort.ts";
 import type { McpOptions } from "./capabilities.ts";
 import type { Endpoint, Program } from "./config.ts";
 
-export interface Opening {
+interface Opening {
   timeoutMs: number;
   signal: AbortSignal;
   spawn: McpOptions["spawn"];
@@ -31,21 +32,31 @@ export const isTimeout = (error: unknown): boolean =>
 
 export const statusOf = (error: unknown): number | undefined => (error as { status?: number } | undefined)?.status;
 
-export async function connect(place: Program | Endpoint, opening: Opening): Promise<Client> {
-  const { timeoutMs, signal, spawn } = opening;
-  if ("url" in place) {
-    const url = new URL(place.url), options = { requestInit: { headers: place.headers } };
-    const older = () => shakeHands(new SSEClientTransport(url, options), opening);
-    if (place.sse) return await older();
-    return await shakeHands(new StreamableHTTPClientTransport(url, options), opening, timeoutMs).catch((error) =>
-      [400, 404, 405].includes(statusOf(error)!) ? older().catch(() => Promise.reject(error)) : Promise.reject(error)
-    );
+export const hasStatus = (error: unknown, ...statuses: number[]): boolean => statuses.includes(statusOf(error)!);
+
+export function connect(place: Program | Endpoint, opening: Opening): Promise<Client> {
+  return "url" in place ? reachEndpoint(place, opening) : startProgram(place, opening);
+}
+
+async function reachEndpoint({ url, headers, sse }: Endpoint, opening: Opening): Promise<Client> {
+  const address = new URL(url), options = { requestInit: { headers } };
+  const older = () => shakeHands(new SSEClientTransport(address, options), opening);
+  if (sse) return await older();
+  try {
+    return await shakeHands(new StreamableHTTPClientTransport(address, options), opening, opening.timeoutMs);
+  } catch (error) {
+    if (!hasStatus(error, 400, 404, 405)) throw error;
+    return await older().catch(() => Promise.reject(error));
   }
+}
+
+async function startProgram(place: Program, opening: Opening): Promise<Client> {
+  const { timeoutMs, signal, spawn } = opening;
   if (!spawn) throw new Error('it is a program, and a browser reaches only servers with a "url"');
   const transport = await spawn(place);
   return await shakeHands(transport, opening, Math.min(PROBE_MS, timeoutMs)).catch(async (error) => {
     if (signal.aborted || isTimeout(error)) throw error;
-    // Others end at that question.
+    // Some older programs end at the question for the current revision.
     return await shakeHands(await spawn(place), opening);
   });
 }
@@ -59,22 +70,16 @@ async function shakeHands(transport: Transport, { timeoutMs, signal }: Opening, 
     logger: {},
   });
   // Opening a transport heeds neither the signal nor the timeout.
-  const stopped = Promise.withResolvers<never>(), abort = () => stopped.reject(signal.reason);
-  const timer = setTimeout(
-    stopped.reject,
-    timeoutMs + (probeMs ?? 0),
-    new SdkError(SdkErrorCode.RequestTimeout, "Timed out"),
-  );
-  signal.addEventListener("abort", abort);
+  const late = Promise.withResolvers<never>(), timedOut = new SdkError(SdkErrorCode.RequestTimeout, "Timed out");
+  const timer = setTimeout(late.reject, timeoutMs + (probeMs ?? 0), timedOut);
   try {
     signal.throwIfAborted();
-    await Promise.race([client.connect(transport, { timeout: timeoutMs }), stopped.promise]);
+    await unlessAborted(Promise.race([client.connect(transport, { timeout: timeoutMs }), late.promise]), signal);
     return client;
   } catch (error) {
     await transport.close();
     throw error;
   } finally {
     clearTimeout(timer);
-    signal.removeEventListener("abort", abort);
   }
 }

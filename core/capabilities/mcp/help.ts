@@ -36,21 +36,31 @@ export async function helpOn(
   }
 
   const query = path === "mcp" ? "" : path.slice(prefix?.length ?? 0).replace(/^[.\s]+/, "");
-  const signature = (tool: Tool, comments = false) => signatureOf(name + memberOf(tools, tool), tool, { comments });
-  const line = (tool: Tool) => `${clip(signature(tool), 500)} // ${oneLine(tool.description ?? tool.title ?? "", 100)}`;
-  if (!query) {
-    const names = tools.map((tool) => memberOf(tools, tool).replace(/^\./, "")).join(", ");
-    const brief = `${name} has ${count(tools.length, "tool")}; help("${name} WORDS") gives signatures: ${names}`;
-    const lists = [tools.map(line).join("\n"), tools.map((tool) => signature(tool)).join("\n")];
-    return lists.find((list) => list && list.length <= LIST_CHARS) ?? clip(brief, LIST_CHARS);
-  }
+  if (!query) return overview(name, tools);
   const tool = named(tools, query);
-  if (tool) {
-    const claim = tool.annotations?.readOnlyHint ? "\nThe server says that it only reads." : "";
-    return `${clip(signature(tool, true), 2000)}\n${clip(tool.description ?? "", 1200)}${claim}`;
-  }
-  return search(tools, query).map(line).join("\n") ||
+  if (tool) return details(name, tools, tool);
+  return search(tools, query).map((tool) => lineOf(name, tools, tool)).join("\n") ||
     prefix && `No tool of ${name} matches. help("${name}") lists them.`;
+}
+
+/** The fullest list that fits: with descriptions, signatures alone, or names alone. */
+function overview(server: string, tools: Tool[]): string {
+  const described = tools.map((tool) => lineOf(server, tools, tool)).join("\n");
+  const signatures = tools.map((tool) => signatureOf(server + memberOf(tools, tool), tool)).join("\n");
+  const names = tools.map((tool) => memberOf(tools, tool).replace(/^\./, "")).join(", ");
+  const brief = `${server} has ${count(tools.length, "tool")}; help("${server} WORDS") gives signatures: ${names}`;
+  return [described, signatures].find((list) => list && list.length <= LIST_CHARS) ?? clip(brief, LIST_CHARS);
+}
+
+function lineOf(server: string, tools: Tool[], tool: Tool): string {
+  const signature = signatureOf(server + memberOf(tools, tool), tool);
+  return `${clip(signature, 500)} // ${oneLine(tool.description ?? tool.title ?? "", 100)}`;
+}
+
+function details(server: string, tools: Tool[], tool: Tool): string {
+  const signature = signatureOf(server + memberOf(tools, tool), tool, { comments: true });
+  const claim = tool.annotations?.readOnlyHint ? "\nThe server says that it only reads." : "";
+  return `${clip(signature, 2000)}\n${clip(tool.description ?? "", 1200)}${claim}`;
 }
 
 function search(tools: Tool[], query: string): Tool[] {

@@ -14,6 +14,7 @@ export function fillIn({ name: server, place }: ServerConfig, { secrets, platfor
   scrub: Scrub;
 } {
   const keys: { value: string; placeholder: string }[] = [];
+  /** Notes a text as a key if its name says so, and gives it back. */
   function hide(text: string, name: string): string {
     const value = text.replace(/^(bearer|basic|token) +/i, "").trim();
     if (KEY_NAME.test(name) && value.length >= MIN_CHARS) keys.push({ value, placeholder: "[hidden]" });
@@ -40,10 +41,10 @@ export function fillIn({ name: server, place }: ServerConfig, { secrets, platfor
       );
     }
     target.searchParams.forEach(hide);
-    const filled = mapValues(
-      headers,
-      (text, name) => secrets.namedIn(expand(text)).length ? expand(text) : hide(expand(text), name),
-    );
+    const filled = mapValues(headers, (text, name) => {
+      const value = expand(text);
+      return secrets.namedIn(value).length ? value : hide(value, name);
+    });
     const sent = secrets.reveal({ url: target.href, headers: Object.entries(filled) });
     return { url: sent.url, headers: Object.fromEntries(sent.headers), sse };
   }

@@ -6,8 +6,8 @@ import type { Call } from "../../capability.ts";
 import { type Scrub, scrubDeep } from "../../grants/scrub.ts";
 import { clip, oneLine } from "../../text.ts";
 import type { McpOptions, ProgramTransport } from "./capabilities.ts";
-import type { ServerConfig } from "./config.ts";
-import { connect, isTimeout, statusOf } from "./connect.ts";
+import type { Program, ServerConfig } from "./config.ts";
+import { connect, hasStatus, isTimeout, statusOf } from "./connect.ts";
 import { fillIn } from "./keys.ts";
 import { identifierOf, memberOf, named } from "./names.ts";
 import { textOf, valueOf } from "./result.ts";
@@ -15,6 +15,7 @@ import { signatureOf } from "./signature.ts";
 
 /** How long a server that was left in the middle of a call has to show that it still answers. */
 const CHECK_MS = 2000;
+const CAUSE_CHARS = 2000, USAGE_CHARS = 600, STDERR_CHARS = 400;
 
 export class Server {
   readonly #opening = createQueue();
@@ -22,6 +23,7 @@ export class Server {
   #program: ProgramTransport | undefined;
   #tools: Tool[] = [];
   #scrub: Scrub = (text) => text;
+  /** Whether a call was cancelled, which may have left the server stuck. */
   #abandoned = false;
 
   constructor(private readonly config: ServerConfig, private readonly spawn: McpOptions["spawn"]) {}
@@ -41,10 +43,8 @@ export class Server {
       const failure = (said: string) => {
         const lacking = tool.inputSchema.required?.some((field) => args[field] === undefined);
         const usage = lacking || /invalid arg|validation/i.test(said) ? ` It is ${signatureOf(full, tool)}` : "";
-        return new LambkinError(
-          "mcp_error",
-          `${full} failed: ${clip(this.#hide(said, call), 2000)}${clip(usage, 600)}`,
-        );
+        const cause = clip(this.#hide(said, call), CAUSE_CHARS);
+        return new LambkinError("mcp_error", `${full} failed: ${cause}${clip(usage, USAGE_CHARS)}`);
       };
       const options = { ...this.#limits(call), resetTimeoutOnProgress: true, onprogress() {} };
       const result = await client.callTool({ name: tool.name, arguments: args }, options).catch((error) =>
@@ -63,44 +63,53 @@ export class Server {
     const before = this.#client;
     let client: Client | undefined;
     try {
-      return await work(client = await this.#opening(() => this.#open(call)));
+      client = await this.#opening(() => this.#open(call));
+      return await work(client);
     } catch (error) {
       this.#abandoned ||= call.signal.aborted;
       call.signal.throwIfAborted();
       if (error instanceof LambkinError) throw error;
       await this.#drop(client);
       // A server that has forgotten our session refuses the request without acting on it.
-      if (client && client === before && [400, 404].includes(statusOf(error)!)) return await this.#use(call, work);
+      if (client && client === before && hasStatus(error, 400, 404)) return await this.#use(call, work);
       throw this.#explain(error, call, client !== undefined);
     }
   }
 
   async #open(call: Call): Promise<Client> {
-    const { signal, timeout } = this.#limits(call), old = this.#client;
+    const { signal } = call, old = this.#client;
     if (old && this.#abandoned) {
       await this.#list(old, call, CHECK_MS).catch(() => signal.aborted ? undefined : this.#drop(old));
     }
     signal.throwIfAborted();
     this.#abandoned = false;
-    if (this.#client) return this.#client;
+    this.#client ??= await this.#connect(call);
+    return this.#client;
+  }
 
-    const { place, scrub } = fillIn(this.config, call.runtime), { spawn } = this;
+  async #connect(call: Call): Promise<Client> {
+    const { signal, timeout } = this.#limits(call), { place, scrub } = fillIn(this.config, call.runtime);
     this.#scrub = scrub;
-    const client = await connect(place, {
-      signal,
-      timeoutMs: timeout,
-      spawn: spawn && (async (program) => this.#program = await spawn(program)),
-    });
-    client.onclose = () => void (this.#client === client && (this.#client = undefined));
-    // Otherwise a call whose answer was cut off would wait out its time.
-    client.onerror = (error) => void (/stream disconnected|^SSE error/i.test(error.message) && this.#drop(client));
     this.#tools = [];
-    return this.#client = client;
+    const spawn = async (program: Program) => {
+      this.#program = await this.spawn!(program);
+      return this.#program;
+    };
+    const client = await connect(place, { signal, timeoutMs: timeout, spawn: this.spawn && spawn });
+    client.onclose = () => {
+      if (this.#client === client) this.#client = undefined;
+    };
+    client.onerror = ({ message }) => {
+      // Otherwise a call whose answer was cut off would wait out its time.
+      if (/stream disconnected|^SSE error/i.test(message)) this.#drop(client);
+    };
+    return client;
   }
 
   async #list(client: Client, call: Call, timeout = this.#limits(call).timeout): Promise<Tool[]> {
-    return this.#tools =
-      (await client.listTools(undefined, { signal: call.signal, timeout, cacheMode: "refresh" })).tools;
+    const { tools } = await client.listTools(undefined, { signal: call.signal, timeout, cacheMode: "refresh" });
+    this.#tools = tools;
+    return tools;
   }
 
   async #drop(client: Client | undefined): Promise<void> {
@@ -118,21 +127,18 @@ export class Server {
   }
 
   #explain(error: unknown, call: Call, connected: boolean): LambkinError {
-    const { name, timeoutSeconds } = this.config, status = statusOf(error);
+    const { name, timeoutSeconds } = this.config;
     const stderr = this.#hide(this.#program?.stderr ?? "", call).replace(/^\s+at .*$/gm, "").replace(/\s+/g, " ")
       .trim();
-    const cause = isTimeout(error)
-      ? `gave no answer in ${timeoutSeconds} s ("timeoutSeconds" in its config)`
-      : status === 401 || status === 403
-      ? `refused us with HTTP ${status}. Check the key in its "headers"`
-      : stderr || /connection closed/i.test(messageOf(error))
-      ? `stopped${connected ? "" : " as it started"}`
-      : `${connected ? "failed" : "cannot be reached"}: ${oneLine(this.#hide(messageOf(error), call), 300)}`;
+    const cause = () => {
+      if (isTimeout(error)) return `gave no answer in ${timeoutSeconds} s ("timeoutSeconds" in its config)`;
+      if (hasStatus(error, 401, 403)) return `refused us with HTTP ${statusOf(error)}. Check the key in its "headers"`;
+      if (stderr || /connection closed/i.test(messageOf(error))) return connected ? "stopped" : "stopped as it started";
+      return `${connected ? "failed" : "cannot be reached"}: ${oneLine(this.#hide(messageOf(error), call), 300)}`;
+    };
     const next = connected ? " The call may have happened; the next one connects afresh." : "";
-    const said = stderr && ` Its last words: ${stderr.slice(-400).toWellFormed()}`;
-    return new LambkinError(
-      isTimeout(error) ? "mcp_timeout" : "mcp_failed",
-      `The MCP server ${name} ${cause}.${next}${said}`,
-    );
+    const said = stderr && ` Its last words: ${stderr.slice(-STDERR_CHARS).toWellFormed()}`;
+    const code = isTimeout(error) ? "mcp_timeout" : "mcp_failed";
+    return new LambkinError(code, `The MCP server ${name} ${cause()}.${next}${said}`);
   }
 }

@@ -39,7 +39,8 @@ function typeOf(root: unknown, comments: boolean): string {
     if (type === "object" && isRecord(schema.additionalProperties)) {
       return `Record<string, ${write(schema.additionalProperties, depth + 1)}>`;
     }
-    return type === "integer" ? "number" : typeof type === "string" ? type : "unknown";
+    if (type === "integer") return "number";
+    return typeof type === "string" ? type : "unknown";
   }
 
   function referred(ref: string, depth: number): string {

@@ -31,7 +31,7 @@ const FUNCTIONS = {
 
 export type PageName = keyof typeof FUNCTIONS;
 
-export interface PageOptions {
+interface PageOptions {
   /** Whether there is a `page.eval`. */
   evaluate: boolean;
   /** The origin that the agent itself lives at, where it needs no grant to go. */

@@ -17,18 +17,17 @@ export function createControls({ styleOf, parentOf, tidy, textOf, isShown }: Sig
     return (element.localName === "label" && (element as HTMLLabelElement).control || element) as HTMLInputElement;
   }
 
+  function inputRole(field: HTMLInputElement): string {
+    if (field.type === "password" || /password$|cc-(number|csc)/.test(field.autocomplete)) concealed.add(field);
+    if (/^(submit|reset|image)$/.test(field.type)) return "button";
+    if (concealed.has(field)) return "password";
+    return /^(text|search|email|url|tel)$/.test(field.type) ? "textbox" : field.type;
+  }
+
   function roleOf(element: Element, style = styleOf(element)): string | undefined {
     const { localName } = element, field = fieldOf(element), role = element.getAttribute("role") ?? "";
     if (field !== element) return /checkbox|radio/.test(field.type) && !isShown(field) ? field.type : undefined;
-    if (localName === "input") {
-      if (field.type === "password" || /password$|cc-(number|csc)/.test(field.autocomplete)) concealed.add(field);
-      if (/^(submit|reset|image)$/.test(field.type)) return "button";
-      return concealed.has(field)
-        ? "password"
-        : /^(text|search|email|url|tel)$/.test(field.type)
-        ? "textbox"
-        : field.type;
-    }
+    if (localName === "input") return inputRole(field);
     if (localName === "select") return "select";
     if (localName === "textarea" || field.isContentEditable && !field.parentElement?.isContentEditable) {
       return "textbox";
@@ -65,11 +64,8 @@ export function createControls({ styleOf, parentOf, tidy, textOf, isShown }: Sig
 
   function valueOf(element: Element): string {
     const field = fieldOf(element), chosen = (element as HTMLSelectElement).selectedOptions;
-    const text = chosen
-      ? [...chosen].map(({ label }) => label).join(", ")
-      : field.isContentEditable
-      ? field.innerText
-      : field.value;
+    const typed = field.isContentEditable ? field.innerText : field.value;
+    const text = chosen ? [...chosen].map(({ label }) => label).join(", ") : typed;
     return text && concealed.has(element) ? "•••" : tidy(text ?? "");
   }
 

@@ -1,11 +1,10 @@
 import type { Controls } from "./controls.ts";
 
-export type Hands = ReturnType<typeof createHands>;
-
 /** Clicks and types with the events that a person causes, in their order. `fail` throws. */
 export function createHands({ fieldOf }: Controls, fail: (code: string, message: string) => never) {
   const viewOf = (element: Element) => element.ownerDocument.defaultView!;
   const SPREAD = { bubbles: true, cancelable: true, composed: true };
+  const LISTED_CHOICES = 40;
 
   function click(element: HTMLElement): void {
     element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
@@ -21,9 +20,10 @@ export function createHands({ fieldOf }: Controls, fail: (code: string, message:
           ? new view.PointerEvent(type, { ...at, buttons, pointerId: 1, pointerType: "mouse", isPrimary: true })
           : new view.MouseEvent(type, { ...at, buttons }),
       );
-    fire("pointerover"), fire("mouseover"), fire("pointerdown", 1);
+    for (const type of ["pointerover", "mouseover"]) fire(type);
+    fire("pointerdown", 1);
     if (fire("mousedown", 1)) element.focus();
-    fire("pointerup"), fire("mouseup"), fire("click");
+    for (const type of ["pointerup", "mouseup", "click"]) fire(type);
   }
 
   function key(element: Element, type: string, key: string): boolean {
@@ -33,8 +33,8 @@ export function createHands({ fieldOf }: Controls, fail: (code: string, message:
 
   /** React watches `value` on the element itself, and ignores an event whose value it saw being set. */
   function setValue(field: HTMLInputElement, value: string): void {
-    const view = viewOf(field),
-      { prototype } = field.localName === "input" ? view.HTMLInputElement : view.HTMLTextAreaElement;
+    const view = viewOf(field);
+    const { prototype } = field.localName === "input" ? view.HTMLInputElement : view.HTMLTextAreaElement;
     Object.getOwnPropertyDescriptor(prototype, "value")!.set!.call(field, value);
   }
 
@@ -43,10 +43,8 @@ export function createHands({ fieldOf }: Controls, fail: (code: string, message:
     const option = options.find(({ label }) => label.trim().toLowerCase() === wanted) ??
       options.find(({ value }) => value === text);
     if (!option) {
-      fail(
-        "no_choice",
-        `There is no such choice. It has: ${options.slice(0, 40).map(({ label }) => label).join(" / ")}.`,
-      );
+      const labels = options.slice(0, LISTED_CHOICES).map(({ label }) => label);
+      fail("no_choice", `There is no such choice. It has: ${labels.join(" / ")}.`);
     }
     option.selected = true;
     select.dispatchEvent(new (viewOf(select).Event)("input", SPREAD));
@@ -63,10 +61,8 @@ export function createHands({ fieldOf }: Controls, fail: (code: string, message:
     setValue(field, text);
     if (text.trim() && !field.value) {
       setValue(field, before);
-      fail(
-        "bad_argument",
-        `A ${field.type} field does not take that. Write numbers as 1234.5, dates as 2027-01-31, times as 14:30.`,
-      );
+      const remedy = "Write numbers as 1234.5, dates as 2027-01-31, times as 14:30.";
+      fail("bad_argument", `A ${field.type} field does not take that. ${remedy}`);
     }
     field.dispatchEvent(new (viewOf(field).InputEvent)("input", input));
     key(field, "keyup", text.at(-1) ?? "Backspace");
@@ -85,7 +81,8 @@ export function createHands({ fieldOf }: Controls, fail: (code: string, message:
     field.focus();
     if (field.isContentEditable) {
       page.getSelection()!.selectAllChildren(field);
-      return void page.execCommand(text ? "insertText" : "delete", false, text);
+      page.execCommand(text ? "insertText" : "delete", false, text);
+      return;
     }
     if (field.localName === "select") choose(field as Element as HTMLSelectElement, text);
     else fill(field, text);

@@ -4,11 +4,14 @@
  */
 import type { Failure } from "../../../memory/errors.ts";
 import { createControls } from "./controls.ts";
+import { createFinder } from "./finder.ts";
+import { createGrids } from "./grid.ts";
 import { createHands } from "./hands.ts";
+import { createRefs } from "./refs.ts";
 import { createScanner } from "./scan.ts";
 import { createSight } from "./sight.ts";
 
-const MAKERS = { createSight, createControls, createScanner, createHands };
+const MAKERS = { createSight, createControls, createRefs, createScanner, createGrids, createFinder, createHands };
 
 /** A control, as the user is asked about it. */
 export interface Target {
@@ -33,28 +36,22 @@ export type Request = { command: keyof Commands; input: unknown; refs: number };
 export type Reply = { value?: unknown; failure?: Failure; refs: number };
 
 function assemble(makers: typeof MAKERS) {
-  const elements = new Map<string, WeakRef<Element>>(), known = new WeakMap<Element, { ref: string; name: string }>();
-  const sight = makers.createSight(), controls = makers.createControls(sight);
-  const scanner = makers.createScanner(sight, controls, refOf), hands = makers.createHands(controls, fail);
-  const birth = String(Math.random()), observer = new MutationObserver(() => changes++);
-  let refs = 0, changes = 0;
+  const sight = makers.createSight(), controls = makers.createControls(sight), refs = makers.createRefs();
+  const scanner = makers.createScanner(sight, controls, refs), grids = makers.createGrids(sight, controls);
+  const hands = makers.createHands(controls, fail);
+  const finder = makers.createFinder({ sight, controls, refs, scan, fail });
+  /** Tells this document from the next. */
+  const birth = String(Math.random());
+  const observer = new MutationObserver(() => changes++);
+  /** The page's state follows typed text a moment later. */
+  const BEFORE_ENTER_MS = 30;
+  let changes = 0;
 
   function fail(code: string, message: string): never {
     throw { failure: { code, message } };
   }
 
-  /** Frameworks use one element again for something else. It is then another control, unless only a count changed. */
-  const isSame = (a: string, b: string) => a.replace(/\(\d+\)/g, "") === b.replace(/\(\d+\)/g, "");
-
-  function refOf(element: Element, name: string): string {
-    const old = known.get(element);
-    if (old && isSame(old.name, name)) return old.ref;
-    const ref = `e${++refs}`;
-    known.set(element, { ref, name });
-    elements.set(ref, new WeakRef(element));
-    return ref;
-  }
-
+  /** Also watches each root that it has seen, for `pulse`. */
   function scan(options?: { urls?: boolean }) {
     const scanned = scanner.scan(options);
     for (const root of new Set(scanned.seen.map((element) => element.getRootNode()))) {
@@ -63,56 +60,10 @@ function assemble(makers: typeof MAKERS) {
     return scanned;
   }
 
-  function matching(all: Element[], selector: string): Element[] {
-    try {
-      return all.filter((element) => element.matches(selector));
-    } catch {
-      return [];
-    }
-  }
-
-  function byRef(ref: string): Element {
-    const element = elements.get(ref)?.deref(), last = element && known.get(element)!;
-    if (!element || !sight.isShown(element) || last!.ref !== ref || !isSame(last!.name, controls.nameOf(element))) {
-      fail("stale_ref", `${ref} is stale: it is not on the page now. Call page.scan() for fresh refs.`);
-    }
-    return element;
-  }
-
-  function byName({ target, text }: Act): Element {
-    const { found, seen } = scan(), wanted = sight.tidy(target).toLowerCase();
-    const able = text === undefined ? found : found.filter(controls.takesText);
-    const nameOf = (element: Element) => known.get(element)!.name.toLowerCase();
-    const words = (name: string) => ` ${name.replace(/[^\p{L}\d]+/gu, " ").trim()} `;
-    const fitting = [
-      () => able.filter((element) => nameOf(element) === wanted),
-      () => /[#.[>:]/.test(target) ? matching(seen, target) : [],
-      () => able.filter((element) => words(wanted).trim() && words(nameOf(element)).includes(words(wanted))),
-      () => matching(able, target),
-    ].values().map((search) => search()).find(({ length }) => length);
-    if (!fitting) {
-      fail("no_target", `No visible control is called ${JSON.stringify(target)}. page.scan() shows what there is.`);
-    }
-    // A wrapper has the name of the control in it.
-    const matches = fitting.filter((one, index) => !fitting[index + 1] || !sight.holds(one, fitting[index + 1]));
-    // A pager often has the same link above and below.
-    const href = (element: Element) =>
-      /^[^#]+$/.test(element.getAttribute("href") ?? "") && !element.matches('[href^="javascript:"]') &&
-      element.getAttribute("href");
-    if (matches.length === 1 || href(matches[0]) && matches.every((one) => href(one) === href(matches[0]))) {
-      return matches[0];
-    }
-    const some = matches.slice(0, 6).map((one) => `${refOf(one, controls.nameOf(one))} ${controls.nameOf(one)}`);
-    fail(
-      "ambiguous",
-      `${JSON.stringify(target)} fits ${matches.length} controls (${some.join(", ")}). Use a ref or a CSS selector.`,
-    );
-  }
-
   function locate(act: Act): [HTMLInputElement, Target] {
-    const ref = /^\[?(e\d+)(?:\]|$| .*\]$)/.exec(act.target)?.[1], element = ref ? byRef(ref) : byName(act);
+    const typing = act.text !== undefined, element = finder.find(act.target, typing);
     const role = controls.roleOf(element) ?? element.localName, name = controls.nameOf(element);
-    const it = `The ${role} ${JSON.stringify(name)}`, typing = act.text !== undefined;
+    const it = `The ${role} ${JSON.stringify(name)}`;
     if (controls.isDisabled(element)) fail("disabled", `${it} is disabled.`);
     if (sight.coverTest()(element)) fail("covered", `${it} is covered by something. page.scan() shows what.`);
     if (typing && !controls.takesText(element)) fail("bad_argument", `${it} takes no text. Use page.click.`);
@@ -130,38 +81,36 @@ function assemble(makers: typeof MAKERS) {
       );
       const busy = document.readyState === "loading" ||
         [...document.querySelectorAll('[aria-busy="true"]')].some(sight.isShown);
-      return { url: location.href, mark: `${birth} ${moving ? ++changes : changes}`, busy };
+      if (moving) changes++;
+      return { url: location.href, mark: `${birth} ${changes}`, busy };
     },
-    tables({ selector = "table, [role=table], [role=grid], [role=treegrid]" }: { selector?: string }) {
-      return matching(scan().seen, selector).map(scanner.grid);
+    tables({ selector = grids.TABLE }: { selector?: string }) {
+      return finder.matching(scan().seen, selector).map(grids.read);
     },
     locate: (act: Act) => locate(act)[1],
     /** Only on what the user was asked about. `conceal` keeps the text out of later scans. */
     async act({ approved, conceal, ...act }: Act & { approved: Target; conceal: boolean }) {
       const [element, { url, name, lead }] = locate(act);
-      if (
-        new URL(url).origin !== new URL(approved.url).origin || !isSame(name, approved.name) ||
-        lead?.url !== approved.lead?.url
-      ) {
-        fail("stale_ref", "The page changed before the action, so nothing was done. Call page.scan().");
-      }
+      const asApproved = new URL(url).origin === new URL(approved.url).origin && refs.isSame(name, approved.name) &&
+        lead?.url === approved.lead?.url;
+      if (!asApproved) fail("stale_ref", "The page changed before the action, so nothing was done. Call page.scan().");
       if (conceal) controls.concealed.add(element);
       if (act.text === undefined) return hands.click(element);
       hands.type(element, act.text);
       if (!act.enter) return;
-      // The page's state follows the text a moment later.
-      await new Promise((resolve) => setTimeout(resolve, 30));
+      await new Promise((resolve) => setTimeout(resolve, BEFORE_ENTER_MS));
       hands.enter(element);
     },
   };
 
   async function answer({ command, input, refs: given }: Request): Promise<Reply> {
-    refs = Math.max(refs, given);
+    const { counter } = refs;
+    counter.last = Math.max(counter.last, given);
     try {
-      return { value: await commands[command](input as never), refs };
+      return { value: await commands[command](input as never), refs: counter.last };
     } catch (error) {
       const { failure } = error as Reply;
-      if (failure) return { failure, refs };
+      if (failure) return { failure, refs: counter.last };
       throw error;
     }
   }

@@ -3,12 +3,19 @@ import { clip, count } from "../../text.ts";
 import type { Line, Snapshot } from "./scan.ts";
 
 /** With its line breaks escaped, this still fits in the printed result of an eval. */
-export const BUDGET_CHARS = 3500;
+const BUDGET_CHARS = 3500;
 const LINE_CHARS = 500;
 /** Tried in turn until the page fits: lists longer than the first number show as many items as the second. */
-const FOLDS = [[30, 10], [12, 10], [7, 5], [5, 3]];
+const FOLDS = [[30, 10], [12, 10], [7, 5], [5, 3]], UNFOLDED = [Infinity, 0];
+/** The end of a page stays too, since that is where "Next" and "Submit" are. */
+const TAIL_SHARE = 0.2;
+/** The room for a line that says what was left out. */
+const MORE_CHARS = 60;
+const TITLE_CHARS = 100, URL_CHARS = 150;
+/** Of the lines that went, only a few are shown. */
+const WENT_LINES = 5, WENT_CHARS = 400;
 
-export interface View {
+interface View {
   /** Only the lines that hold all of these words. */
   find?: string;
   /** From this line on, with nothing folded. */
@@ -25,9 +32,8 @@ const more = (what: string, number: number) => ({ text: `… ${what}: page.scan(
 /** A paragraph may be longer than the budget, so it is taken in pieces. */
 function numbered({ lines }: Snapshot): Numbered[] {
   const piece = new RegExp(`.{1,${LINE_CHARS}}(?: |$)|.{1,${LINE_CHARS}}`, "gsu");
-  return lines.flatMap(({ text, within }) =>
-    (text.length > LINE_CHARS ? text.match(piece)! : [text]).map((text) => ({ text, within }))
-  )
+  const piecesOf = (text: string) => text.length > LINE_CHARS ? text.match(piece)! : [text];
+  return lines.flatMap((line) => piecesOf(line.text).map((text) => ({ ...line, text })))
     .map((line, index) => ({ ...line, number: index + 1 }));
 }
 
@@ -43,20 +49,24 @@ function fold(lines: Numbered[], lists: number[], [longest, kept]: number[]): Sh
 }
 
 function head<T extends Shown>(lines: T[], chars: number): T[] {
-  const end = lines.findIndex(({ text }) => (chars -= text.length + 1) < 0);
-  return end < 0 ? lines : lines.slice(0, end);
+  let used = 0;
+  for (const [index, { text }] of lines.entries()) {
+    used += text.length + 1;
+    if (used > chars) return lines.slice(0, index);
+  }
+  return lines;
 }
 
-/** The end of a page stays too, since that is where "Next" and "Submit" are. */
 function fit(lines: Shown[], chars: number, tailShare: number): Shown[] {
   if (sizeOf(lines) <= chars) return lines;
-  const tail = head(lines.toReversed(), chars * tailShare).reverse(), start = head(lines, chars - sizeOf(tail) - 60);
+  const tail = head(lines.toReversed(), chars * tailShare).reverse(),
+    start = head(lines, chars - sizeOf(tail) - MORE_CHARS);
   const { number } = lines[start.length], end = tail[0]?.number ?? lines.at(-1)!.number + 1;
   return [...start, more(count(end - number, "more line"), number), ...tail];
 }
 
 export function outline(snapshot: Snapshot, { find, from, chars = BUDGET_CHARS }: View = {}): string {
-  const title = [clip(snapshot.title, 100), clip(snapshot.url, 150)].filter(Boolean).join(" — ");
+  const title = [clip(snapshot.title, TITLE_CHARS), clip(snapshot.url, URL_CHARS)].filter(Boolean).join(" — ");
   const room = chars - title.length - 1, all = numbered(snapshot);
   let lines: Shown[] = all.slice((from ?? 1) - 1);
   if (find) {
@@ -65,10 +75,13 @@ export function outline(snapshot: Snapshot, { find, from, chars = BUDGET_CHARS }
       .map(({ text, number }) => ({ text: `${number}: ${text}`, number }));
   } else if (from === undefined) {
     // A caller who sets the budget wants it used.
-    const folds = chars > BUDGET_CHARS ? [[Infinity, 0], ...FOLDS] : FOLDS;
-    folds.some((limits) => sizeOf(lines = fold(all, snapshot.lists, limits)) <= room);
+    const folds = chars > BUDGET_CHARS ? [UNFOLDED, ...FOLDS] : FOLDS;
+    for (const limits of folds) {
+      lines = fold(all, snapshot.lists, limits);
+      if (sizeOf(lines) <= room) break;
+    }
   }
-  const shown = fit(lines, room, find || from ? 0 : 0.2).map(({ text }) => text);
+  const shown = fit(lines, room, find || from ? 0 : TAIL_SHARE).map(({ text }) => text);
   return [title, ...shown.length ? shown : [find ? "No line has those words." : "(nothing to see)"]].join("\n");
 }
 
@@ -79,15 +92,17 @@ export function changes(before: Snapshot, after: Snapshot): string {
     return numbered(these).filter(({ text }) => !left.get(text)?.pop())
       .map((line) => ({ ...line, text: `${sign} ${line.text}` }));
   }
-  const came = only(after, before, "+"), went = only(before, after, "−"), some = head(went.slice(0, 5), 400);
+  const came = only(after, before, "+"),
+    went = only(before, after, "−"),
+    some = head(went.slice(0, WENT_LINES), WENT_CHARS);
   const order = ({ lines }: Snapshot) => lines.map(({ text }) => text).join("\n");
   if (!came.length && !went.length && order(before) !== order(after)) return `The order changed.\n${outline(after)}`;
+  const [longest] = FOLDS[0], room = BUDGET_CHARS - WENT_CHARS - URL_CHARS - MORE_CHARS;
+  const added = fit(fold(came, after.lists, came.length > longest ? FOLDS[0] : UNFOLDED), room, TAIL_SHARE);
   return [
-    ...after.url === before.url ? [] : [`Now at ${clip(after.url, 150)}`],
+    ...after.url === before.url ? [] : [`Now at ${clip(after.url, URL_CHARS)}`],
     ...some.map(({ text }) => text),
     ...went.length > some.length ? [`− ${count(went.length - some.length, some.length ? "more line" : "line")}`] : [],
-    ...fit(fold(came, after.lists, came.length > 30 ? FOLDS[0] : [Infinity]), BUDGET_CHARS - 600, 0.2).map(({ text }) =>
-      text
-    ),
+    ...added.map(({ text }) => text),
   ].join("\n") || "Nothing changed.";
 }

@@ -8,7 +8,9 @@ export function createSight() {
   /** Lambkin's own element is among them: an agent must never reach the buttons that approve its actions. */
   const UNSEEN = /^(script|style|noscript|template|head|datalist|lambkin-agent)$/;
   const styleOf = (element: Element) => element.ownerDocument.defaultView!.getComputedStyle(element);
-  const isElement = (node: Node): node is Element => node.nodeType === 1;
+  const ELEMENT_NODE = 1, TEXT_NODE = 3;
+  const isElement = (node: Node): node is Element => node.nodeType === ELEMENT_NODE;
+  const isText = (node: Node) => node.nodeType === TEXT_NODE;
   const tidy = (text: string) => text.replace(/\s+/g, " ").trim();
 
   /** In the order of rendering: through open shadow roots, slots, and frames of the same origin. */
@@ -29,10 +31,14 @@ export function createSight() {
     return element.assignedSlot ?? element.parentElement ?? (element.parentNode as ShadowRoot | null)?.host ?? null;
   }
 
-  function holds(outer: Element, inner: Element): boolean {
-    for (let at: Element | null = inner; at; at = parentOf(at)) if (at === outer) return true;
-    return false;
+  /** The element and all that is around it, from the inside out. */
+  function lineageOf(element: Element): Element[] {
+    const all = [];
+    for (let at: Element | null = element; at; at = parentOf(at)) all.push(at);
+    return all;
   }
+
+  const holds = (outer: Element, inner: Element) => lineageOf(inner).includes(outer);
 
   /** Nothing in it shows, whatever its children's styles say. */
   function isGone(element: Element, style: CSSStyleDeclaration): boolean {
@@ -53,21 +59,19 @@ export function createSight() {
     // Pushed to where no scrolling reaches.
     let { right, bottom } = box;
     if (!placed || right > 0 && bottom > 0) return false;
-    for (let at = parentOf(element); at; at = parentOf(at)) right += at.scrollLeft, bottom += at.scrollTop;
+    for (const outer of lineageOf(element).slice(1)) {
+      right += outer.scrollLeft;
+      bottom += outer.scrollTop;
+    }
     return right <= 0 && style.direction === "ltr" || bottom <= 0;
   }
 
   const showsText = (style: CSSStyleDeclaration) => style.visibility === "visible" && style.fontSize !== "0px";
 
   function isShown(element: Element): boolean {
-    if (
-      !element.isConnected || !element.ownerDocument.defaultView ||
-      !element.checkVisibility({ visibilityProperty: true })
-    ) {
-      return false;
-    }
-    for (let at: Element | null = element; at; at = parentOf(at)) if (isGone(at, styleOf(at))) return false;
-    return true;
+    if (!element.isConnected || !element.ownerDocument.defaultView) return false;
+    return element.checkVisibility({ visibilityProperty: true }) &&
+      !lineageOf(element).some((one) => isGone(one, styleOf(one)));
   }
 
   /** With `screenReader`, also what is written for those who cannot see an icon. */
@@ -77,9 +81,10 @@ export function createSight() {
       if (screenReader ? UNSEEN.test(at.localName) || style.display === "none" : isGone(at, style)) return "";
       const said = screenReader && (at.getAttribute("aria-label") ?? at.getAttribute("alt") ??
         (at.localName === "svg" && at.querySelector("title")?.textContent));
-      const text = said ? ` ${said} ` : childrenOf(at)
-        .map((node) => isElement(node) ? gather(node) : node.nodeType === 3 && showsText(style) ? node.nodeValue : "")
-        .join("");
+      const own = (node: Node) => isText(node) && showsText(style) ? node.nodeValue : "";
+      const text = said
+        ? ` ${said} `
+        : childrenOf(at).map((node) => isElement(node) ? gather(node) : own(node)).join("");
       return /^(inline|contents)/.test(style.display) && at.localName !== "br" ? text : ` ${text} `;
     }
     return tidy(gather(element));
@@ -91,16 +96,12 @@ export function createSight() {
   }
 
   function fixedAround(element: Element): Element | undefined {
-    for (let at: Element | null = element; at; at = parentOf(at)) {
-      if (/fixed|sticky/.test(styleOf(at).position)) return at;
-    }
+    return lineageOf(element).find((one) => /fixed|sticky/.test(styleOf(one).position));
   }
 
   /** The outermost z-index, which is the one that counts between strangers. */
   function levelOf(element: Element): number {
-    let level = 0;
-    for (let at: Element | null = element; at; at = parentOf(at)) level = parseInt(styleOf(at).zIndex) || level;
-    return level;
+    return lineageOf(element).map((one) => parseInt(styleOf(one).zIndex)).findLast(Boolean) ?? 0;
   }
 
   /** A bar along the edge hides nothing that can be scrolled out from under it, and a clear layer hides nothing. */
@@ -149,5 +150,18 @@ export function createSight() {
     };
   }
 
-  return { styleOf, isElement, tidy, childrenOf, parentOf, holds, isGone, showsText, isShown, textOf, coverTest };
+  return {
+    styleOf,
+    isElement,
+    isText,
+    tidy,
+    childrenOf,
+    parentOf,
+    holds,
+    isGone,
+    showsText,
+    isShown,
+    textOf,
+    coverTest,
+  };
 }

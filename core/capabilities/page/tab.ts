@@ -1,6 +1,7 @@
 /** One page, used by one call at a time: it holds navigations at the gate, and waits for the page to come to rest. */
 import { LambkinError } from "../../../memory/errors.ts";
 import { createQueue } from "../../../memory/queue.ts";
+import { unlessAborted } from "../../abort.ts";
 import type { Call } from "../../capability.ts";
 import { covers, flagOf } from "../../grants/access.ts";
 import { hostOf } from "../../grants/hosts.ts";
@@ -11,7 +12,7 @@ import { intentOf } from "./intent.ts";
 import { changes, outline } from "./outline.ts";
 import type { Snapshot } from "./scan.ts";
 
-const ANSWER_MS = 60_000, POLL_MS = 50;
+const ANSWER_SECONDS = 60, POLL_MS = 50, MAX_RELOADS = 100, MAX_REMARKS = 10;
 /** Some pages never stop loading, or never stop moving. */
 const LOADING_MS = 10_000, MOVING_MS = 2000;
 
@@ -24,7 +25,7 @@ type Acting = { cleared?: Navigation; refusal?: unknown };
 export const pause = (ms = POLL_MS): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Tab implements Watch {
-  readonly driver: Driver;
+  readonly #driver: Driver;
   readonly #turns = createQueue();
   #refs = 0;
   #remarks: string[] = [];
@@ -33,10 +34,11 @@ export class Tab implements Watch {
   #action: Acting | undefined;
   /** The host that the page was last allowed to go to. */
   #host: string | undefined;
+  /** How many navigations wait for the user. */
   #asking = 0;
 
   constructor(drive: Drive) {
-    this.driver = drive(this);
+    this.#driver = drive(this);
   }
 
   use<T>(call: Call, work: () => Promise<T>): Promise<T> {
@@ -48,52 +50,67 @@ export class Tab implements Watch {
   }
 
   remark(text: string): void {
-    this.#remarks = [...this.#remarks.slice(-9), text];
+    this.#remarks = [...this.#remarks, text].slice(-MAX_REMARKS);
   }
 
   allows(navigation: Navigation): boolean | Promise<boolean> {
     const { cleared } = this.#action ?? {}, host = hostOf(new URL(navigation.url));
     const isCleared = cleared && host === hostOf(new URL(cleared.url)) &&
       ["GET", cleared.method].includes(navigation.method);
-    if (!isCleared) return this.#decide(navigation, host);
-    if (!navigation.frame) this.#host = host;
-    return true;
+    // At once where it can be, since the element cannot hold a form and send it later.
+    const settle = (allowed: boolean) => {
+      if (allowed && !navigation.frame) this.#host = host;
+      return allowed;
+    };
+    return isCleared ? settle(true) : this.#decide(navigation, host === this.#host).then(settle);
   }
 
-  async #decide(navigation: Navigation, host: string): Promise<boolean> {
+  /** The user is asked only about what an action caused. `isNear` is for the host that the page is at. */
+  async #decide(navigation: Navigation, isNear: boolean): Promise<boolean> {
     const call = this.#call!, action = this.#action, intent = intentOf(navigation), [access] = intent.access;
-    const isNear = host === this.#host;
     if (action && (!navigation.frame || isNear && access.kind === "net")) {
       this.#asking++;
       await call.authorize(intent).catch((error) => action.refusal = error).finally(() => this.#asking--);
       if (action.refusal) return false;
       // Where a form's answer redirects on its own host is part of what was allowed.
       action.cleared = { ...navigation, method: "GET" };
-    } else if (
-      !(isNear && access.kind === "get") &&
-      !(await call.runtime.gate.list()).some((grant) => covers(grant, access, intent.risk))
-    ) {
-      this.remark(`${navigation.frame ? "A frame" : "The page"} was kept from going to ${host} (${flagOf(access)}).`);
-      return false;
+      return true;
     }
-    if (!navigation.frame) this.#host = host;
-    return true;
+    if (isNear && access.kind === "get") return true;
+    if ((await call.runtime.gate.list()).some((grant) => covers(grant, access, intent.risk))) return true;
+    const what = navigation.frame ? "A frame" : "The page";
+    this.remark(`${what} was kept from going to ${access.resource} (${flagOf(access)}).`);
+    return false;
   }
 
   /** For a command that only reads, and so can be sent again to the next document. */
   async read<Name extends Exclude<keyof Commands, "act">>(command: Name, input: Input<Name>): Promise<Output<Name>> {
-    for (let tries = 0; tries < 100; tries++, await pause()) {
+    for (let tries = 0; tries < MAX_RELOADS; tries++) {
       const reply = await this.send(command, input);
       if (reply) return reply.value as Output<Name>;
+      await pause();
     }
     throw new LambkinError("page_failed", "The page keeps reloading. Open another.");
   }
 
   async send<Name extends keyof Commands>(command: Name, input: Input<Name>): Promise<{ value?: unknown } | undefined> {
-    const reply = await this.patiently(this.driver.send({ command, input, refs: this.#refs }));
+    const reply = await this.#patiently(this.#driver.send({ command, input, refs: this.#refs }));
     this.#refs = Math.max(this.#refs, reply?.refs ?? 0);
-    if (reply?.failure) throw new LambkinError(reply.failure.code, oneLine(this.#scrub(reply.failure.message), 1000));
-    return reply;
+    if (!reply?.failure) return reply;
+    const { code, message } = reply.failure;
+    throw new LambkinError(code, oneLine(this.#call!.runtime.secrets.scrub(message), 1000));
+  }
+
+  async url(): Promise<string> {
+    return (await this.read("pulse", undefined)).url;
+  }
+
+  open(url: string): Promise<void> {
+    return this.#patiently(this.#driver.open(url));
+  }
+
+  evaluate(code: string): Promise<unknown> {
+    return this.#patiently(this.#driver.evaluate(code));
   }
 
   /** Secrets go before any text is cut, since half of one would not be recognized. */
@@ -103,7 +120,8 @@ export class Tab implements Watch {
 
   /** Does something that may change the page, and waits until the page has been calm for `calmMs`. */
   async act<T>(work: () => Promise<T>, { cleared, calmMs }: { cleared?: Navigation; calmMs: number }): Promise<T> {
-    const action: Acting = this.#action = { cleared }, began = performance.now();
+    const action: Acting = { cleared }, began = performance.now();
+    this.#action = action;
     try {
       const value = await work();
       await this.#settle(began, calmMs);
@@ -123,41 +141,34 @@ export class Tab implements Watch {
   }
 
   /** Ends with the eval, or when the page is silent for too long. The user's time to answer does not count. */
-  async patiently<T>(work: Promise<T>): Promise<T> {
-    const { signal } = this.#call!,
-      stopped = Promise.withResolvers<never>(),
-      abort = () => stopped.reject(signal.reason);
-    let waitedMs = 0;
+  #patiently<T>(work: Promise<T>): Promise<T> {
+    const silence = Promise.withResolvers<never>();
+    let seconds = 0;
     const timer = setInterval(() => {
-      if (this.#asking || (waitedMs += 1000) < ANSWER_MS) return;
-      const message = `The page gave no answer in ${ANSWER_MS / 1000} s. page.open starts afresh.`;
-      stopped.reject(new LambkinError("page_timeout", message));
-      this.driver.abandon().catch(() => {});
+      if (!this.#asking) seconds++;
+      if (seconds < ANSWER_SECONDS) return;
+      silence.reject(
+        new LambkinError("page_timeout", `The page gave no answer in ${seconds} s. page.open starts afresh.`),
+      );
+      this.#driver.abandon().catch(() => {});
     }, 1000);
-    signal.addEventListener("abort", abort);
-    if (signal.aborted) abort();
-    return await Promise.race([work, stopped.promise]).finally(() => {
-      clearInterval(timer);
-      signal.removeEventListener("abort", abort);
-    });
+    return unlessAborted(Promise.race([work, silence.promise]), this.#call!.signal).finally(() => clearInterval(timer));
   }
 
   async #settle(began: number, calmMs: number): Promise<void> {
-    let from = performance.now(), loaded = from, stirred = from, last: string | undefined;
+    // When the wait for loading began, when the page was last loading, and when it last changed.
+    let from = performance.now(), loaded = from, stirred = from;
+    let lastMark: string | undefined;
     while (true) {
       const asked = performance.now(), { mark, busy } = await this.read("pulse", undefined), now = performance.now();
       if (this.#asking) from = now;
-      if (this.#asking || busy || this.driver.loading(began)) {
+      if (this.#asking || busy || this.#driver.loading(began)) {
         if (now - from > LOADING_MS) return this.remark("The page is still loading. page.wait(text) waits longer.");
         loaded = stirred = now;
-      } else if (mark !== last && now - loaded < MOVING_MS) stirred = now;
+      } else if (mark !== lastMark && now - loaded < MOVING_MS) stirred = now;
       else if (asked - stirred >= calmMs) return;
-      last = mark;
+      lastMark = mark;
       await pause();
     }
-  }
-
-  #scrub(text: string): string {
-    return this.#call!.runtime.secrets.scrub(text);
   }
 }

@@ -151,10 +151,9 @@ test("it attaches to a running browser, has its logins, and leaves the user's ta
     args: ["--remote-debugging-port=0"],
   });
   await context.addCookies([{ name: "visit", value: "1", url: shop.url }]);
-  Deno.env.set(
-    "LAMBKIN_BROWSER",
-    `http://127.0.0.1:${Deno.readTextFileSync(`${profile.path}/DevToolsActivePort`).split("\n")[0]}`,
-  );
+  const portFile = () => Deno.readTextFile(`${profile.path}/DevToolsActivePort`).catch(() => "");
+  const [, port] = await until(async () => /^(\d+)\n/.exec(await portFile()));
+  Deno.env.set("LAMBKIN_BROWSER", `http://127.0.0.1:${port}`);
   try {
     await using agent = await ramAgent({ grants: { get: [shop.host] } });
     assert.match(await valueOf(agent, `page.open("${shop.url}")`), /A-1000 \| Acme \| paid/);
