@@ -80,7 +80,7 @@ export interface RuntimeOptions extends AgentOptions {
   /** Rides on each turn's user message, such as the page that the visitor is on. */
   context?(): string;
   /** Starts the isolate at once, while the transcript is read, or hands over one that is starting already. */
-  warm?: true | Promise<Instance>;
+  warm?: boolean | Promise<Instance>;
 }
 
 const OPTIONS: Record<keyof AgentOptions, 1> = {

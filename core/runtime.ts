@@ -76,7 +76,7 @@ export class Runtime {
   static async open(platform: Platform, options: RuntimeOptions = {}): Promise<Runtime> {
     const limits = resolveLimits(options.limits);
     const store = options.save === false ? ramStore(platform.store) : platform.store;
-    const booting = options.warm === true ? Instance.boot(platform.isolates, limits.heapMb) : options.warm;
+    const booting = options.warm === true ? Instance.boot(platform.isolates, limits.heapMb) : options.warm || undefined;
     let session: Session | undefined;
     try {
       session = await Session.open(options.throwaway ? ramStore() : store, options.session ?? "main");
