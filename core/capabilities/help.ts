@@ -23,6 +23,7 @@ export const help: Capability = {
         Object.keys(globalThis).map((name) => [name, Object.getOwnPropertyDescriptor(globalThis, name)!.value] as const)
           .filter(([name, value]) => typeof value === "function" && value !== host[name]),
       );
+      // `help(fs)` names a namespace by its object, whose functions know their dotted names.
       const [member] = typeof topic === "object" && topic ? Object.values(topic).filter((f) => /\./.test(f?.name)) : [];
       const words = typeof topic === "function"
         ? [...own].find(([, value]) => value === topic)?.[0] ?? topic.name
@@ -31,42 +32,42 @@ export const help: Capability = {
     },
 };
 
+const entry = ({ signature, doc }: Capability) => `${signature}\n  ${doc}`.trimEnd();
+const paragraphs = (parts: (string | false | undefined)[]) => parts.filter(Boolean).join("\n\n");
+const ownNames = (names: string[]) => names.length > 0 && `Defined in this session: ${oneLine(names.join(", "), 1000)}`;
+
 async function answer(words: string | undefined, heap: Heap, call: Call): Promise<string> {
   const { runtime } = call, all = [...runtime.capabilities.values()];
-  const entry = ({ signature, doc }: Capability) => `${signature}\n  ${doc}`.trimEnd();
-  const join = (parts: (string | false | undefined)[]) => parts.filter(Boolean).join("\n\n");
   const listed = all.filter(({ listing }) => listing !== "none");
-
   const named = listed.filter(({ name }) => `.${name}.`.includes(`.${words}.`));
   const defined = words && heap.source && await definition(runtime, words, heap.source);
-  if (defined) return join([defined, ...named.map((one) => `The built-in: ${entry(one)}`)]);
+  if (defined) return paragraphs([defined, ...named.map((one) => `The built-in: ${entry(one)}`)]);
+
   const [recalled, ...added] = await Promise.all([
     runtime.recall.help(words),
     ...(named.length ? named : all).map((one) => one.help?.(words, call)),
   ]);
+  const secrets = runtime.secrets.describe();
   if (!words) {
-    const own = heap.names.length > 0 && `Defined in this session: ${oneLine(heap.names.join(", "), 1000)}`;
-    return join([
-      listed.map(({ signature }) => signature).join("\n"),
-      runtime.secrets.describe(),
-      own,
-      recalled,
-      ...added,
-    ]);
+    const signatures = listed.map(({ signature }) => signature).join("\n");
+    return paragraphs([signatures, secrets, ownNames(heap.names), recalled, ...added]);
   }
-  if (named.length) return join([...named.map(entry), words === "secret" && runtime.secrets.describe(), ...added]);
+  if (named.length) return paragraphs([...named.map(entry), words === "secret" && secrets, ...added]);
   if (heap.source) return recalled ?? unmarked(heap.source);
 
+  const own = ownNames(heap.names.filter((name) => termsIn(name, words)));
+  return paragraphs([recalled, own, ...added, ...bestMatches(listed.map(entry), words)]) ||
+    `Nothing matches ${JSON.stringify(words)}. help() lists what exists.`;
+}
+
+function termsIn(text: string, words: string): number {
   const terms = words.toLowerCase().match(/[\p{L}\d]{3,}/gu) ?? [];
-  const score = (text: string) => terms.filter((term) => text.toLowerCase().includes(term)).length;
-  const best = Math.max(1, ...listed.map((one) => score(entry(one))));
-  const own = heap.names.filter(score).join(", ");
-  return join([
-    recalled,
-    own && `Defined in this session: ${oneLine(own, 1000)}`,
-    ...added,
-    ...listed.filter((one) => score(entry(one)) === best).slice(0, 3).map(entry),
-  ]) || `Nothing matches ${JSON.stringify(words)}. help() lists what exists.`;
+  return terms.filter((term) => text.toLowerCase().includes(term)).length;
+}
+
+function bestMatches(entries: string[], words: string): string[] {
+  const best = Math.max(1, ...entries.map((text) => termsIn(text, words)));
+  return entries.filter((text) => termsIn(text, words) === best).slice(0, 3);
 }
 
 /** A function as it was written, with its doc comment, which the heap does not keep. */

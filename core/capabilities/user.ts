@@ -26,10 +26,11 @@ export const ask: Capability = {
       );
     }
     const choices = given?.length ? given.map(String) : undefined;
-    return {
-      summary: `ask ${question}`,
-      run: () => waitForUser(inTurn(user, () => (signal.throwIfAborted(), user.ask(question, { choices, signal })))),
+    const put = () => {
+      signal.throwIfAborted();
+      return user.ask(question, { choices, signal });
     };
+    return { summary: `ask ${question}`, run: () => waitForUser(inTurn(user, put)) };
   },
 };
 
@@ -44,9 +45,8 @@ export const show: Capability = {
   },
   guest: (call: (value: unknown) => unknown) =>
     function show(value: unknown) {
-      return typeof (value as Promise<unknown>)?.then === "function"
-        ? (value as Promise<unknown>).then(call)
-        : call(value);
+      const promise = value as Promise<unknown> | undefined;
+      return typeof promise?.then === "function" ? promise.then(call) : call(value);
     },
 };
 
@@ -61,25 +61,16 @@ export const showChart: Capability = {
 /** A large value takes longer to store than a small one, and they are to be seen in the order they were shown. */
 const inOrder = createQueue();
 
-function showing(
-  view: EventOf<"show">["view"],
-  value: unknown,
-  { runtime: { session, limits }, signal }: Call,
-): Action {
-  return {
-    summary: `show a ${view}`,
-    run: () =>
-      inOrder(async () => {
-        const json = toWire(view === "chart" ? (await import("./chart/spec.ts")).checkChart(value) : value)!;
-        if (json.length > limits.resultMb * MB) {
-          throw new LambkinError(
-            "limit",
-            `That is too much to show: past ${describeLimit("resultMb", limits.resultMb)}.`,
-          );
-        }
-        const stored = await session.log.put(json);
-        signal.throwIfAborted();
-        session.add({ type: "show", view, ...stored });
-      }),
-  };
+function showing(view: EventOf<"show">["view"], value: unknown, { runtime, signal }: Call): Action {
+  const { session, limits: { resultMb } } = runtime;
+  async function record(): Promise<void> {
+    const json = toWire(view === "chart" ? (await import("./chart/spec.ts")).checkChart(value) : value)!;
+    if (json.length > resultMb * MB) {
+      throw new LambkinError("limit", `That is too much to show: past ${describeLimit("resultMb", resultMb)}.`);
+    }
+    const stored = await session.log.put(json);
+    signal.throwIfAborted();
+    session.add({ type: "show", view, ...stored });
+  }
+  return { summary: `show a ${view}`, run: () => inOrder(record) };
 }

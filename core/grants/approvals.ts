@@ -1,16 +1,14 @@
 /** Asking the user. Calls that lack the same grants are put as one question, so "once" allows just what was shown. */
 import { messageOf } from "../../memory/errors.ts";
-import type { Approval, Call, Intent, User } from "../capability.ts";
 import { perEval } from "../capabilities/per_eval.ts";
+import type { Approval, Call, Intent, User } from "../capability.ts";
 import { clip } from "../text.ts";
 import { inTurn } from "./turns.ts";
 
 export type Subject = Pick<Approval, "name" | "risk" | "access">;
+type Description = Pick<Approval, "summary" | "preview">;
 /** Puts the question, unless it has been settled meanwhile, and says whether the calls may run. */
-export type Decide = (
-  describe: () => Promise<Pick<Approval, "summary" | "preview">>,
-  signal: AbortSignal,
-) => Promise<boolean>;
+export type Decide = (describe: () => Promise<Description>, signal: AbortSignal) => Promise<boolean>;
 
 interface Waiting {
   intent: Intent;
@@ -55,7 +53,7 @@ export function joinQuestion(user: User, subject: Subject, one: Waiting, decide:
   });
 }
 
-async function describe(waiting: Waiting[]): ReturnType<Parameters<Decide>[0]> {
+async function describe(waiting: Waiting[]): Promise<Description> {
   const more = waiting.length - 1;
   const previews = await Promise.all(waiting.map(async ({ intent, call }) => {
     const text = await Promise.try(() => intent.preview?.() ?? "").catch(messageOf);
@@ -71,7 +69,9 @@ async function describe(waiting: Waiting[]): ReturnType<Parameters<Decide>[0]> {
 function whenAllAbort(signals: AbortSignal[]): AbortSignal {
   const all = new AbortController();
   for (const signal of signals) {
-    signal.addEventListener("abort", () => signals.every(({ aborted }) => aborted) && all.abort(signal.reason));
+    signal.addEventListener("abort", () => {
+      if (signals.every(({ aborted }) => aborted)) all.abort(signal.reason);
+    });
   }
   return all.signal;
 }

@@ -3,7 +3,7 @@
 export type Scrub = (text: string) => string;
 
 /** Bytes as a string of one character each, so that text and bytes are searched alike. */
-export function binaryOf(bytes: Uint8Array): string {
+function binaryOf(bytes: Uint8Array): string {
   let text = "";
   for (let i = 0; i < bytes.length; i += 8192) {
     text += Reflect.apply(String.fromCharCode, null, bytes.subarray(i, i + 8192));

@@ -1,3 +1,4 @@
+/** What every SVG chart is made of: colours, elements and text. */
 import { fitWidth, widthOf } from "./width.ts";
 
 export const LIGHT = {
@@ -7,11 +8,8 @@ export const LIGHT = {
   grid: "#e6e9ef",
   series: ["#3b6fd9", "#e8833a", "#2a9d7c", "#cf4f70", "#8662cf", "#c9a118", "#3aa6c9", "#7d8799"],
 };
-export const DARK: typeof LIGHT = {
-  paper: "#171b23",
-  ink: "#e9ecf2",
-  muted: "#a0a9ba",
-  grid: "#2c3341",
+/** A chart is drawn light. A dark page swaps these in, and its own colours for the rest. */
+export const DARK = {
   series: ["#6b9bf7", "#f5a162", "#4cc4a0", "#ee7d99", "#ac8ef0", "#e3c24c", "#66c9e8", "#98a2b5"],
 };
 
@@ -23,7 +21,6 @@ export interface Box {
   bottom: number;
 }
 
-export type Theme = typeof LIGHT;
 type Attributes = Record<string, string | number>;
 
 /** The average width of a character at the base font size, as no font can be measured here. */
@@ -48,6 +45,11 @@ export function text(content: string, x: number, y: number, maxPx: number, attri
     { x, y, dy: "0.35em", ...attributes },
     escape(shown) + (shown === content ? "" : tooltip(content)),
   );
+}
+
+/** The coloured square that stands for a series or a slice in a key. */
+export function swatch(x: number, y: number, fill: string, tip = ""): string {
+  return element("rect", { x, y: y - 5, width: 10, height: 10, rx: 3, fill }, tip);
 }
 
 export function pixels(content: string): number {

@@ -1,3 +1,4 @@
+/** A chart's values, axes and labels, whether it is drawn as SVG or as text. */
 import type { Chart } from "./spec.ts";
 
 export interface Tick {
@@ -40,17 +41,17 @@ export function valuesOf(chart: Chart, column: string): (number | null)[] {
 
 export function positionsOf(chart: Chart): Positions {
   const cells = chart.data.map((row) => row[chart.x]);
-  if (chart.type !== "bar" && cells.some((cell) => cell !== null)) {
+  if (chart.type === "bar") return { kind: "category", at: cells.map((_, i) => i) };
+  if (cells.some((cell) => cell !== null)) {
     if (cells.every((cell) => typeof cell !== "string")) {
       return {
         kind: "number",
-        at: cells.map((cell) => Number(cell ?? NaN)),
+        at: cells.map((cell) => cell ?? NaN),
       };
     }
     const at = cells.map(timeOf);
     if (at.every((time, i) => cells[i] === null || !Number.isNaN(time))) return { kind: "time", at };
   }
-  if (chart.type === "bar") return { kind: "category", at: cells.map((_, i) => i) };
   const turn = new Map([...new Set(cells)].map((cell, i) => [cell, i]));
   return { kind: "category", at: cells.map((cell) => turn.get(cell)!) };
 }
@@ -87,14 +88,12 @@ export function numberAxis(low: number, high: number, count: number, whole: bool
   const rough = high / count - low / count, power = 10 ** Math.floor(Math.log10(rough));
   const step = Math.max(whole ? 1 : 0, power * ([1, 2, 5].find((n) => n * 1.3 >= rough / power) ?? 10));
   const first = Math.floor(low / step + 1e-9), last = Math.max(first + 1, Math.ceil(high / step - 1e-9));
+  const isExtreme = size >= 1e15 || step < 1e-6, isYears = whole && low >= 1800 && high <= 2200;
+  const everyday = step >= 10_000 && step >= size / 100 ? "compact" : "standard";
   const format = new Intl.NumberFormat("en-US", {
     maximumSignificantDigits: 14,
-    notation: size >= 1e15 || step < 1e-6
-      ? "scientific"
-      : step >= 10_000 && step >= size / 100
-      ? "compact"
-      : "standard",
-    useGrouping: !(whole && low >= 1800 && high <= 2200), // years
+    notation: isExtreme ? "scientific" : everyday,
+    useGrouping: !isYears,
   });
   const values = Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step).filter(Number.isFinite);
   return {
@@ -107,28 +106,36 @@ export function numberAxis(low: number, high: number, count: number, whole: bool
 /** At most about `count` ticks on whole hours, days, months or years, and none finer than the data. */
 export function timeAxis(times: number[], count: number): Axis {
   const [min, max] = rangeOf(times), known = times.filter((time) => !Number.isNaN(time));
-  const daily = known.every((time) => time % DAY === 0),
-    monthly = daily && known.every((time) => new Date(time).getUTCDate() === 1);
-  const rough = Math.max((max - min) / count, monthly ? 28 * DAY : daily ? DAY : 0);
-  const step = TIME_STEPS.find((size) => size >= rough), ticks: Tick[] = [];
-  if (step) {
-    const unit = Math.min(step, DAY);
-    for (let value = Math.ceil(min / unit) * unit; value <= max; value += step) {
-      const date = new Date(value), day = `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]}`;
-      const time = date.toISOString().slice(11, step < MINUTE ? 19 : 16);
-      const full = step < DAY ? `${day} ${time}` : `${day} ${date.getUTCFullYear()}`;
-      ticks.push({ value, label: ticks.length === 0 ? full : value % DAY === 0 ? day : time });
-    }
-  } else {
-    const months = MONTH_STEPS.find((n) => n * 31 * DAY >= rough) ?? MONTH_STEPS.at(-1)!;
-    for (let month = Math.floor(new Date(min).getUTCFullYear() * 12 / months) * months;; month += months) {
-      const value = new Date(0).setUTCFullYear(0, month), year = Math.floor(month / 12), name = MONTHS[month % 12];
-      if (value > max) break;
-      const label = months >= 12 ? `${year}` : ticks.length === 0 || month % 12 === 0 ? `${name} ${year}` : name;
-      if (value >= min) ticks.push({ value, label });
-    }
+  let rough = (max - min) / count;
+  if (known.every((time) => time % DAY === 0)) {
+    const monthly = known.every((time) => new Date(time).getUTCDate() === 1);
+    rough = Math.max(rough, monthly ? 28 * DAY : DAY);
   }
-  return { min, max, ticks };
+  const step = TIME_STEPS.find((size) => size >= rough);
+  const months = MONTH_STEPS.find((n) => n * 31 * DAY >= rough) ?? MONTH_STEPS.at(-1)!;
+  return { min, max, ticks: step ? evenTicks(min, max, step) : monthTicks(min, max, months) };
+}
+
+/** The first label is the fuller one. */
+function evenTicks(min: number, max: number, step: number): Tick[] {
+  const unit = Math.min(step, DAY), ticks: Tick[] = [];
+  for (let value = Math.ceil(min / unit) * unit; value <= max; value += step) {
+    const date = new Date(value), day = `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]}`;
+    const time = date.toISOString().slice(11, step < MINUTE ? 19 : 16);
+    const full = `${day} ${step < DAY ? time : date.getUTCFullYear()}`, short = value % DAY === 0 ? day : time;
+    ticks.push({ value, label: ticks.length === 0 ? full : short });
+  }
+  return ticks;
+}
+
+function monthTicks(min: number, max: number, step: number): Tick[] {
+  const ticks: Tick[] = [];
+  for (let month = Math.floor(new Date(min).getUTCFullYear() * 12 / step) * step;; month += step) {
+    const value = new Date(0).setUTCFullYear(0, month), year = Math.floor(month / 12), name = MONTHS[month % 12];
+    if (value > max) return ticks;
+    const monthLabel = ticks.length === 0 || month % 12 === 0 ? `${name} ${year}` : name;
+    if (value >= min) ticks.push({ value, label: step >= 12 ? `${year}` : monthLabel });
+  }
 }
 
 /** How far along an axis a value lies, from 0 to 1. Halving first keeps a huge range finite. */
@@ -136,18 +143,18 @@ export function fraction({ min, max }: Pick<Axis, "min" | "max">, value: number)
   return max > min ? (value / 2 - min / 2) / (max / 2 - min / 2) : 0.5;
 }
 
-let formats: Intl.NumberFormat[] | undefined;
+let formats: Record<"whole" | "cents" | "small", Intl.NumberFormat> | undefined;
 
 export function formatValue(value: number): string {
-  formats ??= [{ maximumFractionDigits: 0 }, { minimumFractionDigits: 2, maximumFractionDigits: 2 }, {
-    maximumSignificantDigits: 3,
-  }]
-    .map((options) => new Intl.NumberFormat("en-US", options));
+  formats ??= {
+    whole: new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 }),
+    cents: new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 }),
+    small: new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 }),
+  };
   const size = Math.abs(value);
   if (size >= 1e15 || size > 0 && size < 1e-5) return value.toExponential(2);
-  return formats[Number.isInteger(value) ? 0 : size >= 0.995 || Number(value.toFixed(2)) === value ? 1 : 2].format(
-    value || 0,
-  );
+  if (Number.isInteger(value)) return formats.whole.format(value || 0);
+  return (size >= 0.995 || Number(value.toFixed(2)) === value ? formats.cents : formats.small).format(value);
 }
 
 /** A pie's slices, largest first, with those past `most` gathered into one. */

@@ -1,5 +1,7 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
+import { count } from "../../text.ts";
+import { quote } from "../arguments.ts";
 
 /** The most rows that each type can show legibly. */
 const MAX_ROWS = { bar: 1_000, line: 100_000, scatter: 100_000, pie: 1_000 };
@@ -40,7 +42,7 @@ export function checkChart(spec: unknown): Chart {
   const label = column("x", x);
   const y = (Array.isArray(spec.y) && spec.y.length > 0 ? spec.y : [spec.y]).map((name) => column("y", name));
   const most = type === "pie" ? 1 : MAX_SERIES;
-  if (y.length > most) fail(`A ${type} chart takes at most ${most} y column${most > 1 ? "s" : ""}, not ${y.length}.`);
+  if (y.length > most) fail(`A ${type} chart takes at most ${count(most, "y column")}, not ${y.length}.`);
 
   const rows = data.map((row, i) => {
     const cell = (name: string) => Object.hasOwn(row, name) ? row[name] : null;
@@ -72,10 +74,6 @@ function valueOf(cell: unknown, column: string, row: number): number | null {
 
 function isType(value: unknown): value is Chart["type"] {
   return typeof value === "string" && Object.hasOwn(MAX_ROWS, value);
-}
-
-function quote(value: unknown): string {
-  return (JSON.stringify(value) ?? "undefined").slice(0, 60);
 }
 
 function fail(message: string): never {

@@ -1,4 +1,4 @@
-import { type Box, DARK, element, LIGHT, pixels, text, type Theme, tooltip } from "./canvas.ts";
+import { type Box, element, LIGHT, pixels, swatch, text, tooltip } from "./canvas.ts";
 import type { Chart } from "./spec.ts";
 import { drawPie } from "./svg_pie.ts";
 import { drawBarRows, drawPlot, wantsRows } from "./svg_plot.ts";
@@ -6,25 +6,24 @@ import { drawBarRows, drawPlot, wantsRows } from "./svg_plot.ts";
 const MARGIN = 16;
 
 /** A self-contained SVG. It has no script and no style, so a page with a strict CSP can hold it inline. */
-export function chartSvg(chart: Chart, options: { dark?: boolean; width?: number; height?: number } = {}): string {
-  const theme = options.dark ? DARK : LIGHT, width = Math.max(240, options.width ?? 720);
+export function chartSvg(chart: Chart, options: { width?: number } = {}): string {
+  const width = Math.max(240, options.width ?? 720);
   const inRows = wantsRows(chart, width);
-  const natural = inRows
-    ? 110 + chart.data.length * (14 + 12 * chart.y.length)
-    : Math.max(chart.type === "pie" ? 400 : 320, width * 5 / 9);
-  const height = Math.round(Math.max(160, options.height ?? natural));
+  const rowsHeight = 110 + chart.data.length * (14 + 12 * chart.y.length);
+  const plotHeight = Math.max(chart.type === "pie" ? 400 : 320, width * 5 / 9);
+  const height = Math.round(Math.max(160, inRows ? rowsHeight : plotHeight));
   const box = { left: MARGIN, top: MARGIN, right: width - MARGIN, bottom: height - MARGIN };
 
-  let body = element("rect", { width, height, fill: theme.paper });
+  let body = element("rect", { width, height, fill: LIGHT.paper });
   if (chart.title) {
-    const look = { "font-size": 15, "font-weight": 600, fill: theme.ink };
+    const look = { "font-size": 15, "font-weight": 600, fill: LIGHT.ink };
     body += text(chart.title, box.left, box.top + 8, (box.right - box.left) * 0.78, look);
     box.top += 28;
   }
-  if (chart.type === "pie") body += drawPie(chart, box, theme);
+  if (chart.type === "pie") body += drawPie(chart, box);
   else {
-    const { markup, bottom } = legend(chart.y, box, theme);
-    body += markup + (inRows ? drawBarRows : drawPlot)(chart, { ...box, top: bottom }, theme);
+    const { markup, bottom } = legend(chart.y, box);
+    body += markup + (inRows ? drawBarRows : drawPlot)(chart, { ...box, top: bottom });
   }
 
   const description = `${chart.type} chart of ${chart.y.join(", ")} by ${chart.x}`;
@@ -37,17 +36,17 @@ export function chartSvg(chart: Chart, options: { dark?: boolean; width?: number
     "aria-label": chart.title ? `${chart.title}: ${description}` : description,
     "font-family": "system-ui, sans-serif",
     "font-size": 12,
-    fill: theme.muted,
+    fill: LIGHT.muted,
   }, body);
 }
 
 /** The series' names in a row that wraps. With one series, it names the value axis. */
-function legend(names: string[], box: Box, theme: Theme): { markup: string; bottom: number } {
+function legend(names: string[], box: Box): { markup: string; bottom: number } {
   let x = box.left, y = box.top + 6, markup = "";
   names.forEach((name, i) => {
     const room = Math.min(pixels(name), 200, box.right - box.left - 16);
     if (x + 16 + room > box.right) [x, y] = [box.left, y + 18];
-    markup += element("rect", { x, y: y - 5, width: 10, height: 10, rx: 3, fill: theme.series[i] }, tooltip(name)) +
+    markup += swatch(x, y, LIGHT.series[i], tooltip(name)) +
       text(name, x + 16, y, room);
     x += room + 30;
   });

@@ -1,4 +1,4 @@
-import { type Box, CHAR_PX, element, pixels, round, text, type Theme, tooltip } from "./canvas.ts";
+import { type Box, CHAR_PX, element, LIGHT, pixels, round, text, tooltip } from "./canvas.ts";
 import {
   type Axis,
   formatValue,
@@ -21,6 +21,8 @@ interface Point {
   row: number;
 }
 
+type Dot = (point: Point, radius: number) => string;
+
 const MAX_BAR_ROWS = 40;
 const MAX_DOTS = 4000;
 const END = { "text-anchor": "end" }, MIDDLE = { "text-anchor": "middle" };
@@ -33,7 +35,7 @@ export function wantsRows(chart: Chart, width: number): boolean {
     !labels.every((label) => /^[\d\-:.TZ ]+$/.test(label));
 }
 
-export function drawBarRows(chart: Chart, outer: Box, theme: Theme): string {
+export function drawBarRows(chart: Chart, outer: Box): string {
   const labels = labelsOf(chart), room = Math.min(widest(labels) * CHAR_PX, (outer.right - outer.left) * 0.38);
   const axis = valueAxis(chart, Math.max(2, (outer.right - outer.left - room) / 100));
   const box = {
@@ -45,18 +47,18 @@ export function drawBarRows(chart: Chart, outer: Box, theme: Theme): string {
   const toX = (value: number) => box.left + fraction(axis, value) * (box.right - box.left);
   const band = (box.bottom - box.top) / labels.length, every = Math.ceil(13 / band);
   const grid = axis.ticks.map(({ value, label }) =>
-    rule(toX(value), box.top, toX(value), box.bottom, value === 0 ? theme.muted : theme.grid) +
+    rule(toX(value), box.top, toX(value), box.bottom, value === 0 ? LIGHT.muted : LIGHT.grid) +
     text(label, toX(value), box.bottom + 12, Infinity, MIDDLE)
   );
   const names = labels.map((label, i) =>
-    i % every ? "" : text(label, box.left - 10, box.top + (i + 0.5) * band, room, { ...END, fill: theme.ink })
+    i % every ? "" : text(label, box.left - 10, box.top + (i + 0.5) * band, room, { ...END, fill: LIGHT.ink })
   );
-  return grid.join("") + names.join("") + bars(chart, theme, band, toX, (offset, thickness, from, length) => (
+  return grid.join("") + names.join("") + bars(chart, band, toX, (offset, thickness, from, length) => (
     { x: from, y: box.top + offset, width: length, height: thickness }
   ));
 }
 
-export function drawPlot(chart: Chart, outer: Box, theme: Theme): string {
+export function drawPlot(chart: Chart, outer: Box): string {
   const labels = labelsOf(chart), positions = positionsOf(chart);
   const yAxis = valueAxis(chart, Math.max(2, (outer.bottom - outer.top) / 60));
   const left = outer.left + widest(yAxis.ticks.map(({ label }) => label)) * CHAR_PX + 8;
@@ -66,50 +68,51 @@ export function drawPlot(chart: Chart, outer: Box, theme: Theme): string {
   const toY = (value: number) => box.bottom - fraction(yAxis, value) * (box.bottom - box.top);
 
   const grid = yAxis.ticks.map(({ value, label }) =>
-    rule(left, toY(value), box.right, toY(value), value === 0 ? theme.muted : theme.grid) +
+    rule(left, toY(value), box.right, toY(value), value === 0 ? LIGHT.muted : LIGHT.grid) +
     text(label, left - 8, toY(value), Infinity, END)
   );
   const ticks = xAxis.ticks.map(({ value, label }) => {
     const half = Math.min(pixels(label), 120) / 2, x = toX(value);
-    return rule(x, box.bottom, x, box.bottom + 4, theme.muted) +
+    return rule(x, box.bottom, x, box.bottom + 4, LIGHT.muted) +
       text(label, Math.max(half + 2, Math.min(x, outer.right + 12 - half)), box.bottom + 14, 120, MIDDLE);
   });
   const frame = grid.join("") + ticks.join("") + text(chart.x, left + width / 2, outer.bottom - 2, width, MIDDLE);
   if (chart.type === "bar") {
-    return frame + bars(chart, theme, width / labels.length, toY, (offset, thickness, from, length) => (
+    return frame + bars(chart, width / labels.length, toY, (offset, thickness, from, length) => (
       { x: left + offset, y: from, width: thickness, height: length }
     ));
   }
 
   return frame + chart.y.map((column, s) => {
-    const values = valuesOf(chart, column), color = theme.series[s];
+    const values = valuesOf(chart, column), color = LIGHT.series[s];
     const points = positions.at.map((at, row) => ({ x: toX(at), y: toY(values[row] ?? NaN), row }))
       .filter(({ row }) => !Number.isNaN(positions.at[row]));
-    const dot = ({ x, y, row }: Point, r: number, look = {}) =>
-      element(
-        "circle",
-        { cx: x, cy: y, r, ...look },
-        tooltip(`${labels[row]}, ${column}: ${formatValue(values[row]!)}`),
-      );
-    if (chart.type === "scatter") {
-      const r = points.length > 500 ? 2.5 : 4,
-        dots = thin(points, MAX_DOTS / chart.y.length).map((point) => dot(point, r));
-      return element("g", { fill: color, "fill-opacity": 0.65 }, dots.join(""));
-    }
-    const runs = runsOf(points.sort((a, b) => a.x - b.x)), sparse = points.length < width / 12;
-    const d = runs.map((run) => "M" + run.map(({ x, y }) => `${round(x)} ${round(y)}`).join("L") + "h0").join("");
-    const look = {
-      fill: "none",
-      stroke: color,
-      "stroke-width": points.length > width ? 1.25 : 2,
-      "stroke-linejoin": "round",
-      "stroke-linecap": "round",
-    };
-    // On a dense line the dots are there only to carry tooltips.
-    const dots = thin(runs.flat(), width / 2).map((point) => dot(point, sparse ? 3.5 : 5));
-    return element("path", { d, ...look }) +
-      element("g", { fill: color, "fill-opacity": sparse ? 1 : 0 }, dots.join(""));
+    const dot: Dot = ({ x, y, row }, r) =>
+      element("circle", { cx: x, cy: y, r }, tooltip(`${labels[row]}, ${column}: ${formatValue(values[row]!)}`));
+    if (chart.type === "scatter") return scatter(points, MAX_DOTS / chart.y.length, color, dot);
+    return line(points, width, color, dot);
   }).join("");
+}
+
+function scatter(points: Point[], most: number, color: string, dot: Dot): string {
+  const dots = thin(points, most).map((point) => dot(point, points.length > 500 ? 2.5 : 4));
+  return element("g", { fill: color, "fill-opacity": 0.65 }, dots.join(""));
+}
+
+function line(points: Point[], width: number, color: string, dot: Dot): string {
+  const runs = runsOf(points.sort((a, b) => a.x - b.x)), sparse = points.length < width / 12;
+  const d = runs.map((run) => "M" + run.map(({ x, y }) => `${round(x)} ${round(y)}`).join("L") + "h0").join("");
+  const look = {
+    fill: "none",
+    stroke: color,
+    "stroke-width": points.length > width ? 1.25 : 2,
+    "stroke-linejoin": "round",
+    "stroke-linecap": "round",
+  };
+  // On a dense line the dots are there only to carry tooltips.
+  const dots = thin(runs.flat(), width / 2).map((point) => dot(point, sparse ? 3.5 : 5));
+  return element("path", { d, ...look }) +
+    element("g", { fill: color, "fill-opacity": sparse ? 1 : 0 }, dots.join(""));
 }
 
 function xAxisOf(chart: Chart, { kind, at }: Positions, width: number): Axis {
@@ -129,7 +132,6 @@ function xAxisOf(chart: Chart, { kind, at }: Positions, width: number): Axis {
 /** Grouped bars. `place` turns distances along and across the bands into a rectangle, upright or lying. */
 function bars(
   chart: Chart,
-  theme: Theme,
   band: number,
   scale: (value: number) => number,
   place: (offset: number, thickness: number, from: number, length: number) => Record<string, number>,
@@ -142,7 +144,7 @@ function bars(
       const length = Math.max(1, Math.abs(scale(value) - scale(0)));
       const shape = place(offset, slot - gap, Math.min(scale(value), scale(0)), length);
       const tip = tooltip(`${labels[row]}, ${column}: ${formatValue(value)}`);
-      return element("rect", { ...shape, rx: Math.min(2, slot / 4), fill: theme.series[s] }, tip);
+      return element("rect", { ...shape, rx: Math.min(2, slot / 4), fill: LIGHT.series[s] }, tip);
     })
   ).join("");
 }
@@ -162,9 +164,8 @@ function runsOf(points: Point[]): Point[][] {
 function thin(points: Point[], most: number): Point[] {
   let kept = points.filter(({ y }) => !Number.isNaN(y));
   for (let cell = 2; kept.length > Math.max(most, 4); cell *= 1.4) {
-    kept = [
-      ...new Map(kept.map((point) => [Math.round(point.x / cell) * 1e5 + Math.round(point.y / cell), point])).values(),
-    ];
+    const cellOf = ({ x, y }: Point) => Math.round(x / cell) * 1e5 + Math.round(y / cell);
+    kept = [...new Map(kept.map((point) => [cellOf(point), point])).values()];
   }
   return kept;
 }

@@ -3,10 +3,14 @@ const WIDE = /[\p{sc=Han}\p{sc=Hangul}\u3000-\u30ff\uff01-\uff60\p{Emoji_Present
 /** Width in terminal cells, which is also a fair measure of proportional text. */
 export function widthOf(text: string): number {
   let width = 0;
-  for (const character of text) {
-    width += character < "\u0300" ? 1 : /[\p{Mn}\p{Cf}]/u.test(character) ? 0 : WIDE.test(character) ? 2 : 1;
-  }
+  for (const character of text) width += cellsOf(character);
   return width;
+}
+
+function cellsOf(character: string): number {
+  if (character < "\u0300") return 1;
+  if (/[\p{Mn}\p{Cf}]/u.test(character)) return 0;
+  return WIDE.test(character) ? 2 : 1;
 }
 
 export function widest(texts: string[]): number {

@@ -1,4 +1,4 @@
-import { LambkinError } from "../../../memory/errors.ts";
+import { type Failure, LambkinError } from "../../../memory/errors.ts";
 import type { Budget } from "../../budget.ts";
 import type { Call, Capability } from "../../capability.ts";
 import type { Model } from "../../model/model.ts";
@@ -9,6 +9,34 @@ import { oneLine } from "../../text.ts";
 export async function runChild(task: string, input: unknown, call: Call & { budget: Budget }): Promise<string> {
   const { runtime: parent, budget, signal } = call;
   signal.throwIfAborted();
+  const child = await openChild(parent, budget, input);
+
+  // Its transcript is thrown away, so the parent's keeps what it did to the world.
+  const effects: string[] = [];
+  child.session.subscribe((event) => {
+    if (event.type === "call" && event.risk && event.risk !== "read") effects.push(event.summary);
+    if (event.type === "grant" && !signal.aborted) {
+      parent.session.add({ type: "grant", access: event.access, decision: event.decision });
+    }
+    if (event.type === "warning" || event.type === "status") parent.session.emit(event);
+    if (event.type === "eval" && event.callId) {
+      parent.session.emit({ type: "status", text: `Sub-agent: ${oneLine(event.code, 60)}` });
+    }
+  });
+  try {
+    if (input !== undefined) {
+      valueOf(await child.eval("const input = await takeInput(); input", { signal, json: false }));
+    }
+    return valueOf(await child.run(task, { signal, source: "agent" }));
+  } finally {
+    if (effects.length) {
+      call.note(`A sub-agent's outside actions (${effects.length}): ${oneLine(effects.join("; "), 400)}`);
+    }
+    await child.close();
+  }
+}
+
+async function openChild(parent: Runtime, budget: Budget, input: unknown): Promise<Runtime> {
   const takeInput: Capability = {
     name: "takeInput",
     signature: "takeInput()",
@@ -32,34 +60,14 @@ export async function runChild(task: string, input: unknown, call: Call & { budg
     warm: true,
   });
   child.model = modelOf(parent);
+  return child;
+}
 
-  // Its transcript is thrown away, so the parent's keeps what it did to the world.
-  const effects: string[] = [];
-  child.session.subscribe((event) => {
-    if (event.type === "call" && event.risk && event.risk !== "read") effects.push(event.summary);
-    if (event.type === "grant" && !signal.aborted) {
-      parent.session.add({ type: "grant", access: event.access, decision: event.decision });
-    }
-    if (event.type === "warning" || event.type === "status") parent.session.emit(event);
-    if (event.type === "eval" && event.callId) {
-      parent.session.emit({ type: "status", text: `Sub-agent: ${oneLine(event.code, 60)}` });
-    }
-  });
-  try {
-    const given = input === undefined ||
-      await child.eval("const input = await takeInput(); input", { signal, json: false });
-    const result = given === true || given.ok ? await child.run(task, { signal, source: "agent" }) : given;
-    if (result.ok) return result.value;
-    throw new LambkinError(
-      result.error.code,
-      `The sub-agent gave no answer. ${result.error.message.split("\nLeft:")[0]}`,
-    );
-  } finally {
-    if (effects.length) {
-      call.note(`A sub-agent's outside actions (${effects.length}): ${oneLine(effects.join("; "), 400)}`);
-    }
-    await child.close();
-  }
+function valueOf<T>(result: { ok: true; value: T } | { ok: false; error: Failure }): T {
+  if (result.ok) return result.value;
+  // What follows "Left:" is for a user who could go on in that session.
+  const [why] = result.error.message.split("\nLeft:");
+  throw new LambkinError(result.error.code, `The sub-agent gave no answer. ${why}`);
 }
 
 /** Whichever model the parent has at the time. */

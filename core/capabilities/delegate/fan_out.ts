@@ -4,24 +4,43 @@ import { createQueue, type Queue } from "../../../memory/queue.ts";
 import { Budget } from "../../budget.ts";
 import type { Call } from "../../capability.ts";
 import { inTurn } from "../../grants/turns.ts";
-import { perEval } from "../per_eval.ts";
 import type { Runtime } from "../../runtime.ts";
+import { count } from "../../text.ts";
+import { perEval } from "../per_eval.ts";
 
 const CALLS_AT_ONCE = 8, AGENTS_AT_ONCE = 4, MAX_DEPTH = 2;
 /** So many calls need no question. Each yes allows ten times as many. */
 const UNASKED = 20, GROWTH = 10;
 
 const fanOuts = new WeakMap<Budget, FanOut>();
-/** A direct eval has a budget of its own, and a refusal stands until its eval ends. */
+/** A refusal stands until its eval ends. */
 const stateOf = perEval((): { budget?: Budget; refusal?: LambkinError } => ({}));
 
 /** That of the turn, which its children share. */
 export function fanOutOf(call: Call): FanOut {
   const { runtime } = call;
   runtime.requireModel();
-  const budget = runtime.turn?.budget ?? (stateOf(call).budget ??= new Budget(runtime.limits));
+  const state = stateOf(call);
+  state.budget ??= runtime.turn?.budget ?? ownBudget(runtime);
+  const { budget } = state;
   if (!fanOuts.has(budget)) fanOuts.set(budget, new FanOut(budget));
   return fanOuts.get(budget)!;
+}
+
+/** A direct eval has a budget of its own. No `stop` event follows it, so a notice says what it spent. */
+function ownBudget({ limits, session }: Runtime): Budget {
+  const budget = new Budget(limits);
+  const unsubscribe = session.subscribe(({ type }) => {
+    if (type !== "outcome") return;
+    unsubscribe();
+    const { modelCalls, usage: { inputTokens, outputTokens, estimated } } = budget;
+    if (!modelCalls) return;
+    const tokens = `${estimated ? "about " : ""}${count(inputTokens, "token")} in, ${
+      outputTokens.toLocaleString("en")
+    } out`;
+    session.add({ type: "notice", to: "user", text: `This eval made ${count(modelCalls, "model call")}: ${tokens}.` });
+  });
+  return budget;
 }
 
 class FanOut {
@@ -43,7 +62,9 @@ class FanOut {
   /** Counts a call when it is planned, so that a batch is asked about before any of it runs. Call the result then. */
   announce(call: Call): () => Promise<void> {
     const { user } = call.runtime.options, state = stateOf(call);
-    const decide = async () => void (state.refusal ??= await this.#refusal(call));
+    const decide = async () => {
+      state.refusal ??= await this.#refusal(call);
+    };
     this.#wanted++;
     return async () => {
       if (this.#wanted > this.#allowed) await (user ? call.waitForUser(inTurn(user, decide)) : decide());

@@ -6,7 +6,7 @@ import type { Call } from "../../capability.ts";
 import { budgetTokensOf, tokensIn, tokensOf } from "../../context/request.ts";
 import type { Message, Reply } from "../../model/model.ts";
 import { oneLine } from "../../text.ts";
-import { badArgument } from "../arguments.ts";
+import { badArgument, quote } from "../arguments.ts";
 
 const SYSTEM: Message = { role: "system", text: "A program reads your reply. Give only what is asked for." };
 /** Kept free for the words that ask a second time. */
@@ -50,7 +50,7 @@ async function readerOf(schema: unknown): Promise<(text: string) => Reading> {
     badArgument(`${why}. Write one like {type: "object", properties: {name: {type: "string"}}, required: ["name"]}.`);
   const typed = (type: unknown) => [type ?? []].flat().every((one) => TYPES.includes(one as string));
   if (!isRecord(schema) || !KEYWORDS.some((keyword) => keyword in schema) || !typed(schema.type)) {
-    throw misfit(`${oneLine(JSON.stringify(schema), 60)} is not a JSON Schema`);
+    throw misfit(`${quote(schema)} is not a JSON Schema`);
   }
   const { Validator } = await import("@cfworker/json-schema");
   const faultIn = (value: unknown) => {
@@ -61,11 +61,12 @@ async function readerOf(schema: unknown): Promise<(text: string) => Reading> {
       throw misfit(`The schema cannot be used (${oneLine(messageOf(error), 100)})`);
     }
   };
+  // A schema that cannot be used shows itself before any request is paid for.
   faultIn(null);
   return (text) => {
-    let fault: string | undefined = `${JSON.stringify(oneLine(text, 80))} is not JSON`;
     const value = parsed(text);
-    if (value !== undefined && !(fault = faultIn(value))) return { value };
+    const fault = value === undefined ? `${quote(text)} is not JSON` : faultIn(value);
+    if (!fault) return { value };
     // Asked for a string, models often leave out the quotation marks.
     return typeof value !== "object" && typeof value !== "string" && !faultIn(text) ? { value: text } : { fault };
   };

@@ -5,7 +5,7 @@ import type { Call, Intent } from "../../capability.ts";
 import { hostOf } from "../../grants/hosts.ts";
 import { describeLimit, MB } from "../../limits.ts";
 import { count, oneLine } from "../../text.ts";
-import { badArgument } from "../arguments.ts";
+import { badArgument, quote } from "../arguments.ts";
 import { collect } from "../fs/files.ts";
 
 /** A request as the sandbox knows it, with placeholders where secrets go. */
@@ -35,7 +35,7 @@ export function hopTo(
   rest: Partial<Omit<Hop, "url">> = {},
   base: string | undefined = globalThis.location?.href,
 ): Hop {
-  const url = URL.parse(given, base), shown = JSON.stringify(oneLine(given, 100));
+  const url = URL.parse(given, base), shown = quote(given);
   if (!url) throw badArgument(`${shown} is not a whole URL. Start it with https://, or use fs for a file.`);
   if (!/^https?:$/.test(url.protocol)) {
     throw new LambkinError("forbidden", `Only http and https are allowed, not ${shown}.`);
@@ -149,7 +149,11 @@ async function bodyOf(
     if (hop.method !== "HEAD" && Number(headers.get("content-length")) > maxBytes) {
       throw new LambkinError("limit", refusal);
     }
-    for (let read; reader && !(read = await reader.read()).done;) yield read.value;
+    while (reader) {
+      const { done, value } = await reader.read();
+      if (done) return;
+      yield value;
+    }
   }
   try {
     return await collect(chunks(), maxBytes, refusal);

@@ -21,10 +21,11 @@ const NODE_MODULES: [names: RegExp, instead: string][] = [
 ];
 
 const refusal = (message: string) => new LambkinError("bad_module", message);
+const isBuiltIn = (specifier: string) => specifier.startsWith("lambkin:");
 
 /** `from` is the module that names it, if the snippet does not. */
 function locate(specifier: string, cdn: string, from?: URL): string {
-  if (specifier.startsWith("lambkin:")) return specifier;
+  if (isBuiltIn(specifier)) return specifier;
   const where = from ? `${from} imports` : "Cannot import";
   const instead = NODE_MODULES.find(([names]) => names.test(specifier.replace(/^node:|\/.*/g, "")))?.[1];
   if (instead || specifier.startsWith("node:")) {
@@ -37,15 +38,15 @@ function locate(specifier: string, cdn: string, from?: URL): string {
   }
   if (/^(?!npm:)[a-z]+:/i.test(specifier)) return hopTo(specifier).url.href;
   const name = specifier.replace(/^npm:/, "");
-  return hopTo(cdn.includes("{name}") ? cdn.replace("{name}", () => name) : cdn.replace(/[^/=]$/, "$&/") + name).url
-    .href;
+  const template = cdn.includes("{name}") ? cdn : cdn.replace(/[^/=]$/, "$&/") + "{name}";
+  return hopTo(template.replace("{name}", () => name)).url.href;
 }
 
 export async function planImport([specifier]: unknown[], call: Call): Promise<Action> {
-  const { store, limits, options } = call.runtime;
+  const { store, limits: { resultMb }, options } = call.runtime;
   const cdn = options.cdn ?? (await readConfig(store)).cdn ?? DEFAULT_CDN;
   const entry = locate(textArgument(specifier, "The module"), cdn), sources: Record<string, string> = {};
-  if (entry.startsWith("lambkin:")) return { summary: `import ${entry}`, run: () => ({ entry, sources }) };
+  if (isBuiltIn(entry)) return { summary: `import ${entry}`, run: () => ({ entry, sources }) };
   const seen = new Set([entry]), waiting = [entry];
   const intentFor = (name: string) => ({ ...intentOf(hopTo(name), call), summary: `import ${name}` });
   let size = 0;
@@ -53,15 +54,17 @@ export async function planImport([specifier]: unknown[], call: Call): Promise<Ac
   async function load(name: string): Promise<void> {
     if (name !== entry) await call.authorize(intentFor(name));
     const { url, bytes } = await download(hopTo(name), call);
-    if ((size += bytes.length) > limits.resultMb * MB) {
-      throw new LambkinError(
-        "limit",
-        `${entry} with its imports is past ${describeLimit("resultMb", limits.resultMb)}.`,
-      );
+    size += bytes.length;
+    if (size > resultMb * MB) {
+      throw new LambkinError("limit", `${entry} with its imports is past ${describeLimit("resultMb", resultMb)}.`);
     }
     const { source, imports } = link(new TextDecoder().decode(bytes), url, cdn);
     sources[name] = source;
-    for (const next of imports) if (!seen.has(next) && !next.startsWith("lambkin:")) seen.add(next), waiting.push(next);
+    for (const next of imports) {
+      if (seen.has(next) || isBuiltIn(next)) continue;
+      seen.add(next);
+      waiting.push(next);
+    }
     if (seen.size > MAX_MODULES) throw refusal(`${entry} imports over ${MAX_MODULES} modules. Use a bundled build.`);
   }
 
@@ -83,11 +86,8 @@ function link(text: string, url: URL, cdn: string): ReturnType<typeof linkModule
     return linkModule(text, (specifier) => locate(specifier, cdn, url));
   } catch (error) {
     if (error instanceof LambkinError) throw error;
-    const what = /^\s*</.test(text)
-      ? "it is a web page"
-      : /^\s*\{\s*"/.test(text)
-      ? "it is JSON; use fetch"
-      : messageOf(error);
-    throw refusal(`${url} is not an ES module: ${what}.`);
+    const notAModule = (what: string) => refusal(`${url} is not an ES module: ${what}.`);
+    if (/^\s*</.test(text)) throw notAModule("it is a web page");
+    throw notAModule(/^\s*\{\s*"/.test(text) ? "it is JSON; use fetch" : messageOf(error));
   }
 }

@@ -1,7 +1,7 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Action, Call } from "../../capability.ts";
-import { decodeText } from "../fs/encoding.ts";
 import { optionsArgument, textArgument } from "../arguments.ts";
+import { decodeText } from "../fs/encoding.ts";
 import { download, hopTo, intentOf, type Received } from "./http.ts";
 import { pageToMarkdown } from "./markdown.ts";
 
@@ -16,7 +16,8 @@ export function planWebRead([given, options]: unknown[], call: Call): Action {
     async run() {
       const received = await download(hop, call), type = received.response.headers.get("content-type") ?? "";
       const text = call.runtime.secrets.scrub(textOf(received, type));
-      if (type ? !/html/i.test(type) : !/^\s*</.test(text)) return text;
+      const isHtml = type ? /html/i.test(type) : /^\s*</.test(text);
+      if (!isHtml) return text;
       const markdown = pageToMarkdown(text, received.url, { all: Boolean(all) });
       if (markdown.length < 200 && /<script/i.test(text)) {
         call.note(`${received.url} has little text, and may be drawn by its scripts, which web.read does not run.`);

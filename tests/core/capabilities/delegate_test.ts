@@ -4,17 +4,13 @@ import { ramStore } from "../../../memory/ram_store.ts";
 import { denoPlatform } from "../../../repl/platform.ts";
 import { errorOf, ramAgent, tempFolder, until, valueOf } from "../../support/agent.ts";
 import { lastText, scriptedAgent } from "../../support/scripted_agent.ts";
+import { scriptedUser } from "../../support/world.ts";
 
 const many = (n, call = "llm('Item ' + i)") => `await Promise.all(Array.from({ length: ${n} }, (_, i) => ${call}))`;
 const taskOf = ({ messages }) => messages[1].content.split("\n\n").at(-1);
 /** A model that runs its task as code, and answers with the result. */
 const obeying = (body) => body.messages.at(-1).role === "tool" ? lastText(body) : { code: taskOf(body) };
 const PERSON = '{ type: "object", properties: { age: { type: "integer" } }, required: ["age"] }';
-
-function userSaying(answer) {
-  const questions = [];
-  return { questions, ask: (question) => (questions.push(question), Promise.resolve(answer)) };
-}
 
 Deno.test("llm and agent are replayed without a model", async () => {
   const store = ramStore();
@@ -56,7 +52,8 @@ Deno.test("eight llm calls or four agents run at once, and answers keep their or
       most = Math.max(most, ++open);
       await until(() => most >= width);
       await new Promise((resolve) => setTimeout(resolve, 20));
-      return open--, taskOf(body);
+      open--;
+      return taskOf(body);
     });
     assert.deepEqual(
       await valueOf(agent, many(calls, `${name}("" + i)`)),
@@ -86,23 +83,26 @@ Deno.test("each direct eval has a budget of its own", async () => {
     for (const requests of [3, 6]) {
       assert.equal((await errorOf(agent, "while (true) await llm('More')")).code, code);
       assert.equal(agent.requests.length, requests);
+      assert.match(agent.runtime.session.path.at(-1).text, /^This eval made 3 model calls: 30 tokens in/);
     }
   }
 });
 
 Deno.test("a large fan-out asks once, before any of it runs, and a yes lets it finish", async () => {
   for (const [answer, requests] of [["Yes", 100], ["No", 0]]) {
-    const user = userSaying(answer);
+    const user = scriptedUser(answer);
     await using agent = await scriptedAgent(() => "x", { user });
     const { error } = await agent.eval(many(100));
     assert.deepEqual([error?.code, agent.requests.length], [requests ? undefined : "denied", requests]);
-    assert.deepEqual(user.questions, ["The code wants to call scripted more than 20 times. Allow up to 200 calls?"]);
+    assert.deepEqual(user.asked.map(({ question }) => question), [
+      "The code wants to call scripted more than 20 times. Allow up to 200 calls?",
+    ]);
     assert.equal(await valueOf(agent, "llm('One more')"), "x");
   }
 });
 
 Deno.test("a yes does not raise a step limit that the user chose", async () => {
-  await using agent = await scriptedAgent(() => "x", { user: userSaying("Yes"), limits: { maxSteps: 30 } });
+  await using agent = await scriptedAgent(() => "x", { user: scriptedUser("Yes"), limits: { maxSteps: 30 } });
   assert.equal((await errorOf(agent, many(50))).code, "steps");
   assert.equal(agent.requests.length, 30);
 });
@@ -158,7 +158,8 @@ Deno.test("children end with their parent, and close nothing of its own", async 
   const spawn = () => {
     const isolate = platform.isolates.spawn();
     let killed;
-    return alive++, { ...isolate, kill: () => killed ??= isolate.kill().then(() => void alive--) };
+    alive++;
+    return { ...isolate, kill: () => killed ??= isolate.kill().then(() => void alive--) };
   };
   const ask = (_, { signal }) =>
     ++asked === 1
