@@ -2,7 +2,12 @@ import type { Capability } from "../capability.ts";
 import { fetchStub } from "../guest/web/fetch_stub.ts";
 import { textArgument } from "./arguments.ts";
 import { help } from "./help.ts";
+import { lazy } from "./lazy.ts";
 import { ask, show, showChart } from "./user.ts";
+
+const fetching = lazy(() => import("./net/fetch.ts"));
+const reading = lazy(() => import("./net/web_read.ts"));
+const importing = lazy(() => import("./net/import.ts"));
 
 /** The capabilities that every surface has. What does their work is loaded at the first call. */
 export const PORTABLE: Capability[] = [
@@ -12,7 +17,7 @@ export const PORTABLE: Capability[] = [
     doc: "The standard fetch, for http and https. It keeps no cookies. GET and HEAD need the get or net grant, " +
       "other methods the net grant, and so does each redirect.",
     risk: "write",
-    plan: async (args, call) => (await import("./net/fetch.ts")).planFetch(args, call),
+    plan: async (args, call) => (await fetching()).planFetch(args, call),
     guest: fetchStub,
   },
   {
@@ -21,7 +26,7 @@ export const PORTABLE: Capability[] = [
     doc: "A page's main content as Markdown, with its links. Scripts are not run. { all: true } keeps menus and " +
       "footers too. Text and JSON come as they are.",
     risk: "read",
-    plan: async (args, call) => (await import("./net/web_read.ts")).planWebRead(args, call),
+    plan: async (args, call) => (await reading()).planWebRead(args, call),
   },
   {
     name: "import",
@@ -29,7 +34,7 @@ export const PORTABLE: Capability[] = [
     doc: "Loads an ES module from a URL, or an npm package from the CDN. It must not need Node or a DOM.",
     risk: "read",
     listing: "name",
-    plan: async (args, call) => (await import("./net/import.ts")).planImport(args, call),
+    plan: async (args, call) => (await importing()).planImport(args, call),
   },
   {
     name: "secret",

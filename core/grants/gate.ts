@@ -1,6 +1,5 @@
 /** The one gate that every host call passes: granted, run it; not granted, ask; nobody to ask, name the flag. */
 import { LambkinError } from "../../memory/errors.ts";
-import { createQueue } from "../../memory/queue.ts";
 import type { Store } from "../../memory/store.ts";
 import type { Access, Call, Intent, Risk, User } from "../capability.ts";
 import { readConfig } from "../config.ts";
@@ -20,8 +19,8 @@ export class Gate {
   #unlogged: Access[] = [];
   /** A read that was allowed once may go on reading there: a redirect on one host, a module's imports. */
   readonly #once = new WeakMap<Call, Grant[]>();
-  /** Reads of the lasting grants, so that calls leave the gate in the order in which they came. */
-  readonly #reads = createQueue();
+  /** Calls that come together share one read of the lasting grants, so that they go on together and in order. */
+  #reading: Promise<Grant[]> | undefined;
 
   private constructor(
     private readonly store: Store,
@@ -108,7 +107,9 @@ export class Gate {
 
   /** Read afresh each time, so that revoking one takes effect in every process. */
   async #lasting(): Promise<Grant[]> {
-    return this.options.fixedGrants ? [] : await this.#reads(() => listGrants(this.store));
+    if (this.options.fixedGrants) return [];
+    this.#reading ??= listGrants(this.store).finally(() => this.#reading = undefined);
+    return await this.#reading;
   }
 
   async #missing(access: Access[], risk: Risk, call: Call): Promise<Access[]> {

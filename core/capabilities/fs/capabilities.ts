@@ -2,11 +2,13 @@
 import { createQueue } from "../../../memory/queue.ts";
 import type { Action, Call, Capability } from "../../capability.ts";
 import { linesStub, tableStub, writeStub } from "../../guest/fs_stubs.ts";
+import { lazy } from "../lazy.ts";
 import type { Files } from "./files.ts";
 
 type Plan = (files: Files, args: unknown[], call: Call) => Action | Promise<Action>;
 
-const reader = () => import("./read.ts"), writer = () => import("./write.ts");
+const reading = lazy(() => import("./read.ts")), listing = lazy(() => import("./list.ts"));
+const writing = lazy(() => import("./write.ts")), patching = lazy(() => import("./patch.ts"));
 
 /** Each `load` gives the capability's plan, which takes the files as well. */
 const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
@@ -15,7 +17,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
     signature: "fs.read(path): string",
     doc: 'A whole text file. Its encoding is detected, or given as a second argument: { encoding: "shift_jis" }.',
     risk: "read",
-    load: async () => (await reader()).planRead,
+    load: async () => (await reading()).planRead,
   },
   {
     name: "fs.lines",
@@ -23,7 +25,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
     doc: "The lines of a text file, without their ends. `await fs.lines(path)` gives them all; " +
       "`for await (const line of fs.lines(path))` streams a file of any size. Takes { encoding }.",
     risk: "read",
-    load: async () => (await reader()).planLines,
+    load: async () => (await reading()).planLines,
     guest: linesStub,
   },
   {
@@ -34,7 +36,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
       'header (line number, or false), separator, encoding, decimal ("." or ","), dates ("dmy", "mdy", "ymd"), ' +
       'types ({ column: "text" | "number" | "date" }, or "text" for all), keepAll (keeps total and footer rows).',
     risk: "read",
-    load: async () => (await reader()).planTable,
+    load: async () => (await reading()).planTable,
     guest: tableStub,
   },
   {
@@ -43,7 +45,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
     doc: "A whole file as bytes.",
     risk: "read",
     listing: "name",
-    load: async () => (await reader()).planBytes,
+    load: async () => (await reading()).planBytes,
   },
   {
     name: "fs.list",
@@ -51,7 +53,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
     doc: 'The paths that match a pattern with *, **, ?, [a-z] or {a,b}, sorted; folders end in "/". A folder\'s ' +
       "name lists what is in it. Names that start with a dot match only a pattern that does.",
     risk: "read",
-    load: async () => (await import("./list.ts")).planList,
+    load: async () => (await listing()).planList,
   },
   {
     name: "fs.write",
@@ -59,7 +61,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
     doc: "Replaces a file in one step, and makes its folders. Rows (objects or arrays) are encoded by the " +
       "extension: .csv, .tsv, .json, .jsonl or .xlsx, which also takes { SheetName: rows }. Gives { path, bytes }.",
     risk: "write",
-    load: async () => (await writer()).planWrite,
+    load: async () => (await writing()).planWrite,
     guest: writeStub,
   },
   {
@@ -69,7 +71,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
       'line ends; end it with "\\n" yourself. Gives { path, bytes }.',
     risk: "write",
     listing: "name",
-    load: async () => (await writer()).planAppend,
+    load: async () => (await writing()).planAppend,
     guest: writeStub,
   },
   {
@@ -77,7 +79,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
     signature: "fs.patch(path, old, new)",
     doc: "Replaces the one place where `old` occurs. The file keeps its encoding and line ends. Gives { path, line }.",
     risk: "write",
-    load: async () => (await import("./patch.ts")).planPatch,
+    load: async () => (await patching()).planPatch,
   },
   {
     name: "fs.remove",
@@ -85,7 +87,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
     doc: "Removes one file, link or empty folder. Gives false if there was none.",
     risk: "write",
     listing: "name",
-    load: async () => (await writer()).planRemove,
+    load: async () => (await writing()).planRemove,
   },
 ];
 
