@@ -7,11 +7,13 @@ export const ROOT: string = resolve(import.meta.dirname!, "../..");
 export async function bundle(config: InlineConfig): Promise<Rolldown.RolldownOutput["output"]> {
   const common: InlineConfig = {
     root: ROOT,
+    base: "./",
     configFile: false,
     envDir: false,
     publicDir: false,
     logLevel: "error",
     oxc: { target: "esnext", jsx: { runtime: "automatic", importSource: "preact" } },
+    worker: { format: "es" },
     build: {
       target: "esnext",
       emptyOutDir: true,

@@ -23,10 +23,9 @@ const FIRST_CONVERSATION = [
 
 export async function buildEmbed(outDir: string): Promise<Sizes> {
   const output = await bundle({
-    base: "./",
     plugins: SLIMMING,
     // A worker that is started as a blob cannot import.
-    worker: { format: "es", rolldownOptions: { output: { codeSplitting: false } } },
+    worker: { rolldownOptions: { output: { codeSplitting: false } } },
     build: {
       outDir,
       assetsInlineLimit: 0,

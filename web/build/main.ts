@@ -5,9 +5,13 @@ import { parseArgs } from "node:util";
 import { ROOT } from "./bundle.ts";
 import { BUDGET, buildEmbed } from "./embed.ts";
 import { buildDeno, buildProxy, buildTypes, pack } from "./package.ts";
+import { buildPlayground } from "./playground.ts";
 
 const TARGETS = ["playground", "embed", "package"];
-const { values, positionals } = parseArgs({ options: { out: { type: "string" } }, allowPositionals: true });
+const USAGE = `Usage: deno task build ${TARGETS.map((target) => `[${target}]`).join(" ")} [--out DIR]`;
+
+const { values, positionals } = await Promise
+  .try(() => parseArgs({ options: { out: { type: "string" } }, allowPositionals: true })).catch(() => fail(USAGE));
 const dist = resolve(values.out ?? join(ROOT, "dist")), targets = positionals.length ? positionals : TARGETS;
 const report = (path: string, words: string) => console.log(`${relative(".", path).padEnd(24)} ${words}`);
 const kB = (bytes: number) => `${(bytes / 1000).toFixed(bytes < 1e4 ? 2 : 0)} kB`;
@@ -17,10 +21,10 @@ function fail(message: string): never {
   Deno.exit(1);
 }
 
-if (!targets.every((target) => TARGETS.includes(target))) fail(`The targets are ${TARGETS.join(", ")}.`);
+if (!targets.every((target) => TARGETS.includes(target))) fail(USAGE);
 
 if (targets.includes("playground")) {
-  await (await import("./playground.ts")).buildPlayground(join(dist, "playground"));
+  await buildPlayground(join(dist, "playground"));
   report(join(dist, "playground"), "the playground, for any file server");
 }
 

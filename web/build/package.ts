@@ -5,18 +5,16 @@ import { createTarGzip, type TarFileInput } from "nanotar";
 import manifest from "../../package.json" with { type: "json" };
 import { bundle, ROOT } from "./bundle.ts";
 
-const ENGINE = "@jitl/quickjs-wasmfile-release-sync", BROWSER_GLUE = "emscripten-module.browser.mjs";
+const ENGINE = "@jitl/quickjs-wasmfile-release-sync";
+const QUIET = { info() {}, warn() {}, error: console.error };
 
 /** The command and the library for Deno, as one flat folder: see repl/locations.ts. */
 export async function buildDeno(outDir: string): Promise<void> {
+  const wasm = new URL(import.meta.resolve(`${ENGINE}/wasm`));
   await bundle({
     // As in repl/locations.ts, the engine's build for browsers starts faster. Other packages must keep theirs for Node.
     resolve: {
-      alias: {
-        [`${ENGINE}/emscripten-module`]: fileURLToPath(
-          new URL(BROWSER_GLUE, new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm"))),
-        ),
-      },
+      alias: { [`${ENGINE}/emscripten-module`]: fileURLToPath(new URL("emscripten-module.browser.mjs", wasm)) },
     },
     ssr: { noExternal: true, external: Object.keys(manifest.peerDependencies) },
     build: {
@@ -29,10 +27,7 @@ export async function buildDeno(outDir: string): Promise<void> {
       },
     },
   });
-  await Deno.copyFile(
-    new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm")),
-    join(outDir, "quickjs.wasm"),
-  );
+  await Deno.copyFile(wasm, join(outDir, "quickjs.wasm"));
 }
 
 /** The proxy without its types, for hosts that take JavaScript only. */
@@ -55,8 +50,6 @@ export async function buildTypes(outDir: string): Promise<void> {
     },
   });
 }
-
-const QUIET = { info() {}, warn() {}, error: console.error };
 
 /** Packs the files that package.json lists, the same bytes for the same source, and gives its path. `dist` stands for dist/. */
 export async function pack(dist: string): Promise<string> {
