@@ -19,7 +19,8 @@ async function startable(url: URL): Promise<string> {
     const remedy = "Its host must send CORS headers, and a Content-Security-Policy must allow it in connect-src";
     throw new LambkinError("sandbox_failed", `The file ${url} did not load. ${remedy}.`);
   }
-  return blobUrl = URL.createObjectURL(new Blob([await response.text()], { type: "text/javascript" }));
+  blobUrl = URL.createObjectURL(new Blob([await response.text()], { type: "text/javascript" }));
+  return blobUrl;
 }
 
 export function isolatesAt(workerUrl: string = ownWorker): IsolateSource {

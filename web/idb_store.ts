@@ -1,19 +1,22 @@
-import { createStore, promisifyRequest } from "idb-keyval";
+import { clear, createStore, promisifyRequest } from "idb-keyval";
 import { LambkinError, messageOf } from "../memory/errors.ts";
 import { type Store, type StoredKey, toBytes, type Unlock } from "../memory/store.ts";
 
 /** Sizes and times are records of their own, `[SIZE, key]`, so that listing reads no data. */
 const SIZE = "size", DATA = "data";
 
+const databaseNamed = (name: string) => createStore(name, "home");
+const chunksOf = (key: string) => IDBKeyRange.bound([DATA, key], [DATA, key, []]);
+/** "0" is the character after "/". */
+const below = (kind: string, folder: string) =>
+  IDBKeyRange.bound([kind, `${folder}/`], [kind, `${folder}0`], false, true);
+
 /**
  * A home as an IndexedDB database, locked by Web Locks. A value is a row of chunks, `[DATA, key, offset]`, so that
  * appending costs what it adds. Every path of an origin shares its databases, so `name` is the namespace.
  */
 export function idbStore(name: string): Store {
-  const database = createStore(name, "home");
-  const chunksOf = (key: string) => IDBKeyRange.bound([DATA, key], [DATA, key, []]);
-  const below = (kind: string, folder: string) =>
-    IDBKeyRange.bound([kind, `${folder}/`], [kind, `${folder}0`], false, true);
+  const database = databaseNamed(name);
 
   async function transact<T>(mode: IDBTransactionMode, work: (store: IDBObjectStore) => T | Promise<T>): Promise<T> {
     try {
@@ -29,21 +32,8 @@ export function idbStore(name: string): Store {
         }
       });
     } catch (error) {
-      const full = error instanceof DOMException && error.name === "QuotaExceededError";
-      throw new LambkinError(
-        "storage_failed",
-        full
-          ? "The browser's storage for this site is full. Delete sessions or files, or free some disk space."
-          : `The browser refused its storage (${messageOf(error)}). Allow this site to store data.`,
-      );
+      throw storageFailure(error);
     }
-  }
-
-  function put(store: IDBObjectStore, key: string, offset: number, data: Uint8Array | string): void {
-    const bytes = toBytes(data);
-    // A view would be stored with the whole buffer behind it.
-    store.put(bytes.length === bytes.buffer.byteLength ? bytes : bytes.slice(), [DATA, key, offset]);
-    store.put({ key, bytes: offset + bytes.length, modifiedMs: Date.now() } satisfies StoredKey, [SIZE, key]);
   }
 
   return {
@@ -51,10 +41,7 @@ export function idbStore(name: string): Store {
     read: (key) =>
       transact("readonly", async (store) => {
         const chunks = await promisifyRequest<Uint8Array<ArrayBuffer>[]>(store.getAll(chunksOf(key)));
-        if (chunks.length < 2) return chunks.at(0);
-        const whole = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
-        chunks.reduce((offset, chunk) => (whole.set(chunk, offset), offset + chunk.length), 0);
-        return whole;
+        return chunks.length < 2 ? chunks.at(0) : joined(chunks);
       }),
     write: (key, data) =>
       transact("readwrite", (store) => {
@@ -71,16 +58,53 @@ export function idbStore(name: string): Store {
       transact("readwrite", (store) => {
         for (const keys of [chunksOf(key), [SIZE, key], below(DATA, key), below(SIZE, key)]) store.delete(keys);
       }),
-    lock: (lock, { wait } = {}) =>
-      new Promise<Unlock | undefined>((resolve, reject) => {
-        if (!navigator.locks) {
-          throw new LambkinError("storage_failed", "Browsers offer locks to secure pages only: serve this over https.");
-        }
-        const released = Promise.withResolvers<void>();
-        const held: Promise<void> = navigator.locks.request(`${name}/${lock}`, { ifAvailable: !wait }, (granted) => {
-          resolve(granted ? () => (released.resolve(), held) : undefined);
-          return granted ? released.promise : undefined;
-        }).then(() => {}, reject);
-      }),
+    lock: (lock, { wait } = {}) => webLock(`${name}/${lock}`, wait),
+  };
+}
+
+/** Empties a home, if there is one. Deleting its database would wait for every connection to it, in every tab. */
+export async function eraseIdbStore(name: string): Promise<void> {
+  const known = await indexedDB.databases().catch(() => []);
+  if (known.some((database) => database.name === name)) await clear(databaseNamed(name));
+}
+
+function put(store: IDBObjectStore, key: string, offset: number, data: Uint8Array | string): void {
+  const bytes = toBytes(data);
+  // A view would be stored with the whole buffer behind it.
+  store.put(bytes.length === bytes.buffer.byteLength ? bytes : bytes.slice(), [DATA, key, offset]);
+  store.put({ key, bytes: offset + bytes.length, modifiedMs: Date.now() } satisfies StoredKey, [SIZE, key]);
+}
+
+function joined(chunks: Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
+  let offset = 0;
+  for (const chunk of chunks) {
+    whole.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return whole;
+}
+
+function storageFailure(error: unknown): LambkinError {
+  const message = error instanceof DOMException && error.name === "QuotaExceededError"
+    ? "The browser's storage for this site is full. Delete sessions or files, or free some disk space."
+    : `The browser refused its storage (${messageOf(error)}). Allow this site to store data.`;
+  return new LambkinError("storage_failed", message);
+}
+
+/** A Web Lock is held for as long as its callback's promise is pending. */
+async function webLock(name: string, wait?: boolean): Promise<Unlock | undefined> {
+  if (!navigator.locks) {
+    throw new LambkinError("storage_failed", "Browsers offer locks to secure pages only: serve this over https.");
+  }
+  const granted = Promise.withResolvers<boolean>(), released = Promise.withResolvers<void>();
+  const held = navigator.locks.request(name, { ifAvailable: !wait }, async (lock) => {
+    granted.resolve(lock !== null);
+    if (lock) await released.promise;
+  }).catch(granted.reject);
+  if (!await granted.promise) return undefined;
+  return async () => {
+    released.resolve();
+    await held;
   };
 }

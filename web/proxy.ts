@@ -37,6 +37,8 @@ export interface ProxySettings {
 export type ProxyHandler = (request: Request, context?: unknown) => Promise<Response>;
 
 type Fields = Record<string, unknown>;
+type Count = NonNullable<ProxySettings["count"]>;
+type Checked = ProxySettings & { upstream: URL; limits: typeof LIMITS; count: Count };
 
 const LIMITS = { maxBytes: 150_000, maxOutputTokens: 2000, visitorPerMinute: 20, visitorPerDay: 100, perDay: 1000 };
 const MINUTE_MS = 60_000, DAY_MS = 86_400_000, MAX_COUNTS = 100_000;
@@ -50,49 +52,7 @@ const EVAL_TOOL = {
 
 /** Makes a handler. Throws if a setting is missing or wrong. */
 export function createProxy(settings: ProxySettings): ProxyHandler {
-  const { upstream, origins, limits } = checked(settings), { model, apiKey, count = memoryCounts() } = settings;
-  const lengthField = upstream.hostname === "api.openai.com" ? "max_completion_tokens" : "max_tokens";
-
-  /** A request that one limit refuses is not counted against the wider ones. */
-  async function admit(visitor: string): Promise<Response | undefined> {
-    const now = Date.now();
-    const isOver = async (who: string, spanMs: number, limit: number) =>
-      await count(`${spanMs}/${Math.floor(now / spanMs)}/${who}`, spanMs - now % spanMs) > limit;
-    if (await isOver(visitor, MINUTE_MS, limits.visitorPerMinute)) {
-      const wait = { "retry-after": `${Math.ceil((MINUTE_MS - now % MINUTE_MS) / 1000)}` };
-      return refusal(429, "Too many requests in one minute.", wait);
-    }
-    if (await isOver(visitor, DAY_MS, limits.visitorPerDay) || await isOver("all", DAY_MS, limits.perDay)) {
-      return refusal(402, "Today's allowance is used up. It starts again at midnight UTC.");
-    }
-  }
-
-  async function forward(body: Fields, signal: AbortSignal): Promise<Response> {
-    const response = await fetch(upstream, {
-      method: "POST",
-      headers: { "content-type": "application/json", ...apiKey && { authorization: `Bearer ${apiKey}` } },
-      body: JSON.stringify({
-        ...Object.fromEntries(PASSED.map((field) => [field, body[field]])),
-        tools: body.tools ? [{ type: "function", function: EVAL_TOOL }] : undefined,
-        [lengthField]: limits.maxOutputTokens,
-        ...settings.parameters,
-        model,
-      }),
-      signal,
-    }).catch(() => undefined);
-    if (!response) return refusal(502, "The model's provider cannot be reached.");
-    const { status, headers } = response, pick = (name: string) => ({ [name]: headers.get(name) ?? "" });
-    if (response.ok) return new Response(response.body, { headers: pick("content-type") });
-    const said = await response.text().then((text) => apiKey ? text.replaceAll(apiKey, "[key]") : text, () => "");
-    console.error(`The provider answered ${status}: ${said.slice(0, 500)}`);
-    // The client adapts to what a 400 says. The rest may speak of the owner's key and account.
-    if ([401, 402, 403].includes(status) || /api.?key|insufficient.quota|credit balance/i.test(said)) {
-      return refusal(402, "The site's model is not available. Its owner can see why in the proxy's log.");
-    }
-    if ([400, 413, 422].includes(status)) return new Response(said, { status });
-    const wait = headers.has("retry-after") ? pick("retry-after") : {};
-    return refusal(status === 429 ? 429 : 502, `The model's provider answered ${status}.`, wait);
-  }
+  const proxy = checked(settings), { model, origins, limits, addressHeader } = proxy;
 
   async function answer(request: Request, context: unknown): Promise<Response> {
     const route = `${request.method} ${new URL(request.url).pathname}`;
@@ -103,7 +63,7 @@ export function createProxy(settings: ProxySettings): ProxyHandler {
     if (text === undefined) return refusal(413, `A request may hold ${limits.maxBytes} bytes.`);
     const body = chatIn(text);
     if (!body) return refusal(400, "The body must be JSON with a list of messages that hold text only.");
-    return await admit(visitorOf(request, context, settings.addressHeader)) ?? await forward(body, request.signal);
+    return await admit(proxy, visitorOf(request, context, addressHeader)) ?? await forward(proxy, body, request.signal);
   }
 
   return async (request, context) => {
@@ -126,7 +86,50 @@ export function createProxy(settings: ProxySettings): ProxyHandler {
   };
 }
 
-function checked(settings: ProxySettings) {
+/** A request that one limit refuses is not counted against the wider ones. */
+async function admit({ limits, count }: Checked, visitor: string): Promise<Response | undefined> {
+  const now = Date.now();
+  const isOver = async (who: string, spanMs: number, limit: number) =>
+    await count(`${spanMs}/${Math.floor(now / spanMs)}/${who}`, spanMs - now % spanMs) > limit;
+  if (await isOver(visitor, MINUTE_MS, limits.visitorPerMinute)) {
+    const wait = { "retry-after": `${Math.ceil((MINUTE_MS - now % MINUTE_MS) / 1000)}` };
+    return refusal(429, "Too many requests in one minute.", wait);
+  }
+  if (await isOver(visitor, DAY_MS, limits.visitorPerDay) || await isOver("all", DAY_MS, limits.perDay)) {
+    return refusal(402, "Today's allowance is used up. It starts again at midnight UTC.");
+  }
+}
+
+async function forward(proxy: Checked, body: Fields, signal: AbortSignal): Promise<Response> {
+  const { upstream, apiKey, model, limits, parameters } = proxy;
+  const lengthField = upstream.hostname === "api.openai.com" ? "max_completion_tokens" : "max_tokens";
+  const response = await fetch(upstream, {
+    method: "POST",
+    headers: { "content-type": "application/json", ...apiKey && { authorization: `Bearer ${apiKey}` } },
+    body: JSON.stringify({
+      ...Object.fromEntries(PASSED.map((field) => [field, body[field]])),
+      tools: body.tools ? [{ type: "function", function: EVAL_TOOL }] : undefined,
+      [lengthField]: limits.maxOutputTokens,
+      ...parameters,
+      model,
+    }),
+    signal,
+  }).catch(() => undefined);
+  if (!response) return refusal(502, "The model's provider cannot be reached.");
+  const { status, headers } = response, pick = (name: string) => ({ [name]: headers.get(name) ?? "" });
+  if (response.ok) return new Response(response.body, { headers: pick("content-type") });
+  const said = await response.text().then((text) => apiKey ? text.replaceAll(apiKey, "[key]") : text, () => "");
+  console.error(`The provider answered ${status}: ${said.slice(0, 500)}`);
+  // The client adapts to what a 400 says. The rest may speak of the owner's key and account.
+  if ([401, 402, 403].includes(status) || /api.?key|insufficient.quota|credit balance/i.test(said)) {
+    return refusal(402, "The site's model is not available. Its owner can see why in the proxy's log.");
+  }
+  if ([400, 413, 422].includes(status)) return new Response(said, { status });
+  const wait = headers.has("retry-after") ? pick("retry-after") : {};
+  return refusal(status === 429 ? 429 : 502, `The model's provider answered ${status}.`, wait);
+}
+
+function checked(settings: ProxySettings): Checked {
   const wrong = (name: string, form: string) => new Error(`The proxy needs ${name} (${variableOf(name)}): ${form}.`);
   const isWeb = (url: string) => /^https?:\/\//i.test(url) && URL.canParse(url);
   if (!isWeb(settings.baseUrl)) throw wrong("baseUrl", "the provider's API, such as https://api.openai.com/v1");
@@ -143,7 +146,8 @@ function checked(settings: ProxySettings) {
   if (parameters?.constructor !== Object) throw wrong("parameters", "a JSON object");
   const upstream = new URL(settings.baseUrl);
   upstream.pathname = upstream.pathname.replace(/(\/chat\/completions)?\/*$/, "/chat/completions");
-  return { upstream, origins: settings.origins.map((origin) => new URL(origin).origin), limits };
+  const origins = settings.origins.map((origin) => new URL(origin).origin);
+  return { ...settings, upstream, origins, limits, count: settings.count ?? memoryCounts() };
 }
 
 function refusal(status: number, message: string, headers?: HeadersInit): Response {
@@ -154,7 +158,8 @@ async function readUpTo({ body }: Request, maxBytes: number): Promise<string | u
   const decoder = new TextDecoder();
   let text = "", bytes = 0;
   for await (const chunk of body ?? []) {
-    if ((bytes += chunk.length) > maxBytes) return undefined;
+    bytes += chunk.length;
+    if (bytes > maxBytes) return undefined;
     text += decoder.decode(chunk, { stream: true });
   }
   return text;
@@ -186,7 +191,7 @@ function visitorOf({ headers }: Request, context: unknown, header?: string): str
   return Array.from({ length: 4 }, (_, at) => head[at] ?? tail[at - 8 + tail.length] ?? "0").join(":");
 }
 
-function memoryCounts(): (key: string, lifeMs: number) => number {
+function memoryCounts(): Count {
   const counts = new Map<string, { value: number; endsAt: number }>();
   let sweptAt = 0;
   return (key, lifeMs) => {
@@ -223,7 +228,7 @@ function settingsIn(context: unknown): ProxySettings {
 let handler: ProxyHandler | undefined;
 
 /** The proxy, set up from the environment at its first request. */
-const proxy: { fetch: ProxyHandler } = {
+const fromEnvironment: { fetch: ProxyHandler } = {
   async fetch(request, context) {
     try {
       handler ??= createProxy(settingsIn(context));
@@ -235,4 +240,4 @@ const proxy: { fetch: ProxyHandler } = {
   },
 };
 
-export default proxy;
+export default fromEnvironment;

@@ -10,9 +10,10 @@ let policy: Policy | undefined;
 export function trusted(): Policy {
   const { trustedTypes } = globalThis as { trustedTypes?: { createPolicy(name: string, rules: Policy): Policy } };
   try {
-    return policy ??= trustedTypes?.createPolicy("lambkin", PLAIN) ?? PLAIN;
+    policy ??= trustedTypes?.createPolicy("lambkin", PLAIN) ?? PLAIN;
   } catch {
     // The page's `trusted-types` directive does not list the name. Plain strings may still do.
-    return policy = PLAIN;
+    policy = PLAIN;
   }
+  return policy;
 }

@@ -1,7 +1,6 @@
 /** Real Chromium, a static server on loopback and Vite builds. Each is costly: make one a test file, and share it. */
-import { delimiter, extname, join, resolve } from "node:path";
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
-import type { InlineConfig } from "vite";
+import { delimiter, extname, join } from "node:path";
+import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
@@ -97,28 +96,27 @@ export function buildFolder(): string {
 }
 
 /** Builds a module, by its path from the project's root, into `entry.js` in a temporary folder. Its exports are kept. */
-export async function buildEntry(entry: string, config: InlineConfig = {}): Promise<string> {
-  const { build, mergeConfig } = await import("vite");
-  const root = resolve(import.meta.dirname!, "../.."), outDir = buildFolder();
-  await build(mergeConfig(
-    {
-      root,
-      base: "./",
-      configFile: false,
-      logLevel: "error",
-      oxc: { jsx: { runtime: "automatic", importSource: "preact" } },
-      worker: { format: "es" },
-      build: {
-        outDir,
-        target: "esnext",
-        rolldownOptions: {
-          input: resolve(root, entry),
-          preserveEntrySignatures: "strict",
-          output: { entryFileNames: "entry.js" },
-        },
-      },
-    } satisfies InlineConfig,
-    config,
-  ));
+export async function buildEntry(entry: string): Promise<string> {
+  const { bundle } = await import("../../web/build/bundle.ts"), outDir = buildFolder();
+  await bundle({ build: { outDir, rolldownOptions: { input: entry, output: { entryFileNames: "entry.js" } } } });
   return outDir;
+}
+
+/** A name that is a string must be the whole name. */
+export function button(scope: Page | Locator, name: string | RegExp): Locator {
+  return scope.getByRole("button", { name, exact: typeof name === "string" });
+}
+
+/** All that the page's origin keeps, as text: a line for its web storage and cookies, then one for each record. */
+export function stored(page: Page): Promise<string> {
+  return page.evaluate(async () => {
+    const done = <T>(request: IDBRequest<T>) =>
+      new Promise<T>((resolve) => request.onsuccess = () => resolve(request.result));
+    const texts = [JSON.stringify([{ ...sessionStorage }, { ...localStorage }]) + document.cookie];
+    for (const { name } of await indexedDB.databases()) {
+      const values = await done((await done(indexedDB.open(name!))).transaction("home").objectStore("home").getAll());
+      texts.push(...values.map((value) => value.buffer ? new TextDecoder().decode(value) : JSON.stringify(value)));
+    }
+    return texts.join("\n");
+  });
 }

@@ -33,6 +33,16 @@ export async function serveSite(body, { files, script, ...options } = {}) {
   return serveFiles((await built()).folder, { ...options, files: all });
 }
 
+export const element = (model, attributes = "") =>
+  `<lambkin-agent content="index.json" endpoint="${model.baseUrl}" ${attributes}></lambkin-agent>`;
+
+/** Opens a site whose pages hold `body` and an element that the parrot answers. */
+export async function visitParrot(page, attributes, body = "") {
+  const model = serveParrot(), site = await serveSite(body + element(model, attributes));
+  await page.goto(site.url);
+  return { ...site, model, [Symbol.asyncDispose]: () => Promise.all([site.close(), model[Symbol.asyncDispose]()]) };
+}
+
 /** A scripted model that evaluates a prompt which starts with "js:" and answers with the output, and echoes any other. */
 export function serveParrot() {
   return serveModel(({ messages }) => {
@@ -45,7 +55,8 @@ export function serveParrot() {
 export const ask = (page, prompt, nth = 0) =>
   page.locator("lambkin-agent").nth(nth).evaluate((element, prompt) => element.ask(prompt), prompt);
 
-export const button = (page, name) => page.getByRole("button", { name, exact: true });
+/** What the parrot answers when it has evaluated `code`. */
+export const said = async (page, code, nth) => (await ask(page, `js:${code}`, nth)).value;
 
 /** Collects the details of one of the element's events, on this page and the next ones. */
 export async function listen(page, name) {

@@ -1,12 +1,21 @@
 /** The visitor's one lasting conversation, which every page of the site opens again. */
-import { clear, createStore } from "idb-keyval";
 import type { Runtime } from "../../core/runtime.ts";
 import { failureOf } from "../../memory/errors.ts";
 import type { Settings } from "./settings.ts";
 import type { Tab } from "./tab_state.ts";
-import { databaseOf, openRuntime, type Surroundings } from "./visitor_runtime.ts";
+import { openRuntime, type Surroundings } from "./visitor_runtime.ts";
 
 const TRIES = 10, PAUSE_MS = 100;
+
+/** By name: the conversations of elements that have left this page, until they have let go of their session. */
+const leaving = new Map<string, Promise<unknown>>();
+
+/** The next element of this name waits for `closing`, however long it takes, and so finds the same conversation. */
+export function handOverChat(name: string, closing: Promise<unknown>): void {
+  leaving.set(name, Promise.allSettled([leaving.get(name), closing]));
+}
+
+export const chatHandedOver = (name: string): Promise<unknown> | undefined => leaving.get(name);
 
 /** The page before this one may hold the session a moment longer. If another tab does, this tab gets its own. */
 export async function openChat(settings: Settings, surroundings: Surroundings, tab: Tab): Promise<Runtime> {
@@ -21,10 +30,4 @@ export async function openChat(settings: Settings, surroundings: Surroundings, t
       else tab.change({ session: `tab-${crypto.randomUUID().slice(0, 8)}` });
     }
   }
-}
-
-/** Deleting the database would wait for every connection to it, in every tab. */
-export async function eraseChats(name: string): Promise<void> {
-  const known = await indexedDB.databases().catch(() => []);
-  if (known.some((database) => database.name === databaseOf(name))) await clear(createStore(databaseOf(name), "home"));
 }

@@ -136,7 +136,7 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
 
   /** Goes to a URL once the turn in progress has ended. For the page's own functions. */
   async navigate(url: string): Promise<void> {
-    await this.#use((visit) => visit.navigate(url));
+    await this.#use((visit) => visit.departure.navigate(url));
   }
 
   /** Removes all that the element keeps in this browser. */
@@ -159,7 +159,10 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
   }
 
   attributeChangedCallback(): void {
-    this.#drawing ??= Promise.resolve().then(() => (this.#drawing = undefined, this.#draw()));
+    this.#drawing ??= Promise.resolve().then(() => {
+      this.#drawing = undefined;
+      this.#draw();
+    });
   }
 
   #draw(): void {
@@ -169,16 +172,24 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
     try {
       this.#settings = readSettings(this);
     } catch (error) {
-      return void this.#fail(error);
+      this.#fail(error);
+      return;
     }
     const settings = this.#settings;
-    if (settings.name !== before?.name) (this.#end(), this.#tab = openTab(settings.name));
+    if (settings.name !== before?.name) {
+      this.#end();
+      this.#tab = openTab(settings.name);
+    }
     const { state } = this.#tab!, { floating, open } = this;
     this.#arrange(floating, open);
     this.#launcher.textContent = this.#panel.ariaLabel = titleOf(settings, state);
-    if (this.#visit) return void this.#visit.then((visit) => visit.configure(settings), () => {});
+    if (this.#visit) {
+      this.#visit.then((visit) => visit.configure(settings), () => {});
+      return;
+    }
     if (open) this.#panel.replaceChildren(shell(settings, state, (action) => this.#use(action)));
-    if (floating ? open : state.view) this.#use();
+    const wasInUse = floating ? open : state.view;
+    if (wasInUse) this.#use();
   }
 
   #arrange(floating: boolean, open: boolean): void {
@@ -188,21 +199,26 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
     this.#launcher.hidden = !floating || open;
   }
 
+  /** Loads the panel if it is not there yet, and then does something in it. */
   async #use<T>(action?: (visit: Visit) => T | Promise<T>): Promise<T | { ok: false; error: Failure }> {
     try {
+      // A property that was set just before this call counts for it.
+      if (this.#drawing) await this.#drawing;
       if (!this.#settings) this.#draw();
-      const [settings, tab] = [this.#settings ?? readSettings(this), this.#tab ?? openTab("")];
-      const visit = await (this.#visit ??= import("./panel.tsx").then(
-        ({ mount }) => mount(this, this.#panel, settings, tab),
-        () => {
-          const remedy = "Check the connection, and that a Content-Security-Policy allows its host in script-src";
-          throw new LambkinError("load_failed", `The rest of Lambkin did not load. ${remedy}.`);
-        },
-      ));
+      this.#visit ??= this.#load(this.#settings ?? readSettings(this), this.#tab ?? openTab(""));
+      const visit = await this.#visit;
       return await action?.(visit) as T;
     } catch (error) {
       return { ok: false, error: this.#fail(error) };
     }
+  }
+
+  async #load(settings: Settings, tab: Tab): Promise<Visit> {
+    const { mount } = await import("./panel.tsx").catch(() => {
+      const remedy = "Check the connection, and that a Content-Security-Policy allows its host in script-src";
+      throw new LambkinError("load_failed", `The rest of Lambkin did not load. ${remedy}.`);
+    });
+    return await mount(this, this.#panel, settings, tab);
   }
 
   /** The reason stands where the element would, for its owner to see at once. */

@@ -1,12 +1,12 @@
 import type { AgentEvent } from "../../core/events.ts";
 import type { Failure } from "../../memory/errors.ts";
+import type { Mode } from "./tab_state.ts";
 
 /** The element's DOM events, each with the type of its `detail`. They bubble. */
 export interface LambkinEvents {
   "lambkin-open": null;
   "lambkin-close": null;
-  /** Who answers now: nobody (`search`), the owner's model (`endpoint`) or the visitor's (`own`). */
-  "lambkin-mode": { mode: "search" | "endpoint" | "own" };
+  "lambkin-mode": { mode: Mode };
   /** The visitor has stopped typing a search. */
   "lambkin-search": { query: string; urls: string[] };
   "lambkin-answer": { prompt: string; text: string };

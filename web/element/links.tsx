@@ -10,7 +10,7 @@ import type { Visit } from "./visit.ts";
  * or the owner's instructions gave its path. It opens in this tab; a link to anywhere else opens in a new one.
  */
 export function SiteLinks({ visit, children }: { visit: Visit; children: ComponentChildren }): VNode {
-  const { site, settings: { instructions = "" } } = visit;
+  const { site, settings: { instructions } } = visit;
   const { value: listed } = useLoad(async () => {
     const pages = await site?.pages() ?? [];
     return new Map(pages.map(({ url }) => [pageKey(url), url.replace(/#.*/, "")]));
@@ -18,15 +18,19 @@ export function SiteLinks({ visit, children }: { visit: Visit; children: Compone
 
   const resolve = useCallback(({ href, origin, pathname, search, hash }: URL) => {
     const page = listed?.get(pageKey(href));
-    if (page) return { href: search ? href : page + hash, onClick: () => visit.makeWay() };
+    if (page) return { href: search ? href : page + hash, onClick: visit.departure.makeWay };
     const [first = location.href] = listed?.values() ?? [];
     if (origin !== location.origin && origin !== new URL(first).origin) return { href, target: "_blank" };
-    const events = [visit.chat, visit.aside?.runtime].flatMap((runtime) => runtime?.session.path ?? []);
-    const given = events.flatMap((event) => event.type === "outcome" && event.status === "ok" ? [event.text] : []);
-    const paths = [instructions, location.href, ...given].join(" ").split(/[\s"'`<>()\\]+/)
-      .map((word) => word.includes("/") && URL.parse(word.replace(/[.,;]$/, ""), location.href)?.pathname);
-    if (!site || paths.includes(pathname)) return { href, onClick: () => visit.makeWay() };
+    if (!site || pathsGiven(visit).includes(pathname)) return { href, onClick: visit.departure.makeWay };
   }, [listed, instructions]);
 
   return <LinkContext.Provider value={resolve}>{children}</LinkContext.Provider>;
+}
+
+function pathsGiven({ chat, aside, settings }: Visit): string[] {
+  const events = [chat, aside?.runtime].flatMap((runtime) => runtime?.session.path ?? []);
+  const results = events.flatMap((event) => event.type === "outcome" && event.status === "ok" ? [event.text] : []);
+  const words = [settings.instructions, location.href, ...results].join(" ").split(/[\s"'`<>()\\]+/);
+  return words.filter((word) => word.includes("/"))
+    .flatMap((word) => URL.parse(word.replace(/[.,;]$/, ""), location.href)?.pathname ?? []);
 }

@@ -26,10 +26,8 @@ export function OwnModel({ visit }: { visit: Visit }): VNode {
   async function connect(event: Event): Promise<void> {
     event.preventDefault();
     if (trying) return;
-    const { model, baseUrl, apiKey } = Object.fromEntries(new FormData(event.target as HTMLFormElement)) as Record<
-      string,
-      string
-    >;
+    const fields = new FormData(event.target as HTMLFormElement) as Iterable<[string, string]>;
+    const { model, baseUrl, apiKey } = Object.fromEntries(fields);
     const settings = { name: [id, model.trim()].filter(Boolean).join(":"), baseUrl, apiKey };
     setProblem(undefined);
     setTrying(true);

@@ -1,7 +1,7 @@
 /** The pages of a site, from whichever list its generator writes: a JSON index, a sitemap or llms.txt. */
-import { LambkinError } from "../../memory/errors.ts";
+import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { isRecord } from "../../memory/json.ts";
-import { download } from "./download.ts";
+import { fetchText } from "./owner_files.ts";
 
 export interface Page {
   url: string;
@@ -18,14 +18,9 @@ const SUMMARY_FIELDS = ["description", "summary", "excerpt"];
 const MAX_CHARS = 30e6, MAX_SITEMAPS = 20, MAX_PROBES = 9;
 
 export async function listPages(index: string): Promise<Page[]> {
-  const text = (await download(index)).trim();
+  const text = (await fetchText(index)).trim();
   if (text.length > MAX_CHARS) throw unreadable(index, "is larger than 30 MB. List summaries, or fewer pages");
-  const listed = /^[[{]\s*["{[\]}]/.test(text)
-    ? fromJson(text, index)
-    : text.startsWith("<")
-    ? await fromSitemap(text, index)
-    : fromLlms(text, index);
-  const pages = listed.filter(({ url }) => /^https?:/.test(url));
+  const pages = (await fromAny(text, index)).filter(({ url }) => /^https?:/.test(url));
   if (!pages.length) {
     throw unreadable(index, "lists no pages. It must be a JSON index with a url for each, a sitemap or an llms.txt");
   }
@@ -37,12 +32,17 @@ export async function listPages(index: string): Promise<Page[]> {
 const unreadable = (url: string, why: string) => new LambkinError("bad_content", `${url} ${why}.`);
 const resolve = (url: string, base: string) => URL.parse(url.trim(), base)?.href ?? "";
 
+async function fromAny(text: string, index: string): Promise<Page[]> {
+  if (/^[[{]\s*["{[\]}]/.test(text)) return withoutRepeats(fromJson(text, index));
+  return text.startsWith("<") ? await fromSitemap(text, index) : fromLlms(text, index);
+}
+
 function fromJson(text: string, index: string): Page[] {
   let json: unknown;
   try {
     json = JSON.parse(text);
   } catch (error) {
-    throw unreadable(index, `is not valid JSON (${(error as Error).message}). Pass each value through jsonify`);
+    throw unreadable(index, `is not valid JSON (${messageOf(error)}). Pass each value through jsonify`);
   }
   // A list; or an object that holds one, as `docs` or `items`; or an object of pages.
   const lists = isRecord(json) ? Object.values(json).filter((list) => Array.isArray(list) && list.some(isRecord)) : [];
@@ -58,6 +58,23 @@ function fromJson(text: string, index: string): Page[] {
   });
 }
 
+/** MkDocs lists a page whole, and again in sections. The whole keeps only what no section has. */
+function withoutRepeats(pages: Page[]): Page[] {
+  const byPage = Map.groupBy(pages.filter(({ url }) => url.includes("#")), ({ url }) => url.split("#")[0]);
+  return pages.flatMap((page) => {
+    const sections = byPage.get(page.url) ?? [];
+    const isRepeated = sections.some(({ text }) => text) && sections.every(({ text }) => page.text.includes(text));
+    if (!isRepeated) return [page];
+    // The marks are the links beside its headings.
+    let rest = page.text.replaceAll(" ¶", "");
+    for (const { title, text } of sections) {
+      const headed = `${title} ${text}`.trim();
+      rest = rest.replace(rest.includes(headed) ? headed : text, "");
+    }
+    return rest.trim() ? [{ ...page, text: rest }] : [];
+  });
+}
+
 async function fromSitemap(text: string, index: string): Promise<Page[]> {
   const locations = (xml: string) =>
     [...xml.matchAll(/<loc>\s*(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>)?\s*<\/loc>/g)]
@@ -65,7 +82,7 @@ async function fromSitemap(text: string, index: string): Promise<Page[]> {
   let urls = locations(text);
   if (urls.length && text.includes("<sitemapindex")) {
     const move = await mover(urls.map((url) => new URL(url)), new URL(index));
-    urls = (await Promise.all(urls.slice(0, MAX_SITEMAPS).map((url) => download(move(url))))).flatMap(locations);
+    urls = (await Promise.all(urls.slice(0, MAX_SITEMAPS).map((url) => fetchText(move(url))))).flatMap(locations);
   }
   return [...new Set(urls)].map((url) => ({ url, title: "", text: "", source: url }));
 }

@@ -4,8 +4,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { Composer } from "../ui/composer.tsx";
 import { Conversation } from "../ui/conversation.tsx";
 import { useLoad, useWatch } from "../ui/hooks.ts";
-import { type Labels, LabelsContext } from "../ui/labels.ts";
-import { skillNames } from "./download.ts";
+import { fill, LabelsContext } from "../ui/labels.ts";
 import type { LambkinAgentElement } from "./element.ts";
 import { skillLabel } from "./labels.ts";
 import { SiteLinks } from "./links.tsx";
@@ -15,9 +14,9 @@ import { Search } from "./search.tsx";
 import type { Settings } from "./settings.ts";
 import { make } from "./shell.ts";
 import { type Tab, titleOf } from "./tab_state.ts";
-import { Visit } from "./visit.ts";
+import { isMain, Visit } from "./visit.ts";
 
-const FIELD = "input, textarea";
+const FIELD = "input, textarea", PRESSED_POLL_MS = 50;
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(css);
 
@@ -32,7 +31,7 @@ export async function mount(
   if (tab.state.signingIn) await (await import("./own_model.tsx")).returnFromSignIn(visit);
 
   // A button that is replaced while it is pressed gets no click.
-  while (panel.querySelector("button:active")) await new Promise((resolve) => setTimeout(resolve, 50));
+  while (panel.querySelector("button:active")) await new Promise((resolve) => setTimeout(resolve, PRESSED_POLL_MS));
 
   const shell = [...panel.children], old = panel.querySelector<HTMLInputElement>(FIELD);
   const inside = panel.appendChild(make("div", { class: "inside" }));
@@ -51,7 +50,6 @@ export async function mount(
 
 function Panel({ visit }: { visit: Visit }): VNode {
   const { labels, view, note, problem } = visit;
-  const isMain = view === "ask" || view === "search";
   const hadFocus = Boolean(visit.element.shadowRoot!.activeElement);
   useWatch(visit);
   // The button that changed the view may have gone with it.
@@ -59,10 +57,10 @@ function Panel({ visit }: { visit: Visit }): VNode {
     if (hadFocus && !visit.element.shadowRoot!.activeElement) visit.focus();
   });
   return (
-    <LabelsContext.Provider value={labels as Partial<Labels>}>
+    <LabelsContext.Provider value={labels}>
       <SiteLinks visit={visit}>
         <Header visit={visit} />
-        {note && isMain && <p class="note" part="notice" role="status">{note}</p>}
+        {note && isMain(view) && <p class="note" part="notice" role="status">{note}</p>}
         {problem && <p class="note error" part="error" role="alert">{problem}</p>}
         {view === "ask" && <Chat visit={visit} />}
         {view === "search" && (
@@ -70,17 +68,15 @@ function Panel({ visit }: { visit: Visit }): VNode {
             <Starters visit={visit} />
           </Search>
         )}
-        {!isMain && <Overlay key={view + visit.aside?.subject} visit={visit} />}
-        {isMain && <Footer visit={visit} />}
+        {!isMain(view) && <Overlay key={view + visit.aside?.subject} visit={visit} />}
+        {isMain(view) && <Footer visit={visit} />}
       </SiteLinks>
     </LabelsContext.Provider>
   );
 }
 
 function Header({ visit }: { visit: Visit }): VNode {
-  const { settings, labels, view, element, aside } = visit, { content, skills } = settings;
-  const isMain = view === "ask" || view === "search";
-  const titles = { model: labels.ownModel, skill: view === "skill" && aside && skillLabel(labels, aside.subject) };
+  const { settings, labels, view, element } = visit, { content, skills } = settings;
   const tab = (to: "ask" | "search", text: string) => (
     <button
       type="button"
@@ -93,11 +89,11 @@ function Header({ visit }: { visit: Visit }): VNode {
   );
   return (
     <header part="header">
-      <strong part="title">{titles[view as "model"] || titleOf(settings, visit.tab.state)}</strong>
-      {!isMain && (
+      <strong part="title">{titleIn(visit)}</strong>
+      {!isMain(view) && (
         <button type="button" class="quiet" part="button" onClick={() => visit.show(undefined)}>{labels.back}</button>
       )}
-      {isMain && visit.mode !== "search" && (content || skills) && (
+      {isMain(view) && visit.mode !== "search" && (content || skills) && (
         <div class="tabs">{tab("ask", labels.ask)}{tab("search", content ? labels.search : labels.tools)}</div>
       )}
       {element.floating && (
@@ -115,8 +111,17 @@ function Header({ visit }: { visit: Visit }): VNode {
   );
 }
 
+function titleIn({ view, aside, labels, settings, tab }: Visit): string {
+  if (view === "model") return labels.ownModel;
+  return view === "skill" && aside ? skillLabel(labels, aside.subject) : titleOf(settings, tab.state);
+}
+
 function Footer({ visit }: { visit: Visit }): VNode {
   const { labels, settings: { ownModel }, mode, chat, view, tab: { state } } = visit, [sure, setSure] = useState(false);
+  function erase(): void {
+    setSure(!sure);
+    if (sure) visit.erase();
+  }
   return (
     <footer class="foot" part="footer">
       {(chat || state.view) && (
@@ -124,7 +129,7 @@ function Footer({ visit }: { visit: Visit }): VNode {
           type="button"
           class="quiet"
           part="button erase"
-          onClick={() => (setSure(!sure), sure && visit.erase())}
+          onClick={erase}
           onBlur={() => setSure(false)}
         >
           {sure ? labels.eraseSure : labels.erase}
@@ -137,7 +142,7 @@ function Footer({ visit }: { visit: Visit }): VNode {
           part="button"
           onClick={() => mode === "own" ? visit.useModel(undefined) : visit.show("model")}
         >
-          {mode === "own" ? labels.forgetModel.replace("{}", () => chat?.model?.name ?? "") : labels.ownModel}
+          {mode === "own" ? fill(labels.forgetModel, chat?.model?.name ?? "") : labels.ownModel}
         </button>
       )}
     </footer>
@@ -145,21 +150,21 @@ function Footer({ visit }: { visit: Visit }): VNode {
 }
 
 function Chat({ visit }: { visit: Visit }): VNode | null {
-  const { chat, user } = visit, labels = visit.labels as Partial<Labels>;
+  const { chat, user } = visit;
   useWatch(chat?.session);
   if (!chat) return null;
   return (
     <div class={`inside ${visit.mode}`}>
-      <Conversation runtime={chat} user={user} labels={labels} />
+      <Conversation runtime={chat} user={user} />
       {!chat.session.path.some(({ type }) => type === "prompt") && <Starters visit={visit} />}
-      <Composer runtime={chat} labels={labels} onSend={(text) => visit.send(text)} />
+      <Composer runtime={chat} onSend={(text) => visit.send(text)} />
     </div>
   );
 }
 
 function Starters({ visit }: { visit: Visit }): VNode {
-  const { labels, settings: { suggestions, skills, content, recording, ownModel }, mode, view } = visit;
-  const { value: names = [], error } = useLoad(() => skillNames(skills).catch(visit.rethrow), [skills]);
+  const { labels, settings: { suggestions, content, recording, ownModel }, skills: { names, error }, mode, view } =
+    visit;
   const chip = (part: string, text: string, onClick: () => void) => (
     <button type="button" key={part + text} class={part} part={`button ${part}`} onClick={onClick}>{text}</button>
   );
@@ -185,8 +190,8 @@ function Overlay({ visit }: { visit: Visit }): VNode {
   if (view === "recording" && aside) {
     return (
       <>
-        <p class="note" part="notice">{labels.recorded.replace("{}", () => aside.subject)}</p>
-        <Conversation runtime={aside.runtime} user={aside.user} labels={labels as Partial<Labels>} />
+        <p class="note" part="notice">{fill(labels.recorded, aside.subject)}</p>
+        <Conversation runtime={aside.runtime} user={aside.user} />
       </>
     );
   }

@@ -1,4 +1,4 @@
-/** The words that only the loaded panel shows. `{}` stands for a value. */
+/** The words that only the loaded panel shows. They are filled in as those of web/ui/labels.ts are. */
 export const PANEL_LABELS = {
   ask: "Ask",
   tools: "Tools",

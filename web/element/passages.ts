@@ -14,6 +14,12 @@ interface Section {
   text: string;
 }
 
+interface Outline {
+  title?: string;
+  sections: Section[];
+}
+
+/** Up to 700 characters: all that is left; else, past 350, to the end of a sentence or of a word; else cut anywhere. */
 const PASSAGE = /\S(?:.{0,700}$|.{350,700}?[.!?。](?=\s|$)|.{350,700}(?=\s)|.{0,700})/gu;
 const NOT_CONTENT = "script,style,template,noscript,svg,nav,footer,button,lambkin-agent,[hidden],[aria-hidden=true]," +
   ".headerlink,body>header,body>aside";
@@ -26,9 +32,7 @@ const decoded = (text: string) => text.includes("&") ? parse(text.replaceAll("<"
 
 /** `fetched` is the text of the page's source, if it has one and that could be had. */
 export function passagesOf(page: Page, fetched?: string): Passage[] {
-  const text = fetched ?? page.text;
-  const isHtml = fetched ? /^\s*<(!doctype|html|head|meta|!--|\?xml)/i.test(text) : /<\/(p|li|div|h\d|pre)>/.test(text);
-  const { title, sections } = isHtml ? fromHtml(text) : fetched ? fromMarkdown(text) : fromPlain(text);
+  const { title, sections } = fetched ? fromSource(fetched) : fromListed(page.text);
   const name = tidy(decoded(page.title.replace(/<\/?(code|em|small|span)\b[^>]*>/g, "")) || title || "") ||
     new URL(page.url).pathname;
   const passages = sections.flatMap(({ heading, anchor, text }) =>
@@ -41,31 +45,39 @@ export function passagesOf(page: Page, fetched?: string): Passage[] {
   return passages.length ? passages : [{ url: page.url, title: name, text: "" }];
 }
 
-function fromPlain(text: string): { title?: string; sections: Section[] } {
-  return { sections: [{ text: decoded(text) }] };
+function fromSource(text: string): Outline {
+  return /^\s*<(!doctype|html|head|meta|!--|\?xml)/i.test(text) ? fromHtml(text) : fromMarkdown(text);
 }
 
-function fromHtml(html: string): { title?: string; sections: Section[] } {
+function fromListed(text: string): Outline {
+  return /<\/(p|li|div|h\d|pre)>/.test(text) ? fromHtml(text) : { sections: [{ text: decoded(text) }] };
+}
+
+function fromHtml(html: string): Outline {
   const page = parse(html), sections: Section[] = [{ text: "" }];
   for (const node of page.querySelectorAll(NOT_CONTENT)) node.remove();
   const main = page.querySelector("main,[role=main]") ?? page.body;
+  function write(text: string): void {
+    sections.at(-1)!.text += text;
+  }
   function read(node: Node): void {
-    if (node instanceof Text) return void (sections.at(-1)!.text += node.data);
+    if (node instanceof Text) return write(node.data);
     if (!(node instanceof Element) || node.tagName === "H1") return;
     if (/^H[2-4]$/.test(node.tagName)) {
       const anchor = node.id || node.querySelector("[id]")?.id || node.closest("section[id]")?.id;
-      return void sections.push({ heading: tidy(node.textContent!), anchor, text: "" });
+      sections.push({ heading: tidy(node.textContent!), anchor, text: "" });
+      return;
     }
     const gap = INLINE.test(node.tagName) ? "" : " ";
-    sections.at(-1)!.text += gap;
+    write(gap);
     node.childNodes.forEach(read);
-    sections.at(-1)!.text += gap;
+    write(gap);
   }
   read(main);
   return { title: main.querySelector("h1")?.textContent || page.title, sections };
 }
 
-function fromMarkdown(markdown: string): { title?: string; sections: Section[] } {
+function fromMarkdown(markdown: string): Outline {
   const sections: Section[] = [{ text: "" }];
   let title: string | undefined, inCode = false;
   for (const line of markdown.replace(/^---\r?\n[^]*?\n---/, "").split(/\r?\n/)) {

@@ -1,7 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
+import { failureOf } from "../../memory/errors.ts";
 import { wordsOf } from "../../memory/search.ts";
 import { useLoad } from "../ui/hooks.ts";
+import { fill } from "../ui/labels.ts";
 import { tell } from "./events.ts";
 import type { Visit } from "./visit.ts";
 
@@ -11,7 +13,12 @@ const HITS = 10, EXCERPT_CHARS = 170, LEAD_CHARS = 50, SETTLED_MS = 800;
 export function Search({ visit, children }: { visit: Visit; children: ComponentChildren }): VNode {
   const { site, labels, tab } = visit, { query = "" } = tab.state, asked = site && query.trim();
   const { value: found, error } = useLoad(async () => {
-    if (asked) return await site.search(asked, HITS).catch(visit.rethrow);
+    try {
+      return asked ? await site.search(asked, HITS) : undefined;
+    } catch (error) {
+      visit.tellError(failureOf(error));
+      throw error;
+    }
   }, [site, asked]);
   useEffect(() => {
     if (!found) return;
@@ -28,7 +35,7 @@ export function Search({ visit, children }: { visit: Visit; children: ComponentC
     event.preventDefault();
   }
 
-  const count = found?.hits.length ? labels.found.replace("{}", `${found.hits.length}`) : labels.nothingFound;
+  const count = found?.hits.length ? fill(labels.found, found.hits.length) : labels.nothingFound;
   return (
     <div class="inside" onKeyDown={move}>
       {site && (
@@ -53,7 +60,7 @@ export function Search({ visit, children }: { visit: Visit; children: ComponentC
           <ol class="results" part="results">
             {found.hits.map(({ url, title, text }) => (
               <li key={url + title} dir="auto">
-                <a part="hit" href={url} onClick={() => visit.makeWay()}>
+                <a part="hit" href={url} onClick={visit.departure.makeWay}>
                   <strong>{title}</strong>
                   <p>{excerpt(text, found.words)}</p>
                 </a>
@@ -68,13 +75,9 @@ export function Search({ visit, children }: { visit: Visit; children: ComponentC
 
 /** The stretch of a passage around its first match, with the matches marked. */
 function excerpt(text: string, words: string[]): ComponentChildren {
-  const pieces = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)].map((
-    { segment, index },
-  ) => ({
-    segment,
-    index,
-    matches: wordsOf(segment).some((word) => words.includes(word)),
-  }));
+  const segments = new Intl.Segmenter(undefined, { granularity: "word" }).segment(text);
+  const isMatch = (segment: string) => wordsOf(segment).some((word) => words.includes(word));
+  const pieces = Array.from(segments, ({ segment, index }) => ({ segment, index, matches: isMatch(segment) }));
   const first = pieces.find(({ matches }) => matches)?.index ?? 0;
   const start = first < EXCERPT_CHARS - LEAD_CHARS ? 0 : Math.min(first - LEAD_CHARS, text.length - EXCERPT_CHARS);
   return [

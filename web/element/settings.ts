@@ -24,6 +24,35 @@ export interface Settings extends Pick<AgentOptions, "instructions" | "functions
 const KEY_NAME = /(^|-|api)(key|token|secret|authorization)$/, KEY_IN_URL = /\/\/[^/]*@|[?&][\w-]*(key|token|secret)=/i;
 
 export function readSettings(element: LambkinAgentElement): Settings {
+  refuseKeys(element);
+  const address = (url?: string) => url ? new URL(url, document.baseURI).href : undefined;
+  const { content, endpoint, skills, recording, ownModel, suggestions = [] } = element;
+  if (!(content || endpoint || skills || recording || ownModel)) {
+    throw new LambkinError("usage", "<lambkin-agent> needs one of content, skills, endpoint, own-model and recording.");
+  }
+  if (!Array.isArray(suggestions)) throw new LambkinError("usage", 'suggestions must be a list: ["One?", "Two?"].');
+  return {
+    name: element.name || defaultName(element, address(content)),
+    content: address(content),
+    endpoint: address(endpoint),
+    skills: address(skills),
+    recording: address(recording),
+    workerUrl: address(element.workerUrl),
+    labels: { ...SHELL_LABELS, ...element.labels },
+    suggestions,
+    ownModel,
+    model: element.model,
+    instructions: element.instructions,
+    functions: element.functions,
+    grants: element.grants,
+    hooks: element.hooks,
+    limits: element.limits,
+    learn: element.learn,
+    pageEval: element.pageEval,
+  };
+}
+
+function refuseKeys(element: Element): void {
   for (const { name, value } of element.attributes) {
     // Frameworks and translation tools mark elements with `key` and `data-…-key`, so these must also look the part.
     const named = KEY_NAME.test(name) && (/api|auth/.test(name) || /\w{16}/.test(value));
@@ -35,25 +64,6 @@ export function readSettings(element: LambkinAgentElement): Settings {
       );
     }
   }
-  const [content, endpoint, skills, recording, workerUrl] = (
-    ["content", "endpoint", "skills", "recording", "workerUrl"] as const
-  ).map((name) => element[name] ? new URL(element[name], document.baseURI).href : undefined);
-  const { instructions, model, functions, grants, hooks, limits, ownModel, learn, suggestions = [], labels } = element;
-  if (!(content || endpoint || skills || recording || ownModel)) {
-    throw new LambkinError("usage", "<lambkin-agent> needs one of content, skills, endpoint, own-model and recording.");
-  }
-  if (!Array.isArray(suggestions)) throw new LambkinError("usage", 'suggestions must be a list: ["One?", "Two?"].');
-  return {
-    ...{ content, endpoint, skills, recording, workerUrl, instructions, model, functions, grants, hooks, limits },
-    ...{
-      ownModel,
-      learn,
-      pageEval: element.pageEval,
-      suggestions,
-      name: element.name || defaultName(element, content),
-    },
-    labels: { ...SHELL_LABELS, ...labels },
-  };
 }
 
 /** The same on every page of a site: the folder of its index or of this script, and which element of the page it is. */

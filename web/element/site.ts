@@ -3,15 +3,20 @@ import { textArgument } from "../../core/capabilities/arguments.ts";
 import type { Capability } from "../../core/capability.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { fold, rank, termsOf, wordsOf } from "../../memory/search.ts";
-import { download } from "./download.ts";
+import { fetchText } from "./owner_files.ts";
 import { listPages, type Page, pageKey } from "./pages.ts";
 import { type Passage, passagesOf } from "./passages.ts";
 
 const MAX_FETCHED = 300, FETCHERS = 6, COMPLETIONS = 5, MODEL_HITS = 5;
 
+interface Indexed {
+  passage: Passage;
+  terms: string;
+}
+
 export class Site {
   #pages: Promise<Page[]> | undefined;
-  #passages: Promise<{ passage: Passage; terms: string }[]> | undefined;
+  #passages: Promise<Indexed[]> | undefined;
 
   constructor(readonly index: string) {}
 
@@ -24,31 +29,26 @@ export class Site {
 
   /** The best passage of each section that matches, and the words that it was matched by. */
   async search(query: string, limit: number): Promise<{ hits: Passage[]; words: string[] }> {
-    const all = await (this.#passages ??= this.#read());
-    // A word that no page has may be one that is still being typed.
-    const last = fold(query).match(/[\p{L}\p{N}]{2,}$/u)?.[0], completions = new Set<string>();
-    if (last && !wordsOf(last).every((word) => all.some(({ terms }) => terms.includes(` ${word} `)))) {
-      const longer = new RegExp(`(?<![\\p{L}\\p{N}])${last}\\p{L}+`, "iu");
-      for (const { passage: { title, text } } of all) {
-        if (completions.size < COMPLETIONS) completions.add(longer.exec(`${title} ${text}`)?.[0].toLowerCase() ?? last);
-      }
-    }
-    const words = [query, ...completions].join(" ");
+    const all = await this.#all(), words = [query, ...completionsOf(query, all)].join(" ");
     const ranked = rank(words, all, ({ terms }) => terms).map(({ item }) => item.passage);
     const hits = [...Map.groupBy(ranked, ({ url, title }) => url + title).values()].map(([best]) => best);
     return { hits: hits.slice(0, limit), words: wordsOf(words) };
   }
 
   async read(url: string): Promise<string> {
-    const all = await (this.#passages ??= this.#read()), key = pageKey(new URL(url, location.href).href);
+    const all = await this.#all(), key = pageKey(new URL(url, location.href).href);
     const passages = all.map(({ passage }) => passage).filter(({ url }) => pageKey(url) === key);
     if (!passages.length) throw new LambkinError("not_found", `${url} is not a page of this site. Use site.search.`);
     return [...Map.groupBy(passages, ({ title }) => title)]
       .map(([title, parts]) => `## ${title}\n${parts.map(({ text }) => text).join(" ")}`).join("\n\n");
   }
 
+  #all(): Promise<Indexed[]> {
+    return this.#passages ??= this.#read();
+  }
+
   /** Only the site's own pages are fetched. One that has gone is left out; one past the limit is known by its title. */
-  async #read(): Promise<{ passage: Passage; terms: string }[]> {
+  async #read(): Promise<Indexed[]> {
     const pages = await this.pages(), origins = [location.origin, new URL(this.index).origin];
     const own = pages.filter(({ source }) =>
       source && origins.includes(new URL(source).origin) && !/\.(pdf|zip|png|jpe?g|gif|webp|mp[34])$/i.test(source)
@@ -58,7 +58,7 @@ export class Site {
     }
     const texts = new Map<Page, string | undefined>(), waiting = own.slice(0, MAX_FETCHED).values();
     await Promise.all(Array.from({ length: FETCHERS }, async () => {
-      for (const page of waiting) texts.set(page, await download(page.source!).catch(() => undefined));
+      for (const page of waiting) texts.set(page, await fetchText(page.source!).catch(() => undefined));
     }));
     return pages.filter((page) => !texts.has(page) || texts.get(page) !== undefined)
       .flatMap((page) => passagesOf(page, texts.get(page)))
@@ -88,4 +88,15 @@ export class Site {
       ),
     ];
   }
+}
+
+/** A last word that no page has may be one that is still being typed. */
+function completionsOf(query: string, all: Indexed[]): Set<string> {
+  const last = fold(query).match(/[\p{L}\p{N}]{2,}$/u)?.[0], completions = new Set<string>();
+  if (!last || wordsOf(last).every((word) => all.some(({ terms }) => terms.includes(` ${word} `)))) return completions;
+  const longer = new RegExp(`(?<![\\p{L}\\p{N}])${last}\\p{L}+`, "iu");
+  for (const { passage: { title, text } } of all) {
+    if (completions.size < COMPLETIONS) completions.add(longer.exec(`${title} ${text}`)?.[0].toLowerCase() ?? last);
+  }
+  return completions;
 }

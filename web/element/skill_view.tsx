@@ -3,13 +3,14 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Result } from "../../core/runtime.ts";
 import { isRecord } from "../../memory/json.ts";
+import { gridOf, textOf } from "../ui/grid.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { QuestionCard } from "../ui/question.tsx";
 import { RunForm } from "../ui/run_form.tsx";
 import { Shown } from "../ui/shown.tsx";
 import { lastSteps } from "../ui/steps.ts";
-import { gridOf, Table } from "../ui/table.tsx";
+import { Table } from "../ui/table.tsx";
 import { skillLabel } from "./labels.ts";
 import type { Visit } from "./visit.ts";
 
@@ -20,15 +21,14 @@ export function SkillView({ visit }: { visit: Visit }): VNode {
   useWatch(session);
   useWatch(user);
 
-  async function run(args: unknown[]): Promise<Result> {
+  async function run(args: unknown[]): Promise<void> {
     setResult(undefined);
-    const result = await visit.runSkill(args);
-    setResult(result);
-    // A failure is shown below, without its place in the code, so the form is not told of it.
-    return { ok: true, value: undefined };
+    setResult(await visit.runSkill(args));
   }
 
-  useEffect(() => void (skill?.params.length === 0 && run([])), [skill]);
+  useEffect(() => {
+    if (skill?.params.length === 0) run([]);
+  }, [skill]);
   const shows = (lastSteps(session.path, 1).steps[0] ?? []).filter((event) => event.type === "show");
   const params = skill?.params.map((param) => ({ ...param, name: skillLabel(labels, param.name) })) ?? [];
   return (
@@ -39,9 +39,7 @@ export function SkillView({ visit }: { visit: Visit }): VNode {
         {user.questions[0] && <QuestionCard key={user.questions[0]} question={user.questions[0]} />}
         {shows.map((show) => <Shown key={show.id} session={session} show={show} onCode={() => {}} />)}
         <div part="value" role="status">
-          {result?.ok === false && (
-            <p class="note error" part="error">{result.error.message.replace(/^Error: | \(line \d[^]*/g, "")}</p>
-          )}
+          {result?.ok === false && <p class="note error" part="error">{withoutPlace(result.error.message)}</p>}
           {result?.ok && (result.value != null || !shows.length) && (
             <Value value={result.value ?? labels.done} labels={labels} />
           )}
@@ -51,9 +49,11 @@ export function SkillView({ visit }: { visit: Visit }): VNode {
   );
 }
 
+/** Where in the code it went wrong means nothing to a visitor. */
+const withoutPlace = (message: string) => message.replace(/^Error: | \(line \d[^]*/g, "");
+
 function Value({ value, labels }: { value: unknown; labels: Record<string, string> }): VNode {
   if (Array.isArray(value)) return <Table {...gridOf(value)} />;
-  const textOf = (item: unknown) => typeof item === "object" ? JSON.stringify(item) : String(item);
   const rows = isRecord(value) && Object.entries(value).map(([name, item]) => (
     <>
       <dt>{name && skillLabel(labels, name)}</dt>

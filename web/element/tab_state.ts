@@ -19,7 +19,8 @@ export interface TabState {
 export interface Tab {
   state: TabState;
   change(changes: TabState): void;
-  clear(): void;
+  /** Keeps nothing. Until the page goes, the panel stays open and in its session. */
+  erase(): void;
 }
 
 export function openTab(name: string): Tab {
@@ -27,7 +28,10 @@ export function openTab(name: string): Tab {
   const tab: Tab = {
     state: {},
     change: (changes) => kept.write(JSON.stringify(Object.assign(tab.state, changes))),
-    clear: () => (tab.state = {}, kept.write("")),
+    erase() {
+      tab.state = { open: tab.state.open, session: tab.state.session };
+      kept.write("");
+    },
   };
   try {
     Object.assign(tab.state, JSON.parse(kept.read()));
@@ -37,7 +41,18 @@ export function openTab(name: string): Tab {
   return tab;
 }
 
-export function modeOf({ ownModel, endpoint }: Settings, state: TabState): "own" | "endpoint" | "search" {
+/** Who answers: nobody (`search`), the owner's model (`endpoint`) or the visitor's (`own`). */
+export type Mode = "search" | "endpoint" | "own";
+
+const HOUR_MS = 3600_000, DAY_MS = 24 * HOUR_MS;
+
+/** An hour from now, or midnight UTC if that is sooner, when the proxy's allowance starts again. */
+export function restingUntil(): number {
+  const now = Date.now();
+  return now + Math.min(HOUR_MS, DAY_MS - now % DAY_MS);
+}
+
+export function modeOf({ ownModel, endpoint }: Settings, state: TabState): Mode {
   if (ownModel && state.ownModel) return "own";
   return endpoint && (state.restsUntil ?? 0) < Date.now() ? "endpoint" : "search";
 }
@@ -45,5 +60,6 @@ export function modeOf({ ownModel, endpoint }: Settings, state: TabState): "own"
 export function titleOf(settings: Settings, state: TabState): string {
   const { labels, content } = settings;
   if (modeOf(settings, state) !== "search") return labels.title;
-  return content ? labels.searchTitle : settings.skills ? labels.toolsTitle : labels.title;
+  if (content) return labels.searchTitle;
+  return settings.skills ? labels.toolsTitle : labels.title;
 }

@@ -3,35 +3,43 @@ import type { ModelSettings } from "../../core/model/model.ts";
 import type { Result, Runtime } from "../../core/runtime.ts";
 import { type Failure, failureOf } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
+import { eraseIdbStore } from "../idb_store.ts";
 import { Watched } from "../ui/hooks.ts";
-import { eraseChats, openChat } from "./chat.ts";
-import { downloadOnce } from "./download.ts";
+import { recordingPaceMs } from "../ui/pace.ts";
+import { isShown } from "../ui/steps.ts";
+import { chatHandedOver, handOverChat, openChat } from "./chat.ts";
+import { Departure } from "./departure.ts";
 import type { LambkinAgentElement } from "./element.ts";
 import { tell } from "./events.ts";
+import { fetchTextOnce, skillNames } from "./owner_files.ts";
 import { PANEL_LABELS } from "./panel_labels.ts";
 import type { Settings } from "./settings.ts";
 import { Site } from "./site.ts";
-import { modeOf, type Tab, type TabState } from "./tab_state.ts";
+import { type Mode, modeOf, restingUntil, type Tab, type TabState } from "./tab_state.ts";
 import { databaseOf, openRuntime, type Surroundings, Visitor } from "./visitor_runtime.ts";
 
 type View = "ask" | "search" | "model" | "skill" | "recording";
 
-const REST_MS = 3600_000, DAY_MS = 24 * REST_MS, PACE_MS = 1200;
+/** The views that the tab remembers. The others lie over them until the visitor goes back. */
+export const isMain = (view?: View): view is "ask" | "search" => view === "ask" || view === "search";
+
+const TAKE_FOCUS = ["page.click", "page.type"];
 
 export class Visit extends Watched {
   readonly user = new Visitor();
   /** Who answers, as it was when the conversation was last opened. */
-  mode: ReturnType<typeof modeOf> | undefined;
+  mode: Mode | undefined;
   site: Site | undefined;
+  /** The owner's skills, or why they cannot be listed. */
+  skills: { names: string[]; error?: string } = { names: [] };
   chat: Runtime | undefined;
   /** A skill's form or a recording, which runs apart from the conversation. */
   aside: { runtime: Runtime; user: Visitor; subject: string } | undefined;
   problem: string | undefined;
   /** Ends the page's listeners, and the components. */
   readonly ending = new AbortController();
+  readonly departure: Departure;
   #overlay: View | undefined;
-  #destination: string | undefined;
-  #working = 0;
   #erased = false;
   /** Opening, turns and erasing wait for each other. */
   readonly #inTurn = createQueue();
@@ -40,6 +48,8 @@ export class Visit extends Watched {
   constructor(readonly element: LambkinAgentElement, public settings: Settings, readonly tab: Tab) {
     super();
     const { signal } = this.ending;
+    this.departure = new Departure(element);
+    this.#inTurn(() => chatHandedOver(settings.name));
     this.#tabs = new BroadcastChannel(databaseOf(settings.name));
     this.#tabs.onmessage = () => this.#wipe();
     // A page that the browser keeps for the Back button must let go of the session.
@@ -58,16 +68,15 @@ export class Visit extends Watched {
   }
 
   get view(): View {
-    const { content, skills } = this.settings;
-    return this.#overlay ??
-      (this.mode === "search" || (content || skills) && this.tab.state.view === "search" ? "search" : "ask");
+    if (this.#overlay) return this.#overlay;
+    const { content, skills } = this.settings, chose = (content || skills) && this.tab.state.view === "search";
+    return this.mode === "search" || chose ? "search" : "ask";
   }
 
   configure(settings: Settings): void {
-    const before = this.settings, forAgent = (from: Settings) => JSON.stringify({ ...from, labels: 0, suggestions: 0 });
-    const same = before.functions === settings.functions && before.hooks === settings.hooks;
+    const before = this.settings;
     this.settings = settings;
-    if (!same || forAgent(before) !== forAgent(settings)) this.reopen();
+    if (!isSameAgent(before, settings)) this.reopen();
     this.changed();
   }
 
@@ -77,30 +86,39 @@ export class Visit extends Watched {
   }
 
   async #open(): Promise<void> {
-    const { settings, tab, user } = this,
-      mode = modeOf(settings, tab.state),
-      { content, endpoint, model: name } = settings;
     await this.chat?.close();
     if (this.ending.signal.aborted) return;
+    const { settings, tab } = this, { content, skills } = settings, mode = modeOf(settings, tab.state);
     if (content !== this.site?.index) this.site = content ? new Site(content) : undefined;
-    const model = mode === "own" ? tab.state.ownModel : { baseUrl: endpoint, name };
+    this.skills = await skillNames(skills)
+      .then((names) => ({ names }), (error) => ({ names: [], error: this.tellError(failureOf(error)).message }));
     this.problem = undefined;
-    this.chat = mode === "search"
-      ? undefined
-      : await openChat(settings, { ...this.#surroundings(user), model }, tab).catch((error) => void this.report(error));
-    this.chat?.session.subscribe((event) => tell(this.element, "lambkin-event", event));
-    if (mode !== this.mode) tell(this.element, "lambkin-mode", { mode: this.mode = mode });
+    this.chat = mode === "search" ? undefined : await this.#openChat(settings, mode);
+    if (mode !== this.mode) {
+      this.mode = mode;
+      tell(this.element, "lambkin-mode", { mode });
+    }
     this.changed();
   }
 
+  async #openChat(settings: Settings, mode: Mode): Promise<Runtime | undefined> {
+    const model = mode === "own" ? this.tab.state.ownModel : { baseUrl: settings.endpoint, name: settings.model };
+    try {
+      const chat = await openChat(settings, { ...this.#surroundings(this.user), model }, this.tab);
+      chat.session.subscribe((event) => tell(this.element, "lambkin-event", event));
+      return chat;
+    } catch (error) {
+      this.report(error);
+    }
+  }
+
   #surroundings(user: Visitor): Surroundings {
-    return { site: this.site, user, navigate: (url) => this.navigate(url) };
+    return { site: this.site, user, navigate: (url) => this.departure.navigate(url) };
   }
 
   show(view: View | undefined, changes: TabState = {}): void {
-    const isMain = view === "ask" || view === "search";
-    this.tab.change(isMain ? { view, ...changes } : changes);
-    this.#overlay = isMain ? undefined : view;
+    this.tab.change(isMain(view) ? { view, ...changes } : changes);
+    this.#overlay = isMain(view) ? undefined : view;
     this.aside?.runtime.close();
     this.aside = this.problem = undefined;
     this.#erased = false;
@@ -109,8 +127,8 @@ export class Visit extends Watched {
 
   /** Sends, and shows a failure that came before the turn could begin, as the message box does for its own. */
   async ask(prompt: string): Promise<Result<string>> {
-    const result = await this.send(prompt), last = this.chat?.session.path.findLast(({ type }) => type === "stop");
-    if (!result.ok && this.chat && (last?.type !== "stop" || last.text !== result.error.message)) {
+    const result = await this.send(prompt);
+    if (!result.ok && this.chat && !isShown(this.chat.session.path, result.error)) {
       this.problem = result.error.message;
       this.changed();
     }
@@ -118,25 +136,35 @@ export class Visit extends Watched {
   }
 
   send(prompt: string): Promise<Result<string>> {
-    return this.#work(() =>
-      this.#inTurn(async () => {
-        if (!this.chat) {
-          const message = this.problem ?? "There is no model to ask, so the site was searched.";
-          if (this.mode === "search") this.show("search", { query: prompt });
-          return { ok: false, error: { code: "no_model", message } };
-        }
-        this.show("ask");
-        const result = await this.chat.run(prompt);
-        if (result.ok) tell(this.element, "lambkin-answer", { prompt, text: result.value });
-        else if (result.error.code !== "cancelled") tell(this.element, "lambkin-error", result.error);
-        if (!result.ok && result.error.code === "no_credit" && this.mode === "endpoint") {
-          const now = Date.now();
-          this.show("search", { query: prompt, restsUntil: now + Math.min(REST_MS, DAY_MS - now % DAY_MS) });
-          await this.#open();
-        }
-        return result;
-      })
+    return this.departure.after(() => this.#inTurn(() => this.#answer(prompt)));
+  }
+
+  async #answer(prompt: string): Promise<Result<string>> {
+    if (!this.chat) {
+      const message = this.problem ?? "There is no model to ask, so the site was searched.";
+      if (this.mode === "search") this.show("search", { query: prompt });
+      return { ok: false, error: { code: "no_model", message } };
+    }
+    this.show("ask");
+    const result = await this.#runKeepingFocus(this.chat, prompt);
+    if (result.ok) tell(this.element, "lambkin-answer", { prompt, text: result.value });
+    else this.tellError(result.error);
+    if (!result.ok && result.error.code === "no_credit" && this.mode === "endpoint") {
+      this.show("search", { query: prompt, restsUntil: restingUntil() });
+      await this.#open();
+    }
+    return result;
+  }
+
+  /** Clicking and typing in the page take the focus there, where the visitor's next words would follow it. */
+  async #runKeepingFocus(chat: Runtime, prompt: string): Promise<Result<string>> {
+    const hadFocus = this.element.shadowRoot!.activeElement !== null, from = chat.session.path.length;
+    const result = await chat.run(prompt);
+    const acted = chat.session.path.slice(from).some((event) =>
+      event.type === "call" && TAKE_FOCUS.includes(event.name)
     );
+    if (hadFocus && acted) this.focus();
+    return result;
   }
 
   async showSkill(name: string): Promise<void> {
@@ -145,9 +173,9 @@ export class Visit extends Watched {
 
   async runSkill(args: unknown[]): Promise<Result> {
     const { runtime, subject: name } = this.aside!;
-    const result = await this.#work(() => runtime.call(name, args));
+    const result = await this.departure.after(() => runtime.call(name, args));
     if (result.ok) tell(this.element, "lambkin-skill", { name, args, value: result.value });
-    else if (result.error.code !== "cancelled") tell(this.element, "lambkin-error", result.error);
+    else this.tellError(result.error);
     return result;
   }
 
@@ -156,12 +184,11 @@ export class Visit extends Watched {
     if (!recording) return { ok: false, error: { code: "usage", message: "Set the attribute `recording` first." } };
     try {
       const [text, { play, recordedModels }] = await Promise.all([
-        downloadOnce(recording),
+        fetchTextOnce(recording),
         import("../../core/session/recording.ts"),
       ]);
-      const paceMs = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : PACE_MS;
       const runtime = await this.#openAside("recording", recordedModels(text));
-      return await this.#work(() => play(runtime, text, { paceMs }));
+      return await this.departure.after(() => play(runtime, text, { paceMs: recordingPaceMs() }));
     } catch (error) {
       return { ok: false, error: this.report(error) };
     }
@@ -181,27 +208,6 @@ export class Visit extends Watched {
     await this.reopen();
   }
 
-  /** Leaving would end the turn halfway, so it waits. The last destination wins, and Stop forgets it. */
-  navigate(url: string): void {
-    const href = URL.parse(url, location.href)?.href;
-    if (!href || !/^https?:/.test(href)) return;
-    if (this.#working) this.#destination = href;
-    else if (tell(this.element, "lambkin-navigate", { url: href })) (this.makeWay(), location.assign(href));
-  }
-
-  /** On a phone the panel covers the page, so it must not come back over the one that a link leads to. */
-  makeWay(): void {
-    if (matchMedia("(width < 520px)").matches) this.element.open = false;
-  }
-
-  async #work<T>(work: () => Promise<Result<T>>): Promise<Result<T>> {
-    this.#working++;
-    const result = await work().finally(() => this.#working--), url = this.#destination;
-    this.#destination = undefined;
-    if (url && (result.ok || result.error.code !== "cancelled")) this.navigate(url);
-    return result;
-  }
-
   erase(): Promise<void> {
     this.#tabs.postMessage("erase");
     return this.#wipe();
@@ -211,40 +217,45 @@ export class Visit extends Watched {
     this.chat?.cancel();
     return this.#inTurn(async () => {
       await this.chat?.close();
-      await eraseChats(this.settings.name);
-      const { open, session } = this.tab.state;
+      await eraseIdbStore(databaseOf(this.settings.name));
       this.show(undefined);
-      this.tab.clear();
-      Object.assign(this.tab.state, { open, session });
+      this.tab.erase();
       await this.#open();
       this.#erased = true;
       this.changed();
     });
   }
 
+  /** Shows a failure at the top of the panel, and tells the page. */
   report(error: unknown): Failure {
-    const failure = failureOf(error);
+    const failure = this.tellError(failureOf(error));
     this.problem = failure.message;
-    tell(this.element, "lambkin-error", failure);
     this.changed();
     return failure;
   }
 
-  /** Tells the page of a failure that a component shows in its own place. */
-  readonly rethrow = (error: unknown): never => {
-    tell(this.element, "lambkin-error", failureOf(error));
-    throw error;
-  };
+  /** Tells the page of a failure that has its own place in the panel. Being stopped is none. */
+  tellError(failure: Failure): Failure {
+    if (failure.code !== "cancelled") tell(this.element, "lambkin-error", failure);
+    return failure;
+  }
 
   focus(): void {
     const root = this.element.shadowRoot!;
     (root.querySelector<HTMLElement>(".panel :is(input, textarea)") ?? root.querySelector("button"))?.focus();
   }
 
-  async close(): Promise<void> {
+  close(): void {
     this.ending.abort();
     this.#tabs.close();
     this.chat?.cancel();
-    await Promise.all([this.aside?.runtime.close(), this.reopen()]);
+    this.aside?.runtime.close();
+    handOverChat(this.settings.name, this.#inTurn(() => this.chat?.close()));
   }
+}
+
+/** Whether two settings differ at most in words that are only shown. */
+function isSameAgent(a: Settings, b: Settings): boolean {
+  const text = (settings: Settings) => JSON.stringify({ ...settings, labels: undefined, suggestions: undefined });
+  return a.functions === b.functions && a.hooks === b.hooks && text(a) === text(b);
 }

@@ -9,7 +9,7 @@ import { ramStore } from "../../memory/ram_store.ts";
 import { isolatesAt } from "../assets.ts";
 import { idbStore } from "../idb_store.ts";
 import { PageUser } from "../ui/page_user.ts";
-import { downloadOnce } from "./download.ts";
+import { fetchTextOnce } from "./owner_files.ts";
 import type { Settings } from "./settings.ts";
 import type { Site } from "./site.ts";
 
@@ -39,7 +39,7 @@ export const databaseOf = (name: string): string => `lambkin-agent:${name}`;
 export async function openRuntime(settings: Settings, { site, navigate, ...options }: Surroundings): Promise<Runtime> {
   const { functions, hooks, learn, pageEval: evaluate, grants = {} } = settings;
   const [skills, page] = await Promise.all([
-    settings.skills && downloadOnce(settings.skills),
+    settings.skills && fetchTextOnce(settings.skills),
     grants.page
       ? import("../page_driver.ts").then(({ pageCapabilities }) => pageCapabilities({ navigate, evaluate }))
       : [],
@@ -65,16 +65,18 @@ export async function openRuntime(settings: Settings, { site, navigate, ...optio
     context: whereabouts,
   });
   try {
-    if (!skills) return runtime;
-    const { importSkills } = await import("../../memory/skills/share.ts");
-    const { library } = runtime.recall;
-    const { skipped } = await importSkills(library, { "skills.json": skills }, { replace: true, vouched: true });
-    for (const line of skipped) console.warn(`${settings.skills}: ${line}`);
+    if (skills) await addSkills(runtime, skills, settings.skills!);
     return runtime;
   } catch (error) {
     await runtime.close();
     throw error;
   }
+}
+
+async function addSkills({ recall }: Runtime, text: string, url: string): Promise<void> {
+  const { importSkills } = await import("../../memory/skills/share.ts");
+  const { skipped } = await importSkills(recall.library, { "skills.json": text }, { replace: true, vouched: true });
+  for (const line of skipped) console.warn(`${url}: ${line}`);
 }
 
 function withOwnHost(grants: Grants): Grants {

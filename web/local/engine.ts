@@ -2,7 +2,7 @@ import { type ChatCompletionChunk, Wllama } from "@wllama/wllama";
 import { type Completion, overflow, type Prompt, reading, WINDOW_TOKENS } from "../../core/model/local/constrained.ts";
 import type { AskOptions } from "../../core/model/model.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
-// @ts-types="./url.d.ts"
+// @ts-types="../text.d.ts"
 import wasmUrl from "@wllama/wllama/esm/wasm/wllama.wasm?url";
 
 export interface Engine {

@@ -6,9 +6,12 @@ export const FOLDER = "lambkin-models";
 /** Small writes to the private file system are slow, and a download arrives in small pieces. */
 const WRITE_BYTES = 4 << 20;
 
-async function handleOf(name: string, options?: { create: boolean }): Promise<FileSystemFileHandle> {
-  const folder = await (await navigator.storage.getDirectory()).getDirectoryHandle(FOLDER, options);
-  return await folder.getFileHandle(name, options);
+async function openFolder(options?: FileSystemGetDirectoryOptions): Promise<FileSystemDirectoryHandle> {
+  return await (await navigator.storage.getDirectory()).getDirectoryHandle(FOLDER, options);
+}
+
+async function handleOf(name: string, options?: FileSystemGetFileOptions): Promise<FileSystemFileHandle> {
+  return await (await openFolder(options)).getFileHandle(name, options);
 }
 
 export async function fileOf(name: string): Promise<File> {
@@ -37,7 +40,8 @@ export const opfsShelf: Shelf = {
     try {
       for await (const bytes of chunks) {
         pending.push(bytes);
-        if ((pendingBytes += bytes.length) < WRITE_BYTES) continue;
+        pendingBytes += bytes.length;
+        if (pendingBytes < WRITE_BYTES) continue;
         await file.write(new Blob(pending.splice(0)));
         pendingBytes = 0;
       }
@@ -51,8 +55,7 @@ export const opfsShelf: Shelf = {
     await (await handleOf(from) as FileSystemFileHandle & { move(name: string): Promise<void> }).move(to);
   },
   async remove(name) {
-    const folder = await (await navigator.storage.getDirectory()).getDirectoryHandle(FOLDER);
-    await folder.removeEntry(name).catch(unlessMissing);
+    await (await openFolder()).removeEntry(name).catch(unlessMissing);
   },
   sha256: () => sha256.create(),
 };

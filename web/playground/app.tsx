@@ -12,15 +12,19 @@ import { ThemeButton } from "./theme.tsx";
 const MESSAGE_MS = 6000;
 
 export function App({ playground }: { playground: Playground }): VNode {
-  const { runtime, name, panel, outbox, obstacle, hostedAt } = playground;
+  const { runtime, name, panel, outbox, obstacle, hostedAt, modelDialog } = playground;
   const drop = useDrop((files) => playground.attach(files));
   useWatch(playground);
+  useWatch(playground.model);
+  useWatch(playground.storage);
   useWatch(outbox);
   useWatch(playground.user);
   // Whatever waits for the user waits in the conversation.
   const waiting = playground.user.questions[0] ?? outbox.held[0];
   useEffect(() => waiting && playground.showConversation(), [waiting]);
-  useEffect(() => void (document.title = `${waiting ? "● " : ""}${name} · Lambkin`), [name, waiting]);
+  useEffect(() => {
+    document.title = `${waiting ? "● " : ""}${name} · Lambkin`;
+  }, [name, waiting]);
 
   return (
     <div class="frame" {...drop}>
@@ -46,7 +50,7 @@ export function App({ playground }: { playground: Playground }): VNode {
           : obstacle && <Blocked playground={playground} />}
       </main>
       <Message playground={playground} />
-      {playground.choosingModel && <ModelDialog playground={playground} />}
+      {modelDialog && <ModelDialog key={modelDialog} playground={playground} opening={modelDialog} />}
     </div>
   );
 }

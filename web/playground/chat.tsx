@@ -5,11 +5,11 @@ import { startsStep } from "../../core/session/history.ts";
 import { Composer } from "../ui/composer.tsx";
 import { Conversation } from "../ui/conversation.tsx";
 import { FileButton } from "../ui/file_input.tsx";
+import { remembered } from "../ui/remembered.ts";
 import { FileCard } from "./file_card.tsx";
 import { Icon } from "./icon.tsx";
-import { labelOf, lacksKey } from "./models/choice.ts";
+import { labelOf } from "./models/choice.ts";
 import type { PanelProps } from "./panels/panels.tsx";
-import { remembered } from "../ui/remembered.ts";
 import { Review } from "./request.tsx";
 import { RunAgain } from "./run_skill.tsx";
 import { StepActions } from "./step_actions.tsx";
@@ -19,7 +19,7 @@ const KEY_WARNING = "That looks like a key, and the model would see it. Add it a
   "or send again to go ahead.";
 
 export function Chat({ playground, runtime }: PanelProps): VNode {
-  const { attached, outbox, settings: { choice }, storageWarning } = playground, [held] = outbox.held;
+  const { attached, outbox, model: { settings: { choice } }, storage } = playground, [held] = outbox.held;
   const draft = remembered("sessionStorage", `draft.${runtime.session.name}`);
   useEffect(() => {
     // On a touch screen, the keyboard would cover half of the page.
@@ -43,7 +43,7 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
       </Conversation>
       <Composer
         runtime={runtime}
-        labels={{ placeholder: attached.length ? `Ask about ${attached.join(", ")}` : "Ask anything, or drop a file" }}
+        placeholder={attached.length ? `Ask about ${attached.join(", ")}` : "Ask anything, or drop a file"}
         draft={{
           read: draft.read,
           write: (text) => draft.write(looksLikeKey(text) ? "" : runtime.secrets.scrub(text)),
@@ -54,12 +54,12 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
         <FileButton class="quiet" multiple onFiles={(files) => playground.attach(files)}>
           <Icon name="add" />File
         </FileButton>
-        <button type="button" class="quiet model" title="Model" onClick={() => playground.set({ choosingModel: true })}>
+        <button type="button" class="quiet model" title="Model" onClick={() => playground.chooseModel()}>
           <Icon name="model" />
-          <span>{!choice ? "Choose a model" : lacksKey(choice) ? "Enter your key again" : labelOf(choice)}</span>
+          <span>{labelOf(choice)}</span>
         </button>
       </Composer>
-      <small class="storage" role="status">{storageWarning}</small>
+      <small class="storage" role="status">{storage.warning}</small>
     </>
   );
 }

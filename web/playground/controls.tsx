@@ -2,6 +2,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../../memory/errors.ts";
+import type { Loaded } from "../ui/hooks.ts";
 
 interface FieldProps {
   label: string;
@@ -57,12 +58,16 @@ export function Check({ label, checked = false, onCheck, children }: CheckProps)
 /** A button for what cannot be undone: it asks for a second press. `of` tells a screen reader which one it is. */
 export function Confirm({ label, of = "", onConfirm }: { label: string; of?: string; onConfirm(): unknown }): VNode {
   const [armed, setArmed] = useState(false), text = armed ? `Really ${label.toLowerCase()}?` : label;
+  function press(): void {
+    setArmed(!armed);
+    if (armed) onConfirm();
+  }
   return (
     <button
       type="button"
       class={armed ? "quiet armed" : "quiet"}
       aria-label={`${text} ${of}`.trim()}
-      onClick={() => (setArmed(!armed), armed && onConfirm())}
+      onClick={press}
       onBlur={() => setArmed(false)}
     >
       {text}
@@ -95,7 +100,7 @@ export function Item({ title, detail, onOpen, children }: ItemProps): VNode {
 }
 
 interface ListProps<T> {
-  of: { value?: T[]; error?: string };
+  of: Loaded<T[]>;
   empty: string;
   children(item: T): VNode;
 }
@@ -107,11 +112,14 @@ export function List<T>({ of: { value, error }, empty, children }: ListProps<T>)
 }
 
 /** A `details` whose content exists only while it is open. */
-export function Fold({ summary, children }: { summary: ComponentChildren; children: ComponentChildren }): VNode {
+export function Fold({ title, detail, children }: Omit<ItemProps, "onOpen">): VNode {
   const [open, setOpen] = useState(false);
   return (
     <details class="fold" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      <summary>{summary}</summary>
+      <summary>
+        <span>{title}</span>
+        {detail && <small>{detail}</small>}
+      </summary>
       {open && <div class="stack">{children}</div>}
     </details>
   );

@@ -29,7 +29,13 @@ export function FileCard({ playground, path }: { playground: Playground; path: s
     ]);
     return { ...preview, table: preview.grid && <Table {...preview.grid} /> };
   }, [path, options]);
-  const choose = (option: object) => setOptions(playground.readings.set(path, { ...options, ...option }).get(path));
+
+  function choose(option: object): void {
+    const chosen = { ...options, ...option };
+    playground.readings.set(path, chosen);
+    setOptions(chosen);
+  }
+
   return (
     <section class="step file-card from-top" aria-label={path}>
       <header>

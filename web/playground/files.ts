@@ -2,12 +2,12 @@
 import { MB } from "../../core/limits.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { type Store, type StoredKey, withLock } from "../../memory/store.ts";
-import { download } from "../ui/download.ts";
 import { FILES } from "../platform.ts";
+import { download } from "../ui/download.ts";
 
 const MAX_MB = 256;
 
-export const keyOf = (path: string): string => `${FILES}/${path}`;
+const keyOf = (path: string): string => `${FILES}/${path}`;
 
 /** Those at the top first, and the newest first. */
 export async function listFiles(store: Store): Promise<(StoredKey & { path: string })[]> {

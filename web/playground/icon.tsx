@@ -17,9 +17,7 @@ const PATHS = {
   model: "M12 3c.7 5.5 3.5 8.3 9 9-5.5.7-8.3 3.5-9 9-.7-5.5-3.5-8.3-9-9 5.5-.7 8.3-3.5 9-9z",
 };
 
-export type IconName = keyof typeof PATHS;
-
-export function Icon({ name }: { name: IconName }): VNode {
+export function Icon({ name }: { name: keyof typeof PATHS }): VNode {
   return (
     <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
       <path d={PATHS[name]} />

@@ -32,8 +32,8 @@ export class Outbox extends Watched {
     globalThis.fetch = async (input, init) => {
       const { method, url, headers, signal } = new Request(input, { ...init, body: undefined });
       if (url.startsWith(assets) || !url.startsWith("http")) return await send(input, init);
-      const text = init?.body == null ? undefined : typeof init.body === "string" ? init.body : "(bytes)";
-      const body = text && clip(hide(text), KEPT_CHARS);
+      const text = init?.body && (typeof init.body === "string" ? init.body : "(bytes)");
+      const body = text ? clip(hide(text), KEPT_CHARS) : undefined;
       const request = { at: Date.now(), method, url: hide(url), headers: [...headers.keys()], body };
       if (needsReview(request)) await this.#hold(request, signal);
       signal.throwIfAborted();

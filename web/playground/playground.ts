@@ -1,49 +1,46 @@
-/** The playground's state: one home, one open session, and the model that the user chose. */
+/** The playground's state: the one open session, and what is on show around it. */
 import { readExport } from "../../core/session/exchange.ts";
 import { isSame } from "../../core/grants/access.ts";
 import type { SecretValues } from "../../core/grants/secrets.ts";
-import type { Model } from "../../core/model/model.ts";
 import { type Result, Runtime } from "../../core/runtime.ts";
 import type { TableOptions } from "../../core/capabilities/table/options.ts";
 import { type Failure, failureOf, messageOf } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Store } from "../../memory/store.ts";
-import { idbStore } from "../idb_store.ts";
 import { webPlatform } from "../platform.ts";
 import { Watched } from "../ui/hooks.ts";
 import { PageUser } from "../ui/page_user.ts";
 import { isWorking } from "../ui/steps.ts";
 import { keepFile } from "./files.ts";
-import { addressOf, type Choice, modelOf, readSettings, type Settings, writeSettings } from "./models/choice.ts";
-import { finishSignIn } from "../ui/sign_in.ts";
+import { ChosenModel } from "./models/chosen_model.ts";
 import { Outbox } from "./outbox.ts";
 import type { PanelName } from "./panels/panels.tsx";
 import { fetchSession, freeName, lastSession, rememberSession } from "./sessions.ts";
+import { HomeStorage } from "./storage.ts";
 
 /** After a reload, the old page's lock may linger. A session is called busy only once it has outlasted that. */
-const RETRY_MS = 100, TRIES_BEFORE_BUSY = 8;
+const RETRY_MS = 100, TRIES_BEFORE_BUSY = 8, BUSY_RETRY_MS = 300;
 
 /** The files are only what the user added and what the agent was allowed to write. */
 const ALL_FILES = { kind: "read", resource: "." } as const;
 
-type View = Pick<Playground, "panel" | "choosingModel" | "message" | "attached">;
+type View = Pick<Playground, "panel" | "modelDialog" | "message" | "attached">;
 
 export class Playground extends Watched {
-  store: Store = idbStore("lambkin");
-  settings: Settings = {};
+  readonly storage = new HomeStorage();
+  readonly model = new ChosenModel(this.storage);
   runtime: Runtime | undefined;
   /** The session that is open or wanted, and why it is not open. */
   name = lastSession();
   obstacle: Failure | undefined;
   /** Where the open session was fetched from. It then has a home of its own, in RAM. */
   hostedAt: string | undefined;
-  /** What the user should know about how safe their work is here. */
-  storageWarning: string | undefined;
   /** Rises whenever something that the panels list may have changed. */
   revision = 0;
 
   panel: PanelName | undefined;
-  choosingModel = false;
+  /** New at each opening, since a dialog tells of its closing late, perhaps after the next one was asked for. */
+  modelDialog: symbol | undefined;
   message: { text: string; error?: boolean } | undefined;
   /** The files that are on show, and that the next prompt will name. */
   attached: string[] = [];
@@ -57,20 +54,18 @@ export class Playground extends Watched {
   readonly outbox = new Outbox({
     hide: (text) => this.runtime?.secrets.scrub(text) ?? text,
     needsReview: ({ url, body }) => {
-      const working = this.runtime && isWorking(this.runtime.session.path);
-      return Boolean(this.settings.review && working && body && this.#modelOrigins.has(new URL(url).origin));
+      return Boolean(body && this.runtime && isWorking(this.runtime.session.path) && this.model.needsReview(url));
     },
   });
-  /** Of earlier choices too, since a request that is being retried outlasts a change of model. */
-  readonly #modelOrigins = new Set<string | undefined>();
   readonly #tabs = new BroadcastChannel("lambkin");
-  #model: Model | undefined;
-  #opening: object | undefined;
-  #persisting: Promise<void> | undefined;
+  /** Stands for the latest call of `open`. */
+  #opening: symbol | undefined;
+  /** The files that were on show when a prompt or a call was asked for. They are put away when it begins. */
+  #handedOver: string[] = [];
 
   /** The home of the open session. */
   get home(): Store {
-    return this.runtime?.store ?? this.store;
+    return this.runtime?.store ?? this.storage.store;
   }
 
   set(view: Partial<View>): void {
@@ -91,18 +86,13 @@ export class Playground extends Watched {
   }
 
   async start(): Promise<void> {
-    this.#tabs.onmessage = ({ data }) => data === this.name && this.runtime && !this.hostedAt && this.#yield();
+    this.#tabs.onmessage = ({ data: wanted }) => {
+      if (wanted === this.name && this.runtime && !this.hostedAt) this.#yield();
+    };
     addEventListener("focus", () => this.#revise());
-    await this.attempt(async () => {
-      this.settings = await readSettings(this.store).catch((error) => {
-        if (failureOf(error).code !== "storage_failed") throw error;
-        return this.#withoutStorage(error), {};
-      });
-      if (!navigator.locks) this.#withoutStorage("Browsers keep sessions for secure pages only: use https.");
-      await this.#openModel(this.settings);
-      const { key, state } = await finishSignIn<Choice>() ?? {};
-      if (state) return await this.choose({ ...state, key }).then(() => "Signed in to OpenRouter.");
-    });
+    this.model.subscribe(() => this.#lendModel());
+    await this.storage.check();
+    await this.attempt(async () => await this.model.start() && "Signed in to OpenRouter.");
     const address = new URLSearchParams(location.search).get("session");
     if (address) await this.attempt(() => this.#openHosted(address));
     if (!this.runtime) await this.open(this.name);
@@ -110,34 +100,30 @@ export class Playground extends Watched {
 
   /** Resolves when the session is open, has failed to, or is no longer the one that is wanted. */
   async open(name: string): Promise<Runtime | undefined> {
-    const opening = this.#opening = {};
-    await this.#close();
+    const opening = Symbol(), isWanted = () => this.#opening === opening;
+    this.#opening = opening;
     this.name = name;
     history.replaceState(null, "", location.pathname);
-    for (let tries = 0; this.#opening === opening; tries++) {
+    await this.#close();
+    const { user, secrets } = this, grants = { read: [ALL_FILES.resource] };
+    for (let tries = 0; isWanted(); tries++) {
       try {
-        const options = {
-          session: name,
-          user: this.user,
-          secrets: this.secrets,
-          grants: { read: [ALL_FILES.resource] },
-          warm: true,
-        };
-        const runtime = await Runtime.open(webPlatform({}, this.store), options);
-        if (this.#opening !== opening) return void await runtime.close();
+        const platform = webPlatform({}, this.storage.store);
+        const runtime = await Runtime.open(platform, { session: name, user, secrets, grants, warm: true });
+        if (!isWanted()) return void await runtime.close();
         rememberSession(name);
         return this.#adopt(runtime);
       } catch (error) {
         const obstacle = failureOf(error), busy = obstacle.code === "session_busy";
-        if (this.#opening === opening && (!busy || tries === TRIES_BEFORE_BUSY)) this.#blocked(obstacle);
+        if (isWanted() && (!busy || tries === TRIES_BEFORE_BUSY)) this.#blocked(obstacle);
         if (!busy) return;
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS * (tries < TRIES_BEFORE_BUSY ? 1 : 3)));
+        await new Promise((resolve) => setTimeout(resolve, tries < TRIES_BEFORE_BUSY ? RETRY_MS : BUSY_RETRY_MS));
       }
     }
   }
 
   async openNew(wish: string): Promise<Runtime | undefined> {
-    return await this.open(await freeName(this.store, wish));
+    return await this.open(await freeName(this.storage.store, wish));
   }
 
   /** Asks the tab that has the session to let go of it. */
@@ -152,36 +138,31 @@ export class Playground extends Watched {
     await (await this.openNew(wish))?.import(data);
   }
 
-  async choose(choice: Choice | undefined): Promise<void> {
-    await this.#openModel({ ...this.settings, choice });
-    this.#change({ choice });
-    await writeSettings(this.store, { choice });
-  }
-
-  async setReview(review: boolean): Promise<void> {
-    this.#change({ review });
-    if (this.settings.choice?.provider !== "tab") await this.#openModel(this.settings);
-    await writeSettings(this.store, { review });
+  chooseModel(): void {
+    this.set({ modelDialog: Symbol() });
   }
 
   send(text: string): Promise<Result> {
     const { runtime, attached } = this;
-    if (!this.#model) {
-      this.set({ choosingModel: true });
+    const model = this.model.lend();
+    if (!runtime || !model) {
+      this.chooseModel();
       return Promise.resolve({ ok: false, error: { code: "no_model", message: "Choose a model, then send again." } });
     }
     // A recording borrows the runtime, and gives back the model that it found.
-    this.#lendModel();
+    runtime.model = model;
+    this.#handedOver = [...attached];
     const names = attached.map((path) => {
       const options = this.readings.get(path);
       return JSON.stringify(path) + (options ? ` (table options: ${JSON.stringify(options)})` : "");
     }).join(", ");
-    return runtime!.run(names ? `${text}\n\nFiles: ${names}` : text).finally(() => this.#revise());
+    return runtime.run(names ? `${text}\n\nFiles: ${names}` : text).finally(() => this.#revise());
   }
 
   /** Calls a skill, with the conversation in view. */
   call(skill: string, args: unknown[]): Promise<Result> {
     this.showConversation();
+    this.#handedOver = [...this.attached];
     return this.runtime!.call(skill, args, { json: false }).finally(() => this.#revise());
   }
 
@@ -206,8 +187,8 @@ export class Playground extends Watched {
     this.set({ attached: [...new Set([...this.attached, path])] });
   }
 
-  putAway(path: string): void {
-    this.set({ attached: this.attached.filter((other) => other !== path) });
+  putAway(...paths: string[]): void {
+    this.set({ attached: this.attached.filter((path) => !paths.includes(path)) });
   }
 
   /** On a narrow screen, a panel covers the conversation. */
@@ -218,7 +199,10 @@ export class Playground extends Watched {
   async #openHosted(address: string): Promise<void> {
     const { host, text } = await fetchSession(address);
     const runtime = await Runtime.open(webPlatform({}, ramStore()), { session: "shared", user: this.user });
-    await runtime.import(text).catch((error) => runtime.close().then(() => Promise.reject(error)));
+    await runtime.import(text).catch(async (error) => {
+      await runtime.close();
+      throw error;
+    });
     this.name = runtime.session.name;
     this.hostedAt = host;
     this.#adopt(runtime);
@@ -228,31 +212,17 @@ export class Playground extends Watched {
     this.runtime = runtime;
     this.obstacle = undefined;
     this.#lendModel();
-    runtime.session.subscribe((event) => {
-      if (event.type === "prompt" || event.type === "eval" && event.skills?.length) this.attached = [];
-      if (event.type === "outcome" || event.type === "stop") this.#persist();
-      if (/^(prompt|outcome|stop|rewind|grant)$/.test(event.type)) this.#revise();
+    runtime.session.subscribe(({ type }) => {
+      if (type === "prompt" || type === "eval") this.putAway(...this.#handedOver.splice(0));
+      if (type === "outcome" || type === "stop") this.#persist();
+      if (["prompt", "outcome", "stop", "rewind", "grant"].includes(type)) this.#revise();
     });
     this.#revise();
     return runtime;
   }
 
-  #change(settings: Settings): void {
-    this.settings = { ...this.settings, ...settings };
-    this.changed();
-  }
-
-  async #openModel(settings: Settings): Promise<void> {
-    const old = this.#model;
-    this.#model = await modelOf(settings);
-    this.#modelOrigins.add(settings.choice && addressOf(settings.choice)?.origin);
-    this.#lendModel();
-    old?.close?.();
-  }
-
-  /** A runtime closes its model, but this one outlives a session: loading it again may take a minute. */
   #lendModel(): void {
-    if (this.runtime) this.runtime.model = this.#model && Object.create(this.#model, { close: { value: undefined } });
+    if (this.runtime) this.runtime.model = this.model.lend();
   }
 
   async #close(): Promise<void> {
@@ -272,19 +242,8 @@ export class Playground extends Watched {
     this.changed();
   }
 
-  #withoutStorage(why: unknown): void {
-    this.store = ramStore();
-    this.#persisting = Promise.resolve();
-    this.storageWarning = `Nothing is kept once this page closes, so export what matters. ${messageOf(why)}`;
-  }
-
-  /** Some browsers ask the user, so this waits until there is something to keep. */
   #persist(): void {
-    if (this.hostedAt) return;
-    this.#persisting ??= Promise.try(() => navigator.storage.persist()).catch(() => false).then((granted) => {
-      if (!granted) this.storageWarning = "This browser may clear your work. Export what matters.";
-      this.changed();
-    });
+    if (!this.hostedAt) this.storage.persist();
   }
 
   #revise(): void {

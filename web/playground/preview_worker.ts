@@ -11,7 +11,7 @@ export interface Preview {
   warnings: string[];
 }
 
-const TEXT_BYTES = 20_000;
+const TEXT_CHARS = 20_000;
 
 async function previewOf(bytes: Uint8Array, path: string, options: unknown): Promise<Preview> {
   const warnings: string[] = [];
@@ -24,7 +24,7 @@ async function previewOf(bytes: Uint8Array, path: string, options: unknown): Pro
       if (!/txt$/i.test(path)) warnings.push(messageOf(error));
     }
   }
-  const text = await Promise.try(() => decodeText(bytes).text.slice(0, TEXT_BYTES)).catch(() => undefined);
+  const text = await Promise.try(() => decodeText(bytes).text.slice(0, TEXT_CHARS)).catch(() => undefined);
   return { text: text?.includes("\0") ? undefined : text, warnings };
 }
 

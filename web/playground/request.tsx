@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { isRecord, parseJson } from "../../memory/json.ts";
 import { Code } from "../ui/code.tsx";
+import { useBorrowedFocus } from "../ui/hooks.ts";
 import { Check } from "./controls.tsx";
 import type { Sent } from "./outbox.ts";
 
@@ -36,11 +37,7 @@ function showEnd(box: HTMLElement | null): void {
 
 export function Review({ request, onSend, onRefuse }: { request: Sent; onSend(): void; onRefuse(): void }): VNode {
   const card = useRef<HTMLElement>(null);
-  useLayoutEffect(() => {
-    const before = document.activeElement as HTMLTextAreaElement | null;
-    if (!before?.value) card.current!.focus();
-    return () => before?.focus({ preventScroll: true });
-  }, []);
+  useBorrowedFocus(() => card.current!);
   return (
     <section class="question" ref={card} tabIndex={-1} aria-label="Review before sending">
       <strong>Send this to {new URL(request.url).host}?</strong>

@@ -27,15 +27,15 @@ export async function freeName(store: Store, wish: string): Promise<string> {
 
 /** The text of an export, from a file or a response. */
 export async function readExportText(source: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<string> {
+  const chunks: BlobPart[] = [], reader = source.getReader();
   let bytes = 0;
-  const limit = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      if ((bytes += chunk.length) <= MAX_IMPORT_MB * MB) return controller.enqueue(chunk);
-      throw new LambkinError("too_large", `That session is over ${MAX_IMPORT_MB} MB. Export it without its data.`);
-    },
-  });
-  const chunks: BlobPart[] = [], reader = source.pipeThrough(limit).getReader();
-  for (let read; !(read = await reader.read()).done;) chunks.push(read.value as Uint8Array<ArrayBuffer>);
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    chunks.push(read.value);
+    bytes += read.value.length;
+    if (bytes <= MAX_IMPORT_MB * MB) continue;
+    await reader.cancel();
+    throw new LambkinError("too_large", `That session is over ${MAX_IMPORT_MB} MB. Export it without its data.`);
+  }
   return await new Blob(chunks).text();
 }
 

@@ -27,7 +27,7 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
   );
 
   async function fork(): Promise<string> {
-    const copy = await freeName(playground.store, `${name}-fork`);
+    const copy = await freeName(playground.storage.store, `${name}-fork`);
     await runtime.fork(copy, { to });
     await playground.open(copy);
     return `You are now in “${copy}”. “${name}” is as you left it.`;

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { Icon } from "./icon.tsx";
 import { remembered } from "../ui/remembered.ts";
+import { Icon } from "./icon.tsx";
 
 const chosen = remembered("localStorage", "theme"), root = document.documentElement;
 

@@ -20,6 +20,7 @@ const THEMED = new Map([
   [LIGHT.series[0], "var(--_chart)"],
   [LIGHT.series[2], `light-dark(${LIGHT.series[0]}, ${DARK.series[0]})`],
 ]);
+const THIN_BAR_PX = 40, GAP_PX = 6, MARGIN_PX = 4;
 const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): VNode {
@@ -30,7 +31,9 @@ export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): 
     let drawn = 0;
     function draw(): void {
       const width = plot.current?.clientWidth;
-      if (width && width !== drawn) plot.current!.replaceChildren(themed(chartSvg(chart, { width: drawn = width })));
+      if (!width || width === drawn) return;
+      drawn = width;
+      plot.current!.replaceChildren(themed(chartSvg(chart, { width })));
     }
     draw();
     const observer = new ResizeObserver(() => requestAnimationFrame(draw));
@@ -40,14 +43,7 @@ export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): 
 
   useLayoutEffect(() => {
     if (!mark) return;
-    const box = plot.current!.getBoundingClientRect(), { left, top, width, height } = mark.getBoundingClientRect();
-    const { style, offsetWidth, offsetHeight } = tip.current!;
-    // Above a bar that lies on its side, it would seem to belong to the one before.
-    const [x, y] = width > 2 * height && height < 40
-      ? [left + width + 6, top + (height - offsetHeight) / 2]
-      : [left + (width - offsetWidth) / 2, top - offsetHeight - 6];
-    style.left = `${Math.max(4, Math.min(box.width - offsetWidth - 4, x - box.left))}px`;
-    style.top = `${Math.max(4, y - box.top)}px`;
+    placeTip(tip.current!, mark, plot.current!.getBoundingClientRect());
     mark.classList.add("pointed");
     return () => mark.classList.remove("pointed");
   }, [mark]);
@@ -58,11 +54,14 @@ export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): 
     if (event.key === "Escape") setMark(undefined);
     if (!STEPS[event.key]) return;
     event.preventDefault();
+    // Labels and the legend's swatches, which are the rounded ones, have tips but no value.
     const marks = [...plot.current!.querySelectorAll("[data-tip]:not(text, [rx='3'])")];
     setMark(marks.at((marks.indexOf(mark!) + STEPS[event.key]) % marks.length));
   }
 
   const name = chart.title?.replace(/[^\p{L}\p{N}]+/gu, "-") || "chart";
+  const savePng = async () => download(`${name}.png`, await png(chart));
+  const saveSvg = () => download(`${name}.svg`, chartSvg(chart));
   return (
     <figure class="chart" part="chart">
       <div
@@ -79,20 +78,21 @@ export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): 
       <figcaption>
         <button type="button" class="quiet" part="button" onClick={onCode}>{say("showCode")}</button>
         <span />
-        <button
-          type="button"
-          class="quiet"
-          part="button"
-          onClick={async () => download(`${name}.png`, await png(chart))}
-        >
-          {say("save", "PNG")}
-        </button>
-        <button type="button" class="quiet" part="button" onClick={() => download(`${name}.svg`, chartSvg(chart))}>
-          {say("save", "SVG")}
-        </button>
+        <button type="button" class="quiet" part="button" onClick={savePng}>{say("save", "PNG")}</button>
+        <button type="button" class="quiet" part="button" onClick={saveSvg}>{say("save", "SVG")}</button>
       </figcaption>
     </figure>
   );
+}
+
+function placeTip({ style, offsetWidth, offsetHeight }: HTMLElement, mark: Element, plot: DOMRect): void {
+  const { left, top, width, height } = mark.getBoundingClientRect();
+  // Above a bar that lies on its side, it would seem to belong to the one before.
+  const [x, y] = width > 2 * height && height < THIN_BAR_PX
+    ? [left + width + GAP_PX, top + (height - offsetHeight) / 2]
+    : [left + (width - offsetWidth) / 2, top - offsetHeight - GAP_PX];
+  style.left = `${Math.max(MARGIN_PX, Math.min(plot.width - offsetWidth - MARGIN_PX, x - plot.left))}px`;
+  style.top = `${Math.max(MARGIN_PX, y - plot.top)}px`;
 }
 
 function themed(markup: string): Element {

@@ -5,7 +5,7 @@ import type { Runtime } from "../../core/runtime.ts";
 import { messageOf } from "../../memory/errors.ts";
 import { useFollow } from "./follow.ts";
 import { useWatch } from "./hooks.ts";
-import { type Labels, LabelsContext, useSay } from "./labels.ts";
+import { useSay } from "./labels.ts";
 import { Draft, useLive } from "./live.tsx";
 import type { PageUser } from "./page_user.ts";
 import { QuestionCard } from "./question.tsx";
@@ -17,8 +17,7 @@ const PAGE_STEPS = 24;
 interface Props {
   runtime: Runtime;
   /** The one that the runtime was opened with. */
-  user?: PageUser;
-  labels?: Partial<Labels>;
+  user: PageUser;
   /** Shown while the session has no turn. */
   empty?: ComponentChildren;
   /** Controls for the foot of a finished turn. A finished turn is drawn once, so they must watch what they need. */
@@ -28,14 +27,14 @@ interface Props {
 }
 
 /** A session's turns, in a box that scrolls and follows their end. */
-export function Conversation({ runtime: { session }, user, labels, empty, actions, children }: Props): VNode {
-  const say = useSay(labels), live = useLive(session), box = useRef<HTMLDivElement>(null);
+export function Conversation({ runtime: { session }, user, empty, actions, children }: Props): VNode {
+  const say = useSay(), live = useLive(session), box = useRef<HTMLDivElement>(null);
   const fromEnd = useRef<number | undefined>(undefined);
   const [count, setCount] = useState(PAGE_STEPS);
   useWatch(session);
   useWatch(user);
   const { steps, earlier } = lastSteps(session.path, count);
-  const question = user?.questions[0];
+  const question = user.questions[0];
   const lastRun = session.path.findLast(({ type }) => /^(prompt|eval|outcome)$/.test(type));
   const asking = isWorking(session.path) && lastRun?.type !== "eval";
 
@@ -50,35 +49,24 @@ export function Conversation({ runtime: { session }, user, labels, empty, action
   }
 
   return (
-    <LabelsContext.Provider value={labels}>
-      <div
-        class="conversation"
-        part="conversation"
-        ref={box}
-        role="log"
-        aria-label={say("conversation")}
-        tabIndex={0}
-      >
-        <div class="turns">
-          {earlier && (
-            <button type="button" class="earlier" part="button" onClick={showEarlier}>{say("earlier")}</button>
-          )}
-          {!steps.length && empty}
-          {steps.map((events, index) => {
-            const logs = index === steps.length - 1 ? live.logs : "";
-            return (
-              <Steady key={events[0].id} inputs={[events.at(-1), logs]}>
-                <Step session={session} events={events} logs={logs} actions={actions?.(events)} />
-              </Steady>
-            );
-          })}
-          {live.warning && <p class="note" part="notice">{live.warning}</p>}
-          {asking && <Draft live={live} />}
-          {question && <QuestionCard key={question} question={question} />}
-          {children}
-        </div>
+    <div class="conversation" part="conversation" ref={box} role="log" aria-label={say("conversation")} tabIndex={0}>
+      <div class="turns">
+        {earlier && <button type="button" class="earlier" part="button" onClick={showEarlier}>{say("earlier")}</button>}
+        {!steps.length && empty}
+        {steps.map((events, index) => {
+          const logs = index === steps.length - 1 ? live.logs : "";
+          return (
+            <Steady key={events[0].id} inputs={[events.at(-1), logs]}>
+              <Step session={session} events={events} logs={logs} actions={actions?.(events)} />
+            </Steady>
+          );
+        })}
+        {live.warning && <p class="note" part="notice">{live.warning}</p>}
+        {asking && <Draft live={live} />}
+        {question && <QuestionCard key={question} question={question} />}
+        {children}
       </div>
-    </LabelsContext.Provider>
+    </div>
   );
 }
 

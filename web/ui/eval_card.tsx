@@ -5,6 +5,7 @@ import type { EvalRecord } from "../../core/sandbox/records.ts";
 import type { Session } from "../../core/session/session.ts";
 import { oneLine } from "../../core/text.ts";
 import { Code } from "./code.tsx";
+import { instead } from "./input.ts";
 import { duration, useSay } from "./labels.ts";
 import { Shown } from "./shown.tsx";
 
@@ -37,7 +38,7 @@ export function EvalCard({ session, record, shows, logs }: Props): VNode {
   return (
     <>
       <details class={`eval ${status}`} part="eval" open={open}>
-        <summary part="eval-summary" ref={summary} onClick={(event) => (event.preventDefault(), setOpen(!open))}>
+        <summary part="eval-summary" ref={summary} onClick={instead(() => setOpen(!open))}>
           <span class="status">{say(status)}</span>
           <code>{gist(code)}</code>
           {calls.size > 0 && <small class="calls">{say("hostCalls", calls.size)}</small>}

@@ -15,7 +15,9 @@ export function useFollow(ref: RefObject<HTMLElement | null>): void {
       top = box.scrollTop;
       following = box.scrollHeight - top - box.clientHeight < NEAR_END_PX && !newest?.matches(READ_FROM_TOP);
     };
-    box.onclick = ({ target }) => void (following &&= !(target as Element).closest("summary, figure, .earlier"));
+    box.onclick = ({ target }) => {
+      if ((target as Element).closest("summary, figure, .earlier")) following = false;
+    };
     const observer = new ResizeObserver(() => {
       const last = (selector: string) => [...box.querySelectorAll<HTMLElement>(selector)].at(-1);
       const now = last(".question") ?? last("article, .from-top");

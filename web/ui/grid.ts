@@ -21,14 +21,14 @@ export function gridOf(value: unknown): Grid {
 }
 
 const isBlank = (cell: unknown) => cell == null || cell === "";
-const textOf = (cell: unknown) => typeof cell === "object" ? JSON.stringify(cell) : String(cell);
+export const textOf = (cell: unknown): string => typeof cell === "object" ? JSON.stringify(cell) : String(cell);
 
 /** Numbers come before text, and blanks last in either direction. Equal cells keep their order. */
 export function sortRows(rows: unknown[][], column: number, direction: number): unknown[][] {
-  const { blank = [], number = [], text = [] } = Object.groupBy(
-    rows,
-    (row) => isBlank(row[column]) ? "blank" : typeof row[column] === "number" ? "number" : "text",
-  );
+  const { blank = [], number = [], text = [] } = Object.groupBy(rows, ({ [column]: cell }) => {
+    if (isBlank(cell)) return "blank";
+    return typeof cell === "number" ? "number" : "text";
+  });
   number.sort((a, b) => direction * (Number(a[column]) - Number(b[column])));
   // Collation is the slow part, so each distinct text is compared as one.
   const groups = Map.groupBy(text, (row) => textOf(row[column]));

@@ -32,18 +32,39 @@ export function useWatch(source: Pick<Watched, "subscribe"> | undefined): void {
       }, REDRAW_MS);
     }
     const unsubscribe = source?.subscribe(draw);
-    return () => (unsubscribe?.(), clearTimeout(timer));
+    return () => {
+      unsubscribe?.();
+      clearTimeout(timer);
+    };
   }, [source]);
 }
 
+/** Both are missing until the first load has ended. */
+export interface Loaded<T> {
+  value?: T;
+  error?: string;
+}
+
 /** What `load` last gave. The old value stays while a new one is on its way. */
-export function useLoad<T>(load: () => Promise<T>, inputs: unknown[]): { value?: T; error?: string } {
-  const [state, setState] = useState<{ value?: T; error?: string }>({});
+export function useLoad<T>(load: () => Promise<T>, inputs: unknown[]): Loaded<T> {
+  const [state, setState] = useState<Loaded<T>>({});
   useEffect(() => {
     let wanted = true;
     load().then((value) => ({ value }), (error) => ({ error: messageOf(error) }))
       .then((loaded) => wanted && setState(loaded));
-    return () => void (wanted = false);
+    return () => {
+      wanted = false;
+    };
   }, inputs);
   return state;
+}
+
+/** Takes the focus for as long as the component is there, unless that would interrupt somebody's typing. */
+export function useBorrowedFocus(target: () => HTMLElement): void {
+  useLayoutEffect(() => {
+    const element = target(), root = element.getRootNode() as Document | ShadowRoot;
+    const before = root.activeElement as HTMLTextAreaElement | null;
+    if (!before?.value) element.focus({ preventScroll: true });
+    return () => before?.focus({ preventScroll: true });
+  }, []);
 }

@@ -2,7 +2,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 
 /** Every word that the components show. `{}` stands for a value, and `|` parts the singular from the plural. */
-export const LABELS = {
+const LABELS = {
   conversation: "Conversation",
   earlier: "Show earlier",
   message: "Message",
@@ -47,20 +47,20 @@ export const LABELS = {
   onePerLine: "One on each line",
 };
 
-export type Labels = typeof LABELS;
-
 /** Gives a label with its values filled in. */
-export type Say = (label: keyof Labels, ...values: (string | number)[]) => string;
+export type Say = (label: keyof typeof LABELS, ...values: (string | number)[]) => string;
 
-export const LabelsContext = createContext<Partial<Labels> | undefined>(undefined);
+export const LabelsContext = createContext<Record<string, string>>({});
 
-/** The component's own labels, else those of the conversation around it, else English. */
-export function useSay(own?: Partial<Labels>): Say {
-  const around = useContext(LabelsContext);
-  return (label, ...values) => {
-    const forms = ((own ?? around)?.[label] ?? LABELS[label]).split("|");
-    return forms.at(values[0] === 1 ? 0 : -1)!.replaceAll("{}", () => values.shift()?.toLocaleString() ?? "");
-  };
+/** The labels that are provided around the component, else English. */
+export function useSay(): Say {
+  const given = useContext(LabelsContext);
+  return (label, ...values) => fill(given[label] ?? LABELS[label], ...values);
+}
+
+export function fill(label: string, ...values: (string | number)[]): string {
+  const form = label.split("|").at(values[0] === 1 ? 0 : -1)!;
+  return form.replaceAll("{}", () => values.shift()?.toLocaleString() ?? "");
 }
 
 /** Making a format costs far more than using one, and every turn shows several times. */

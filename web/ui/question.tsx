@@ -1,32 +1,24 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
+import { useBorrowedFocus } from "./hooks.ts";
+import { instead } from "./input.ts";
 import { useSay } from "./labels.ts";
 import type { Question } from "./page_user.ts";
 
 const DECISIONS = ["once", "session", "always", "no"] as const;
 
+/** Give it the question as its key. */
 export function QuestionCard({ question }: { question: Question }): VNode {
   const say = useSay(), card = useRef<HTMLFormElement>(null);
-  useLayoutEffect(() => {
-    const root = card.current!.getRootNode() as Document | ShadowRoot;
-    const before = root.activeElement as HTMLTextAreaElement | null;
-    // The card takes the focus, never a button: a key meant for the message must not approve anything.
-    if (!before?.value) {
-      (choices.length ? card.current! : card.current!.querySelector("input")!).focus({ preventScroll: true });
-    }
-    return () => before?.focus({ preventScroll: true });
-  }, [question]);
-
+  const field = useRef<HTMLInputElement>(null);
   const approval = "approval" in question ? question.approval : undefined;
   const title = "text" in question ? question.text : say("approve");
   const choices = "text" in question
     ? question.choices?.map((choice) => [choice, choice]) ?? []
     : DECISIONS.map((decision) => [decision, say(decision)]);
-
-  function submit(event: Event): void {
-    event.preventDefault();
-    question.reply(card.current!.querySelector("input")!.value);
-  }
+  // The card takes the focus, never a button: a key meant for the message must not approve anything.
+  useBorrowedFocus(() => choices.length ? card.current! : field.current!);
+  const submit = instead(() => question.reply(field.current!.value));
 
   return (
     <form class="question" part="question" ref={card} tabIndex={-1} aria-label={title} onSubmit={submit}>
@@ -51,7 +43,7 @@ export function QuestionCard({ question }: { question: Question }): VNode {
       </div>
       {!approval && (
         <div class="row">
-          <input part="input" aria-label={title} autocomplete="off" />
+          <input part="input" ref={field} aria-label={title} autocomplete="off" />
           <button type="submit" part="button" class={choices.length ? "" : "primary"}>{say("answer")}</button>
         </div>
       )}

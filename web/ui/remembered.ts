@@ -17,7 +17,7 @@ export function remembered(
         if (text) globalThis[area].setItem(key, text);
         else globalThis[area].removeItem(key);
       } catch {
-        // The playground says that storage is refused where something of worth is at stake.
+        // Where something of worth is at stake, the caller says that storage is refused.
       }
     },
   };

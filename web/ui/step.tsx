@@ -19,8 +19,7 @@ interface Props {
 export function Step({ session, events, logs, actions }: Props): VNode {
   const say = useSay();
   const records = new Map(recordsOf(events).map((record) => [record.eval.id, record]));
-  let owner = 0;
-  const shows = Map.groupBy(events, ({ type, id }) => type === "show" ? owner : void (type === "eval" && (owner = id)));
+  const shows = showsByEval(events);
 
   function item(event: Event): VNode | false {
     const key = event.id;
@@ -35,10 +34,8 @@ export function Step({ session, events, logs, actions }: Props): VNode {
         );
       case "reply":
         return event.text.trim() !== "" && <Markdown key={key} text={event.text} />;
-      case "eval": {
-        const shown = (shows.get(key) ?? []) as EventOf<"show">[];
-        return <EvalCard key={key} session={session} record={records.get(key)!} shows={shown} logs={logs} />;
-      }
+      case "eval":
+        return <EvalCard key={key} session={session} record={records.get(key)!} shows={shows.get(key)!} logs={logs} />;
       case "notice":
         return event.to !== "model" && <p key={key} class="note" part="notice">{event.text}</p>;
       case "compaction":
@@ -66,6 +63,18 @@ export function Step({ session, events, logs, actions }: Props): VNode {
   );
 }
 
+function showsByEval(events: Event[]): Map<number, EventOf<"show">[]> {
+  const byEval = new Map<number, EventOf<"show">[]>();
+  let shows: EventOf<"show">[] = [];
+  for (const event of events) {
+    if (event.type === "show") shows.push(event);
+    if (event.type !== "eval") continue;
+    shows = [];
+    byEval.set(event.id, shows);
+  }
+  return byEval;
+}
+
 function usageOf(events: Event[], say: Say): string | undefined {
   const stop = events.findLast((event) => event.type === "stop");
   const model = events.findLast((event) => event.type === "reply")?.model;
@@ -86,6 +95,7 @@ function usageOf(events: Event[], say: Say): string | undefined {
   if (!outcome) return;
   // A direct eval can still reach a model, through these two.
   const asked = events.filter((event) => event.type === "call" && event.risk && /^(llm|agent)$/.test(event.name));
-  const open = asked.some((event) => "name" in event && event.name === "agent");
-  return `${open ? "≥ " : ""}${say("modelCalls", asked.length)} · ${duration(outcome.at - events[0].at)}`;
+  // A child agent's own calls are not in this transcript.
+  const atLeast = asked.some((event) => "name" in event && event.name === "agent");
+  return `${atLeast ? "≥ " : ""}${say("modelCalls", asked.length)} · ${duration(outcome.at - events[0].at)}`;
 }

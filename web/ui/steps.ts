@@ -1,5 +1,6 @@
 import type { Event } from "../../core/events.ts";
 import { startsStep } from "../../core/session/history.ts";
+import type { Failure } from "../../memory/errors.ts";
 
 /** The last turns and direct evals of a path, each with its events. The rest of the path is not read. */
 export function lastSteps(path: Event[], count: number): { steps: Event[][]; earlier: boolean } {
@@ -18,4 +19,9 @@ export function isWorking(path: Event[]): boolean {
   const start = path.findLastIndex(startsStep), first = path[start];
   if (!first || first.type === "prompt" && first.source === "import") return false;
   return path.findLastIndex(({ type }) => type === (first.type === "prompt" ? "stop" : "outcome")) < start;
+}
+
+/** Whether the conversation shows a failure already, as the end of its last turn. */
+export function isShown(path: Event[], { message }: Failure): boolean {
+  return path.findLast((event) => event.type === "stop")?.text === message;
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { download } from "./download.ts";
-import { type Grid, lookOf, sortRows } from "./grid.ts";
+import { type ColumnLook, type Grid, lookOf, sortRows } from "./grid.ts";
 import { useSay } from "./labels.ts";
 
 export { gridOf } from "./grid.ts";
@@ -9,47 +9,37 @@ export { gridOf } from "./grid.ts";
 const MAX_VISIBLE = 10, MAX_COLUMNS = 200, MAX_COLUMN_EM = 24;
 /** Browsers refuse to make an element much taller than this. */
 const MAX_TRACK_PX = 8e6, ROW_PX = 32;
+const CELL_PADDING_EM = 1.9;
+
+type Order = "ascending" | "descending";
+/** As the clicks on a heading go through them. */
+const ORDERS: (Order | undefined)[] = [undefined, "ascending", "descending"];
 
 /** Only a window of rows exists. It sticks to the top of a tall, empty track, whose scrolling picks the rows. */
 export function Table({ columns, rows }: Grid): VNode {
   const say = useSay(), scroller = useRef<HTMLDivElement>(null);
-  const [sort, setSort] = useState<{ column: number; direction: number }>();
+  const [sort, setSort] = useState<{ column: number; order: Order }>();
   const [first, setFirst] = useState(0);
   const looks = useMemo(() => columns.slice(0, MAX_COLUMNS).map((_, column) => lookOf(rows, column)), [rows]);
-  const sorted = useMemo(() => sort ? sortRows(rows, sort.column, sort.direction) : rows, [rows, sort]);
+  const sorted = useMemo(() => sort ? sortRows(rows, sort.column, sort.order === "ascending" ? 1 : -1) : rows, [
+    rows,
+    sort,
+  ]);
   const hidden = rows.length > MAX_VISIBLE + 2 ? rows.length - MAX_VISIBLE : 0;
 
-  useLayoutEffect(() => {
-    const ruler = new OffscreenCanvas(1, 1).getContext("2d")!;
-    scroller.current!.querySelectorAll("th").forEach((th, column) => {
-      ruler.font = `600 100px ${getComputedStyle(th).fontFamily}`;
-      const texts = [`${columns[column]} ↑`, ...looks[column].longest.map((text) => text.replace(/[\d-]/g, "0"))];
-      const em = Math.max(...texts.map((text) => ruler.measureText(text).width)) / 100;
-      th.style.width = `${Math.min(MAX_COLUMN_EM, em) + 1.9}em`;
-    });
-  }, [looks]);
-
-  useLayoutEffect(() => {
-    const box = scroller.current!, track = box.firstElementChild as HTMLElement, table = box.querySelector("table")!;
-    function fit(): void {
-      track.style.height = `${table.offsetHeight + Math.min(MAX_TRACK_PX, hidden * ROW_PX)}px`;
-      box.style.height = `${table.offsetHeight + box.offsetHeight - box.clientHeight}px`;
-    }
-    fit();
-    const observer = new ResizeObserver(() => requestAnimationFrame(fit));
-    for (const element of [box, table]) observer.observe(element);
-    return () => observer.disconnect();
-  }, [hidden]);
+  useLayoutEffect(() => fitColumns(scroller.current!, columns, looks), [looks]);
+  useLayoutEffect(() => keepTrackFitted(scroller.current!, hidden), [hidden]);
 
   function scrolled(): void {
     const { scrollTop, scrollHeight, clientHeight } = scroller.current!;
     setFirst(Math.round(hidden * Math.min(1, Math.max(0, scrollTop / (scrollHeight - clientHeight || 1)))));
   }
 
+  const orderOf = (column: number) => sort?.column === column ? sort.order : undefined;
+
   function cycle(column: number): void {
-    setSort(
-      sort?.column !== column ? { column, direction: 1 } : sort.direction > 0 ? { column, direction: -1 } : undefined,
-    );
+    const order = ORDERS[ORDERS.indexOf(orderOf(column)) + 1];
+    setSort(order && { column, order });
     scroller.current!.scrollTop = 0;
   }
 
@@ -66,10 +56,7 @@ export function Table({ columns, rows }: Grid): VNode {
             <thead>
               <tr aria-rowindex={1}>
                 {looks.map(({ numeric }, column) => (
-                  <th
-                    class={numeric ? "right" : ""}
-                    aria-sort={sort?.column !== column ? undefined : sort.direction > 0 ? "ascending" : "descending"}
-                  >
+                  <th class={numeric ? "right" : ""} aria-sort={orderOf(column)}>
                     <button type="button" title={columns[column]} onClick={() => cycle(column)}>
                       {columns[column] || column + 1}
                     </button>
@@ -99,4 +86,27 @@ export function Table({ columns, rows }: Grid): VNode {
       </figcaption>
     </figure>
   );
+}
+
+function fitColumns(scroller: HTMLElement, columns: string[], looks: ColumnLook[]): void {
+  const ruler = new OffscreenCanvas(1, 1).getContext("2d")!;
+  scroller.querySelectorAll("th").forEach((th, column) => {
+    ruler.font = `600 100px ${getComputedStyle(th).fontFamily}`;
+    const texts = [`${columns[column]} ↑`, ...looks[column].longest.map((text) => text.replace(/[\d-]/g, "0"))];
+    const em = Math.max(...texts.map((text) => ruler.measureText(text).width)) / 100;
+    th.style.width = `${Math.min(MAX_COLUMN_EM, em) + CELL_PADDING_EM}em`;
+  });
+}
+
+/** Makes the scroller as tall as the table, and its track taller by the hidden rows. Gives a function that stops. */
+function keepTrackFitted(scroller: HTMLElement, hiddenRows: number): () => void {
+  const track = scroller.firstElementChild as HTMLElement, table = scroller.querySelector("table")!;
+  function fit(): void {
+    track.style.height = `${table.offsetHeight + Math.min(MAX_TRACK_PX, hiddenRows * ROW_PX)}px`;
+    scroller.style.height = `${table.offsetHeight + scroller.offsetHeight - scroller.clientHeight}px`;
+  }
+  fit();
+  const observer = new ResizeObserver(() => requestAnimationFrame(fit));
+  for (const element of [scroller, table]) observer.observe(element);
+  return () => observer.disconnect();
 }

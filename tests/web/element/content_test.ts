@@ -1,7 +1,7 @@
 /** `content`, in the shapes that site generators write, under a sub-path. */
 import assert from "node:assert/strict";
 import { browserTest } from "../../support/browser.ts";
-import { ask, serveParrot, serveSite } from "../../support/embed.ts";
+import { ask, serveSite, visitParrot } from "../../support/embed.ts";
 
 const PAGE = `<!doctype html><title>Billing | Acme</title><nav>Refunds Pricing Contact</nav>
   <main><h1>Billing</h1><p>We bill monthly.</p><script>refunds()</script>
@@ -32,7 +32,21 @@ const SHAPES = {
     "guide/billing/#money",
     "Billing › Money",
   ],
-  "MkDocs's index": [
+  "MkDocs's index, which has each page whole and in sections": [
+    "search/search_index.json",
+    {
+      "search/search_index.json": JSON.stringify({
+        docs: [
+          { location: "guide/billing/", title: "Billing", text: `Billing ¶ Monthly. Money ¶ ${TEXT} Small print` },
+          { location: "guide/billing/#billing", title: "Billing", text: "Monthly." },
+          { location: "guide/billing/#money", title: "Money", text: TEXT },
+        ],
+      }),
+    },
+    "guide/billing/#money",
+    "Money",
+  ],
+  "Material for MkDocs's index": [
     "search/search_index.json",
     {
       "search/search_index.json": JSON.stringify({
@@ -106,11 +120,7 @@ browserTest("search completes a word, reads unspaced scripts, and shows markup a
 });
 
 browserTest("a model can search the site and read a page of it", async (page) => {
-  await using model = serveParrot();
-  await using site = await serveSite(
-    `<lambkin-agent content="index.json" endpoint="${model.baseUrl}"></lambkin-agent>`,
-  );
-  await page.goto(site.url);
+  await using _site = await visitParrot(page);
   const { value } = await ask(page, 'js:await site.read((await site.search("unpacking"))[0].url)');
   assert.equal(value, "## Installing\nUnpack the archive and run the installer.");
   assert.match((await ask(page, 'js:await site.read("/none")')).value, /not a page of this site/);

@@ -3,25 +3,9 @@ import assert from "node:assert/strict";
 import axe from "axe-core";
 import { createProxy } from "../../../web/proxy.ts";
 import { ramAgent, until } from "../../support/agent.ts";
-import { browserTest } from "../../support/browser.ts";
-import { ask, button, listen, serveParrot, serveSite } from "../../support/embed.ts";
+import { browserTest, button, stored } from "../../support/browser.ts";
+import { ask, element, listen, said, serveParrot, serveSite, visitParrot } from "../../support/embed.ts";
 import { serveModel } from "../../support/model_server.ts";
-
-const element = (model, attributes = "") =>
-  `<lambkin-agent content="index.json" endpoint="${model.baseUrl}" ${attributes}></lambkin-agent>`;
-const said = async (page, code, nth) => (await ask(page, `js:${code}`, nth)).value;
-
-/** Every string that the origin keeps. */
-const stored = (page) =>
-  page.evaluate(async () => {
-    const done = (request) => new Promise((resolve) => request.onsuccess = () => resolve(request.result));
-    const texts = [JSON.stringify([{ ...sessionStorage }, { ...localStorage }])];
-    for (const { name } of await indexedDB.databases()) {
-      const values = await done((await done(indexedDB.open(name))).transaction("home").objectStore("home").getAll());
-      texts.push(...values.map((value) => value.buffer ? new TextDecoder().decode(value) : JSON.stringify(value)));
-    }
-    return texts.join("\n");
-  });
 
 browserTest("what is typed while the panel loads is kept, and the answer comes with a DOM event", async (page) => {
   await using model = serveParrot();
@@ -40,9 +24,7 @@ browserTest("what is typed while the panel loads is kept, and the answer comes w
 });
 
 browserTest("a floating panel comes back after a link, with its heap, and the model is told the URL", async (page) => {
-  await using model = serveParrot();
-  await using site = await serveSite(element(model, "floating"));
-  await page.goto(site.url);
+  await using site = await visitParrot(page, "floating");
   await button(page, "Ask this site").click();
   await said(page, "const kept = 41");
   await ask(page, "[Billing](billing.html)");
@@ -50,7 +32,7 @@ browserTest("a floating panel comes back after a link, with its heap, and the mo
   await page.waitForURL("**/billing.html");
   await page.getByRole("dialog").getByText("You said:").waitFor();
   assert.equal(await said(page, "kept + 1"), "42");
-  assert.ok(model.requests.at(-2).messages.at(-1).content.includes(`${site.url}billing.html`));
+  assert.ok(site.model.requests.at(-2).messages.at(-1).content.includes(`${site.url}billing.html`));
   await page.goBack();
   assert.equal(await said(page, "kept + 2"), "43");
 
@@ -71,30 +53,6 @@ browserTest("on a phone the panel fills the screen, and makes way for the page t
   await button(page, "Search this site").click();
   await page.getByRole("link", { name: "Billing" }).waitFor();
 }, { viewport: { width: 360, height: 640 } });
-
-browserTest("navigation by the agent waits for the end of the turn", async (page) => {
-  const places = [];
-  await using model = serveModel((_, index) => {
-    places.push(page.url());
-    return [{ code: 'await page.open("install.html")' }, { code: "1 + 1" }, "On our way."][index];
-  });
-  await using site = await serveSite(element(model, `grants='{"page": ["self"]}'`));
-  await page.goto(site.url);
-  await page.getByRole("textbox").fill("Take me there");
-  await page.keyboard.press("Enter");
-  await page.waitForURL("**/install.html");
-  await page.getByText("On our way.").waitFor();
-  assert.deepEqual(places, [site.url, site.url, site.url]);
-});
-
-browserTest("code runs in the page only if the owner turns that on as well", async (page) => {
-  await using model = serveParrot();
-  const granted = `grants='{"page": ["self"]}'`;
-  await using site = await serveSite(element(model, granted) + element(model, `${granted} page-eval`));
-  await page.goto(site.url);
-  assert.equal(await said(page, "typeof page.eval"), "undefined");
-  assert.equal(await said(page, 'await page.eval("document.title")', 1), "A site");
-});
 
 browserTest("an answer links only to pages of the site that exist", async (page) => {
   await using model = serveModel([
@@ -120,6 +78,8 @@ browserTest("at the proxy's daily cap the element searches instead, on later pag
   await using site = await serveSite(element({ baseUrl: `http://127.0.0.1:${proxy.addr.port}` }));
   const handler = createProxy({ baseUrl: model.baseUrl, model: "pinned", origins: [site.url], perDay: 2, count });
   const modes = await listen(page, "lambkin-mode");
+  // At midnight UTC the element would try the proxy again.
+  await page.clock.setFixedTime("2030-01-01T12:00:00Z");
   await page.goto(site.url);
   assert.match(await said(page, 'await site.search("refund")'), /billing\.html/);
   assert.equal((await ask(page, "How are refunds paid?")).error.code, "no_credit");
@@ -179,9 +139,7 @@ browserTest("a key in an attribute is refused with the reason, and nothing is se
 });
 
 browserTest("by default a visitor's agent has no page, files, fan-out, lasting skills or network", async (page) => {
-  await using model = serveParrot();
-  await using site = await serveSite(element(model));
-  await page.goto(site.url);
+  await using site = await visitParrot(page);
   const kinds = "[typeof page, typeof fs, typeof llm, typeof agent, typeof skills, typeof memory, typeof secret]";
   assert.equal(await said(page, `[...new Set(${kinds})].join()`), "undefined");
   assert.match(await said(page, `await fetch("${site.url}private")`), /This site does not allow/);
@@ -191,10 +149,8 @@ browserTest("by default a visitor's agent has no page, files, fan-out, lasting s
 });
 
 browserTest("an owner can turn on learning and the network, and fetch still sends no cookies", async (page) => {
-  await using model = serveParrot();
-  await using site = await serveSite(element(model, `learn grants='{"get": ["self"]}'`));
+  await using site = await visitParrot(page, `learn grants='{"get": ["self"]}'`);
   await page.context().addCookies([{ name: "login", value: "yes", url: site.url }]);
-  await page.goto(site.url);
   const sent = page.waitForRequest("**/billing.html");
   assert.equal(await said(page, `(await fetch("${site.url}billing.html", { credentials: "include" })).status`), "200");
   assert.equal((await (await sent).allHeaders()).cookie, undefined);
@@ -223,7 +179,10 @@ browserTest("a visitor can erase what is kept, in every tab", async (page) => {
   await using model = serveParrot();
   await using site = await serveSite(element(model));
   const tab = await page.context().newPage();
-  for (const one of [page, tab]) (await one.goto(site.url), await said(one, "const personal = 1"));
+  for (const one of [page, tab]) {
+    await one.goto(site.url);
+    await said(one, "const personal = 1");
+  }
   assert.match(await stored(page), /personal/);
   await button(page, "Erase my data").click();
   await button(page, "Erase it all?").click();
@@ -250,8 +209,11 @@ browserTest("properties count whenever they are set, and an element that is remo
   await using site = await serveSite(element(model, 'name="one"') + early);
   await page.goto(site.url);
   assert.equal(await said(page, "var first = await greet(); first"), "early");
-  await page.locator("lambkin-agent").evaluate((agent) => void (agent.functions = { greet: () => "late" }));
-  assert.equal(await said(page, "first + await greet()"), "earlylate");
+  const late = await page.locator("lambkin-agent").evaluate((agent) => {
+    agent.functions = { greet: () => "late" };
+    return agent.ask("js:first + await greet()");
+  });
+  assert.equal(late.value, "earlylate");
   await page.locator("lambkin-agent").evaluate((agent) => agent.replaceWith(agent.cloneNode()));
   assert.equal(await said(page, "first"), "early");
 });

@@ -3,14 +3,12 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { BUDGET } from "../../../web/build/embed.ts";
-import { browserTest, serveFiles } from "../../support/browser.ts";
-import { ask, built, button, INDEX, serveParrot, serveSite } from "../../support/embed.ts";
+import { browserTest, button, serveFiles } from "../../support/browser.ts";
+import { ask, built, element, INDEX, serveParrot, serveSite } from "../../support/embed.ts";
 import { examplesIn } from "../../support/manual.ts";
 import { refusal, serveModel, sse } from "../../support/model_server.ts";
 
 const SEARCH = 'js:(await site.search("refund"))[0].title';
-const element = (model, attributes = "") =>
-  `<lambkin-agent content="index.json" endpoint="${model.baseUrl}" ${attributes}></lambkin-agent>`;
 const [OWN_POLICY, OTHER_POLICY] = examplesIn("embedding.md", "csp").map(({ code }) => code.trim());
 
 browserTest("the build's two sizes are what a browser downloads, and are within the budget", async (page) => {

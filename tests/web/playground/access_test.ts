@@ -1,7 +1,24 @@
 import assert from "node:assert/strict";
 import axe from "axe-core";
 import { serveModel } from "../../support/model_server.ts";
-import { bankExport, button, drop, log, panel, playgroundTest, say, see, useModel } from "./support.ts";
+import {
+  bankExport,
+  button,
+  dialogClosed,
+  drop,
+  log,
+  panel,
+  playgroundTest,
+  runExample,
+  say,
+  see,
+  useModel,
+} from "./support.ts";
+
+const SCRIPT = [
+  { code: `// Saves\nconst n = Math.abs(1); await fs.write("a.txt", "one"); nope()` },
+  "# Done\n\n- [a link](https://example.com)\n\n| a | b |\n|-|-|\n| 1 | 2 |\n\n```js\nlet a = 'b'\n```",
+];
 
 async function check(page, view) {
   const found = await page.evaluate(async () => {
@@ -16,22 +33,17 @@ async function check(page, view) {
 
 for (const [colorScheme, width] of [["light", 1280], ["dark", 1280], ["light", 340]]) {
   playgroundTest(`axe finds nothing serious and nothing overflows: ${colorScheme}, ${width} px`, async (page) => {
-    await using model = serveModel([
-      { code: `// Saves\nconst n = Math.abs(1); await fs.write("a.txt", "one"); nope()` },
-      "# Done\n\n- [a link](https://example.com)\n\n| a | b |\n|-|-|\n| 1 | 2 |\n\n```js\nlet a = 'b'\n```",
-    ]);
     await page.evaluate(axe.source);
     await check(page, "welcome");
-    await button(page, /Where did the money go/).click();
-    await page.locator(".chart svg").waitFor();
-    await button(log(page), /xlsx/).waitFor();
+    await runExample(page);
     await drop(page.locator("main"), "a-rather-long-name-for-an-export-from-a-bank.csv", bankExport(50));
-    await see(page, "nothing sent");
+    await see(page, "50 rows, nothing sent");
     await check(page, "example and file");
     await button(page, "Choose a model").click();
+    await page.getByRole("dialog").waitFor();
     await check(page, "dialog");
     await page.keyboard.press("Escape");
-    await useModel(page, model);
+    await using _model = await useModel(page, SCRIPT);
     await say(page, "Go");
     await see(page, "Allow this?");
     await check(page, "approval");
@@ -60,8 +72,7 @@ playgroundTest("the example, a model, an approval and a panel can all be worked 
   }
   const press = (control) => reach(control).then(() => keyboard.press("Enter"));
 
-  await press(button(page, /Where did the money go/));
-  await button(log(page), /xlsx/).waitFor();
+  await runExample(page, page, press);
   await press(button(page, "Spent"));
   await page.locator("th[aria-sort]").waitFor();
   await press(button(page, "Run"));
@@ -72,7 +83,7 @@ playgroundTest("the example, a model, an approval and a panel can all be worked 
   await keyboard.press("ArrowRight");
   await reach(page.getByLabel("Base URL"));
   await keyboard.type(`${model.baseUrl}\n`);
-  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await dialogClosed(page);
   await reach(page.getByRole("textbox", { name: "Message" }));
   await keyboard.type("Write it\n");
   await see(page, "Allow this?");

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { until } from "../../support/agent.ts";
-import { serveModel } from "../../support/model_server.ts";
 import {
   box,
   button,
@@ -18,11 +17,10 @@ import {
 
 playgroundTest("a turn shows its Markdown, its eval with calls and result, and its usage", async (page) => {
   const usage = { prompt_tokens: 600, completion_tokens: 25 };
-  await using model = serveModel([
+  await using _model = await useModel(page, [
     { code: "const files = await fs.list('*');\nconsole.log('looked');\n6 * 7", usage },
     { text: "It is **42**.", usage },
   ]);
-  await useModel(page, model);
   await say(page, "Work it out");
   await see(page, /2 model calls · 1,200 tokens in, 50 out/);
   assert.equal(await page.locator(".markdown strong").textContent(), "42");
@@ -35,8 +33,7 @@ playgroundTest("a turn shows its Markdown, its eval with calls and result, and i
 
 playgroundTest("a reply streams, takes words typed meanwhile, and can be stopped", async (page) => {
   const held = Promise.withResolvers();
-  await using model = serveModel((_, step) => step ? { text: "Half *way*", hang: true } : held.promise);
-  await useModel(page, model);
+  await using model = await useModel(page, (_, step) => step ? { text: "Half *way*", hang: true } : held.promise);
   await say(page, "Begin");
   await until(() => model.requests.length);
   await say(page, "In euros, please");
@@ -50,8 +47,7 @@ playgroundTest("a reply streams, takes words typed meanwhile, and can be stopped
 });
 
 playgroundTest("Enter does not send while an input method is composing, nor a key at the first try", async (page) => {
-  await using model = serveModel(["Hello", "Noted"]);
-  await useModel(page, model);
+  await using model = await useModel(page, ["Hello", "Noted"]);
   await box(page).fill("にほん");
   await box(page).dispatchEvent("keydown", { key: "Enter", isComposing: true });
   await box(page).dispatchEvent("keydown", { key: "Enter", keyCode: 229 });
@@ -88,7 +84,7 @@ playgroundTest("approvals and questions are answered in place", async (page) => 
 
 playgroundTest("what a model or a file says stays text, and loads nothing", async (page, site) => {
   const html = `<img src="${site.url}leak" onerror="document.title='owned'">`;
-  await using model = serveModel([
+  await using _model = await useModel(page, [
     {
       code: `const html = ${JSON.stringify(html)}; await show([{ [html]: html }]);
         await show.chart({ type: "bar", data: [{ x: html, y: 1 }], x: "x", y: "y", title: html }); html`,
@@ -96,7 +92,6 @@ playgroundTest("what a model or a file says stays text, and loads nothing", asyn
     `${html}\n\n![cat](${site.url}leak) [bad](javascript:alert(1)) [worse](java&#115;cript:alert(1)) ` +
     "[good](https://example.com/?a=1&amp;b=2) R&amp;D `&amp;`\n\n<script>alert(1)</script>",
   ]);
-  await useModel(page, model);
   await say(page, html);
   await see(page, "2 model calls");
   await page.locator(".chart svg").waitFor();

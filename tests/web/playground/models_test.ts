@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { HUB, TAB_MODELS } from "../../../core/model/local/catalog.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { readSettings } from "../../../web/playground/models/choice.ts";
-import { serveFiles } from "../../support/browser.ts";
+import { serveFiles, stored } from "../../support/browser.ts";
 import { serveHub } from "../../support/hub_server.ts";
 import { serveModel } from "../../support/model_server.ts";
 import {
@@ -11,7 +11,9 @@ import {
   build,
   button,
   confirm,
+  confirmModel,
   describeServer,
+  dialogClosed,
   log,
   panel,
   playgroundTest,
@@ -22,15 +24,6 @@ import {
 
 const CORS = { "access-control-allow-origin": "*", "access-control-allow-headers": "authorization, content-type" };
 const OK = { choices: [{ message: { role: "assistant", content: "Baa" }, finish_reason: "stop" }] };
-
-/** All that the page has stored, as text. */
-const stored = (page) =>
-  page.evaluate(async () => {
-    const done = (request) => new Promise((resolve) => request.onsuccess = () => resolve(request.result));
-    const values = await done((await done(indexedDB.open("lambkin"))).transaction("home").objectStore("home").getAll());
-    const texts = values.filter((value) => value instanceof Uint8Array).map((bytes) => new TextDecoder().decode(bytes));
-    return JSON.stringify([texts, { ...localStorage }, { ...sessionStorage }, document.cookie]);
-  });
 
 Deno.test("settings of format 1 are read", async () => {
   const store = ramStore();
@@ -50,8 +43,19 @@ playgroundTest("a message with no model opens the choice of one, and is not lost
   await page.getByRole("radio", { name: /In this tab/ }).check();
   await button(page, "Download").waitFor();
   await page.keyboard.press("Escape");
+  await dialogClosed(page);
   assert.equal(await box(page).inputValue(), "Hello there");
   await button(page, "Nothing sent").waitFor();
+});
+
+playgroundTest("the dialog opens again when it is asked for the moment it has closed", async (page) => {
+  await button(page, "Choose a model").click();
+  await page.getByRole("dialog").evaluate((dialog) => {
+    dialog.close();
+    document.querySelector(".composer .model").click();
+  });
+  await page.getByLabel("API key").fill("made-up-key");
+  await confirmModel(page);
 });
 
 playgroundTest("the model for the tab is downloaded on a click, kept, and removed", async (page) => {
@@ -63,8 +67,7 @@ playgroundTest("the model for the tab is downloaded on a click, kept, and remove
   await button(page, "Choose a model").click();
   await page.getByRole("radio", { name: /In this tab/ }).check();
   await button(page, "Download").click();
-  await button(page, "Use this model").click();
-  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await confirmModel(page);
   await page.reload();
   await button(page, "In this tab").click();
   await see(page, `${name} is kept in this browser (5 kB)`);
@@ -102,7 +105,7 @@ playgroundTest("a preset's key goes to that provider only, and is stored only on
   await page.getByRole("combobox", { name: "Provider" }).selectOption("groq");
   assert.equal(await page.getByLabel("API key").inputValue(), "");
   await page.getByLabel("API key").fill("made-up-key");
-  await button(page, "Use this model").click();
+  await confirmModel(page);
   await say(page, "Hello");
   await see(log(page), "1 model call");
   assert.deepEqual(keys, ["Bearer made-up-key"]);
@@ -112,13 +115,12 @@ playgroundTest("a preset's key goes to that provider only, and is stored only on
   await button(page, "Enter your key again").click();
   await page.getByLabel("API key").fill("made-up-key");
   await page.getByLabel("Keep the key").check();
-  await button(page, "Use this model").click();
-  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await confirmModel(page);
   assert.match(await stored(page), /made-up-key/);
   await page.reload();
   await page.getByTitle("Model", { exact: true }).click();
   await button(page, "Forget the current model and its key").click();
-  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await dialogClosed(page);
   assert.doesNotMatch(await stored(page), /made-up-key/);
 });
 
@@ -148,8 +150,7 @@ playgroundTest("signing in to OpenRouter trades a code and its verifier for a ke
 });
 
 playgroundTest("with review on, nothing goes unseen, and what is shown is what the server got", async (page) => {
-  await using model = serveModel([{ code: `await llm("a nested " + "question")` }]);
-  await useModel(page, model, "made-up-key");
+  await using model = await useModel(page, [{ code: `await llm("a nested " + "question")` }], "made-up-key");
   const privacy = await panel(page, "Privacy"), review = page.getByRole("region", { name: "Review before sending" });
   await privacy.getByLabel("Review before sending").check();
   await say(page, "My private words");

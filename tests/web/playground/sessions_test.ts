@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { ramAgent, until } from "../../support/agent.ts";
-import { serveModel } from "../../support/model_server.ts";
 import {
   bankExport,
   box,
@@ -16,6 +15,7 @@ import {
   panel,
   pick,
   playgroundTest,
+  runExample,
   say,
   see,
   useModel,
@@ -30,8 +30,11 @@ async function exportOf(...snippets) {
 playgroundTest(
   "a reload in mid-turn keeps the prompt, the heap and unsent words, and the turn can go on",
   async (page) => {
-    await using model = serveModel([{ code: "const made = 41" }, { text: "So far", hang: true }, "Finished"]);
-    await useModel(page, model);
+    await using _model = await useModel(page, [
+      { code: "const made = 41" },
+      { text: "So far", hang: true },
+      "Finished",
+    ]);
     await say(page, "A long task");
     await see(page, "So far");
     await say(page, "Also this");
@@ -110,14 +113,16 @@ playgroundTest("it opens offline after one visit, and a new build shows at the n
   await page.waitForFunction(() => navigator.serviceWorker.controller);
   const html = await Deno.readTextFile(`${await build()}/index.html`);
   site.files["index.html"] = html.replace('lang="en"', 'lang="en-NZ"');
-  await until(async () => (await open(page, site.url), await page.getAttribute("html", "lang") === "en-NZ"));
+  await until(async () => {
+    await open(page, site.url);
+    return await page.getAttribute("html", "lang") === "en-NZ";
+  });
 
   await page.context().setOffline(true);
   site.files["index.html"] = "The server was asked.";
   await open(page, site.url);
   assert.equal(await evaluate(page, "kept"), "5");
-  await button(await panel(page, "Sessions"), /Where did the money go/).click();
-  await button(log(page), /statement-2026-09.xlsx/).waitFor();
+  await runExample(page, await panel(page, "Sessions"));
 }, { serviceWorkers: "allow" });
 
 playgroundTest("when storage is refused it says so, and works from RAM", async (page) => {

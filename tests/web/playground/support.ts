@@ -1,7 +1,11 @@
 /** The production build, served from a sub-path, and the moves that a user makes in it. */
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { buildPlayground } from "../../../web/build/playground.ts";
-import { browserTest, buildFolder, serveFiles } from "../../support/browser.ts";
+import { browserTest, buildFolder, button, serveFiles } from "../../support/browser.ts";
+import { serveModel } from "../../support/model_server.ts";
+
+export { button };
 
 let built;
 
@@ -35,14 +39,14 @@ export async function open(page, url) {
 }
 
 export const box = (page) => page.getByRole("textbox", { name: "Message" });
-export const button = (scope, name) => scope.getByRole("button", { name, exact: typeof name === "string" });
 export const see = (scope, text) => scope.getByText(text).first().waitFor();
 export const log = (page) => page.getByRole("log");
 
 export async function panel(page, name) {
-  const opened = page.getByRole("complementary", { name });
-  await page.locator("nav button:enabled").first().waitFor();
-  if (!await opened.isVisible()) await button(page.getByRole("navigation"), name).click();
+  const tab = button(page.getByRole("navigation"), name), opened = page.getByRole("complementary", { name });
+  // A second click would close it, and a panel that is open is not drawn while the session changes.
+  if (await tab.getAttribute("aria-pressed") !== "true") await tab.click();
+  await opened.waitFor();
   return opened;
 }
 
@@ -61,15 +65,30 @@ export async function describeServer(page, baseUrl, key = "") {
   await page.getByLabel("API key").fill(key);
 }
 
-export async function useModel(page, { baseUrl }, key) {
-  await describeServer(page, baseUrl, key);
+/** The page is inert until its dialog has closed, and typing would go nowhere. */
+export const dialogClosed = (page) => page.locator("dialog").waitFor({ state: "detached" });
+
+export async function confirmModel(page) {
   await button(page, "Use this model").click();
-  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await dialogClosed(page);
+}
+
+/** Serves a scripted model, and chooses it. */
+export async function useModel(page, script, key) {
+  const model = serveModel(script);
+  await describeServer(page, model.baseUrl, key);
+  await confirmModel(page);
+  return model;
+}
+
+/** Runs the bundled example to its end. Its own button speaks of an .xlsx too, so the whole name is waited for. */
+export async function runExample(page, scope = page, press = (control) => control.click()) {
+  await press(button(scope, /Where did the money go/));
+  await button(log(page), /statement-2026-09\.xlsx/).waitFor();
+  await page.locator(".chart svg").waitFor();
 }
 
 export async function say(page, text) {
-  // The page is inert until a dialog has closed, and typing would go nowhere.
-  await page.getByRole("dialog").waitFor({ state: "detached" });
   await box(page).fill(text);
   await box(page).press("Enter");
 }
@@ -77,6 +96,8 @@ export async function say(page, text) {
 /** Types into the console, without waiting for the result. */
 export async function enter(page, code) {
   const input = (await panel(page, "Heap")).getByRole("textbox", { name: "Console" });
+  // The console takes nothing until its last eval has been saved.
+  await page.locator(".console [type=submit]:not([aria-disabled=true])").waitFor();
   await input.fill(code);
   await input.press("Enter");
 }
@@ -103,7 +124,6 @@ export async function downloaded(control) {
 
 export async function pick(control, name, text) {
   const [chooser] = await Promise.all([control.page().waitForEvent("filechooser"), control.click()]);
-  const { Buffer } = await import("node:buffer");
   await chooser.setFiles({ name, mimeType: "application/octet-stream", buffer: Buffer.from(text) });
 }
 

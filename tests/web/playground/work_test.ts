@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { readTable } from "../../../core/capabilities/table/read_table.ts";
 import { until } from "../../support/agent.ts";
-import { serveModel } from "../../support/model_server.ts";
 import {
   bankExport,
   button,
@@ -13,6 +12,7 @@ import {
   panel,
   pick,
   playgroundTest,
+  runExample,
   say,
   see,
   useModel,
@@ -40,8 +40,7 @@ playgroundTest("a dropped bank export is a right table at once, and nothing is s
 playgroundTest(
   "a file with two readings asks which, and the model is told the answer and the name only",
   async (page) => {
-    await using model = serveModel(["Fine"]);
-    await useModel(page, model);
+    await using model = await useModel(page, ["Fine"]);
     await pick(button(page, "File"), "days.csv", "day,who\n01/02/2026,Zebedee\n03/04/2026,Quentin\n");
     await button(page, "It means 1 February 2026").click();
     await page.getByRole("cell", { name: "2026-04-03" }).waitFor();
@@ -55,10 +54,8 @@ playgroundTest(
 playgroundTest(
   "the bundled skill gives a chart and a workbook, and runs on the next file with no model",
   async (page) => {
-    await button(page, /Where did the money go/).click();
+    await runExample(page);
     await see(page, "Bundled example skill, on a made-up statement");
-    await page.locator(".chart svg").waitFor();
-    await button(log(page), /statement-2026-09.xlsx/).waitFor();
 
     await drop(page.getByRole("form", { name: "Run spendingReport" }), "next.csv", bankExport(40));
     const again = page.locator("article").nth(1);
@@ -73,6 +70,25 @@ playgroundTest(
     await see(page, "13.75 went out in 2 payments");
     await button(page, "Nothing sent").waitFor();
   },
+);
+
+const sandbox = Promise.withResolvers();
+playgroundTest(
+  "a file that is dropped while a message waits for the sandbox stays on show for the next",
+  async (page) => {
+    await using model = await useModel(page, ["Fine"]);
+    await drop(page.locator("main"), "first.csv", bankExport(20));
+    await see(page, "20 rows, nothing sent");
+    await say(page, "Look at it");
+    await drop(page.locator("main"), "second.csv", bankExport(30));
+    await see(page, "30 rows, nothing sent");
+    sandbox.resolve();
+    await see(page, "1 model call");
+    assert.match(model.requests[0].messages.at(-1).content, /Files: "first.csv"$/);
+    await page.getByRole("region", { name: "first.csv" }).waitFor({ state: "detached" });
+    await page.getByRole("region", { name: "second.csv" }).waitFor();
+  },
+  { before: (page) => page.route("**/*.wasm", (route) => sandbox.promise.then(() => route.continue())) },
 );
 
 playgroundTest("a recording plays with no model, says what it is, and leaves its functions live", async (page) => {

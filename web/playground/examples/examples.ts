@@ -2,17 +2,19 @@
 import { play, recordedModels } from "../../../core/session/recording.ts";
 import type { Runtime } from "../../../core/runtime.ts";
 import { importSkills } from "../../../memory/skills/share.ts";
+import { recordingPaceMs } from "../../ui/pace.ts";
 import type { Playground } from "../playground.ts";
 // @ts-types="../../text.d.ts"
 import skill from "./spending_report.js?raw";
 import { statement } from "./statements.ts";
 
-const SKILL = "spendingReport", PACE_MS = 1200;
+const SKILL = "spendingReport";
 
 /** An example never adds to a conversation that has begun. */
 async function emptySession(playground: Playground, name: string): Promise<Runtime> {
   const { runtime } = playground;
   playground.showConversation();
+  playground.putAway(...playground.attached);
   if (runtime?.session.log.events.every(({ type }) => type === "stubs")) return runtime;
   return await playground.openNew(name) ?? Promise.reject(new Error("The example's session did not open."));
 }
@@ -32,7 +34,7 @@ export async function runBankExample(playground: Playground): Promise<void> {
 export async function playRecording(playground: Playground): Promise<void> {
   const recording = await (await fetch(new URL("../../../core/session/demo.json", import.meta.url))).text();
   const runtime = await emptySession(playground, "recording");
-  if (!(await play(runtime, recording, { paceMs: PACE_MS })).ok) return;
+  if (!(await play(runtime, recording, { paceMs: recordingPaceMs() })).ok) return;
   const text = `That was a recording of ${recordedModels(recording)}; no model ran just now. ` +
     "Its code did, so its functions are live: call them in the console under Heap.";
   await runtime.session.save({ type: "notice", to: "user", text });

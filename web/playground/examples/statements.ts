@@ -17,7 +17,11 @@ const HABITS: [payee: string, reference: string, times: number, amount: number][
 
 export function statement(month: number): File {
   let seed = month * 7919;
-  const random = () => (seed = seed * 48271 % 2147483647) / 2147483647;
+  // The Park-Miller generator, so that a month's statement is always the same.
+  function random(): number {
+    seed = seed * 48271 % 2147483647;
+    return seed / 2147483647;
+  }
   const two = (n: number) => String(n).padStart(2, "0");
   const money = (n: number) => n.toLocaleString("de", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
   const payments = HABITS.flatMap(([payee, reference, times, amount]) =>

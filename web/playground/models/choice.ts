@@ -1,4 +1,4 @@
-/** The model that the user chose, and how that choice is kept. */
+/** A choice of model: what it means, and how it is kept. */
 import { changeJson, readJson } from "../../../memory/json_file.ts";
 import type { Model, ModelSettings } from "../../../core/model/model.ts";
 import { openModel } from "../../../core/model/open_model.ts";
@@ -40,12 +40,14 @@ export function writeSettings(store: Store, change: Settings): Promise<void> {
 
 export const presetOf = ({ provider }: Choice): Provider | undefined => PROVIDERS.find(({ id }) => id === provider);
 
-export const lacksKey = (choice: Choice): boolean => !choice.key && Boolean(presetOf(choice)?.keyVariables.length);
+const lacksKey = (choice: Choice): boolean => !choice.key && Boolean(presetOf(choice)?.keyVariables.length);
 
 /** Where its requests go. Nowhere, for the model in the tab. */
 export const addressOf = (choice: Choice): URL | null => URL.parse(choice.baseUrl || presetOf(choice)?.baseUrl || "");
 
-export function labelOf(choice: Choice): string {
+export function labelOf(choice: Choice | undefined): string {
+  if (!choice) return "Choose a model";
+  if (lacksKey(choice)) return "Enter your key again";
   if (choice.provider === "tab") return "In this tab";
   return choice.model || presetOf(choice)?.defaultModel || presetOf(choice)?.label || addressOf(choice)!.host;
 }

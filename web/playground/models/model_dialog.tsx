@@ -2,31 +2,38 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { testConnection } from "../../../core/model/open_model.ts";
 import { PROVIDERS } from "../../../core/model/providers.ts";
+import { instead } from "../../ui/input.ts";
+import { beginSignIn } from "../../ui/sign_in.ts";
 import { Check, Field, useTask } from "../controls.tsx";
 import { Icon } from "../icon.tsx";
 import type { Playground } from "../playground.ts";
 import { addressOf, type Choice, modelSettings, presetOf } from "./choice.ts";
-import { beginSignIn } from "../../ui/sign_in.ts";
 import { TabModel } from "./tab_model.tsx";
 
-const WAYS = [
-  { title: "A provider", hint: "With your key", provider: "openrouter" },
-  { title: "Your server", hint: "Such as Ollama", provider: "ollama" },
-  { title: "In this tab", hint: "No key; small", provider: "tab" },
-];
+/** Each with the provider that it starts from. */
+const HOSTED = { title: "A provider", hint: "With your key", provider: "openrouter" };
+const OWN_SERVER = { title: "Your server", hint: "Such as Ollama", provider: "ollama" };
+const IN_TAB = { title: "In this tab", hint: "No key; small", provider: "tab" };
 
-const wayOf = (choice: Choice) => choice.provider === "tab" ? 2 : presetOf(choice)?.keyVariables.length ? 0 : 1;
+function wayOf(choice: Choice): typeof HOSTED {
+  if (choice.provider === IN_TAB.provider) return IN_TAB;
+  return presetOf(choice)?.keyVariables.length ? HOSTED : OWN_SERVER;
+}
 
-export function ModelDialog({ playground }: { playground: Playground }): VNode {
-  const dialog = useRef<HTMLDialogElement>(null), current = playground.settings.choice;
-  const [choice, setChoice] = useState<Choice>(current ?? { provider: WAYS[0].provider });
+export function ModelDialog({ playground, opening }: { playground: Playground; opening: symbol }): VNode {
+  const dialog = useRef<HTMLDialogElement>(null), current = playground.model.settings.choice;
+  const [choice, setChoice] = useState<Choice>(current ?? { provider: HOSTED.provider });
   useLayoutEffect(() => dialog.current!.showModal(), []);
   // A key belongs to one provider, so nothing that was typed comes along to another.
   const pick = (provider: string) => setChoice(provider === current?.provider ? current : { provider });
-  const use = (choice?: Choice) => playground.choose(choice).then(() => dialog.current?.close());
+  const use = (choice?: Choice) => playground.model.choose(choice).then(() => dialog.current?.close());
+
+  function closed(): void {
+    if (playground.modelDialog === opening) playground.set({ modelDialog: undefined });
+  }
 
   return (
-    <dialog ref={dialog} aria-labelledby="model-title" onClose={() => playground.set({ choosingModel: false })}>
+    <dialog ref={dialog} aria-labelledby="model-title" onClose={closed}>
       <header>
         <h2 id="model-title">Choose a model</h2>
         <button type="button" class="quiet" aria-label="Close" onClick={() => dialog.current!.close()}>
@@ -34,21 +41,21 @@ export function ModelDialog({ playground }: { playground: Playground }): VNode {
         </button>
       </header>
       <div class="ways" role="radiogroup" aria-label="Where it runs">
-        {WAYS.map(({ title, hint, provider }, way) => (
-          <label key={title}>
+        {[HOSTED, OWN_SERVER, IN_TAB].map((way) => (
+          <label key={way.title}>
             <input
               type="radio"
               name="way"
               checked={way === wayOf(choice)}
               autofocus={way === wayOf(choice)}
-              onChange={() => pick(current && wayOf(current) === way ? current.provider : provider)}
+              onChange={() => pick(current && wayOf(current) === way ? current.provider : way.provider)}
             />
-            <strong>{title}</strong>
-            <small>{hint}</small>
+            <strong>{way.title}</strong>
+            <small>{way.hint}</small>
           </label>
         ))}
       </div>
-      {choice.provider === "tab"
+      {wayOf(choice) === IN_TAB
         ? <TabModel onUse={() => use(choice)} />
         : <Remote choice={choice} setChoice={setChoice} pick={pick} use={use} />}
       {current && (
@@ -68,14 +75,15 @@ interface RemoteProps {
 }
 
 function Remote({ choice, setChoice, pick, use }: RemoteProps): VNode {
-  const preset = presetOf(choice), hosted = wayOf(choice) === 0, task = useTask([choice]);
+  const preset = presetOf(choice), hosted = wayOf(choice) === HOSTED, task = useTask([choice]);
   const change = (fields: Partial<Choice>) => setChoice({ ...choice, ...fields });
   const presets = PROVIDERS.filter(({ keyVariables }) => keyVariables.length > 0 === hosted);
+  const signIn = () => task.start(() => beginSignIn({ ...choice, key: undefined }));
   const test = () =>
     task.start(async (signal) => `Connected. ${await testConnection(modelSettings(choice), { signal })} answered.`);
 
   return (
-    <form class="stack" onSubmit={(event) => (event.preventDefault(), task.start(() => use(choice)))}>
+    <form class="stack" onSubmit={instead(() => task.start(() => use(choice)))}>
       <div class="pair">
         <label class="field">
           <span>{hosted ? "Provider" : "Server"}</span>
@@ -108,14 +116,7 @@ function Remote({ choice, setChoice, pick, use }: RemoteProps): VNode {
         value={choice.key}
         onText={(key) => change({ key })}
       >
-        {choice.provider === "openrouter" && (
-          <button
-            type="button"
-            onClick={() => task.start(() => beginSignIn({ ...choice, key: undefined }))}
-          >
-            Sign in with OpenRouter
-          </button>
-        )}
+        {choice.provider === "openrouter" && <button type="button" onClick={signIn}>Sign in with OpenRouter</button>}
       </Field>
       <Check checked={choice.keepKey} onCheck={(keepKey) => change({ keepKey })} label="Keep the key in this browser">
         Unencrypted. Otherwise it is gone when the page closes or reloads.

@@ -13,6 +13,8 @@ export function TabModel({ onUse }: { onUse(): Promise<void> }): VNode {
   }, [task.running]);
   if (!value || value.obstacle) return <p class="note">{value?.obstacle ?? error}</p>;
   const { tab, kept } = value, status = task.running && progress?.type === "status" && progress;
+  const download = (signal: AbortSignal) => tab.downloadTabModel({ signal, onProgress: setProgress });
+  const next = { label: kept ? "Use this model" : "Download", start: () => task.start(kept ? onUse : download) };
 
   return (
     <div class="stack">
@@ -34,14 +36,8 @@ export function TabModel({ onUse }: { onUse(): Promise<void> }): VNode {
       {task.report}
       <div class="row end">
         {kept && <Confirm label="Remove the download" onConfirm={() => task.start(tab.removeTabModel)} />}
-        <button
-          type="button"
-          class={task.running ? "" : "primary"}
-          onClick={task.running
-            ? task.stop
-            : () => task.start(kept ? onUse : (signal) => tab.downloadTabModel({ signal, onProgress: setProgress }))}
-        >
-          {task.running ? "Stop" : kept ? "Use this model" : "Download"}
+        <button type="button" class={task.running ? "" : "primary"} onClick={task.running ? task.stop : next.start}>
+          {task.running ? "Stop" : next.label}
         </button>
       </div>
     </div>

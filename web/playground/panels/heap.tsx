@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { oneLine } from "../../../core/text.ts";
 import { Code } from "../../ui/code.tsx";
-import { isSend } from "../../ui/composer.tsx";
 import { useLoad } from "../../ui/hooks.ts";
+import { instead, isSend } from "../../ui/input.ts";
 import { Fold, List } from "../controls.tsx";
 import type { PanelProps } from "./panels.tsx";
 
@@ -18,14 +18,7 @@ export function Heap({ playground, runtime }: PanelProps): VNode {
       <List of={entries} empty="Nothing is defined yet.">
         {({ name, kind, text }) => (
           <li key={name}>
-            <Fold
-              summary={
-                <>
-                  <code>{name}</code>
-                  <small>{kind === "value" ? oneLine(text, 60) : kind}</small>
-                </>
-              }
-            >
+            <Fold title={<code>{name}</code>} detail={kind === "value" ? oneLine(text, 60) : kind}>
               <Code text={text} />
             </Fold>
           </li>
@@ -39,8 +32,7 @@ function Console({ playground, runtime }: PanelProps): VNode {
   const [code, setCode] = useState(""), [running, setRunning] = useState(false);
   const [last, setLast] = useState<{ ok: boolean; text: string }>(), back = useRef(0);
 
-  async function evaluate(event: Event): Promise<void> {
-    event.preventDefault();
+  async function evaluate(): Promise<void> {
     if (!code.trim() || running) return;
     back.current = 0;
     setCode("");
@@ -58,18 +50,19 @@ function Console({ playground, runtime }: PanelProps): VNode {
 
   /** The arrows walk through earlier input, for as long as it has not been changed. */
   function press(event: KeyboardEvent): void {
-    if (isSend(event)) return void evaluate(event);
+    if (isSend(event)) return instead(evaluate)(event);
     const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
     if (!step || event.isComposing) return;
     const typed = runtime.session.path.flatMap((event) => event.type === "eval" && !event.callId ? [event.code] : []);
     const earlier = ["", ...typed.reverse()], next = (code ? back.current : 0) + step;
     if (code && code !== earlier[back.current] || earlier[next] === undefined) return;
     event.preventDefault();
-    setCode(earlier[back.current = next]);
+    back.current = next;
+    setCode(earlier[next]);
   }
 
   return (
-    <form class="stack console" onSubmit={evaluate}>
+    <form class="stack console" onSubmit={instead(evaluate)}>
       <textarea
         class="source"
         rows={2}

@@ -34,7 +34,7 @@ export function Rail({ playground }: { playground: Playground }): VNode {
           key={panel}
           type="button"
           aria-pressed={panel === playground.panel}
-          disabled={!playground.runtime}
+          disabled={playground.obstacle !== undefined}
           onClick={() => playground.set({ panel: panel === playground.panel ? undefined : panel })}
         >
           <Icon name={panel ?? "chat"} />

@@ -1,20 +1,26 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useLoad } from "../../ui/hooks.ts";
+import { instead } from "../../ui/input.ts";
 import { Check, Confirm, Field, Fold, Item, List, size, useTask, when } from "../controls.tsx";
 import { RequestView } from "../request.tsx";
 import type { PanelProps } from "./panels.tsx";
 
 export function Privacy({ playground, runtime }: PanelProps): VNode {
-  const { gate, secrets } = runtime, { outbox, settings } = playground;
+  const { gate, secrets } = runtime, { outbox, model } = playground;
   const grants = useLoad(() => gate.list(), [playground.revision]);
-  const forget = (name: string) => playground.attempt(() => (delete playground.secrets[name], secrets.remove(name)));
+
+  function forget(name: string): void {
+    delete playground.secrets[name];
+    playground.attempt(() => secrets.remove(name));
+  }
+
   return (
     <>
       <Check
         label="Review before sending"
-        checked={settings.review}
-        onCheck={(review) => playground.attempt(() => playground.setReview(review))}
+        checked={model.settings.review}
+        onCheck={(review) => playground.attempt(() => model.setReview(review))}
       >
         Every request to a model waits until you have seen it.
       </Check>
@@ -24,14 +30,8 @@ export function Privacy({ playground, runtime }: PanelProps): VNode {
         {(request) => (
           <li key={request}>
             <Fold
-              summary={
-                <>
-                  <span>{new URL(request.url).host}</span>
-                  <small>
-                    {request.body ? size(new Blob([request.body]).size) : request.method} · {when(request.at)}
-                  </small>
-                </>
-              }
+              title={new URL(request.url).host}
+              detail={`${request.body ? size(new Blob([request.body]).size) : request.method} · ${when(request.at)}`}
             >
               <RequestView request={request} />
             </Fold>
@@ -68,7 +68,7 @@ export function Privacy({ playground, runtime }: PanelProps): VNode {
           </Item>
         )}
       </List>
-      <Fold summary="Add a secret">
+      <Fold title="Add a secret">
         <NewSecret playground={playground} runtime={runtime} />
       </Fold>
     </>
@@ -79,6 +79,11 @@ const BLANK = { name: "", hosts: "", value: "", keep: false };
 
 function NewSecret({ playground, runtime }: PanelProps): VNode {
   const [form, setForm] = useState(BLANK), { name, hosts, value, keep } = form, task = useTask([]);
+  const bound = (key: "name" | "hosts" | "value") => ({
+    required: true,
+    value: form[key],
+    onText: (text: string) => setForm({ ...form, [key]: text }),
+  });
 
   async function add(): Promise<void> {
     const secret = { value, hosts: hosts.split(/[\s,]+/).filter(Boolean) };
@@ -90,22 +95,10 @@ function NewSecret({ playground, runtime }: PanelProps): VNode {
   }
 
   return (
-    <form class="stack" onSubmit={(event) => (event.preventDefault(), task.start(add))}>
-      <Field
-        label="Name"
-        placeholder="GITHUB_TOKEN"
-        required
-        value={name}
-        onText={(name) => setForm({ ...form, name })}
-      />
-      <Field
-        label="Hosts"
-        placeholder="api.github.com"
-        required
-        value={hosts}
-        onText={(hosts) => setForm({ ...form, hosts })}
-      />
-      <Field label="Value" type="password" required value={value} onText={(value) => setForm({ ...form, value })} />
+    <form class="stack" onSubmit={instead(() => task.start(add))}>
+      <Field label="Name" placeholder="GITHUB_TOKEN" {...bound("name")} />
+      <Field label="Hosts" placeholder="api.github.com" {...bound("hosts")} />
+      <Field label="Value" type="password" {...bound("value")} />
       <Check label="Keep it in this browser" checked={keep} onCheck={(keep) => setForm({ ...form, keep })}>
         Unencrypted.
       </Check>

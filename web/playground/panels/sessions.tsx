@@ -5,15 +5,21 @@ import { listSessions } from "../../../memory/transcript.ts";
 import { download } from "../../ui/download.ts";
 import { FileButton } from "../../ui/file_input.tsx";
 import { useLoad } from "../../ui/hooks.ts";
+import { instead } from "../../ui/input.ts";
 import { Confirm, Field, Item, List, size, when } from "../controls.tsx";
 import { readExportText } from "../sessions.ts";
 import { Examples } from "../welcome.tsx";
 import type { PanelProps } from "./panels.tsx";
 
 export function Sessions({ playground, runtime }: PanelProps): VNode {
-  const { store } = playground, current = playground.hostedAt ? undefined : playground.name;
+  const { store } = playground.storage, current = playground.hostedAt ? undefined : playground.name;
   const sessions = useLoad(() => listSessions(store), [playground.revision]), [wish, setWish] = useState("");
-  const go = (work: () => Promise<unknown>) => (playground.showConversation(), playground.attempt(work));
+
+  function go(work: () => Promise<unknown>): void {
+    playground.showConversation();
+    playground.attempt(work);
+  }
+
   const save = (data: boolean) =>
     playground.attempt(async () => download(`${playground.name}.json`, JSON.stringify(await runtime.export({ data }))));
   const load = ([file]: File[]) =>
@@ -26,7 +32,7 @@ export function Sessions({ playground, runtime }: PanelProps): VNode {
 
   return (
     <>
-      <form onSubmit={(event) => (event.preventDefault(), go(() => playground.openNew(wish)))}>
+      <form onSubmit={instead(() => go(() => playground.openNew(wish)))}>
         <Field label="New session" placeholder="Its name" value={wish} onText={setWish}>
           <button type="submit">Start</button>
         </Field>

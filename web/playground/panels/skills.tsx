@@ -7,7 +7,7 @@ import { toText } from "../../../memory/store.ts";
 import { Code } from "../../ui/code.tsx";
 import { download } from "../../ui/download.ts";
 import { FileButton } from "../../ui/file_input.tsx";
-import { useLoad } from "../../ui/hooks.ts";
+import { type Loaded, useLoad } from "../../ui/hooks.ts";
 import { Confirm, Field, Fold, Item, List, useTask, when } from "../controls.tsx";
 import { RunSkill } from "../run_skill.tsx";
 import type { PanelProps } from "./panels.tsx";
@@ -72,11 +72,12 @@ export function Skills({ playground, runtime }: PanelProps): VNode {
 
 const focus = (element: HTMLElement | null) => element?.focus();
 
-function Skill({ playground, runtime, skill, onBack }: PanelProps & { skill: SkillInfo; onBack(): void }): VNode {
+type SkillProps = PanelProps & { skill: SkillInfo };
+
+function Skill({ playground, runtime, skill, onBack }: SkillProps & { onBack(): void }): VNode {
   const { library } = runtime.recall, { name, kind, calls, failures, pinned, grants, problem } = skill;
   const source = useLoad(async () => (await library.get(name)).code, [playground.revision]);
   const versions = useLoad(async () => (await library.versions(name)).toReversed(), [playground.revision]);
-  const [edited, setEdited] = useState<string>(), task = useTask([edited]);
   const action = (label: string, work: () => Promise<unknown>) => (
     <button
       type="button"
@@ -86,12 +87,6 @@ function Skill({ playground, runtime, skill, onBack }: PanelProps & { skill: Ski
       {label}
     </button>
   );
-
-  async function keep(): Promise<void> {
-    await library.edit(name, edited!);
-    setEdited(undefined);
-    await playground.attempt(() => Promise.resolve(`Saved a new version of ${name}.`));
-  }
 
   return (
     <>
@@ -111,9 +106,36 @@ function Skill({ playground, runtime, skill, onBack }: PanelProps & { skill: Ski
       {kind === "function" && !problem && <RunSkill playground={playground} skill={skill} />}
 
       <h3>Source</h3>
-      {edited === undefined
-        ? <Code text={source.value ?? source.error ?? ""} plain={kind === "procedure"} />
-        : (
+      <Source playground={playground} runtime={runtime} skill={skill} source={source} />
+
+      <h3>Versions</h3>
+      <List of={versions} empty="None yet.">
+        {({ number, note, at, skill: { code } }) => (
+          <li key={number}>
+            <Fold title={`Version ${number}`} detail={`${note} · ${when(at)}`}>
+              <Code text={code} plain={kind === "procedure"} />
+              {code !== source.value && action("Go back to this version", () => library.revert(name, number))}
+            </Fold>
+          </li>
+        )}
+      </List>
+    </>
+  );
+}
+
+function Source({ playground, runtime, skill, source }: SkillProps & { source: Loaded<string> }): VNode {
+  const [edited, setEdited] = useState<string>(), task = useTask([edited]), editing = edited !== undefined;
+
+  async function keep(): Promise<void> {
+    await runtime.recall.library.edit(skill.name, edited!);
+    setEdited(undefined);
+    await playground.attempt(() => Promise.resolve(`Saved a new version of ${skill.name}.`));
+  }
+
+  return (
+    <>
+      {editing
+        ? (
           <textarea
             class="source"
             rows={16}
@@ -123,33 +145,15 @@ function Skill({ playground, runtime, skill, onBack }: PanelProps & { skill: Ski
             value={edited}
             onInput={({ currentTarget }) => setEdited(currentTarget.value)}
           />
-        )}
+        )
+        : <Code text={source.value ?? source.error ?? ""} plain={skill.kind === "procedure"} />}
       {task.report}
       <div class="row">
-        {edited !== undefined && <button type="button" class="primary" onClick={() => task.start(keep)}>Save</button>}
-        <button key="edit" type="button" onClick={() => setEdited(edited === undefined ? source.value : undefined)}>
-          {edited === undefined ? "Edit" : "Cancel"}
+        {editing && <button type="button" class="primary" onClick={() => task.start(keep)}>Save</button>}
+        <button key="edit" type="button" onClick={() => setEdited(editing ? undefined : source.value)}>
+          {editing ? "Cancel" : "Edit"}
         </button>
       </div>
-
-      <h3>Versions</h3>
-      <List of={versions} empty="None yet.">
-        {({ number, note, at, skill: { code } }) => (
-          <li key={number}>
-            <Fold
-              summary={
-                <>
-                  <span>Version {number}</span>
-                  <small>{note} · {when(at)}</small>
-                </>
-              }
-            >
-              <Code text={code} plain={kind === "procedure"} />
-              {code !== source.value && action("Go back to this version", () => library.revert(name, number))}
-            </Fold>
-          </li>
-        )}
-      </List>
     </>
   );
 }

@@ -1,0 +1,58 @@
+import type { Model } from "../../../core/model/model.ts";
+import { Watched } from "../../ui/hooks.ts";
+import { finishSignIn } from "../../ui/sign_in.ts";
+import type { HomeStorage } from "../storage.ts";
+import { addressOf, type Choice, modelOf, readSettings, type Settings, writeSettings } from "./choice.ts";
+
+/** The model that the user chose. It outlives a session, since loading it again may take a minute. */
+export class ChosenModel extends Watched {
+  settings: Settings = {};
+  #model: Model | undefined;
+  /** Of earlier choices too, since a request that is being retried outlasts a change of model. */
+  readonly #origins = new Set<string | undefined>();
+
+  constructor(private readonly storage: HomeStorage) {
+    super();
+  }
+
+  /** Takes up the kept choice, or the one that a sign-in comes back with. True if it was a sign-in. */
+  async start(): Promise<boolean> {
+    await this.#change(await readSettings(this.storage.store));
+    const signedIn = await finishSignIn<Choice | undefined>();
+    if (!signedIn?.state) return false;
+    await this.choose({ ...signedIn.state, key: signedIn.key });
+    return true;
+  }
+
+  async choose(choice: Choice | undefined): Promise<void> {
+    await this.#change({ choice });
+    await writeSettings(this.storage.store, { choice });
+  }
+
+  async setReview(review: boolean): Promise<void> {
+    this.settings = { ...this.settings, review };
+    this.changed();
+    // A server's model is opened again, since its patience depends on this.
+    if (this.settings.choice?.provider !== "tab") await this.#change({});
+    await writeSettings(this.storage.store, { review });
+  }
+
+  needsReview(url: string): boolean {
+    return Boolean(this.settings.review) && this.#origins.has(new URL(url).origin);
+  }
+
+  /** The model for a runtime, which would close its own. */
+  lend(): Model | undefined {
+    return this.#model && Object.create(this.#model, { close: { value: undefined } });
+  }
+
+  /** Changes nothing if the model cannot be opened. */
+  async #change(changes: Settings): Promise<void> {
+    const model = await modelOf({ ...this.settings, ...changes });
+    this.#model?.close?.();
+    this.#model = model;
+    this.settings = { ...this.settings, ...changes };
+    this.#origins.add(this.settings.choice && addressOf(this.settings.choice)?.origin);
+    this.changed();
+  }
+}
