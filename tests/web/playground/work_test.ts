@@ -51,6 +51,16 @@ playgroundTest(
   },
 );
 
+playgroundTest("a guess can be overruled, and a doubt about a number is asked like one about a date", async (page) => {
+  await drop(page.locator("main"), "guessed.csv", "day;who\n01/02/2026;Zebedee\n");
+  await page.getByRole("cell", { name: "2026-02-01" }).waitFor();
+  await button(page, "It means 2 January 2026").click();
+  await page.getByRole("cell", { name: "2026-01-02" }).waitFor();
+  await drop(page.locator("main"), "sums.tsv", "item\tamount\ntea\t1,234\n");
+  await button(page, "It means 1234").click();
+  await page.getByRole("cell", { name: "1234", exact: true }).waitFor();
+});
+
 playgroundTest(
   "the bundled skill gives a chart and a workbook, and runs on the next file with no model",
   async (page) => {
