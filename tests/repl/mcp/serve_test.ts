@@ -83,3 +83,18 @@ Deno.test("it ends with its input, having printed nothing of its own", async () 
   running.kill("SIGTERM");
   assert.equal((await running.done).stdout.trim().split("\n").map(JSON.parse).at(-1).jsonrpc, "2.0");
 });
+
+Deno.test("a signal that comes while it starts ends it in good order", async () => {
+  using home = tempFolder();
+  const config = `${home.path}/mcp.json`, empty = '{"mcpServers": {}}';
+  await new Deno.Command("mkfifo", { args: [config] }).output();
+  await using running = spawnLambkin(["mcp", "serve", "--mcp-config", config], { home: home.path });
+  // This opens when Lambkin reads its config, and holds it there.
+  const pipe = await Deno.open(config, { write: true });
+  running.kill("SIGTERM");
+  Deno.removeSync(config);
+  Deno.writeTextFileSync(config, empty);
+  await new Response(empty).body.pipeTo(pipe.writable);
+  const { code, stderr } = await running.done;
+  assert.deepEqual([code, stderr], [0, ""]);
+});
