@@ -9,7 +9,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import manifest from "../../../package.json" with { type: "json" };
-import { unlessAborted } from "../../abort.ts";
+import { stoppableFetch, unlessAborted } from "../../abort.ts";
 import type { McpOptions } from "./capabilities.ts";
 import type { Endpoint, Program } from "./config.ts";
 
@@ -39,7 +39,7 @@ export function connect(place: Program | Endpoint, opening: Opening): Promise<Cl
 }
 
 async function reachEndpoint({ url, headers, sse }: Endpoint, opening: Opening): Promise<Client> {
-  const address = new URL(url), options = { requestInit: { headers } };
+  const address = new URL(url), options = { requestInit: { headers }, fetch: stoppableFetch };
   const older = () => shakeHands(new SSEClientTransport(address, options), opening);
   if (sse) return await older();
   try {

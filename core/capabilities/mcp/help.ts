@@ -1,6 +1,6 @@
 /** What `help(words)` says of one server's tools. */
 import type { Tool } from "@modelcontextprotocol/client";
-import { messageOf } from "../../../memory/errors.ts";
+import { failureOf, messageOf } from "../../../memory/errors.ts";
 import { rank, termsOf } from "../../../memory/search.ts";
 import type { Call } from "../../capability.ts";
 import { covers } from "../../grants/access.ts";
@@ -24,7 +24,8 @@ export async function helpOn(
   // Listing tools starts the server. That is worth a question to the user only if the server was asked for.
   const access = { kind: "mcp" as const, resource: config.name };
   const granted = (await call.runtime.gate.list()).some((grant) => covers(grant, access, "read"));
-  if (!granted && prefix?.startsWith("mcp.") !== true && prefix !== path) {
+  const askedFor = prefix?.startsWith("mcp.") || prefix === path;
+  if (!granted && !askedFor) {
     return `The tools of ${name} were not searched: help("${name} WORDS") does that.`;
   }
   let tools: Tool[];
@@ -32,6 +33,8 @@ export async function helpOn(
     await call.authorize({ summary: `list the tools of ${name}`, risk: "read", access: [access] });
     tools = await (await server()).tools(call);
   } catch (error) {
+    // A server that is down must not spoil a search of the others.
+    if (askedFor && /^(mcp_|no_secret|bad_config)/.test(failureOf(error).code)) throw error;
     return messageOf(error);
   }
 
