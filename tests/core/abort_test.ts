@@ -26,3 +26,18 @@ Deno.test("a silent body can still be stopped after the garbage has been collect
     console.log(await read)`);
   assert.equal(printed, "stopped\n");
 });
+
+Deno.test("so can a model that has gone silent in the middle of its reply", async () => {
+  await using model = serveModel([{ text: "Hm", hang: true }]);
+  const printed = await withCollector(`
+    import { openModel } from "${moduleUrl("model/open_model.ts")}";
+    const stop = new AbortController(), began = Promise.withResolvers();
+    const model = openModel([{ name: "scripted", baseUrl: "${model.baseUrl}" }], {});
+    const options = { tool: true, signal: stop.signal, onProgress: began.resolve };
+    const reply = model.ask([{ role: "user", text: "Hi" }], options).catch(String);
+    await began.promise;
+    ${COLLECT}
+    stop.abort("stopped");
+    console.log(await reply)`);
+  assert.equal(printed, "stopped\n");
+});

@@ -1,5 +1,6 @@
 /** One request and its redirects, each hop through the gate. `fetch`, `web.read` and `import` all go this way. */
 import { LambkinError, messageOf } from "../../../memory/errors.ts";
+import { stoppableFetch } from "../../abort.ts";
 import { toBytes } from "../../../memory/store.ts";
 import type { Call, Intent } from "../../capability.ts";
 import { hostOf } from "../../grants/hosts.ts";
@@ -110,7 +111,7 @@ async function request(hop: Hop, call: Call, redirect: RequestRedirect): Promise
   const ownOrigin = hop.url.origin === globalThis.location?.origin && redirect === "follow" &&
     !("Deno" in globalThis);
   try {
-    return await fetch(url, {
+    return await stoppableFetch(url, {
       method: hop.method,
       headers,
       body: body === undefined ? undefined : toBytes(body),

@@ -1,4 +1,5 @@
 import { LambkinError, messageOf } from "../../../memory/errors.ts";
+import { stoppableFetch } from "../../abort.ts";
 import type { OpenModel } from "./catalog.ts";
 
 /** A model that the hub is willing to serve. */
@@ -66,7 +67,7 @@ export async function* hubBytes(
   const watch = () => setTimeout(() => request.abort(new Error("it went silent")), SILENCE_MS);
   let timer = watch();
   try {
-    const { ok, status, body } = await fetch(`${hub.replace(/\/+$/, "")}/${path}`, {
+    const { ok, status, body } = await stoppableFetch(`${hub.replace(/\/+$/, "")}/${path}`, {
       headers: start ? { range: `bytes=${start}-` } : {},
       signal: AbortSignal.any([signal, request.signal]),
     });

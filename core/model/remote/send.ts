@@ -3,6 +3,7 @@
 import { OpenAI } from "openai/client";
 import { APIError } from "openai/core/error";
 import { isRecord, parseJson } from "../../../memory/json.ts";
+import { stoppableFetch } from "../../abort.ts";
 import { type Endpoint, hostProvider } from "../endpoint.ts";
 import {
   brokenStream,
@@ -127,7 +128,7 @@ async function request(endpoint: Endpoint, path: string, json: string | undefine
   const body = json?.replace(/\\(?:\\|(ud[89a-f]..))/g, (escape, half) => half ? "\uFFFD" : escape);
   if (body) onRequest?.({ url: url.origin + url.pathname, body });
   try {
-    return await fetch(url, { method: body ? "POST" : "GET", headers, body, signal });
+    return await stoppableFetch(url, { method: body ? "POST" : "GET", headers, body, signal });
   } catch (error) {
     throw await explainNoResponse(endpoint, error, signal);
   }
