@@ -8,7 +8,8 @@ import { count, oneLine } from "./text.ts";
 const WARN_AT = 2, STOP_AT = 5;
 
 export const WORDS = {
-  empty: "Your reply was empty. Call eval, or answer in words.",
+  // Ollama drops a call to a tool that does not exist, and sends nothing in its place.
+  empty: "Your reply was empty. Call eval, the only tool, with JavaScript as its code; or answer in words.",
   cutOff: "Your reply was cut off, so the user has not seen it. Give the whole answer again, shorter.",
   repeating: "Warning: you are repeating the same steps with the same results. Try something different, or answer " +
     "with what you have, or this turn will be stopped. To wait for something, loop inside one eval.",

@@ -1,4 +1,5 @@
 import type { Entry } from "../events.ts";
+import { CALL_EXAMPLE } from "../model/model.ts";
 import type { Runtime } from "../runtime.ts";
 
 export type SystemEntry = Extract<Entry, { type: "system" }>;
@@ -13,13 +14,14 @@ const LEARNING =
 /** The system message: the rules, what exists on this surface, the owner's instructions, and the skill index. */
 export async function systemEntry({ capabilities, recall, secrets }: Runtime): Promise<SystemEntry> {
   const listed = Map.groupBy(capabilities.values(), ({ listing }) => listing ?? "signature");
-  const signatures = listed.get("signature")?.map(({ signature }) => signature).join("\n");
+  const signatures = listed.get("signature")?.map(({ signature }) => `await ${signature}`).join("\n");
   const names = listed.get("name")?.map(({ name }) => name).join(" ");
   const text = [
     RULES,
     capabilities.has("skills.save") && LEARNING,
-    signatures && `Globals (await them):\n${signatures}`,
+    signatures && `The code can use:\n${signatures}`,
     names && `See help(name) for: ${names}`,
+    capabilities.has("fs.read") && CALL_EXAMPLE,
     await recall.instructions(),
   ].filter(Boolean).join("\n");
   return { type: "system", text: secrets.scrub(text), index: secrets.scrub(await recall.standing()) || undefined };

@@ -1,4 +1,4 @@
-import type { Message, Progress, ToolCall } from "./model.ts";
+import { CALL_EXAMPLE, type Message, type Progress, type ToolCall } from "./model.ts";
 
 // The tool mode for models without tool calls: a fenced block stands for a call, and a user message for its result.
 
@@ -27,7 +27,9 @@ function plainMessage(message: Message, tool: boolean): Message {
     });
     return { ...message, text: [message.text, ...blocks].filter(Boolean).join("\n\n"), calls: [] };
   }
-  return { ...message, text: message.role === "system" && tool ? `${message.text}\n\n${RULE}` : message.text };
+  if (message.role === "user") return { ...message };
+  const text = message.text.replace(`\n${CALL_EXAMPLE}`, "");
+  return { role: "system", text: tool ? `${text}\n\n${RULE}` : text };
 }
 
 /** Words after the first block are dropped: they were written without its result, and often invent one. */

@@ -100,3 +100,7 @@ export const EVAL_TOOL = {
   description: "Run JavaScript and get its result.",
   parameters: { type: "object", properties: { code: { type: "string" } }, required: ["code"] },
 };
+
+/** For the system message. Without it, a small model takes the sandbox's functions for tools and calls them by name. */
+export const CALL_EXAMPLE = "For example, to get the size of a.txt, call " +
+  `{"name": "eval", "arguments": {"code": "const text = await fs.read('a.txt'); text.length"}}`;

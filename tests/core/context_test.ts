@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { asBlocks } from "../../core/model/code_blocks.ts";
+import { primerFor } from "../../core/model/local/primer.ts";
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { Tiktoken } from "js-tiktoken/lite";
@@ -57,8 +59,20 @@ Deno.test("the fixed prompt is at most 680 tokens with every default capability"
   const tokens = count(system.content) + count(JSON.stringify(tools));
   assert.ok(tokens <= 680, `${tokens} tokens`);
   for (const name of ["fs.read", "exec", "fetch", "llm", "agent", "memory.checkpoint", "help"]) {
-    assert.ok(system.content.includes(name), name);
+    assert.ok(system.content.includes(`\nawait ${name}(`), name);
   }
+});
+
+Deno.test("the prompt shows a tool call only to a model that makes them", async () => {
+  await using agent = await scriptedAgent(["Hi."]);
+  await agent.run("Hello");
+  const text = agent.requests[0].messages[0].content;
+  assert.match(text, /"name": "eval"/);
+  for (const [system] of [asBlocks([{ role: "system", text }], true), asBlocks(primerFor(text), false)]) {
+    assert.doesNotMatch(system.text, /"name": "eval"/);
+    assert.match(system.text, /^await fs\.read\(/m);
+  }
+  assert.doesNotMatch(primerFor(text)[0].text, /eval tool/);
 });
 
 Deno.test("200 noisy steps stay within the budget, with the task, the checkpoint and the heap in view", async () => {

@@ -41,6 +41,6 @@ const EXAMPLES = [
 
 /** The system message, with plainer rules in place of those before its first signature, and then the examples. */
 export function primerFor(system: string): Message[] {
-  const rest = system.slice(Math.max(0, system.search(/^[\w.]+\(/m)));
+  const rest = system.slice(Math.max(0, system.search(/^await [\w.]+\(/m)));
   return [{ role: "system", text: `${INSTRUCTIONS}\n${rest}` }, ...EXAMPLES];
 }
