@@ -1,4 +1,5 @@
 import { LambkinError, messageOf } from "../memory/errors.ts";
+import { unlessAborted } from "./abort.ts";
 import type { Risk } from "./capability.ts";
 import type { Message, Reply } from "./model/model.ts";
 
@@ -32,10 +33,8 @@ export async function runHook<Name extends keyof Subjects>(
   if (!hooks?.[name]) return;
   signal.throwIfAborted();
   // A hook may wait for a person, and must not keep a cancelled turn from ending.
-  const { promise, resolve, reject } = Promise.withResolvers<unknown>(), cancel = () => reject(signal.reason);
-  signal.addEventListener("abort", cancel);
-  Promise.try(() => hooks[name]?.(subject)).then(resolve, (error) => resolve({ refuse: messageOf(error) || true }));
-  const verdict = await promise.finally(() => signal.removeEventListener("abort", cancel));
+  const asked = Promise.try(() => hooks[name]?.(subject)).catch((error) => ({ refuse: messageOf(error) || true }));
+  const verdict = await unlessAborted(asked, signal);
   const reason = verdict === false ? "no reason given" : (verdict as { refuse?: unknown } | undefined)?.refuse;
   if (reason) throw new LambkinError("refused", `Refused by the ${name} hook: ${reason}`);
 }

@@ -1,6 +1,6 @@
 import { LambkinError } from "../memory/errors.ts";
 
-/** Every limit, with its default, its range and the flag that sets it. */
+/** Every limit, with its default, its range and the flag that sets it. One whose least is whole takes whole numbers. */
 export const LIMITS = {
   timeoutSeconds: { initial: 30, min: 0.01, max: 1e6, flag: "timeout", of: "seconds of compute in one eval" },
   waitSeconds: { initial: 300, min: 0.01, max: 1e6, flag: "wait", of: "seconds of waiting in one eval" },
@@ -26,8 +26,12 @@ export function resolveLimits(given: Partial<Limits> = {}): Limits {
   return Object.fromEntries(names.map((name) => {
     const { initial, min, max, flag } = LIMITS[name];
     const value = given[name] ?? initial;
-    if (typeof value === "number" && value >= min && value <= max) return [name, value];
-    throw new LambkinError("usage", `--${flag} (limits.${name}) takes a number from ${min} to ${max}, not ${value}.`);
+    const whole = Number.isInteger(min);
+    if ((whole ? Number.isInteger(value) : Number.isFinite(value)) && value >= min && value <= max) {
+      return [name, value];
+    }
+    const kind = whole ? "a whole number" : "a number";
+    throw new LambkinError("usage", `--${flag} (limits.${name}) takes ${kind} from ${min} to ${max}, not ${value}.`);
   })) as Limits;
 }
 

@@ -14,3 +14,7 @@ export function oneLine(text: string, chars: number): string {
 export function count(n: number, noun: string): string {
   return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 }
+
+export function paragraphs(...texts: (string | false | undefined)[]): string {
+  return texts.filter(Boolean).join("\n\n");
+}

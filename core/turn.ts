@@ -5,10 +5,11 @@ import { budgetTokensOf, messagesOf, tokensOf, TOOL_TOKENS } from "./context/req
 import { evaluate } from "./evaluate.ts";
 import type { Event, StopReason } from "./events.ts";
 import type { Message, Reply, ToolCall } from "./model/model.ts";
-import { paragraphs, viewOf } from "./context/passages.ts";
+import { viewOf } from "./context/passages.ts";
 import { systemEntry } from "./context/prompt.ts";
 import type { Runtime } from "./runtime.ts";
 import { Repeats, reportOf, WORDS } from "./stop_rules.ts";
+import { paragraphs } from "./text.ts";
 
 export interface Stop {
   reason: StopReason;

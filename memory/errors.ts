@@ -22,3 +22,8 @@ export function messageOf(error: unknown): string {
 export function failureOf(error: unknown): Failure {
   return { code: error instanceof LambkinError ? error.code : "failed", message: messageOf(error) };
 }
+
+/** The operating system's words in an error, without the number and the path that Deno adds. */
+export function systemCause(error: unknown): string {
+  return messageOf(error).replace(/ \(os error.*/s, "");
+}

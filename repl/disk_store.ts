@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { LambkinError, messageOf } from "../memory/errors.ts";
+import { LambkinError, systemCause } from "../memory/errors.ts";
 import { fingerprint } from "../memory/hash.ts";
 import { type Store, type StoredKey, toBytes } from "../memory/store.ts";
 
@@ -21,7 +21,7 @@ export function diskStore(home: string): Store {
     try {
       return await work();
     } catch (error) {
-      const cause = messageOf(error).replace(/ \(os error.*/s, "");
+      const cause = systemCause(error);
       const remedy = /space|quota|too large/i.test(cause) ? "Free some space" : "Mend that";
       throw new LambkinError(
         "storage_failed",

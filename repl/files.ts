@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { childOf, type Files } from "../core/capabilities/fs/files.ts";
 import { isWithin } from "../core/grants/access.ts";
 import { MB } from "../core/limits.ts";
-import { LambkinError, messageOf } from "../memory/errors.ts";
+import { LambkinError, systemCause } from "../memory/errors.ts";
 
 const CHUNK_BYTES = 2 * MB, MAX_LINKS = 40;
 const WINDOWS = Deno.build.os === "windows";
@@ -80,7 +80,7 @@ async function explained<T>(verb: string, real: string, work: Promise<T>): Promi
   try {
     return await work;
   } catch (error) {
-    const cause = messageOf(error).replace(/ \(os error.*/s, "");
+    const cause = systemCause(error);
     throw new LambkinError("file_failed", `Cannot ${verb} ${display(real)}: ${cause}.`);
   }
 }

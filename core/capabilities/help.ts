@@ -2,8 +2,7 @@
 import type { Call, Capability } from "../capability.ts";
 import type { Host } from "../guest/part.ts";
 import type { Runtime } from "../runtime.ts";
-import { unmarked } from "../sandbox/edits.ts";
-import { oneLine } from "../text.ts";
+import { oneLine, paragraphs } from "../text.ts";
 
 /** What only the heap knows: the names of the session's functions, and the text of the one that was asked about. */
 type Heap = { names: string[]; source?: string };
@@ -33,7 +32,6 @@ export const help: Capability = {
 };
 
 const entry = ({ signature, doc }: Capability) => `${signature}\n  ${doc}`.trimEnd();
-const paragraphs = (parts: (string | false | undefined)[]) => parts.filter(Boolean).join("\n\n");
 const ownNames = (names: string[]) => names.length > 0 && `Defined in this session: ${oneLine(names.join(", "), 1000)}`;
 
 async function answer(words: string | undefined, heap: Heap, call: Call): Promise<string> {
@@ -41,7 +39,7 @@ async function answer(words: string | undefined, heap: Heap, call: Call): Promis
   const listed = all.filter(({ listing }) => listing !== "none");
   const named = listed.filter(({ name }) => `.${name}.`.includes(`.${words}.`));
   const defined = words && heap.source && await definition(runtime, words, heap.source);
-  if (defined) return paragraphs([defined, ...named.map((one) => `The built-in: ${entry(one)}`)]);
+  if (defined) return paragraphs(defined, ...named.map((one) => `The built-in: ${entry(one)}`));
 
   const [recalled, ...added] = await Promise.all([
     runtime.recall.help(words),
@@ -50,13 +48,13 @@ async function answer(words: string | undefined, heap: Heap, call: Call): Promis
   const secrets = runtime.secrets.describe();
   if (!words) {
     const signatures = listed.map(({ signature }) => signature).join("\n");
-    return paragraphs([signatures, secrets, ownNames(heap.names), recalled, ...added]);
+    return paragraphs(signatures, secrets, ownNames(heap.names), recalled, ...added);
   }
-  if (named.length) return paragraphs([...named.map(entry), words === "secret" && secrets, ...added]);
-  if (heap.source) return recalled ?? unmarked(heap.source);
+  if (named.length) return paragraphs(...named.map(entry), words === "secret" && secrets, ...added);
+  if (heap.source) return recalled ?? heap.source;
 
   const own = ownNames(heap.names.filter((name) => termsIn(name, words)));
-  return paragraphs([recalled, own, ...added, ...bestMatches(listed.map(entry), words)]) ||
+  return paragraphs(recalled, own, ...added, ...bestMatches(listed.map(entry), words)) ||
     `Nothing matches ${JSON.stringify(words)}. help() lists what exists.`;
 }
 
@@ -73,7 +71,7 @@ function bestMatches(entries: string[], words: string): string[] {
 /** A function as it was written, with its doc comment, which the heap does not keep. */
 async function definition({ session }: Runtime, name: string, inHeap: string): Promise<string | undefined> {
   const { definitionsOf, parseSnippet } = await import("../sandbox/compile.ts");
-  const bare = (text: string) => text.replace(/\s/g, ""), current = bare(unmarked(inHeap));
+  const bare = (text: string) => text.replace(/\s/g, ""), current = bare(inHeap);
   for (const event of session.path.toReversed()) {
     if (event.type !== "eval" || !event.code.includes(name)) continue;
     const definitions = await parseSnippet(event.code).then(definitionsOf, () => []);

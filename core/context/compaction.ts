@@ -2,12 +2,12 @@
 import { LambkinError } from "../../memory/errors.ts";
 import { clipTokens, SHRUNK_CHARS, systemMessage, tokensIn, tokensOf, TOOL_TOKENS } from "./request.ts";
 import type { CompactionEntry, Event } from "../events.ts";
-import { messagesIn, paragraphs, type Passage, viewOf } from "./passages.ts";
+import { messagesIn, type Passage, viewOf } from "./passages.ts";
 import { systemEntry } from "./prompt.ts";
 import type { Runtime } from "../runtime.ts";
 import type { HeapEntry } from "../sandbox/protocol.ts";
 import { type AskInWords, summarise } from "./summary.ts";
-import { oneLine } from "../text.ts";
+import { oneLine, paragraphs } from "../text.ts";
 
 /** With less than this beside the system message, there is no room to work. */
 const LEAST_ROOM_TOKENS = 400;

@@ -1,7 +1,7 @@
 /** The stretch of the transcript that the model still sees, in the pieces that compaction may shorten or drop. */
 import type { Event, EventOf, StopReason } from "../events.ts";
 import type { Message } from "../model/model.ts";
-import { clip } from "../text.ts";
+import { clip, paragraphs } from "../text.ts";
 
 /** One thing said or done. A reply and its results are one passage, so that no cut can part them. */
 export interface Passage {
@@ -104,8 +104,4 @@ export function messagesIn({ event, outputs, remarks }: Passage, chars = Infinit
       return [{ role: "assistant", text: words(event.text), calls, ...echo && { echo } }, ...results];
     }
   }
-}
-
-export function paragraphs(...texts: (string | undefined)[]): string {
-  return texts.filter(Boolean).join("\n\n");
 }

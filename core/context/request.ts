@@ -5,10 +5,10 @@
 import type { CompactionEntry } from "../events.ts";
 import { EVAL_TOOL, type Message } from "../model/model.ts";
 import { estimateTokens } from "../model/tokens.ts";
-import { messagesIn, paragraphs, type View, viewOf } from "./passages.ts";
+import { messagesIn, type View, viewOf } from "./passages.ts";
 import { type SystemEntry, systemEntry } from "./prompt.ts";
 import type { Runtime } from "../runtime.ts";
-import { clip } from "../text.ts";
+import { clip, paragraphs } from "../text.ts";
 
 export interface NextRequest {
   messages: Message[];

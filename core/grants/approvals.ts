@@ -1,5 +1,6 @@
 /** Asking the user. Calls that lack the same grants are put as one question, so "once" allows just what was shown. */
 import { messageOf } from "../../memory/errors.ts";
+import { unlessAborted } from "../abort.ts";
 import { perEval } from "../capabilities/per_eval.ts";
 import type { Approval, Call, Intent, User } from "../capability.ts";
 import { clip } from "../text.ts";
@@ -46,11 +47,7 @@ export function joinQuestion(user: User, subject: Subject, one: Waiting, decide:
   waiting.push(one);
   const allowed = joined?.allowed ?? inTurn(user, () => put(waiting));
   open.set(key, { waiting, allowed });
-  return new Promise((resolve, reject) => {
-    allowed.then(resolve, reject);
-    signal.throwIfAborted();
-    signal.addEventListener("abort", () => reject(signal.reason));
-  });
+  return unlessAborted(allowed, signal);
 }
 
 async function describe(waiting: Waiting[]): Promise<Description> {

@@ -38,8 +38,3 @@ export class Edits {
 export function lineBreaks(text: string): string {
   return text.replace(/[^\n]+/g, "");
 }
-
-/** Rewritten text as it was written, without the marks of tracing and of `import`. */
-export function unmarked(text: string): string {
-  return text.replace(/\$lambkin\.(?:call|pass)\("[^"]+",([^)]+)\)/g, "$1").replaceAll("$lambkin.import", "import");
-}

@@ -3,12 +3,12 @@ import { type AnyNode, parse } from "acorn";
 import { simple } from "acorn-walk";
 import type { Event } from "../events.ts";
 import { clip, oneLine } from "../text.ts";
-import { unmarked } from "./edits.ts";
 import { parseSnippet } from "./parse.ts";
 import type { Ending } from "./protocol.ts";
 import { rewrite } from "./rewrite.ts";
 
-const FILES = "Use `await fs.read(path)` and `await fs.write(path, data)`; there is no Node or Deno API here.";
+const FILES = "There is no Node or Deno API. `fs` is a global already: use `await fs.read(path)`, " +
+  "`await fs.write(path, data)` and `await fs.append(path, text)`.";
 const NO_PAGE = "There is no DOM in the sandbox. Use `await web.read(url)` for a page's text.";
 
 const UNAWAITED =
@@ -50,6 +50,11 @@ function framesOf(stack: string): Frame[] {
     line: Number(match[5]),
     column: Number(match[6]),
   }));
+}
+
+/** Rewritten text as it was written, without the marks of tracing and of `import`. */
+function unmarked(text: string): string {
+  return text.replace(/\$lambkin\.(?:call|pass)\("[^"]+",([^)]+)\)/g, "$1").replaceAll("$lambkin.import", "import");
 }
 
 /** What is called at a frame. QuickJS points at the call's parenthesis or, for a call in tail position, at `return`. */

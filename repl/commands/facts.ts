@@ -1,7 +1,6 @@
-import { LambkinError } from "../../memory/errors.ts";
 import { factLine, type Facts } from "../../memory/facts.ts";
 import { bestMatches, termsOf } from "../../memory/search.ts";
-import type { Command, Output } from "./command.ts";
+import { type Command, misuse, type Output, withVerb } from "./command.ts";
 import { requireSaving } from "./checks.ts";
 
 export const command: Command = {
@@ -11,7 +10,8 @@ export const command: Command = {
     ["facts correct ID TEXT", "replace one"],
     ["facts forget ID…", "delete them"],
   ],
-  async run({ words: [verb = "list", ...words], options, open }) {
+  async run({ words: given, options, open }) {
+    const [verb, ...words] = withVerb(given);
     const { facts } = (await open({ throwaway: true })).recall;
     if (verb === "list") return await list(facts, words);
     const change = changeOf(facts, verb, words);
@@ -27,7 +27,7 @@ function changeOf(facts: Facts, verb: string, words: string[]): () => Promise<Ou
   if (/^(add|remember)$/.test(verb) && words.length) return () => remember(facts, words);
   if (/^(correct|edit)$/.test(verb) && rest.length && isId(id)) return () => remember(facts, rest, Number(id));
   if (/^(forget|rm)$/.test(verb) && words.length && words.every(isId)) return () => forget(facts, words.map(Number));
-  throw new LambkinError("usage", "facts takes list [WORDS], add TEXT, correct ID TEXT or forget ID.");
+  throw misuse("facts takes list [WORDS], add TEXT, correct ID TEXT or forget ID.");
 }
 
 async function list(facts: Facts, words: string[]): Promise<Output> {

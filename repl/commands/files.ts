@@ -1,13 +1,10 @@
 /** The files that a user names to a command. `-` is standard input. */
 import { unlessAborted } from "../../core/abort.ts";
-import { LambkinError, messageOf } from "../../memory/errors.ts";
+import { LambkinError, systemCause } from "../../memory/errors.ts";
 import { toText } from "../../memory/store.ts";
 
 /** Enough for the largest skill, whose mark follows its code. */
 const HEAD_BYTES = 4 * 2 ** 20;
-
-/** What the system said, without its error number. */
-export const systemCause = (error: unknown): string => messageOf(error).replace(/ \(os error.*/s, "");
 
 function refusal(verb: string, path: string, error: unknown): LambkinError {
   return new LambkinError("file_failed", `Cannot ${verb} ${path}: ${systemCause(error)}. Check the path.`);

@@ -3,7 +3,7 @@ import { codeOfCall, readArgument } from "../../core/recall/use/arguments.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { type Failure, LambkinError } from "../../memory/errors.ts";
 import { commandLine } from "../../memory/skills/signature.ts";
-import type { Command, Invocation, Output } from "./command.ts";
+import { type Command, type Invocation, misuse, type Output } from "./command.ts";
 import { resultOutput, valueOf } from "./result.ts";
 
 /** No change to the skill's code would mend these. */
@@ -17,12 +17,12 @@ export const command: Command = {
   flags: { repair: "boolean" },
   async run(invocation) {
     const { words: [name, ...words], flags, options, open, signal } = invocation;
-    if (!name) throw new LambkinError("usage", "run needs a skill's name. `lambkin skills` lists them.");
+    if (!name) throw misuse("run needs a skill's name. `lambkin skills` lists them.");
     const runtime = await open({ warm: true, throwaway: options.session === undefined });
     const skill = await runtime.recall.library.get(name, { remedy: "`lambkin skills` lists them." });
     const { params } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
     if (params[0]?.path && !params[0].optional && !words.length) {
-      throw new LambkinError("usage", `${name} needs a file, or - for piped input: ${commandLine(name, params)}`);
+      throw misuse(`${name} needs a file, or - for piped input: ${commandLine(name, params)}`);
     }
     const args = words.map(readArgument), from = runtime.session.path.length;
     const result = await runtime.call(name, args, { signal });

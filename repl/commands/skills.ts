@@ -4,7 +4,7 @@ import { Library, type SkillInfo } from "../../memory/skills/library.ts";
 import { commandLine, signature } from "../../memory/skills/signature.ts";
 import { type ParsedSkill, skillKey } from "../../memory/skills/skill_file.ts";
 import type { Version } from "../../memory/skills/versions.ts";
-import type { Command, Invocation, Output } from "./command.ts";
+import { type Command, type Invocation, misuse, type Output, withVerb } from "./command.ts";
 import { requireSaving } from "./checks.ts";
 
 interface Verb {
@@ -49,12 +49,12 @@ export const command: Command = {
   ],
   flags: { examples: "boolean", replace: "boolean" },
   async run(invocation) {
-    const { words: [given = "list", ...words], options, platform, runtime } = invocation;
-    const name = given === "remove" ? "rm" : given, verb = Object.hasOwn(VERBS, name) ? VERBS[name] : undefined;
-    if (!verb) throw new LambkinError("usage", `skills takes one of ${Object.keys(VERBS).join(", ")}; not ${given}.`);
+    const { options, platform, runtime } = invocation, [name, ...words] = withVerb(invocation.words);
+    const verb = Object.hasOwn(VERBS, name) ? VERBS[name] : undefined;
+    if (!verb) throw misuse(`skills takes one of ${Object.keys(VERBS).join(", ")}; not ${name}.`);
     if (words.length < verb.takes[0] || words.length > verb.takes[1]) {
       const [form] = command.usage.find(([form]) => form.split(/[ [\]]/).includes(name))!;
-      throw new LambkinError("usage", `The form is: ${form}`);
+      throw misuse(`The form is: ${form}`);
     }
     if (verb.changes) requireSaving(options, `skills ${name}`);
     return await verb.run(runtime?.recall.library ?? new Library(platform.store), words, invocation);
@@ -64,7 +64,7 @@ export const command: Command = {
 function numberOf(word: string | undefined): number | undefined {
   if (word === undefined) return undefined;
   if (/^v?\d+$/.test(word)) return Number(word.replace("v", ""));
-  throw new LambkinError("usage", `A version is a number from \`skills log\`, not ${word}.`);
+  throw misuse(`A version is a number from \`skills log\`, not ${word}.`);
 }
 
 function listLine(skill: SkillInfo): string {

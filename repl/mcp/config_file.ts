@@ -1,6 +1,5 @@
-import { LambkinError, messageOf } from "../../memory/errors.ts";
+import { LambkinError, messageOf, systemCause } from "../../memory/errors.ts";
 import { toText } from "../../memory/store.ts";
-import { systemCause } from "../commands/files.ts";
 
 const STRING = String.raw`("(?:[^"\\]|\\.)*")`;
 
