@@ -3,7 +3,7 @@ import { LambkinError } from "../memory/errors.ts";
 import { isRecord } from "../memory/json.ts";
 import type { Store } from "../memory/store.ts";
 import { faultOfGrants, type Grants } from "./grants/access.ts";
-import { changeJson, readJson } from "../memory/json_file.ts";
+import { readJson } from "../memory/json_file.ts";
 import { type Limits, resolveLimits } from "./limits.ts";
 
 export interface Config {
@@ -42,14 +42,6 @@ export async function readConfig(store: Store): Promise<Config> {
   const settings = Object.entries(await readJson(store, KEY) ?? {}).filter(([, value]) => value !== null);
   for (const [name, value] of settings) check(store, name, value);
   return Object.fromEntries(settings);
-}
-
-/** Sets some settings, removes those that are undefined, and keeps the rest of the file. */
-export function updateConfig(store: Store, changes: Config): Promise<void> {
-  return changeJson(store, KEY, (config) => {
-    for (const [name, value] of Object.entries(changes)) if (value !== undefined) check(store, name, value);
-    return { ...config, ...changes };
-  });
 }
 
 function check(store: Store, name: string, value: unknown): void {

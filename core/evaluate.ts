@@ -79,7 +79,7 @@ async function attempt(
   const { session, sandbox, options: { hooks } } = runtime;
   const live = new LiveEval(runtime, instance);
   try {
-    const { compile, explain } = await import("./sandbox/compile.ts");
+    const { compile, explain } = await import("./sandbox/compile/compile.ts");
     const began = performance.now();
     const start = await compile(event).catch(threw);
     if ("outcome" in start) return start;

@@ -1,5 +1,5 @@
 /** The isolate's process: the engine, answering on standard input and output, with no permission to do more. */
-import { Engine } from "../core/sandbox/engine.ts";
+import { Engine } from "../core/sandbox/engine/engine.ts";
 import type { Request } from "../core/sandbox/protocol.ts";
 import { encodeFrame, FrameReader } from "./frames.ts";
 

@@ -1,5 +1,5 @@
 /** The isolate's worker: the engine, answering messages. */
-import { Engine } from "../core/sandbox/engine.ts";
+import { Engine } from "../core/sandbox/engine/engine.ts";
 import type { Request } from "../core/sandbox/protocol.ts";
 
 const engine = new Engine();

@@ -70,7 +70,7 @@ function bestMatches(entries: string[], words: string): string[] {
 
 /** A function as it was written, with its doc comment, which the heap does not keep. */
 async function definition({ session }: Runtime, name: string, inHeap: string): Promise<string | undefined> {
-  const { definitionsOf, parseSnippet } = await import("../sandbox/compile.ts");
+  const { definitionsOf, parseSnippet } = await import("../sandbox/compile/compile.ts");
   const bare = (text: string) => text.replace(/\s/g, ""), current = bare(inHeap);
   for (const event of session.path.toReversed()) {
     if (event.type !== "eval" || !event.code.includes(name)) continue;

@@ -74,9 +74,10 @@ function mergeRetry(prompt: EventOf<"prompt">, passages: Passage[]): EventOf<"pr
   };
 }
 
-/** An eval's outcome, as the model reads it. */
+/** An eval's outcome, as the model reads it. After logs, a value that adds nothing to them is left out. */
 export function outputOf({ status, logs, text, notes = [] }: EventOf<"outcome">): string {
-  return [logs, status === "ok" && logs && text === "undefined" ? "" : text, ...notes].filter(Boolean).join("\n");
+  const redundant = status === "ok" && logs && (text === "undefined" || text === logs);
+  return [logs, !redundant && text, ...notes].filter(Boolean).join("\n");
 }
 
 /** With `chars`, outputs are cut to that length and reasoning is left out. Every call gets a result, run or not. */

@@ -145,7 +145,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
   });
   for (const [name, timer] of Object.entries(pending.timers)) scope.provide(name, () => timer);
   defineProperty(globalThis, "$_", { writable: true });
-  // What rewritten snippets call: see core/sandbox/rewrite.ts.
+  // What rewritten snippets call: see core/sandbox/compile/rewrite.ts.
   defineProperty(globalThis, "$lambkin", {
     value: Object.freeze({
       host,

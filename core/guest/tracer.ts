@@ -48,7 +48,7 @@ export function createTracer(callsMade: () => number): Tracer {
     }
   }
 
-  // A function's text is as it was written, without the marks that core/sandbox/rewrite.ts left in it.
+  // A function's text is as it was written, without the marks that core/sandbox/compile/rewrite.ts left in it.
   const { toString } = Function.prototype;
   Function.prototype.toString = function () {
     return toString.call(this).replace(/\$lambkin\.(?:(?:call|pass)\("[^"]+",([^)]+)\)|(import))/g, "$1$2");

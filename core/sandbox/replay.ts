@@ -2,7 +2,7 @@
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
 import type { Session } from "../session/session.ts";
-import { compile, definitionsOf, parseSnippet } from "./compile.ts";
+import { compile, definitionsOf, parseSnippet } from "./compile/compile.ts";
 import type { Instance } from "./instance.ts";
 import type { Response } from "./protocol.ts";
 import type { EvalRecord } from "./records.ts";

@@ -29,7 +29,7 @@ export async function exportEvents(session: Session, events: Event[]): Promise<S
 
 /** Keeps the conversation and the functions: no host results, outputs, recalled facts, summaries or typed-in values. */
 export async function withoutData(events: Event[]): Promise<Event[]> {
-  const { definitionsOf, parseSnippet } = await import("../sandbox/compile.ts");
+  const { definitionsOf, parseSnippet } = await import("../sandbox/compile/compile.ts");
   const kept: Event[] = [];
   for (const event of events) {
     const { type, id, at } = event;

@@ -54,7 +54,7 @@ export class Shell {
   async isUnfinished(line: string): Promise<boolean> {
     const code = this.codeOf(line);
     if (code === undefined) return false;
-    const { parseSnippet } = await import("../../core/sandbox/compile.ts");
+    const { parseSnippet } = await import("../../core/sandbox/compile/compile.ts");
     const fault = await parseSnippet(code).then(() => "", messageOf);
     return /^SyntaxError: (Unexpected end of input|Unterminated (template|comment))/.test(fault);
   }

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { readConfig, updateConfig } from "../../core/config.ts";
+import { readConfig } from "../../core/config.ts";
 import { encodeText } from "../../core/capabilities/fs/encoding.ts";
 import { listGrants } from "../../core/grants/lasting.ts";
 import { Secrets } from "../../core/grants/secrets.ts";
+import { changeJson } from "../../memory/json_file.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 
 async function storeWith(data, key = "config.json") {
@@ -34,10 +35,12 @@ Deno.test("a mistake in config.json is named", async () => {
   ) await assert.rejects(readConfig(await storeWith(text)), { code: "bad_config", message });
 });
 
-Deno.test("concurrent updates of config.json all land, and keep what they do not know", async () => {
+Deno.test("concurrent changes to a JSON file all land, and keep what they do not know", async () => {
   const store = await storeWith('{"later": 1, "browser": "x"}');
   await Promise.all(
-    [{ model: "a:b" }, { limits: { maxSteps: 3 } }, { browser: undefined }].map((one) => updateConfig(store, one)),
+    [{ model: "a:b" }, { limits: { maxSteps: 3 } }, { browser: undefined }].map((one) =>
+      changeJson(store, "config.json", (old) => ({ ...old, ...one }))
+    ),
   );
   const saved = JSON.parse(new TextDecoder().decode(await store.read("config.json")));
   assert.deepEqual(saved, { later: 1, model: "a:b", limits: { maxSteps: 3 } });

@@ -263,3 +263,10 @@ Deno.test("whatever the sizes of prompts, steering, code, outputs and replies, e
     assertBounded(agent, budget);
   }
 });
+
+Deno.test("a value that was just logged is sent to the model once", async () => {
+  await using agent = await scriptedAgent([{ code: "console.log([1]); [1]" }, { code: "console.log(1); 2" }, "Done."]);
+  await agent.run("Go");
+  const results = agent.requests.at(-1).messages.filter(({ role }) => role === "tool");
+  assert.deepEqual(results.map(({ content }) => content), ["[ 1 ]", "1\n2"]);
+});

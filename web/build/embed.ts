@@ -16,7 +16,7 @@ export const BUDGET: Sizes = { beforeUse: 6000, inUse: 450_000 };
 const FIRST_CONVERSATION = [
   "web/element/panel.tsx",
   "core/model/remote/client.ts",
-  "core/sandbox/compile.ts",
+  "core/sandbox/compile/compile.ts",
   "core/sandbox/replay.ts",
   "memory/skills/cached_list.ts",
 ];

@@ -3,7 +3,7 @@ import { LambkinError, messageOf } from "../../../memory/errors.ts";
 import type { Action, Call } from "../../capability.ts";
 import { readConfig } from "../../config.ts";
 import { describeLimit, MB } from "../../limits.ts";
-import { linkModule } from "../../sandbox/modules.ts";
+import { linkModule } from "../../sandbox/compile/modules.ts";
 import { textArgument } from "../arguments.ts";
 import { download, hopTo, intentOf } from "./http.ts";
 

@@ -1,7 +1,7 @@
 /** The names that a piece of code takes from around it. */
 import type { AnyNode, Pattern } from "acorn";
 import { ancestor } from "acorn-walk";
-import { boundNames } from "../../sandbox/parse.ts";
+import { boundNames } from "../../sandbox/compile/parse.ts";
 
 const VAR_SCOPE = /^(Function|ArrowFunction|StaticBlock|Program)/;
 const BLOCK_SCOPE = /^(Function|ArrowFunction|StaticBlock|Program|BlockStatement|For|SwitchStatement)/;

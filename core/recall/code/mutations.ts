@@ -1,7 +1,7 @@
 /** Whether a session has changed a variable since defining it, as far as its code shows. */
 import type { AnyNode, Function, Pattern } from "acorn";
 import { full } from "acorn-walk";
-import { boundNames } from "../../sandbox/parse.ts";
+import { boundNames } from "../../sandbox/compile/parse.ts";
 import { dotted, freeNames, keyOf } from "./free_names.ts";
 import type { SessionCode, SessionDefinition } from "./session_code.ts";
 

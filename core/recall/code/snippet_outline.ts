@@ -1,7 +1,7 @@
 /** What a snippet defines at its top level, and which global functions it calls. */
 import type { AnyNode, Program } from "acorn";
 import { docBefore } from "../../../memory/skills/doc_and_params.ts";
-import { boundNames, parseSnippet, unexported } from "../../sandbox/parse.ts";
+import { boundNames, parseSnippet, unexported } from "../../sandbox/compile/parse.ts";
 import { type CallSite, callSitesIn } from "./call_sites.ts";
 
 export interface Definition {

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { pageToMarkdown } from "../../../core/capabilities/net/markdown.ts";
-import { updateConfig } from "../../../core/config.ts";
 import { encodeText } from "../../../core/capabilities/fs/encoding.ts";
 import { errorOf, ramAgent, valueOf } from "../../support/agent.ts";
 import { redirect, scriptedUser, serve } from "../../support/world.ts";
@@ -123,7 +122,7 @@ const serveModules = () =>
 Deno.test("a package loads from the configured CDN with one approval, and replays offline", async () => {
   await using server = serveModules();
   const user = scriptedUser("once"), first = await ramAgent({ user });
-  await updateConfig(first.store, { cdn: `${server.url}/npm` });
+  await first.store.write("config.json", JSON.stringify({ cdn: `${server.url}/npm` }));
   assert.equal(await valueOf(first, 'const pkg = await import("npm:pkg@1"); pkg.sum()'), 42);
   assert.deepEqual(user.asked.map(({ summary }) => summary), [`import ${server.url}/npm/pkg@1`]);
   assert.equal(await valueOf(first, "(await pkg.lazy()).default"), 7);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { NATIVES } from "../../../core/sandbox/natives.ts";
+import { NATIVES } from "../../../core/sandbox/engine/natives.ts";
 import { assertSameAsDeno } from "./compare.ts";
 
 Deno.test("locale methods give the host's answers", () =>

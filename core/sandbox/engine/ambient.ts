@@ -1,8 +1,8 @@
-import { messageOf } from "../../memory/errors.ts";
-import { fingerprint } from "../../memory/hash.ts";
-import type { Reads } from "../events.ts";
+import { messageOf } from "../../../memory/errors.ts";
+import { fingerprint } from "../../../memory/hash.ts";
+import type { Reads } from "../../events.ts";
 import { NATIVES } from "./natives.ts";
-import type { Surroundings } from "./protocol.ts";
+import type { Surroundings } from "../protocol.ts";
 
 /** Past this many, `Intl` answers are computed again in replay, which gives the same text on the same host. */
 const RECORDED_ANSWERS = 1000;

@@ -1,9 +1,9 @@
 /** All that needs the parser, as one module to load while the isolate starts. */
-import type { EventOf } from "../events.ts";
-import { describeLimit, MB } from "../limits.ts";
+import type { EventOf } from "../../events.ts";
+import { describeLimit, MB } from "../../limits.ts";
 import { linkModule } from "./modules.ts";
 import { parseSnippet } from "./parse.ts";
-import type { Start, Surroundings } from "./protocol.ts";
+import type { Start, Surroundings } from "../protocol.ts";
 import { rewrite } from "./rewrite.ts";
 
 export { explain } from "./explain.ts";

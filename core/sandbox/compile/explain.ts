@@ -1,10 +1,10 @@
 /** Turns what QuickJS says about an error into what a model can act on. */
 import { type AnyNode, parse } from "acorn";
 import { simple } from "acorn-walk";
-import type { Event } from "../events.ts";
-import { clip, oneLine } from "../text.ts";
+import type { Event } from "../../events.ts";
+import { clip, oneLine } from "../../text.ts";
 import { parseSnippet } from "./parse.ts";
-import type { Ending } from "./protocol.ts";
+import type { Ending } from "../protocol.ts";
 import { rewrite } from "./rewrite.ts";
 
 const FILES = "There is no Node or Deno API. `fs` is a global already: use `await fs.read(path)`, " +

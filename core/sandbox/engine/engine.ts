@@ -1,12 +1,12 @@
 /** What runs inside an isolate: a QuickJS instance that answers requests. It knows nothing of transcripts. */
 import type { QuickJSHandle } from "quickjs-emscripten-core";
-import { messageOf } from "../../memory/errors.ts";
-import { fingerprint } from "../../memory/hash.ts";
-import type { Operation } from "../guest/kernel.ts";
-import { PART_SOURCES, PRELUDE } from "../guest/prelude.ts";
+import { messageOf } from "../../../memory/errors.ts";
+import { fingerprint } from "../../../memory/hash.ts";
+import type { Operation } from "../../guest/kernel.ts";
+import { PART_SOURCES, PRELUDE } from "../../guest/prelude.ts";
 import { Ambient, offsetSeconds } from "./ambient.ts";
 import { createMachine, type Machine } from "./machine.ts";
-import type { Fatal, Request, Response, Start } from "./protocol.ts";
+import type { Fatal, Request, Response, Start } from "../protocol.ts";
 
 const ENGINE = "quickjs-emscripten 0.32.0 release-sync";
 const BUILT_IN_MODULES: Record<string, string> = { "lambkin:host": "export default $lambkin.host" };

@@ -1,4 +1,4 @@
-import type { Native, NativeContext } from "../guest/part.ts";
+import type { Native, NativeContext } from "../../guest/part.ts";
 
 type Options = Record<string, unknown>;
 type Formatter = Record<string, (...args: unknown[]) => unknown>;
