@@ -26,7 +26,9 @@ export function Composer({ runtime, placeholder, onSend, caution, draft, childre
   const [sending, setSending] = useState(0);
   /** What was handed to the turn in progress, and is not in the transcript yet. */
   const queued = useRef<string[]>([]);
-  const busy = sending > 0 || isWorking(session.path), unsent = [...queued.current, text].join("\n").trim();
+  // Asked afresh for a key, since drawing lags a little behind the session.
+  const isBusy = () => sending > 0 || isWorking(session.path);
+  const busy = isBusy(), unsent = [...queued.current, text].join("\n").trim();
 
   useWatch(session);
   useLayoutEffect(() => session.subscribe(({ type }) => type === "steer" && queued.current.shift()), [session]);
@@ -61,7 +63,7 @@ export function Composer({ runtime, placeholder, onSend, caution, draft, childre
 
   function press(event: KeyboardEvent): void {
     if (isSend(event)) return instead(send)(event);
-    if (event.key !== "Escape" || !busy || event.isComposing) return;
+    if (event.key !== "Escape" || !isBusy() || event.isComposing) return;
     event.stopPropagation();
     stop();
   }

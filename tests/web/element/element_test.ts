@@ -43,6 +43,17 @@ browserTest("a floating panel comes back after a link, with its heap, and the mo
   assert.equal(await page.getByRole("dialog").count(), 0);
 });
 
+browserTest("Escape closes the panel from the moment that a turn has ended", async (page) => {
+  await using _site = await visitParrot(page, "floating");
+  const open = await page.locator("lambkin-agent").evaluate(async (agent) => {
+    await agent.ask("Hello");
+    const escape = new KeyboardEvent("keydown", { key: "Escape", bubbles: true });
+    agent.shadowRoot.querySelector("textarea").dispatchEvent(escape);
+    return agent.open;
+  });
+  assert.equal(open, false);
+});
+
 browserTest("on a phone the panel fills the screen, and makes way for the page that a hit leads to", async (page) => {
   await using site = await serveSite('<lambkin-agent floating content="index.json"></lambkin-agent>');
   await page.goto(site.url);
