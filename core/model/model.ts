@@ -102,5 +102,5 @@ export const EVAL_TOOL = {
 };
 
 /** For the system message. Without it, a small model takes the sandbox's functions for tools and calls them by name. */
-export const CALL_EXAMPLE = "For example, to get the size of a.txt, call " +
-  `{"name": "eval", "arguments": {"code": "const text = await fs.read('a.txt'); text.length"}}`;
+export const CALL_EXAMPLE = "For example, to look at a.csv, call " +
+  `{"name": "eval", "arguments": {"code": "const rows = await fs.table('a.csv'); rows.slice(0, 3);"}}`;

@@ -27,8 +27,17 @@ function encodingOf(options: unknown, name: string): string | undefined {
   );
 }
 
+/** A model that splits a table's text by hand misreads separators, quotes and decimal marks without noticing. */
+function pointToTable({ name }: Source, call: Call): void {
+  if (!call.runtime.turn || !/\.(csv|tsv)$/i.test(name)) return;
+  call.note(`For typed rows, whatever the separator and number style: await fs.table(${JSON.stringify(name)})`, {
+    routine: true,
+  });
+}
+
 export function planRead(files: Files, [path, options]: unknown[], call: Call): Action {
   const source = sourceOf(files, path, call), encoding = encodingOf(options, "fs.read");
+  pointToTable(source, call);
   return reading(source, async () => decodeText(await source.bytes(), encoding).text);
 }
 
@@ -53,6 +62,7 @@ export function planLines(files: Files, [path, options, cursor]: unknown[], call
   }
   const stop = new AbortController(), source = sourceOf(files, path, { ...call, signal: stop.signal });
   const blocks = lineBlocks(source.chunks(), encodingOf(options, "fs.lines"));
+  pointToTable(source, call);
   return reading(source, () => {
     open.push({ name: source.name, blocks, stop });
     return advance(open.length);

@@ -10,6 +10,7 @@ import { ramStore } from "../../../memory/ram_store.ts";
 import { diskFiles } from "../../../repl/files.ts";
 import { subprocesses } from "../../../repl/isolate.ts";
 import { errorOf, tempFolder, valueOf } from "../../support/agent.ts";
+import { scriptedAgent } from "../../support/scripted_agent.ts";
 import { notesOf, scriptedUser } from "../../support/world.ts";
 
 /** Runs a test over both sides of the file seam. In the snippets, `D` is the folder with its slash. */
@@ -197,3 +198,15 @@ onBoth("a wrong call says what to do, and changes nothing", async ({ value, erro
   ) assert.match((await error(code)).message, message, code);
   assert.equal((await value('fs.list(D + "**")')).length, 2);
 }, () => ({ grants: { read: true, write: true }, limits: { resultMb: 0.002 } }));
+
+Deno.test("a model that reads a table as text is told of fs.table, and a user is not", async () => {
+  using folder = tempFolder();
+  for (const name of ["a.csv", "a.txt"]) Deno.writeTextFileSync(`${folder.path}/${name}`, "x;y\n1,5;2\n");
+  const calls = ["lines", "read"].map((verb) => `await fs.${verb}("${folder.path}/a.csv")`);
+  const script = [...calls, `await fs.read("${folder.path}/a.txt")`].map((code) => ({ code }));
+  await using agent = await scriptedAgent([...script, "Done."], { grants: { read: true } });
+  await agent.run("Go");
+  await valueOf(agent, calls[0]);
+  const told = agent.eventsOf("outcome").map(({ notes }) => /await fs\.table\(".*a\.csv"\)/.test(notes));
+  assert.deepEqual(told, [true, true, false, false]);
+});
