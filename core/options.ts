@@ -58,6 +58,8 @@ export interface Platform {
   capabilities: Capability[];
   /** What a granted resource really is, such as a path with its links resolved. */
   realName?: RealName;
+  /** Its user has the `lambkin` command, so messages may show command lines. */
+  commandLine?: boolean;
   env?(name: string): string | undefined;
   /** A model that runs on this machine, by what follows `local:`. */
   localModel?(name: string): Model;

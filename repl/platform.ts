@@ -25,6 +25,7 @@ export function denoPlatform(options: AgentOptions, { stdin = true }: { stdin?: 
     isolates: subprocesses,
     capabilities: [...fsCapabilities(files), exec, ...reach.capabilities],
     realName: ({ kind, resource }) => kind === "run" ? programName(resource) : realPath(resource),
+    commandLine: true,
     env: (name) => Deno.env.get(name),
     localModel: (name) => localModel(name, { home }),
     close: reach.close,

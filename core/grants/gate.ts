@@ -91,7 +91,8 @@ export class Gate {
     }
     const subject = { name, risk, access };
     if (!await call.waitForUser(joinQuestion(user, subject, { intent, call }, this.#decider(user, subject, call)))) {
-      throw new LambkinError("denied", `The user said no to ${what()} (${flags}). Do not try another way round.`);
+      const named = call.runtime.platform.commandLine ? ` (${flags})` : "";
+      throw new LambkinError("denied", `The user said no to ${what()}${named}. Do not try another way round.`);
     }
     if (risk !== "read") return;
     this.#once.set(call, [...this.#once.get(call) ?? [], ...access.map((one) => ({ ...one, risk }))]);

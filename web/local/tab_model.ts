@@ -1,7 +1,6 @@
 import { askQueue } from "../../core/model/local/ask_queue.ts";
 import { ggufName, HUB, TAB_MODELS } from "../../core/model/local/catalog.ts";
 import { askConstrained, CONTEXT_TOKENS } from "../../core/model/local/constrained.ts";
-import { firstOffer } from "../../core/model/local/hub.ts";
 import { obtain, shelved } from "../../core/model/local/obtain.ts";
 import type { AskOptions, Model } from "../../core/model/model.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
@@ -35,11 +34,6 @@ export async function cachedTabModel(): Promise<TabModelInfo | undefined> {
   // A browser that refuses storage has kept nothing.
   const model = await shelved(TAB_MODELS, opfsShelf).catch(() => undefined);
   return model && { name: model.name, bytes: await opfsShelf.size(ggufName(model)) };
-}
-
-/** Asks the hub which model a download would bring, and its size. */
-export function offeredTabModel(options: DownloadOptions = {}): Promise<TabModelInfo> {
-  return withHub(options, (all) => firstOffer(TAB_MODELS, ({ name, size }) => ({ name, bytes: size }), all));
 }
 
 /** Reports `status` progress, and goes on from where a stopped or broken download ended. */

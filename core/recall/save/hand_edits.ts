@@ -17,7 +17,8 @@ export async function checkHandEdit(
   const versions = (await library.versions(name)).filter(({ refused }) => !refused);
   const edit = versions.findLast(({ note, skill }) => note === BY_HAND && skill.code === current.code);
   if (!edit) return "";
-  const revert = (to: number) => platform.env ? `\`lambkin skills revert ${name} ${to}\`` : `Restoring version ${to}`;
+  const revert = (to: number) =>
+    platform.commandLine ? `\`lambkin skills revert ${name} ${to}\`` : `Restoring version ${to}`;
   const before = versions.findLast(({ note, number }) => note !== BY_HAND && number < edit.number);
   if (before?.skill.code !== code) return `. This replaced your hand edit. ${revert(edit.number)} brings that back.`;
   throw new LambkinError(

@@ -21,7 +21,7 @@ export async function saveVersion(runtime: Runtime, offered: Skill): Promise<num
   const skill = { ...offered, examples };
   if (failure) {
     const number = await library.refuse(skill, failure);
-    const overrule = runtime.platform.env ? `\`lambkin skills accept ${name}\`` : `restoring version ${number}`;
+    const overrule = runtime.platform.commandLine ? `\`lambkin skills accept ${name}\`` : `restoring version ${number}`;
     throw new LambkinError(
       "examples_failed",
       `The saved version stays, since the new one fails its example: ${failure}. ` +

@@ -110,7 +110,7 @@ export class Saver {
     runtime.recall.learned = true;
     if (!version) return undefined;
     const { params } = describe(skill);
-    const usage = runtime.platform.env ? commandLine(name, params) : signature(name, params);
+    const usage = runtime.platform.commandLine ? commandLine(name, params) : signature(name, params);
     const text = `saved ${name}: ${usage}${version > 1 ? ` (version ${version})` : ""}${remark}`;
     return runtime.session.add({ type: "notice", to: "user", text }).text;
   }

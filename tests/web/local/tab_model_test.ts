@@ -23,7 +23,6 @@ browserTest(
     assert.equal(await run("cachedTabModel()"), undefined);
     assert.ok(!requested.has(hub.url));
 
-    assert.deepEqual(await run(`offeredTabModel({ hub: "${hub.url}" })`), { name, bytes: 5000 });
     assert.equal(await run(`downloadTabModel({ hub: "${hub.url}" })`), undefined);
     assert.deepEqual(hub.downloads, [file, `${file} bytes=2000-`]);
 
