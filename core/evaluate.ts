@@ -89,7 +89,7 @@ async function attempt(
     const text = ok ? ending.text : await explain(ending, event.id, session.path), logs = logsOf(live);
     await runHook(hooks, "afterEval", { code: event.code, ok, text, logs }, signal);
     sandbox.spent(compileMs + live.computeMs + ROUND_TRIP_MS, heapBytes);
-    const notes = notesOf(event, live, ending, text + logs);
+    const notes = notesOf(event, live, ending, { text, logs });
     const outcome: OutcomeEntry = {
       type: "outcome",
       status: ok ? "ok" : "threw",

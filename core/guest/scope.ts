@@ -9,7 +9,7 @@ export interface Scope {
   declare(names: string[]): void;
   /** Those of the names that hide a built-in. */
   shadowing(names: string[]): string[];
-  /** The keys of the objects and lists that the names hold, without their values. */
+  /** What the names hold, without the values: the keys of objects and lists, or that it is text or a promise. */
   shapes(names: string[]): string[];
   /** Gives a skill its name, unless the session has its own definition. */
   offer(name: string, skill: unknown): void;
@@ -37,9 +37,16 @@ export function createScope(): Scope {
     return name in getters ? property.get !== getters[name] : !(name in host) || !Object.is(property.value, host[name]);
   }
 
+  function kindOf(value: unknown): string {
+    if (value instanceof Promise) return "a promise";
+    return typeof value === "string" ? "a string" : "";
+  }
+
   function shapeOf(value: unknown, depth: number): string {
     const at = (key: string) => depth ? shapeOf(getOwnPropertyDescriptor(value, key)?.value, depth - 1) : "";
-    if (Array.isArray(value)) return `[${value.length} × ${at("0") || "…"}]`;
+    if (Array.isArray(value)) {
+      return `[${value.length} × ${at("0") || kindOf(getOwnPropertyDescriptor(value, 0)?.value) || "…"}]`;
+    }
     if (typeof value !== "object" || !value || getPrototypeOf(value) !== Object.prototype) return "";
     const keys = Object.keys(value), shown = keys.slice(0, 8).map((key) => at(key) ? `${key}: ${at(key)}` : key);
     return `{${shown.join(", ")}${keys.length > 8 ? ", …" : ""}}`;
@@ -62,8 +69,10 @@ export function createScope(): Scope {
     },
     shadowing: (names) => names.filter((name) => name in host && isOwn(name)),
     shapes: (names) =>
-      names.map((name) => [name, shapeOf(getOwnPropertyDescriptor(globals, name)?.value, 2).slice(0, 300)])
-        .filter(([, shape]) => shape).slice(-3).map((pair) => pair.join(" is ")),
+      names.flatMap((name) => {
+        const value = getOwnPropertyDescriptor(globals, name)?.value, shape = kindOf(value) || shapeOf(value, 2);
+        return shape ? `${name} is ${shape.slice(0, 300)}` : [];
+      }).slice(-3),
     offer(name, skill) {
       if (globals[name] === undefined || globals[name] === skills[name]) globals[name] = skills[name] = skill;
     },

@@ -11,14 +11,20 @@ export function logsOf({ logs }: LiveEval): string {
   return clip(logs.join("\n"), LOG_CHARS);
 }
 
-/** `shown` is all else that will be read of the eval: its logs, and its value or error. */
-export function notesOf(entry: EvalEntry, live: LiveEval, ending: Ending, shown: string): string[] {
+/** `text` and `logs` are all else that will be read of the eval. */
+export function notesOf(
+  entry: EvalEntry,
+  live: LiveEval,
+  ending: Ending,
+  { text, logs }: { text: string; logs: string },
+): string[] {
   const { shadowed = [], shapes = [], cancelledTimers, unfinished } = ending;
+  const loggedItsResult = text === "undefined" && logs && !/undefined|NaN|Promise/.test(logs);
   return [
     ...firstOf(live.routineNotes, MOST.routineNotes),
     ...firstOf(live.notes, MOST.notes),
-    ...shapes,
-    ...unseenFailures(entry, live, shown).map((message) => `A host call failed: ${clip(message, 300)}`),
+    ...loggedItsResult ? [] : shapes,
+    ...unseenFailures(entry, live, text + logs).map((message) => `A host call failed: ${clip(message, 300)}`),
     ...shadowed.map((name) =>
       `\`${name}\` now hides the built-in, which is still there as ${name === "host" ? "$lambkin" : "host"}.${name}.`
     ),

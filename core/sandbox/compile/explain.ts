@@ -8,7 +8,7 @@ import type { Ending } from "../protocol.ts";
 import { rewrite } from "./rewrite.ts";
 
 const FILES = "There is no Node or Deno API. `fs` is a global already: use `await fs.read(path)`, " +
-  "`await fs.write(path, data)` and `await fs.append(path, text)`.";
+  "or likewise fs.lines, fs.table, fs.write and fs.append.";
 const NO_PAGE = "There is no DOM in the sandbox. Use `await web.read(url)` for a page's text.";
 
 const UNAWAITED =

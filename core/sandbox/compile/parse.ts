@@ -15,6 +15,10 @@ interface ParseError extends SyntaxError {
   loc?: { line: number; column: number };
 }
 
+const BRACE_ON_NEW_LINE = /^(?=\{)|(?<!.|\n)\s+(?=\{)/gm, BRACE_AFTER_STATEMENT = /(?:^|[;}])[ \t]*(?=\{)/gm;
+/** What `split("\n")` becomes when a model escapes it once too few in JSON. It can mean nothing else. */
+const QUOTED_BREAKS = /^(["'])\n+\1/;
+
 function parseScript(source: string): Snippet {
   const comments: Comment[] = [];
   const program = parse(source, {
@@ -37,16 +41,18 @@ function endingInObject(source: string, start: number): Snippet | undefined {
   }
 }
 
-function parseJavaScript(source: string): Snippet {
+/** Each mend parses the whole again, so there are only a few. */
+function parseJavaScript(source: string, mendsLeft = 20): Snippet {
   let snippet: Snippet;
   try {
     snippet = parseScript(source);
   } catch (error) {
-    const before = source.slice(0, (error as ParseError).pos ?? 0);
+    const at = (error as ParseError).pos ?? 0, before = source.slice(0, at);
+    const mended = source.slice(at).replace(QUOTED_BREAKS, (text) => text.replaceAll("\n", "\\n\\\n"));
+    if (mendsLeft && before + mended !== source) return parseJavaScript(before + mended, mendsLeft - 1);
+
     const braces = (pattern: RegExp) => [...before.matchAll(pattern)].slice(-4);
-    for (
-      const { 0: lead, index } of [...braces(/^(?=\{)|(?<!.|\n)\s+(?=\{)/gm), ...braces(/(?:^|[;}])[ \t]*(?=\{)/gm)]
-    ) {
+    for (const { 0: lead, index } of [...braces(BRACE_ON_NEW_LINE), ...braces(BRACE_AFTER_STATEMENT)]) {
       const object = endingInObject(source, index + lead.length);
       if (object) return object;
     }
@@ -84,7 +90,8 @@ export async function parseSnippet(code: string): Promise<Snippet> {
     const near = oneLine(text.slice(Math.max(0, (error.loc?.column ?? 0) - 80)), 160);
     const unfinished = (error.pos ?? -1) >= source.trimEnd().length;
     const message = unfinished ? "Unexpected end of input" : error.message.replace(/ \(\d+:\d+\)$/, "");
-    throw new LambkinError("syntax_error", `SyntaxError: ${message} (line ${line}: ${near})`);
+    const hint = /^Unterminated string/.test(message) ? " For text with line breaks, use `backticks`." : "";
+    throw new LambkinError("syntax_error", `SyntaxError: ${message} (line ${line}: ${near})${hint}`);
   }
 }
 

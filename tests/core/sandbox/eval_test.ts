@@ -276,3 +276,11 @@ Deno.test("listing the heap leaves no mark on it", async () => {
   assert.deepEqual(await agent.runtime.sandbox.members(["spy"]), ["a"]);
   assert.deepEqual(await valueOf(agent, "[looks, new URL('http://a/').host]"), [0, "a"]);
 });
+
+Deno.test("quotes around real line breaks mean those breaks, and other open strings get a hint", async () => {
+  await using agent = await ramAgent();
+  assert.deepEqual(await valueOf(agent, `["a\\nb".split('\n'), "\n\n"]`), [["a", "b"], "\n\n"]);
+  assert.match((await errorOf(agent, `const a = '\n';\nnull.x`)).message, /\(line 3: null\.x\)/);
+  assert.match((await errorOf(agent, `const b = "one\ntwo"`)).message, /^SyntaxError: Unterminated.*backticks/);
+  assert.equal(await valueOf(agent, "`'\n'`"), "'\n'");
+});

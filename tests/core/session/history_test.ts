@@ -171,3 +171,16 @@ Deno.test("a model that guessed a key is shown those that exist, and no values",
     "undefined\ndata is {base, rates: {NOK}, days: [1 × {date}]}",
   );
 });
+
+Deno.test("it is also told of strings and promises, but of nothing once it has logged its result", async () => {
+  const steps = [
+    'const s = "a", list = [s], p = (async () => 1)(); s.filter(Boolean)',
+    "const o = { a: 1 }; console.log(o.a)",
+  ];
+  await using server = await serveModel([...steps.map((code) => ({ code })), "Done."]);
+  await using agent = await ramAgent({ model: modelOf(server) });
+  await agent.run("Go");
+  const [failed, logged] = server.requests.slice(1).map(({ messages }) => messages.at(-1).content);
+  assert.match(failed, /\ns is a string\nlist is \[1 × a string\]\np is a promise$/);
+  assert.equal(logged, "1");
+});
