@@ -75,18 +75,21 @@ async function check(body, isRight) {
 const sum = () => check("return 1 + 1", (value) => value === 2);
 const calls = (n) =>
   check(`let s = 0; for (let i = 0; i < ${n}; i++) s += await echo(1); return s`, (value) => value === n);
+const FIB = "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2) } return fib(27)";
 const WORK = {
-  async warm() {
-    const times = [];
-    for (let i = 0; i < 100; i++) times.push(await sum());
-    return median(times);
-  },
+  warm: sum,
   call: async () => (await calls(200) - await calls(0)) / 200,
   json: () => check("return await rows()", (value) => value?.at(-1).id === rows.length - 1),
-  fib: () =>
-    check("function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2) } return fib(27)", (n) => n === 196418),
+  fib: () => check(FIB, (n) => n === 196418),
 };
 
+/** The median of as many tries as start within a second. */
+async function repeated(work) {
+  const times = [];
+  for (const end = performance.now() + 1000; performance.now() < end;) times.push(await work());
+  return median(times);
+}
+
 console.log(await timed(async () => (evaluate = await CONTENDERS[name](), await sum())));
-for await (const work of createInterface({ input: process.stdin })) console.log(await WORK[work]());
+for await (const work of createInterface({ input: process.stdin })) console.log(await repeated(WORK[work]));
 Deno.exit();

@@ -3,7 +3,7 @@ import variant from "@jitl/quickjs-wasmfile-release-sync";
 import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSContext } from "quickjs-emscripten-core";
 import type { QuickJSSyncVariant } from "quickjs-emscripten-core";
 
-const PAGE_BYTES = 65536;
+const PAGE_BYTES = 65536, LONG_CHARS = 4096;
 /** Static data ends below the first address and the heap starts above the second. Between lies the idle C stack. */
 const STATIC_END = 131_072, HEAP_START = 5_300_000;
 /** Where `sbrk` keeps the end of the used heap, as an index of 32-bit words. */
@@ -70,6 +70,7 @@ export async function createMachine(
       },
     },
   }));
+  encodeNatively((module as unknown as { module: Strings }).module, bytes);
   const runtime = module.newRuntime({ maxStackSizeBytes: stackBytes, interruptHandler: () => false });
   threshold = (runtime as unknown as { rt: { value: number } }).rt.value / 4 + THRESHOLD_WORD;
   if (words[threshold] !== THRESHOLD_AT_BOOT || usedBytes() < HEAP_START) throw new Error("unknown QuickJS build");
@@ -97,5 +98,21 @@ export async function createMachine(
       collectedAt = usedBytes();
       return true;
     },
+  };
+}
+
+/** How the bindings copy text into the heap: they ask for its length, allocate, and then have it written. */
+interface Strings {
+  lengthBytesUTF8(text: string): number;
+  stringToUTF8(text: string, at: number, room: number): unknown;
+}
+
+/** Their own loops over each character take a tenth of the time that a large result needs to reach the guest. */
+function encodeNatively(strings: Strings, heap: Uint8Array): void {
+  const { lengthBytesUTF8, stringToUTF8 } = strings, encoder = new TextEncoder();
+  strings.lengthBytesUTF8 = (text) => text.length < LONG_CHARS ? lengthBytesUTF8(text) : encoder.encode(text).length;
+  strings.stringToUTF8 = (text, at, room) => {
+    if (text.length < LONG_CHARS) return stringToUTF8(text, at, room);
+    heap[at + encoder.encodeInto(text, heap.subarray(at, at + room - 1)).written] = 0;
   };
 }

@@ -284,3 +284,10 @@ Deno.test("quotes around real line breaks mean those breaks, and other open stri
   assert.match((await errorOf(agent, `const b = "one\ntwo"`)).message, /^SyntaxError: Unterminated.*backticks/);
   assert.equal(await valueOf(agent, "`'\n'`"), "'\n'");
 });
+
+Deno.test("long text crosses both ways intact, whatever its characters", async () => {
+  const texts = ["a", "é", "羊", "🐑", "\0", "\ud800", '\ufeff"\\'].map((unit) => unit.repeat(5000) + "!");
+  await using agent = await ramAgent({ functions: { texts: () => texts } });
+  assert.deepEqual(await valueOf(agent, "texts()"), texts);
+  assert.equal(await valueOf(agent, `"${texts[3]}"`), texts[3]);
+});
