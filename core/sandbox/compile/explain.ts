@@ -14,6 +14,11 @@ const NO_PAGE = "There is no DOM in the sandbox. Use `await web.read(url)` for a
 const UNAWAITED =
   /(?<!await\s+|return\s+|=>\s*|\.)\b(fs\.(read|table|list|bytes)|fetch|web\.read|exec|llm|\w+\.(json|text))\(/;
 
+/** A field is read from what the snippet's own async function returns. */
+const OWN_UNAWAITED = /async function (\w+)\([^]*?\b\1\([^()]*\)\.(?!then|catch|finally)/;
+/** That search is quadratic in the worst case. */
+const HINTED_CHARS = 20_000;
+
 const INSTEAD = new Map([
   ["require", `${FILES} Load a library with \`await import(url)\`.`],
   ["Deno", FILES],
@@ -91,6 +96,9 @@ export async function explain({ text, stack = "" }: Ending, evalId: number, path
       const script = skill?.source ?? rewrite(await parseSnippet(code), event.trace)[frame.script];
       const callee = text === "TypeError: not a function" && calleeAt(script, frame);
       if (callee) message = `TypeError: ${callee} is not a function`;
+      if (code.length < HINTED_CHARS && OWN_UNAWAITED.test(code)) {
+        hint = "An async function returns a promise: write `(await f()).field`.";
+      }
       if (UNAWAITED.test(code)) hint = "Host functions return promises: is an `await` missing?";
       if (callee && /^(host\.)?fs\.[\w.]+$/.test(callee)) hint = FILES;
     }

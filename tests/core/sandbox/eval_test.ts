@@ -94,6 +94,7 @@ Deno.test("errors name the line, the thing that was not a function, and what to 
     ["const s = 'é😀😀😀', n = s.nope(1)", /^TypeError: s\.nope is not a function/],
     ["1\n2\nconst y = ;", /^SyntaxError: Unexpected token \(line 3: const y = ;\)$/],
     ["function open() {", /Unexpected end of input/],
+    ["async function rates() { return { a: {} } }\nrates().a.b", /returns a promise/],
     ['const fs = require("fs")', /fs\.read/],
     ["process.env.KEY", /secret\("NAME"\)/],
     [
