@@ -14,8 +14,8 @@ const NO_PAGE = "There is no DOM in the sandbox. Use `await web.read(url)` for a
 const UNAWAITED =
   /(?<!await\s+|return\s+|=>\s*|\.)\b(fs\.(read|table|list|bytes)|fetch|web\.read|exec|llm|\w+\.(json|text))\(/;
 
-/** A field is read from what the snippet's own async function returns. */
-const OWN_UNAWAITED = /async function (\w+)\([^]*?\b\1\([^()]*\)\.(?!then|catch|finally)/;
+/** A field is read from a promise: that of the snippet's own async function, or one whose `await` comes too late. */
+const FIELD_OF_PROMISE = /(?:async function (\w+)\([^]*?\b\1|await [\w.]+)\([^()]*\)\.(?!then|catch|finally)/;
 /** That search is quadratic in the worst case. */
 const HINTED_CHARS = 20_000;
 
@@ -96,8 +96,8 @@ export async function explain({ text, stack = "" }: Ending, evalId: number, path
       const script = skill?.source ?? rewrite(await parseSnippet(code), event.trace)[frame.script];
       const callee = text === "TypeError: not a function" && calleeAt(script, frame);
       if (callee) message = `TypeError: ${callee} is not a function`;
-      if (code.length < HINTED_CHARS && OWN_UNAWAITED.test(code)) {
-        hint = "An async function returns a promise: write `(await f()).field`.";
+      if (code.length < HINTED_CHARS && FIELD_OF_PROMISE.test(code)) {
+        hint = "That call returns a promise. Await it inside parentheses: `(await f()).field`.";
       }
       if (UNAWAITED.test(code)) hint = "Host functions return promises: is an `await` missing?";
       if (callee && /^(host\.)?fs\.[\w.]+$/.test(callee)) hint = FILES;

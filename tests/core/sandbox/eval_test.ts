@@ -95,6 +95,7 @@ Deno.test("errors name the line, the thing that was not a function, and what to 
     ["1\n2\nconst y = ;", /^SyntaxError: Unexpected token \(line 3: const y = ;\)$/],
     ["function open() {", /Unexpected end of input/],
     ["async function rates() { return { a: {} } }\nrates().a.b", /returns a promise/],
+    ['await help().split("a")', /inside parentheses/],
     ['const fs = require("fs")', /fs\.read/],
     ["process.env.KEY", /secret\("NAME"\)/],
     [
