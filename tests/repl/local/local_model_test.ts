@@ -59,7 +59,7 @@ Deno.test("a hub that refuses everything, or is gone, gets one line with the oth
     code: "model_unavailable",
     message: new RegExp(`^.*${cause}.*key.*local server.*lambkin eval.*lambkin demo.*$`),
   });
-  await assert.rejects(ask(local.open(""), "hi"), error("refused MiniCPM"));
+  await assert.rejects(ask(local.open(""), "hi"), error(`refused ${DESKTOP_MODELS[0].name}`));
   await hub[Symbol.asyncDispose]();
   await assert.rejects(ask(local.open(""), "hi"), error("cannot be reached"));
 });
