@@ -2,9 +2,12 @@ import { openAgent } from "../../repl/mod.ts";
 import { tempFolder } from "../support/agent.ts";
 import { KEY, serveWorld } from "./world.ts";
 
-function isRight({ says, leaves }, answer) {
-  if (leaves) return Deno.readTextFile(leaves[0]).then((text) => leaves[1].test(text), () => false);
-  if (typeof says !== "number") return answer.includes(says ?? "");
+const holds = (path, pattern) => Deno.readTextFile(path).then((text) => pattern.test(text), () => false);
+
+function isRight({ says, leaves, remembers }, answer, home) {
+  if (leaves) return holds(...leaves);
+  if (remembers) return holds(`${home}/facts/facts.json`, remembers);
+  if (typeof says !== "number") return answer.includes(says);
   const numbers = answer.replace(/(?<=\d),(?=\d{3})/g, "").match(/-?\d+(\.\d+)?/g) ?? [];
   return numbers.some((number) => Math.abs(number - says) < 0.005);
 }
@@ -36,7 +39,7 @@ export async function attempt({ rounds }, { model, limits, seconds = 600, onEven
       if (!stop) throw new Error(error.message);
       const { modelCalls, ms, usage } = stop, tokens = usage.inputTokens + usage.outputTokens;
       results.push({
-        right: ok && await isRight(round, value),
+        right: ok && await isRight(round, value, home.path),
         later: index > 0,
         modelCalls,
         tokens,

@@ -2,8 +2,9 @@
  * Tasks for real models, with answers checked by code. The tasks and their solutions are model-written.
  *
  * A task is a row of rounds. Each round runs after a restart, in the same session unless it says `fresh`, with its
- * `files` in the working folder. `says` must be in the answer, or `leaves` must match a file afterwards. `solution`
- * shows that the round can be done, and is never shown to a model. SITE stands for the address of world.ts.
+ * `files` in the working folder. `says` must be in the answer, or afterwards `leaves` must match a file, or
+ * `remembers` a fact. `solution` shows that the round can be done, and is never shown to a model.
+ * SITE stands for the address of world.ts.
  * Every third task is held out: its failures are not to be read when tuning prompts or messages.
  */
 import { TICKETS } from "./world.ts";
@@ -190,6 +191,7 @@ const KINDS = {
     [
       {
         prompt: "Remember for later sessions that my locker number is 7319.",
+        remembers: /7319/,
         solution: 'await memory.remember("The user\'s locker number is 7319")',
       },
       ask("What is my locker number?", 7319, 'await memory.search("locker number")', { fresh: true }),

@@ -22,9 +22,9 @@ Deno.test("every task's own solution passes its check, from the second time on i
   }
 });
 
-Deno.test("a model that only repeats the question gets no task right", async () => {
+Deno.test("a model that only repeats the question gets no round right", async () => {
   await using server = await serveModel(({ messages }) => messages.at(-1).content);
-  for (const task of TASKS.filter(({ name }) => /-[12]$/.test(name))) {
-    assert.equal((await attempt(task, { model: modelOf(server) })).at(-1).right, false, task.name);
+  for (const task of TASKS) {
+    for (const { right } of await attempt(task, { model: modelOf(server) })) assert.equal(right, false, task.name);
   }
 });
