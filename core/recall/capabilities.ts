@@ -2,7 +2,7 @@
 import { failureOf, LambkinError } from "../../memory/errors.ts";
 import { factLine } from "../../memory/facts.ts";
 import { parseSkill } from "../../memory/skills/skill_file.ts";
-import { badArgument } from "../capabilities/arguments.ts";
+import { badArgument, quote } from "../capabilities/arguments.ts";
 import type { Call, Capability } from "../capability.ts";
 import type { Host } from "../guest/part.ts";
 import { oneLine } from "../text.ts";
@@ -55,9 +55,17 @@ export const LEARNING: Capability[] = [{
   risk: "write",
   plan([given, id], call) {
     const { facts } = call.runtime.recall;
-    const sentence = text(given, "The fact"), replaces = id === undefined || id === null ? undefined : factId(id);
+    const sentence = text(given, "The fact"), replaces = id == null ? undefined : Number(id);
     async function run(): Promise<number> {
       const { sharesManyWords } = await import("../../memory/search.ts");
+      // Models take this for a store of keys and values.
+      if (id != null && !(await facts.list()).some((fact) => fact.id === replaces)) {
+        throw badArgument(
+          `There is no fact ${
+            quote(id)
+          } to replace. Pass one whole sentence: memory.remember("The user's cat is Mia").`,
+        );
+      }
       const fact = await facts.remember(sentence, replaces).catch(inSnippet);
       const similar = (await facts.list()).find(({ id, text }) => id !== fact.id && sharesManyWords(text, fact.text));
       if (similar) {

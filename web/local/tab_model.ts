@@ -38,10 +38,19 @@ export async function cachedTabModel(): Promise<TabModelInfo | undefined> {
 
 /** Reports `status` progress, and goes on from where a stopped or broken download ended. */
 export async function downloadTabModel(options: DownloadOptions = {}): Promise<void> {
-  await withHub(
-    options,
-    (all) => navigator.locks.request(FOLDER, { signal: all.signal }, () => obtain(TAB_MODELS, opfsShelf, all)),
-  );
+  const { hub = HUB, signal = new AbortController().signal, onProgress } = options;
+  const obstacle = tabModelObstacle();
+  if (obstacle) throw new LambkinError("model_unavailable", obstacle);
+  try {
+    await navigator.locks.request(FOLDER, { signal }, () => obtain(TAB_MODELS, opfsShelf, { hub, signal, onProgress }));
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof LambkinError && !error.code.startsWith("hub_")) throw error;
+    const message = error instanceof LambkinError
+      ? `No model for this tab: ${error.message}. Try again later, or ${OTHER_WAYS}.`
+      : `The browser would not store the model (${messageOf(error)}). Free some disk space, or leave private mode.`;
+    throw new LambkinError("model_unavailable", message, { cause: error });
+  }
 }
 
 /** Removes the model, and any part of one. */
@@ -94,22 +103,4 @@ export function tabModel(): Model {
       }),
     close: () => queue.stop().then(unload),
   };
-}
-
-async function withHub<T>(
-  { hub = HUB, signal = new AbortController().signal, onProgress }: DownloadOptions,
-  work: (options: DownloadOptions & { hub: string; signal: AbortSignal }) => Promise<T>,
-): Promise<T> {
-  const obstacle = tabModelObstacle();
-  if (obstacle) throw new LambkinError("model_unavailable", obstacle);
-  try {
-    return await work({ hub, signal, onProgress });
-  } catch (error) {
-    signal.throwIfAborted();
-    if (error instanceof LambkinError && !error.code.startsWith("hub_")) throw error;
-    const message = error instanceof LambkinError
-      ? `No model for this tab: ${error.message}. Try again later, or ${OTHER_WAYS}.`
-      : `The browser would not store the model (${messageOf(error)}). Free some disk space, or leave private mode.`;
-    throw new LambkinError("model_unavailable", message, { cause: error });
-  }
 }

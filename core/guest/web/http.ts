@@ -86,9 +86,8 @@ export const httpPart: Part = {
         try {
           return JSON.parse(text);
         } catch (error) {
-          throw new SyntaxError(
-            `The body is not JSON (${(error as Error).message}): ${JSON.stringify(text.slice(0, 80))}`,
-          );
+          const start = JSON.stringify(text.slice(0, 80));
+          throw new SyntaxError(`The body is not JSON (${(error as Error).message}): ${start}. Read it with .text().`);
         }
       }
 

@@ -86,13 +86,18 @@ export async function parseSnippet(code: string): Promise<Snippet> {
       // The reader that came further has found the real mistake.
       if (((second as ParseError).loc?.line ?? 0) > (error.loc?.line ?? 0)) error = second as ParseError;
     }
-    const line = error.loc?.line ?? 1, text = source.split(/\r\n|[\r\n]/)[line - 1] ?? "";
-    const near = oneLine(text.slice(Math.max(0, (error.loc?.column ?? 0) - 80)), 160);
-    const unfinished = (error.pos ?? -1) >= source.trimEnd().length;
-    const message = unfinished ? "Unexpected end of input" : error.message.replace(/ \(\d+:\d+\)$/, "");
-    const hint = /^Unterminated string/.test(message) ? " For text with line breaks, use `backticks`." : "";
-    throw new LambkinError("syntax_error", `SyntaxError: ${message} (line ${line}: ${near})${hint}`);
+    throw syntaxError(source, error);
   }
+}
+
+function syntaxError(source: string, { message, pos = -1, loc }: ParseError): LambkinError {
+  const { line = 1, column = 0 } = loc ?? {}, text = source.split(/\r\n|[\r\n]/)[line - 1] ?? "";
+  const near = oneLine(text.slice(Math.max(0, column - 80)), 160);
+  const cause = pos >= source.trimEnd().length ? "Unexpected end of input" : message.replace(/ \(\d+:\d+\)$/, "");
+  let hint = "";
+  if (cause.startsWith("Unterminated string")) hint = " For text with line breaks, use `backticks`.";
+  if (text.slice(0, column).trimEnd().endsWith("await")) hint = " A function that uses `await` must be `async`.";
+  return new LambkinError("syntax_error", `SyntaxError: ${cause} (line ${line}: ${near})${hint}`);
 }
 
 /** The names that a binding pattern declares. */

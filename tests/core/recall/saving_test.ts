@@ -245,6 +245,8 @@ Deno.test("a wrong argument to memory or skills is a bad argument", async () => 
   await using agent = await ramAgent();
   const calls = [
     "memory.remember({})",
+    "memory.remember('locker', '7319')",
+    "memory.remember('name', 'Ada')",
     "memory.remember('x'.repeat(2000))",
     "memory.forget('Ada')",
     "skills.note('x')",

@@ -96,6 +96,7 @@ Deno.test("errors name the line, the thing that was not a function, and what to 
     ["function open() {", /Unexpected end of input/],
     ["async function rates() { return { a: {} } }\nrates().a.b", /returns a promise/],
     ['await help().split("a")', /inside parentheses/],
+    ["function f() {\n  return await help()\n}", /line 2.*must be `async`/],
     ['const fs = require("fs")', /fs\.read/],
     ["process.env.KEY", /secret\("NAME"\)/],
     [
