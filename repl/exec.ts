@@ -84,7 +84,9 @@ function spawn({ program, args, cwd, stdin }: Job): Deno.ChildProcess {
     const options = { args, cwd, clearEnv: true, env: harmlessEnvironment() };
     return spawnProgram(path, options, stdin === undefined ? undefined : toBytes(stdin));
   } catch (error) {
-    throw new LambkinError("exec_failed", `Cannot run ${program}: ${messageOf(error)}.`);
+    // Deno would name the shell that holds the program back.
+    const cause = messageOf(error).replace(/^Failed to spawn '.*?': /, "");
+    throw new LambkinError("exec_failed", `Cannot run ${program}: ${cause}.`);
   }
 }
 

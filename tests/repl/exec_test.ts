@@ -31,6 +31,8 @@ Deno.test("exec passes arguments, input and folder as they are, and none of our 
     (await valueOf(agent, `exec("sh", ["-c", "test -p /dev/stdin"], ${options})`)).code === 0;
   assert.deepEqual([await isPiped("{}"), await isPiped('{ stdin: "" }')], [false, true]);
   assert.match((await errorOf(agent, 'exec("echo a b")')).message, /exec\("echo", \["a","b"\]\)/);
+  const homeless = await errorOf(agent, `exec("true", [], { cwd: "${folder.path}/gone" })`);
+  assert.match(homeless.message, /Cannot run true: No such cwd '.*gone'/);
   assert.match((await errorOf(agent, 'exec("ls")')).message, /--allow-run=ls/);
 
   Deno.writeTextFileSync(`${folder.path}/echo`, "#!/bin/sh\necho impostor", { mode: 0o755 });
