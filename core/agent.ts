@@ -1,5 +1,5 @@
-import type { AgentEvent } from "./events.ts";
-import type { SessionExport } from "./session/exchange.ts";
+import type { AgentEvent } from "../memory/transcript/events.ts";
+import type { SessionExport } from "../memory/transcript/export.ts";
 import type { Cancellable, Result, Runtime } from "./runtime.ts";
 
 /** An open session. Its prompts and evals run one at a time, in the order they were asked for. */

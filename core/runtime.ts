@@ -7,20 +7,20 @@ import { DELEGATING } from "./capabilities/delegate/capabilities.ts";
 import { ownFunctions } from "./capabilities/own_functions.ts";
 import { PORTABLE } from "./capabilities/portable.ts";
 import type { Capability } from "./capability.ts";
-import { evaluate } from "./evaluate.ts";
-import { exportEvents, importInto, readExport, type SessionExport, withoutData } from "./session/exchange.ts";
+import { evaluate } from "./sandbox/evaluate.ts";
+import { exportEvents, importInto, readExport, type SessionExport, withoutData } from "../memory/transcript/export.ts";
 import { Gate } from "./grants/gate.ts";
 import { Secrets } from "./grants/secrets.ts";
-import { eventsThrough, mend, rewindTarget } from "./session/history.ts";
+import { eventsThrough, mend, rewindTarget } from "../memory/transcript/history.ts";
 import { type Limits, resolveLimits } from "./limits.ts";
 import { loop } from "./loop.ts";
 import type { Model } from "./model/model.ts";
 import { openModel } from "./model/open_model.ts";
 import type { AgentOptions, Platform, RuntimeOptions } from "./options.ts";
-import { Recall } from "./recall/recall.ts";
+import { Recall } from "./skills/recall.ts";
 import { Instance } from "./sandbox/instance.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
-import { Session } from "./session/session.ts";
+import { Session } from "../memory/transcript/session.ts";
 import { Turn } from "./turn.ts";
 
 /** How a turn, an eval or a call ended. A failure is a value, not an exception. */

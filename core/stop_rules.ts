@@ -1,8 +1,8 @@
 /** Tells when a turn goes round in circles, and what a turn that is stopped has to show. */
 import { fingerprint } from "../memory/hash.ts";
-import type { Event } from "./events.ts";
+import type { Event } from "../memory/transcript/events.ts";
 import { outputOf } from "./context/passages.ts";
-import { count, oneLine } from "./text.ts";
+import { count, oneLine } from "../memory/text.ts";
 
 /** Steps in a row that brought nothing new. */
 const WARN_AT = 2, STOP_AT = 5;

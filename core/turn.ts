@@ -2,14 +2,14 @@ import { failureOf } from "../memory/errors.ts";
 import { askModel } from "./ask_model.ts";
 import { Budget } from "./budget.ts";
 import { budgetTokensOf, messagesOf, tokensOf, TOOL_TOKENS } from "./context/request.ts";
-import { evaluate } from "./evaluate.ts";
-import type { Event, StopReason } from "./events.ts";
+import { evaluate } from "./sandbox/evaluate.ts";
+import type { Event, StopReason } from "../memory/transcript/events.ts";
 import type { Message, Reply, ToolCall } from "./model/model.ts";
 import { viewOf } from "./context/passages.ts";
 import { systemEntry } from "./context/prompt.ts";
 import type { Runtime } from "./runtime.ts";
 import { Repeats, reportOf, WORDS } from "./stop_rules.ts";
-import { paragraphs } from "./text.ts";
+import { paragraphs } from "../memory/text.ts";
 
 export interface Stop {
   reason: StopReason;

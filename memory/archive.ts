@@ -1,9 +1,9 @@
 /** Every past turn of every session, as search needs it. */
 import { readCache, writeCache } from "./cache.ts";
-import { cacheFolder } from "./log.ts";
+import { cacheFolder } from "./transcript/log.ts";
 import { TERMS_VERSION, termsOf } from "./search.ts";
 import type { Store } from "./store.ts";
-import { listSessions, livePath, type Logged, readLog } from "./transcript.ts";
+import { listSessions, livePath, type Logged, readLog } from "./transcript/format.ts";
 
 /** A turn, or a direct eval. */
 export interface PastTurn {

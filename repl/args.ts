@@ -5,10 +5,10 @@ import { type Grants, KINDS } from "../core/grants/access.ts";
 import { type LimitName, LIMITS } from "../core/limits.ts";
 import type { ModelSettings } from "../core/model/model.ts";
 import type { RuntimeOptions } from "../core/options.ts";
-import { sessionFolder } from "../memory/transcript.ts";
+import { sessionFolder } from "../memory/transcript/format.ts";
 import { type Command, type Invocation, misuse } from "./commands/command.ts";
 import { isCommand, loadCommand } from "./commands/registry.ts";
-import { commandMeant, couldBeValue, suggest } from "./slips.ts";
+import { commandMeant, couldBeValue, suggest } from "./commands/suggestions.ts";
 
 /** A `grant` takes its value only after `=`, as in Deno, and means "all" without one. */
 type FlagType = "string" | "boolean" | "grant";

@@ -3,7 +3,7 @@ import type { Agent } from "../core/agent.ts";
 import { resolveLimits } from "../core/limits.ts";
 import { type AgentOptions, checkOptions } from "../core/options.ts";
 import { Instance } from "../core/sandbox/instance.ts";
-import { subprocesses } from "./isolate.ts";
+import { subprocesses } from "./host/isolate.ts";
 
 export type * from "../core/public_types.ts";
 
@@ -17,7 +17,7 @@ export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
     const [{ agentOf }, { Runtime }, { denoPlatform }] = await Promise.all([
       import("../core/agent.ts"),
       import("../core/runtime.ts"),
-      import("./platform.ts"),
+      import("./host/platform.ts"),
     ]);
     return agentOf(await Runtime.open(denoPlatform(options), { ...options, model, warm }));
   } catch (error) {

@@ -2,8 +2,8 @@
 import { type Agent, agentOf } from "../core/agent.ts";
 import { type AgentOptions, checkOptions } from "../core/options.ts";
 import { Runtime } from "../core/runtime.ts";
-import { isolatesAt } from "./assets.ts";
-import { webPlatform } from "./platform.ts";
+import { isolatesAt } from "./host/assets.ts";
+import { webPlatform } from "./host/platform.ts";
 
 export type * from "../core/public_types.ts";
 

@@ -2,7 +2,7 @@
 import type { Call, Capability } from "../capability.ts";
 import type { Host } from "../guest/part.ts";
 import type { Runtime } from "../runtime.ts";
-import { oneLine, paragraphs } from "../text.ts";
+import { oneLine, paragraphs } from "../../memory/text.ts";
 
 /** What only the heap knows: the names of the session's functions, and the text of the one that was asked about. */
 type Heap = { names: string[]; source?: string };

@@ -2,7 +2,7 @@ import { LambkinError } from "../../memory/errors.ts";
 import type { Capability } from "../capability.ts";
 import { RISKS } from "../grants/access.ts";
 import type { OwnFunction } from "../options.ts";
-import { oneLine } from "../text.ts";
+import { oneLine } from "../../memory/text.ts";
 
 /** `name` or `namespace.name`. */
 const NAME = /^[\p{ID_Start}_][\p{ID_Continue}$]*(\.[\p{ID_Start}_]\p{ID_Continue}*)?$/u;

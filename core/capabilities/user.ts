@@ -3,7 +3,7 @@ import { LambkinError } from "../../memory/errors.ts";
 import { isRecord } from "../../memory/json.ts";
 import { createQueue } from "../../memory/queue.ts";
 import type { Action, Call, Capability } from "../capability.ts";
-import type { EventOf } from "../events.ts";
+import type { EventOf } from "../../memory/transcript/events.ts";
 import { inTurn } from "../grants/turns.ts";
 import { describeLimit, MB } from "../limits.ts";
 import { toWire } from "../sandbox/wire.ts";

@@ -1,13 +1,13 @@
 /** Cuts a conversation that has outgrown its budget to half of it: old outputs shrink, or else the past is summarised. */
 import { LambkinError } from "../../memory/errors.ts";
 import { clipTokens, SHRUNK_CHARS, systemMessage, tokensIn, tokensOf, TOOL_TOKENS } from "./request.ts";
-import type { CompactionEntry, Event } from "../events.ts";
+import type { CompactionEntry, Event } from "../../memory/transcript/events.ts";
 import { messagesIn, type Passage, viewOf } from "./passages.ts";
 import { systemEntry } from "./prompt.ts";
 import type { Runtime } from "../runtime.ts";
 import type { HeapEntry } from "../sandbox/protocol.ts";
 import { type AskInWords, summarise } from "./summary.ts";
-import { oneLine, paragraphs } from "../text.ts";
+import { oneLine, paragraphs } from "../../memory/text.ts";
 
 /** With less than this beside the system message, there is no room to work. */
 const LEAST_ROOM_TOKENS = 400;

@@ -1,7 +1,7 @@
 /** The stretch of the transcript that the model still sees, in the pieces that compaction may shorten or drop. */
-import type { Event, EventOf, StopReason } from "../events.ts";
+import type { Event, EventOf, StopReason } from "../../memory/transcript/events.ts";
 import type { Message } from "../model/model.ts";
-import { clip, paragraphs } from "../text.ts";
+import { clip, paragraphs } from "../../memory/text.ts";
 
 /** One thing said or done. A reply and its results are one passage, so that no cut can part them. */
 export interface Passage {

@@ -1,4 +1,4 @@
-import type { Entry } from "../events.ts";
+import type { Entry } from "../../memory/transcript/events.ts";
 import { CALL_EXAMPLE } from "../model/model.ts";
 import type { Runtime } from "../runtime.ts";
 

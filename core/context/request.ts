@@ -2,13 +2,13 @@
  * What the model is sent. It follows from logged events alone, so between compactions each request extends the last
  * one byte for byte, also across restarts, and providers' caches hit.
  */
-import type { CompactionEntry } from "../events.ts";
+import type { CompactionEntry } from "../../memory/transcript/events.ts";
 import { EVAL_TOOL, type Message } from "../model/model.ts";
 import { estimateTokens } from "../model/tokens.ts";
 import { messagesIn, type View, viewOf } from "./passages.ts";
 import { type SystemEntry, systemEntry } from "./prompt.ts";
 import type { Runtime } from "../runtime.ts";
-import { clip, paragraphs } from "../text.ts";
+import { clip, paragraphs } from "../../memory/text.ts";
 
 export interface NextRequest {
   messages: Message[];

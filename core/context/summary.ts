@@ -1,7 +1,7 @@
 import { clipTokens } from "./request.ts";
 import type { Message } from "../model/model.ts";
 import { messagesIn, type Passage } from "./passages.ts";
-import { oneLine, paragraphs } from "../text.ts";
+import { oneLine, paragraphs } from "../../memory/text.ts";
 
 /** Gives the model's words, or nothing if it failed. It rejects only when the turn is cancelled. */
 export type AskInWords = (messages: Message[]) => Promise<string | undefined>;

@@ -3,7 +3,7 @@ import { messageOf } from "../../memory/errors.ts";
 import { unlessAborted } from "../abort.ts";
 import { perEval } from "../capabilities/per_eval.ts";
 import type { Approval, Call, Intent, User } from "../capability.ts";
-import { clip } from "../text.ts";
+import { clip } from "../../memory/text.ts";
 import { inTurn } from "./turns.ts";
 
 export type Subject = Pick<Approval, "name" | "risk" | "access">;

@@ -4,7 +4,7 @@ import type { Store } from "../../memory/store.ts";
 import type { Access, Call, Intent, Risk, User } from "../capability.ts";
 import { readConfig } from "../config.ts";
 import type { RuntimeOptions } from "../options.ts";
-import { oneLine } from "../text.ts";
+import { oneLine } from "../../memory/text.ts";
 import { ALL, covers, faultOfGrants, flagOf, type Grant, isHostKind, isSame, KINDS } from "./access.ts";
 import { type Decide, joinQuestion, type Subject } from "./approvals.ts";
 import { normalHost } from "./hosts.ts";

@@ -1,4 +1,4 @@
-import type { Stub } from "../events.ts";
+import type { Stub } from "../../memory/transcript/events.ts";
 import type { Ending, Start } from "../sandbox/protocol.ts";
 import type { createCodec } from "./codec.ts";
 import type { createInspect } from "./inspect.ts";

@@ -1,5 +1,5 @@
 import type { Json } from "../../memory/json.ts";
-import type { Trace } from "../events.ts";
+import type { Trace } from "../../memory/transcript/events.ts";
 
 export interface Tracer {
   /** Stands at a call site of a global function, and gives what to call. */

@@ -1,10 +1,10 @@
 import { failureOf, LambkinError } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
 import type { Call } from "../capability.ts";
-import type { Entry } from "../events.ts";
+import type { Entry } from "../../memory/transcript/events.ts";
 import { runHook } from "../hooks.ts";
 import { describeLimit, MB } from "../limits.ts";
-import { oneLine } from "../text.ts";
+import { oneLine } from "../../memory/text.ts";
 import type { GuestCall } from "./protocol.ts";
 import { deliveryOf, fromWire, toWire } from "./wire.ts";
 

@@ -4,9 +4,9 @@
  * LAST_EVENT-HISTORY_HASH-ENGINE_IDENTITY-CHECKSUM.
  */
 import { sha256 } from "../../memory/hash.ts";
-import { cacheFolder } from "../../memory/log.ts";
-import type { Event } from "../events.ts";
-import type { Session } from "../session/session.ts";
+import { cacheFolder } from "../../memory/transcript/log.ts";
+import type { Event } from "../../memory/transcript/events.ts";
+import type { Session } from "../../memory/transcript/session.ts";
 
 const KEPT = 2;
 /** Raise it when the same event would be rewritten into scripts that leave another heap. */

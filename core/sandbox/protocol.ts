@@ -1,5 +1,5 @@
 /** The conversation between a sandbox and its isolate: strictly one request, then its response. */
-import type { LogSignal, Reads, Stub, Trace } from "../events.ts";
+import type { LogSignal, Reads, Stub, Trace } from "../../memory/transcript/events.ts";
 
 /** The Isolate seam: a place where the engine runs, which can be killed whatever it is doing. */
 export interface Isolate {

@@ -1,6 +1,6 @@
 /** What model and user are told about an eval, beside its value. */
-import type { EvalEntry } from "../events.ts";
-import { clip, count } from "../text.ts";
+import type { EvalEntry } from "../../memory/transcript/events.ts";
+import { clip, count } from "../../memory/text.ts";
 import type { LiveEval } from "./live.ts";
 import type { Ending } from "./protocol.ts";
 

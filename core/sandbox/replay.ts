@@ -1,11 +1,11 @@
 /** Evaluates past evals again, answered from the log. Nothing here can reach a capability, the gate or a model. */
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
-import type { Session } from "../session/session.ts";
+import type { Session } from "../../memory/transcript/session.ts";
 import { compile, definitionsOf, parseSnippet } from "./compile/compile.ts";
 import type { Instance } from "./instance.ts";
 import type { Response } from "./protocol.ts";
-import type { EvalRecord } from "./records.ts";
+import type { EvalRecord } from "../../memory/transcript/records.ts";
 import { deliveryOf } from "./wire.ts";
 
 /** Generous, since this machine may be far slower or busier than the one that made the record. */

@@ -1,13 +1,13 @@
 /** Builds the heap that a session's path describes: the newest image, then replay of what came after it. */
 import { LambkinError, messageOf } from "../../memory/errors.ts";
-import type { Event } from "../events.ts";
+import type { Event } from "../../memory/transcript/events.ts";
 import { LIMITS } from "../limits.ts";
-import type { Session } from "../session/session.ts";
-import { oneLine } from "../text.ts";
+import type { Session } from "../../memory/transcript/session.ts";
+import { oneLine } from "../../memory/text.ts";
 import { findImage } from "./images.ts";
 import { Instance } from "./instance.ts";
 import type { IsolateSource } from "./protocol.ts";
-import { type EvalRecord, recordsOf } from "./records.ts";
+import { type EvalRecord, recordsOf } from "../../memory/transcript/records.ts";
 
 /** An eval that did not replay as it was recorded. */
 interface Departure {

@@ -1,7 +1,7 @@
 import { LambkinError } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
-import type { Event, Stub } from "../events.ts";
-import type { Session } from "../session/session.ts";
+import type { Event, Stub } from "../../memory/transcript/events.ts";
+import type { Session } from "../../memory/transcript/session.ts";
 import { saveImage } from "./images.ts";
 import { Instance } from "./instance.ts";
 import type { HeapEntry, IsolateSource } from "./protocol.ts";

@@ -3,7 +3,7 @@ import type { RuntimeOptions } from "../../core/options.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import type { Store } from "../../memory/store.ts";
-import { transcriptKey } from "../../memory/transcript.ts";
+import { transcriptKey } from "../../memory/transcript/format.ts";
 import { type Invocation, misuse } from "./command.ts";
 
 /** A mistyped name must not pass for an empty session. */

@@ -1,8 +1,8 @@
-import recording from "../../core/session/demo.json" with { type: "json" };
-import { play, recordedModels } from "../../core/session/recording.ts";
+import recording from "../../core/demo/demo.json" with { type: "json" };
+import { play, recordedModels } from "../../core/demo/recording.ts";
 import { Library } from "../../memory/skills/library.ts";
 import type { Store } from "../../memory/store.ts";
-import { listSessions } from "../../memory/transcript.ts";
+import { listSessions } from "../../memory/transcript/format.ts";
 import { stderr, stdout } from "../terminal/screen.ts";
 import { type Command, misuse } from "./command.ts";
 import { valueOf } from "./result.ts";

@@ -1,5 +1,5 @@
-import { startsStep } from "../../core/session/history.ts";
-import { count } from "../../core/text.ts";
+import { startsStep } from "../../memory/transcript/history.ts";
+import { count } from "../../memory/text.ts";
 import { safeJson } from "../terminal/text.ts";
 import { type Command, misuse } from "./command.ts";
 import { requireReplaceable, writeOutput } from "./files.ts";

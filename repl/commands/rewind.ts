@@ -1,5 +1,5 @@
-import { startsStep } from "../../core/session/history.ts";
-import { count, oneLine } from "../../core/text.ts";
+import { startsStep } from "../../memory/transcript/history.ts";
+import { count, oneLine } from "../../memory/text.ts";
 import { stepText } from "../terminal/format.ts";
 import { type Command, misuse } from "./command.ts";
 

@@ -1,5 +1,5 @@
-import type { Event } from "../../core/events.ts";
-import { codeOfCall, readArgument } from "../../core/recall/use/arguments.ts";
+import type { Event } from "../../memory/transcript/events.ts";
+import { codeOfCall, readArgument } from "../../core/skills/use/arguments.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { type Failure, LambkinError } from "../../memory/errors.ts";
 import { commandLine } from "../../memory/skills/signature.ts";

@@ -1,10 +1,10 @@
-import { checkEvent } from "../../core/session/check_event.ts";
-import type { Event } from "../../core/events.ts";
-import { startsStep } from "../../core/session/history.ts";
-import { oneLine } from "../../core/text.ts";
-import { removeSession } from "../../memory/log.ts";
+import { checkEvent } from "../../memory/transcript/check_event.ts";
+import type { Event } from "../../memory/transcript/events.ts";
+import { startsStep } from "../../memory/transcript/history.ts";
+import { oneLine } from "../../memory/text.ts";
+import { removeSession } from "../../memory/transcript/log.ts";
 import type { Store } from "../../memory/store.ts";
-import { listSessions, livePath, readLog } from "../../memory/transcript.ts";
+import { listSessions, livePath, readLog } from "../../memory/transcript/format.ts";
 import { stepText, transcriptText } from "../terminal/format.ts";
 import { stdout } from "../terminal/screen.ts";
 import { tableText } from "../terminal/table.ts";

@@ -1,4 +1,4 @@
-import { count } from "../../core/text.ts";
+import { count } from "../../memory/text.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { Library, type SkillInfo } from "../../memory/skills/library.ts";
 import { commandLine, signature } from "../../memory/skills/signature.ts";
@@ -102,7 +102,7 @@ async function test(library: Library, names: string[], { open, signal }: Invocat
     .sort((a, b) => a.name < b.name ? -1 : 1);
   const skills: ParsedSkill[] = [];
   for (const { name, problem } of chosen) if (!problem) skills.push(await library.get(name));
-  const { testSkills } = await import("../../core/recall/save/run_examples.ts");
+  const { testSkills } = await import("../../core/skills/save/run_examples.ts");
   const tested = await testSkills(await open({ throwaway: true }), skills, { signal });
   const failuresOf = new Map(skills.map(({ name, unread }, index) => {
     return [name, tested[index].concat(unread ? `${count(unread, "closing line")} of its file cannot be read` : [])];

@@ -1,6 +1,6 @@
 /** `skills export` and `skills import`: the library's side is memory/skills/share.ts, and this is the disk's. */
 import { basename, dirname, join, resolve } from "node:path";
-import { count } from "../../core/text.ts";
+import { count } from "../../memory/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import type { Library } from "../../memory/skills/library.ts";
 import {

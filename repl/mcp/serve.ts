@@ -3,7 +3,7 @@ import { type CallToolResult, ProtocolError, ProtocolErrorCode, Server, type Too
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { unlessAborted } from "../../core/abort.ts";
 import type { Result, Runtime } from "../../core/runtime.ts";
-import { clip } from "../../core/text.ts";
+import { clip } from "../../memory/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
 import manifest from "../../package.json" with { type: "json" };

@@ -3,7 +3,7 @@ import { badArgument, textArgument } from "../../core/capabilities/arguments.ts"
 import type { Call, Capability } from "../../core/capability.ts";
 import { badFile, changeJson, readJson } from "../../memory/json_file.ts";
 import { MB } from "../../core/limits.ts";
-import { count } from "../../core/text.ts";
+import { count } from "../../memory/text.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
 import { isRecord } from "../../memory/json.ts";

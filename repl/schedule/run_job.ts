@@ -1,10 +1,10 @@
 /** One run of one job: alone, in its own folder, with its own grants and nobody to ask. */
 import type { RuntimeOptions } from "../../core/options.ts";
 import { type Result, Runtime } from "../../core/runtime.ts";
-import { clip } from "../../core/text.ts";
+import { clip } from "../../memory/text.ts";
 import { failureOf, LambkinError } from "../../memory/errors.ts";
 import type { Store } from "../../memory/store.ts";
-import { denoPlatform } from "../platform.ts";
+import { denoPlatform } from "../host/platform.ts";
 import { jobCapabilities, type Keeper, readState } from "./job_state.ts";
 import {
   dropSessions,

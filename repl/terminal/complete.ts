@@ -1,6 +1,6 @@
 import { PROVIDERS } from "../../core/model/providers.ts";
 import type { Runtime } from "../../core/runtime.ts";
-import { listSessions } from "../../memory/transcript.ts";
+import { listSessions } from "../../memory/transcript/format.ts";
 import { expandHome } from "../args.ts";
 import { verbsOf } from "../commands/command.ts";
 import { isCommand, loadCommand } from "../commands/registry.ts";

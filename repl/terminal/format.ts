@@ -1,7 +1,7 @@
 /** Events as lines of text, the same while they happen and when a session is read again. */
-import type { Event, EventOf } from "../../core/events.ts";
+import type { Event, EventOf } from "../../memory/transcript/events.ts";
 import type { Runtime } from "../../core/runtime.ts";
-import { count } from "../../core/text.ts";
+import { count } from "../../memory/text.ts";
 import { bold, cells, cyan, dim, green, hang, NARROWEST, red, safe, size, wrap, yellow } from "./text.ts";
 
 /** A progress bar at its widest, and the room that is kept beside it. */

@@ -1,9 +1,9 @@
 /** What the REPL says on entering a session. */
 import { unlessAborted } from "../../core/abort.ts";
-import type { Event } from "../../core/events.ts";
+import type { Event } from "../../memory/transcript/events.ts";
 import type { Runtime } from "../../core/runtime.ts";
-import { startsStep } from "../../core/session/history.ts";
-import { count, oneLine } from "../../core/text.ts";
+import { startsStep } from "../../memory/transcript/history.ts";
+import { count, oneLine } from "../../memory/text.ts";
 import { modelText, transcriptText } from "./format.ts";
 import type { Front } from "./front.ts";
 import { bold, dim, safe } from "./text.ts";

@@ -1,6 +1,6 @@
 /** What the agent asks of the user at a terminal. */
 import type { Approval, Decision } from "../../core/capability.ts";
-import { count } from "../../core/text.ts";
+import { count } from "../../memory/text.ts";
 import { failureOf } from "../../memory/errors.ts";
 import type { Terminal } from "./terminal.ts";
 import { bold, cells, dim, green, hang, red, safe, wrap, yellow } from "./text.ts";

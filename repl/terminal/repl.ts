@@ -1,7 +1,7 @@
 /** The interactive REPL. Its input line stays open while a turn runs, so that the user can steer. */
 import { unlessAborted } from "../../core/abort.ts";
 import { looksLikeKey } from "../../core/grants/key_shapes.ts";
-import { count, oneLine } from "../../core/text.ts";
+import { count, oneLine } from "../../memory/text.ts";
 import { createQueue } from "../../memory/queue.ts";
 import { commonStart, complete } from "./complete.ts";
 import { Editor } from "./editor.ts";

@@ -1,5 +1,5 @@
 /** The commands that only the REPL has. Every subcommand is a slash command too. */
-import { oneLine } from "../../core/text.ts";
+import { oneLine } from "../../memory/text.ts";
 import type { Output } from "../commands/command.ts";
 import { modelText } from "./format.ts";
 import { freshSessionName } from "./front.ts";

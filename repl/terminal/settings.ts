@@ -4,8 +4,8 @@ import type { ModelSettings } from "../../core/model/model.ts";
 import { findModel } from "../../core/model/providers.ts";
 import type { RuntimeOptions } from "../../core/options.ts";
 import { type CommandLine, expandHome } from "../args.ts";
-import { diskStore } from "../disk_store.ts";
-import { homeFolder } from "../platform.ts";
+import { diskStore } from "../host/disk_store.ts";
+import { homeFolder } from "../host/platform.ts";
 
 export interface Settings extends RuntimeOptions {
   model: ModelSettings | ModelSettings[];

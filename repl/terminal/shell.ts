@@ -6,7 +6,7 @@ import { parseSlash } from "../args.ts";
 import { type Invocation, misuse, type Output } from "../commands/command.ts";
 import { resultOutput } from "../commands/result.ts";
 import { COMMANDS, isCommand, loadCommand } from "../commands/registry.ts";
-import { suggest } from "../slips.ts";
+import { suggest } from "../commands/suggestions.ts";
 import type { Front } from "./front.ts";
 import { REPL_COMMANDS } from "./repl_commands.ts";
 import { runPrompt } from "./turn.ts";

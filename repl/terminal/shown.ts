@@ -1,8 +1,8 @@
 /** What `show` and `show.chart` put before the user, as text. */
 import { checkChart } from "../../core/capabilities/chart/spec.ts";
 import { chartText } from "../../core/capabilities/chart/text.ts";
-import type { EventOf } from "../../core/events.ts";
-import { clip, count } from "../../core/text.ts";
+import type { EventOf } from "../../memory/transcript/events.ts";
+import { clip, count } from "../../memory/text.ts";
 import { Markdown } from "./markdown.ts";
 import { tableText } from "./table.ts";
 import { dim, safe } from "./text.ts";

@@ -1,8 +1,8 @@
 /** Shows the stream of events as it happens: what is done is printed, and what is under way is redrawn below it. */
-import type { AgentEvent, EventOf } from "../../core/events.ts";
+import type { AgentEvent, EventOf } from "../../memory/transcript/events.ts";
 import type { Progress } from "../../core/model/model.ts";
-import type { Session } from "../../core/session/session.ts";
-import { count, oneLine } from "../../core/text.ts";
+import type { Session } from "../../memory/transcript/session.ts";
+import { count, oneLine } from "../../memory/text.ts";
 import { messageOf } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
 import { aside, codeText, progressBar, resultText, type Room, transcriptText, usageText } from "./format.ts";

@@ -1,5 +1,5 @@
 import { fitWidth } from "../../core/capabilities/chart/width.ts";
-import { count } from "../../core/text.ts";
+import { count } from "../../memory/text.ts";
 import { bold, cells, dim, NARROWEST, wrap } from "./text.ts";
 
 const GAP = "  ";

@@ -1,6 +1,6 @@
 /** What reading a file costs, as ratios to the engine's own work in the same run: `deno run -A tests/bench/files.ts`. */
 import { ramAgent, tempFolder, valueOf } from "../support/agent.ts";
-import { diskStore } from "../../repl/disk_store.ts";
+import { diskStore } from "../../repl/host/disk_store.ts";
 
 using folder = tempFolder();
 const row = (i: number) =>

@@ -1,6 +1,6 @@
 /** How memory scales: `deno run -A tests/bench/memory.ts [SKILLS]`. The model is scripted. See docs/memory.md. */
 import { getEncoding } from "js-tiktoken";
-import { diskStore } from "../../repl/disk_store.ts";
+import { diskStore } from "../../repl/host/disk_store.ts";
 import { openAgent } from "../../repl/mod.ts";
 import { tempFolder } from "../support/agent.ts";
 import { lambkin } from "../support/cli.ts";

@@ -1,5 +1,5 @@
 /** `deno task scale`: time, memory and bytes stored at the usual size and at ten times it. The model is scripted. */
-import { diskStore } from "../../repl/disk_store.ts";
+import { diskStore } from "../../repl/host/disk_store.ts";
 import { openAgent } from "../../repl/mod.ts";
 import { tempFolder } from "../support/agent.ts";
 import { serveModel } from "../support/model_server.ts";

@@ -6,7 +6,7 @@ import { ramStore } from "../../memory/ram_store.ts";
 import { importSkills } from "../../memory/skills/share.ts";
 import { parseSkill, printSkill } from "../../memory/skills/skill_file.ts";
 import { readText } from "../../memory/store.ts";
-import { diskStore } from "../../repl/disk_store.ts";
+import { diskStore } from "../../repl/host/disk_store.ts";
 import { tempFolder } from "../support/agent.ts";
 
 const returning = (value) => `export default () => ${value}\n`;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { Session } from "../../core/session/session.ts";
+import { Session } from "../../memory/transcript/session.ts";
 import { fingerprint } from "../../memory/hash.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import { readText } from "../../memory/store.ts";

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { encodeText } from "../../core/capabilities/fs/encoding.ts";
 import { readTable } from "../../core/capabilities/table/read_table.ts";
-import { diskStore } from "../../repl/disk_store.ts";
+import { diskStore } from "../../repl/host/disk_store.ts";
 import { tempFolder } from "../support/agent.ts";
 import { lambkin } from "../support/cli.ts";
 import { serveModel } from "../support/model_server.ts";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { agentOf } from "../../core/agent.ts";
 import { Runtime } from "../../core/runtime.ts";
 import { ramStore } from "../../memory/ram_store.ts";
-import { denoPlatform } from "../../repl/platform.ts";
+import { denoPlatform } from "../../repl/host/platform.ts";
 
 /** The real sandbox over a home in RAM. Hand the same `store` in again for a restart. `runtime` shows the parts. */
 export async function ramAgent({ store = ramStore(), ...options } = {}) {

@@ -8,11 +8,11 @@ import { bundle, ROOT } from "./bundle.ts";
 const ENGINE = "@jitl/quickjs-wasmfile-release-sync";
 const QUIET = { info() {}, warn() {}, error: console.error };
 
-/** The command and the library for Deno, as one flat folder: see repl/locations.ts. */
+/** The command and the library for Deno, as one flat folder: see repl/host/locations.ts. */
 export async function buildDeno(outDir: string): Promise<void> {
   const wasm = new URL(import.meta.resolve(`${ENGINE}/wasm`));
   await bundle({
-    // As in repl/locations.ts, the engine's build for browsers starts faster. Other packages must keep theirs for Node.
+    // As in repl/host/locations.ts, the engine for browsers starts faster. Other packages must keep theirs for Node.
     resolve: {
       alias: { [`${ENGINE}/emscripten-module`]: fileURLToPath(new URL("emscripten-module.browser.mjs", wasm)) },
     },
@@ -22,7 +22,7 @@ export async function buildDeno(outDir: string): Promise<void> {
       outDir,
       license: { fileName: "licenses.md" },
       rolldownOptions: {
-        input: ["repl/main.ts", "repl/mod.ts", "repl/isolate_main.ts", "repl/standalone.ts"],
+        input: ["repl/main.ts", "repl/mod.ts", "repl/host/isolate_main.ts", "repl/standalone.ts"],
         output: { chunkFileNames: "[name]-[hash].js" },
       },
     },

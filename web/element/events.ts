@@ -1,4 +1,4 @@
-import type { AgentEvent } from "../../core/events.ts";
+import type { AgentEvent } from "../../memory/transcript/events.ts";
 import type { Failure } from "../../memory/errors.ts";
 import type { Mode } from "./tab_state.ts";
 

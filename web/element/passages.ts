@@ -1,5 +1,5 @@
 /** Cuts a page into passages of plain text, each with the nearest heading and its anchor. */
-import { trusted } from "../trusted.ts";
+import { trusted } from "../host/trusted.ts";
 import type { Page } from "./pages.ts";
 
 export interface Passage {

@@ -3,7 +3,7 @@ import type { ModelSettings } from "../../core/model/model.ts";
 import type { Result, Runtime } from "../../core/runtime.ts";
 import { type Failure, failureOf } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
-import { eraseIdbStore } from "../idb_store.ts";
+import { eraseIdbStore } from "../host/idb_store.ts";
 import { Watched } from "../ui/hooks.ts";
 import { recordingPaceMs } from "../ui/pace.ts";
 import { isShown } from "../ui/steps.ts";
@@ -185,7 +185,7 @@ export class Visit extends Watched {
     try {
       const [text, { play, recordedModels }] = await Promise.all([
         fetchTextOnce(recording),
-        import("../../core/session/recording.ts"),
+        import("../../core/demo/recording.ts"),
       ]);
       const runtime = await this.#openAside("recording", recordedModels(text));
       return await this.departure.after(() => play(runtime, text, { paceMs: recordingPaceMs() }));

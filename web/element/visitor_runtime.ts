@@ -6,8 +6,8 @@ import type { RuntimeOptions } from "../../core/options.ts";
 import { Runtime } from "../../core/runtime.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
-import { isolatesAt } from "../assets.ts";
-import { idbStore } from "../idb_store.ts";
+import { isolatesAt } from "../host/assets.ts";
+import { idbStore } from "../host/idb_store.ts";
 import { PageUser } from "../ui/page_user.ts";
 import { fetchTextOnce } from "./owner_files.ts";
 import type { Settings } from "./settings.ts";
@@ -41,7 +41,7 @@ export async function openRuntime(settings: Settings, { site, navigate, ...optio
   const [skills, page] = await Promise.all([
     settings.skills && fetchTextOnce(settings.skills),
     grants.page
-      ? import("../page_driver.ts").then(({ pageCapabilities }) => pageCapabilities({ navigate, evaluate }))
+      ? import("../host/page_driver.ts").then(({ pageCapabilities }) => pageCapabilities({ navigate, evaluate }))
       : [],
   ]);
   const runtime = await Runtime.open({

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { looksLikeKey } from "../../core/grants/key_shapes.ts";
-import { startsStep } from "../../core/session/history.ts";
+import { startsStep } from "../../memory/transcript/history.ts";
 import { Composer } from "../ui/composer.tsx";
 import { Conversation } from "../ui/conversation.tsx";
 import { FileButton } from "../ui/file_input.tsx";

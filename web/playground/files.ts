@@ -2,7 +2,7 @@
 import { MB } from "../../core/limits.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { type Store, type StoredKey, withLock } from "../../memory/store.ts";
-import { FILES } from "../platform.ts";
+import { FILES } from "../host/platform.ts";
 import { download } from "../ui/download.ts";
 
 const MAX_MB = 256;

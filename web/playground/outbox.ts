@@ -1,5 +1,5 @@
 /** Everything that leaves the page. It sits on `fetch` itself, so it shows the bytes that were sent, whoever sent them. */
-import { clip } from "../../core/text.ts";
+import { clip } from "../../memory/text.ts";
 import { Watched } from "../ui/hooks.ts";
 
 export interface Sent {

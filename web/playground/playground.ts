@@ -1,5 +1,5 @@
 /** The playground's state: the one open session, and what is on show around it. */
-import { readExport } from "../../core/session/exchange.ts";
+import { readExport } from "../../memory/transcript/export.ts";
 import { isSame } from "../../core/grants/access.ts";
 import type { SecretValues } from "../../core/grants/secrets.ts";
 import { type Result, Runtime } from "../../core/runtime.ts";
@@ -7,7 +7,7 @@ import type { TableOptions } from "../../core/capabilities/table/options.ts";
 import { type Failure, failureOf, messageOf } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Store } from "../../memory/store.ts";
-import { webPlatform } from "../platform.ts";
+import { webPlatform } from "../host/platform.ts";
 import { Watched } from "../ui/hooks.ts";
 import { PageUser } from "../ui/page_user.ts";
 import { isWorking } from "../ui/steps.ts";

@@ -2,7 +2,7 @@
 import { MB } from "../../core/limits.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import type { Store } from "../../memory/store.ts";
-import { listSessions } from "../../memory/transcript.ts";
+import { listSessions } from "../../memory/transcript/format.ts";
 import { remembered } from "../ui/remembered.ts";
 
 const MAX_IMPORT_MB = 256, FETCH_MS = 60_000;

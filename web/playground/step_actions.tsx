@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Event } from "../../core/events.ts";
-import { startsStep } from "../../core/session/history.ts";
+import type { Event } from "../../memory/transcript/events.ts";
+import { startsStep } from "../../memory/transcript/history.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { isWorking } from "../ui/steps.ts";
 import { Confirm, size } from "./controls.tsx";

@@ -1,7 +1,7 @@
 import { messageOf } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Store } from "../../memory/store.ts";
-import { idbStore } from "../idb_store.ts";
+import { idbStore } from "../host/idb_store.ts";
 import { Watched } from "../ui/hooks.ts";
 
 /** The user's home, and how safe their work is in it. */

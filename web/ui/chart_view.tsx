@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { DARK, LIGHT } from "../../core/capabilities/chart/canvas.ts";
 import type { Chart } from "../../core/capabilities/chart/spec.ts";
 import { chartSvg } from "../../core/capabilities/chart/svg.ts";
-import { trusted } from "../trusted.ts";
+import { trusted } from "../host/trusted.ts";
 import { download } from "./download.ts";
 import { useSay } from "./labels.ts";
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Event } from "../../core/events.ts";
+import type { Event } from "../../memory/transcript/events.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { messageOf } from "../../memory/errors.ts";
 import { useFollow } from "./follow.ts";

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { EventOf } from "../../core/events.ts";
-import type { EvalRecord } from "../../core/sandbox/records.ts";
-import type { Session } from "../../core/session/session.ts";
-import { oneLine } from "../../core/text.ts";
+import type { EventOf } from "../../memory/transcript/events.ts";
+import type { EvalRecord } from "../../memory/transcript/records.ts";
+import type { Session } from "../../memory/transcript/session.ts";
+import { oneLine } from "../../memory/text.ts";
 import { Code } from "./code.tsx";
 import { instead } from "./input.ts";
 import { duration, useSay } from "./labels.ts";

@@ -1,9 +1,9 @@
 /** What is happening right now, from the signals that the transcript does not keep. */
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
-import type { AgentEvent } from "../../core/events.ts";
+import type { AgentEvent } from "../../memory/transcript/events.ts";
 import type { Progress } from "../../core/model/model.ts";
-import type { Session } from "../../core/session/session.ts";
+import type { Session } from "../../memory/transcript/session.ts";
 import { Code } from "./code.tsx";
 import { useSay } from "./labels.ts";
 import { Markdown } from "./markdown.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { readArgument } from "../../core/recall/use/arguments.ts";
+import { readArgument } from "../../core/skills/use/arguments.ts";
 import type { Result } from "../../core/runtime.ts";
 import type { Parameter } from "../../memory/skills/doc_and_params.ts";
 import { messageOf } from "../../memory/errors.ts";

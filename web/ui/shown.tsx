@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { EventOf } from "../../core/events.ts";
-import type { Session } from "../../core/session/session.ts";
-import { clip } from "../../core/text.ts";
+import type { EventOf } from "../../memory/transcript/events.ts";
+import type { Session } from "../../memory/transcript/session.ts";
+import { clip } from "../../memory/text.ts";
 import { Code } from "./code.tsx";
 import { useLoad } from "./hooks.ts";
 import { Markdown } from "./markdown.tsx";

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Event, EventOf } from "../../core/events.ts";
-import { recordsOf } from "../../core/sandbox/records.ts";
-import type { Session } from "../../core/session/session.ts";
+import type { Event, EventOf } from "../../memory/transcript/events.ts";
+import { recordsOf } from "../../memory/transcript/records.ts";
+import type { Session } from "../../memory/transcript/session.ts";
 import { EvalCard } from "./eval_card.tsx";
 import { duration, type Say, useSay } from "./labels.ts";
 import { Markdown } from "./markdown.tsx";

@@ -1,5 +1,5 @@
-import type { Event } from "../../core/events.ts";
-import { startsStep } from "../../core/session/history.ts";
+import type { Event } from "../../memory/transcript/events.ts";
+import { startsStep } from "../../memory/transcript/history.ts";
 import type { Failure } from "../../memory/errors.ts";
 
 /** The last turns and direct evals of a path, each with its events. The rest of the path is not read. */

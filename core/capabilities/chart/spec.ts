@@ -1,6 +1,6 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
-import { count } from "../../text.ts";
+import { count } from "../../../memory/text.ts";
 import { quote } from "../arguments.ts";
 
 /** The most rows that each type can show legibly. */

@@ -1,5 +1,5 @@
 import type { Capability } from "../../capability.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../../memory/text.ts";
 import { badArgument, textArgument } from "../arguments.ts";
 import { fanOutOf } from "./fan_out.ts";
 

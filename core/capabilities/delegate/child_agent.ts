@@ -3,7 +3,7 @@ import type { Budget } from "../../budget.ts";
 import type { Call, Capability } from "../../capability.ts";
 import type { Model } from "../../model/model.ts";
 import { Runtime } from "../../runtime.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../../memory/text.ts";
 
 /** Runs one turn in a runtime of its own: a fresh isolate and session, behind the parent's gate. */
 export async function runChild(task: string, input: unknown, call: Call & { budget: Budget }): Promise<string> {

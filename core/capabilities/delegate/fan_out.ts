@@ -5,7 +5,7 @@ import { Budget } from "../../budget.ts";
 import type { Call } from "../../capability.ts";
 import { inTurn } from "../../grants/turns.ts";
 import type { Runtime } from "../../runtime.ts";
-import { count } from "../../text.ts";
+import { count } from "../../../memory/text.ts";
 import { perEval } from "../per_eval.ts";
 
 const CALLS_AT_ONCE = 8, AGENTS_AT_ONCE = 4, MAX_DEPTH = 2;

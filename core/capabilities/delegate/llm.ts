@@ -5,7 +5,7 @@ import type { Budget } from "../../budget.ts";
 import type { Call } from "../../capability.ts";
 import { budgetTokensOf, tokensIn, tokensOf } from "../../context/request.ts";
 import type { Message, Reply } from "../../model/model.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../../memory/text.ts";
 import { badArgument, quote } from "../arguments.ts";
 
 const SYSTEM: Message = { role: "system", text: "A program reads your reply. Give only what is asked for." };

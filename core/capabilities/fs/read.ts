@@ -1,7 +1,7 @@
 /** The fs functions that read one file. */
 import type { Action, Call } from "../../capability.ts";
 import type { LinesReply, TableReply } from "../../guest/fs_stubs.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../../memory/text.ts";
 import { badArgument, optionsArgument } from "../arguments.ts";
 import { perEval } from "../per_eval.ts";
 import { decodeText, isZip } from "./encoding.ts";

@@ -1,7 +1,7 @@
 /** `fs.write`, `fs.append` and `fs.remove`. */
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Action, Call } from "../../capability.ts";
-import { count } from "../../text.ts";
+import { count } from "../../../memory/text.ts";
 import { badArgument, optionsArgument, quote } from "../arguments.ts";
 import { diff } from "./diff.ts";
 import { decodeText, detectEncoding, encodeText, withLineEndsOf } from "./encoding.ts";

@@ -4,7 +4,7 @@ import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
 import { badArgument } from "../arguments.ts";
 import type { Capability } from "../../capability.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../../memory/text.ts";
 import { type Program, type ServerConfig, serversOf } from "./config.ts";
 import { identifierOf, serverStub } from "./names.ts";
 import type { Server } from "./server.ts";

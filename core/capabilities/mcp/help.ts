@@ -4,7 +4,7 @@ import { failureOf, messageOf } from "../../../memory/errors.ts";
 import { rank, termsOf } from "../../../memory/search.ts";
 import type { Call } from "../../capability.ts";
 import { covers } from "../../grants/access.ts";
-import { clip, count, oneLine } from "../../text.ts";
+import { clip, count, oneLine } from "../../../memory/text.ts";
 import type { ServerConfig } from "./config.ts";
 import { memberOf, named } from "./names.ts";
 import type { Server } from "./server.ts";

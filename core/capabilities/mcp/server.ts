@@ -4,7 +4,7 @@ import { LambkinError, messageOf } from "../../../memory/errors.ts";
 import { createQueue } from "../../../memory/queue.ts";
 import type { Call } from "../../capability.ts";
 import { type Scrub, scrubDeep } from "../../grants/scrub.ts";
-import { clip, oneLine } from "../../text.ts";
+import { clip, oneLine } from "../../../memory/text.ts";
 import type { McpOptions, ProgramTransport } from "./capabilities.ts";
 import type { Program, ServerConfig } from "./config.ts";
 import { connect, hasStatus, isTimeout, statusOf } from "./connect.ts";

@@ -1,7 +1,7 @@
 /** A tool's JSON Schemas as one line of TypeScript. */
 import type { Tool } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../memory/json.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../../memory/text.ts";
 import { isIdentifier } from "./names.ts";
 
 const MAX_DEPTH = 5, MAX_CHOICES = 20;

@@ -5,7 +5,7 @@ import { toBytes } from "../../../memory/store.ts";
 import type { Call, Intent } from "../../capability.ts";
 import { hostOf } from "../../grants/hosts.ts";
 import { describeLimit, MB } from "../../limits.ts";
-import { count, oneLine } from "../../text.ts";
+import { count, oneLine } from "../../../memory/text.ts";
 import { badArgument, quote } from "../arguments.ts";
 import { collect } from "../fs/files.ts";
 

@@ -1,4 +1,4 @@
-import type { Sight } from "./sight.ts";
+import type { Sight } from "./visibility.ts";
 
 export type Controls = ReturnType<typeof createControls>;
 

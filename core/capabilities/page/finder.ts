@@ -1,6 +1,6 @@
 import type { Controls } from "./controls.ts";
 import type { Refs } from "./refs.ts";
-import type { Sight } from "./sight.ts";
+import type { Sight } from "./visibility.ts";
 
 interface Parts {
   sight: Sight;

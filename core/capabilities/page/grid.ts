@@ -1,5 +1,5 @@
 import type { Controls } from "./controls.ts";
-import type { Sight } from "./sight.ts";
+import type { Sight } from "./visibility.ts";
 
 /** Reads tables and ARIA grids. */
 export function createGrids(

@@ -6,10 +6,10 @@ import type { Failure } from "../../../memory/errors.ts";
 import { createControls } from "./controls.ts";
 import { createFinder } from "./finder.ts";
 import { createGrids } from "./grid.ts";
-import { createHands } from "./hands.ts";
+import { createHands } from "./actions.ts";
 import { createRefs } from "./refs.ts";
 import { createScanner } from "./scan.ts";
-import { createSight } from "./sight.ts";
+import { createSight } from "./visibility.ts";
 
 const MAKERS = { createSight, createControls, createRefs, createScanner, createGrids, createFinder, createHands };
 

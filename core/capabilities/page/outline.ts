@@ -1,5 +1,5 @@
 /** A snapshot as the text that a model reads: long lists folded, and all of it within a budget. */
-import { clip, count } from "../../text.ts";
+import { clip, count } from "../../../memory/text.ts";
 import type { Line, Snapshot } from "./scan.ts";
 
 /** With its line breaks escaped, this still fits in the printed result of an eval. */

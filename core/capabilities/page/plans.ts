@@ -3,7 +3,7 @@ import { failureOf, LambkinError } from "../../../memory/errors.ts";
 import { badArgument, optionsArgument, textArgument } from "../arguments.ts";
 import type { Access, Action, Call } from "../../capability.ts";
 import { hostOf } from "../../grants/hosts.ts";
-import { count, oneLine } from "../../text.ts";
+import { count, oneLine } from "../../../memory/text.ts";
 import type { PageName } from "./capabilities.ts";
 import type { Drive } from "./driver.ts";
 import type { Act, Target } from "./in_page.ts";

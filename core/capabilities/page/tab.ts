@@ -5,7 +5,7 @@ import { unlessAborted } from "../../abort.ts";
 import type { Call } from "../../capability.ts";
 import { covers, flagOf } from "../../grants/access.ts";
 import { hostOf } from "../../grants/hosts.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../../memory/text.ts";
 import type { Drive, Driver, Navigation, Watch } from "./driver.ts";
 import type { Commands } from "./in_page.ts";
 import { intentOf } from "./intent.ts";

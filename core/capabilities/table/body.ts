@@ -1,4 +1,4 @@
-import { count } from "../../text.ts";
+import { count } from "../../../memory/text.ts";
 import { withoutExtras } from "./extras.ts";
 import { type Body, type Cell, checkSize, type Grid, type Notes, uniqueNames } from "./grid.ts";
 import { type Header, nameOf } from "./header.ts";

@@ -1,5 +1,5 @@
 /** What is said of a column whose type, or whose sum, could mislead. */
-import { count } from "../../text.ts";
+import { count } from "../../../memory/text.ts";
 import { quote } from "../arguments.ts";
 import type { Column } from "./columns.ts";
 import { readDate } from "./dates.ts";

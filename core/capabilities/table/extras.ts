@@ -1,5 +1,5 @@
 /** Rows below the header that are not data: totals, balances, notes, and a second table. */
-import { count } from "../../text.ts";
+import { count } from "../../../memory/text.ts";
 import { quote } from "../arguments.ts";
 import type { Cell, Grid, Notes } from "./grid.ts";
 import { extent, filled, isComment, isValue, type Kind, kindOf } from "./kinds.ts";

@@ -1,6 +1,6 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Json } from "../../../memory/json.ts";
-import { count } from "../../text.ts";
+import { count } from "../../../memory/text.ts";
 
 /** Dates are ISO strings and blanks are null. Only a JSON file can hold arrays and objects. */
 export type Cell = Json;

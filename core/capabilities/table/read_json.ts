@@ -1,6 +1,6 @@
 import { messageOf } from "../../../memory/errors.ts";
 import { isRecord, type Json } from "../../../memory/json.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../../memory/text.ts";
 import { quote } from "../arguments.ts";
 import { type Body, type Cell, extensionOf, flatten, type Grid, type Notes, unreadable } from "./grid.ts";
 

@@ -1,6 +1,6 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { MB } from "../../limits.ts";
-import { count } from "../../text.ts";
+import { count } from "../../../memory/text.ts";
 import { decodeText, isZip } from "../fs/encoding.ts";
 import { findBody } from "./body.ts";
 import { type Column, typeColumns } from "./columns.ts";

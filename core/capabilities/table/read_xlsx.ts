@@ -1,7 +1,7 @@
 import { type UnzipFileInfo, unzipSync } from "fflate";
 import { LambkinError } from "../../../memory/errors.ts";
 import { MB } from "../../limits.ts";
-import { count } from "../../text.ts";
+import { count } from "../../../memory/text.ts";
 import { quote } from "../arguments.ts";
 import { decodeText } from "../fs/encoding.ts";
 import { fromSerial } from "./dates.ts";

@@ -1,6 +1,6 @@
 import { zipSync } from "fflate";
 import { LambkinError } from "../../../memory/errors.ts";
-import { count } from "../../text.ts";
+import { count } from "../../../memory/text.ts";
 import { quote } from "../arguments.ts";
 import { readDate, toSerial } from "./dates.ts";
 import { type Cell, checkSize } from "./grid.ts";

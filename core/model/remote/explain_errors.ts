@@ -1,6 +1,6 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../../memory/text.ts";
 import { type Endpoint, hostProvider } from "../endpoint.ts";
 
 /** A failed request. `said` is the server's own account, from which the client learns what to send instead. */

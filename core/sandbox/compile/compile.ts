@@ -1,5 +1,5 @@
 /** All that needs the parser, as one module to load while the isolate starts. */
-import type { EventOf } from "../../events.ts";
+import type { EventOf } from "../../../memory/transcript/events.ts";
 import { describeLimit, MB } from "../../limits.ts";
 import { linkModule } from "./modules.ts";
 import { parseSnippet } from "./parse.ts";

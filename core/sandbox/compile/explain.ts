@@ -1,8 +1,8 @@
 /** Turns what QuickJS says about an error into what a model can act on. */
 import { type AnyNode, parse } from "acorn";
 import { simple } from "acorn-walk";
-import type { Event } from "../../events.ts";
-import { clip, oneLine } from "../../text.ts";
+import type { Event } from "../../../memory/transcript/events.ts";
+import { clip, oneLine } from "../../../memory/text.ts";
 import { parseSnippet } from "./parse.ts";
 import type { Ending } from "../protocol.ts";
 import { rewrite } from "./rewrite.ts";

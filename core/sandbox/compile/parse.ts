@@ -1,7 +1,7 @@
 /** Reads a snippet as models and people write it: perhaps fenced, perhaps TypeScript, perhaps ending in `{a: 1}`. */
 import { type Comment, parse, type Pattern, type Program, type Statement } from "acorn";
 import { LambkinError } from "../../../memory/errors.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../../memory/text.ts";
 
 export interface Snippet {
   /** Plain JavaScript, with every line where it was. Positions in `program` and `comments` refer to this. */

@@ -1,6 +1,6 @@
 import { messageOf } from "../../../memory/errors.ts";
 import { fingerprint } from "../../../memory/hash.ts";
-import type { Reads } from "../../events.ts";
+import type { Reads } from "../../../memory/transcript/events.ts";
 import { NATIVES } from "./natives.ts";
 import type { Surroundings } from "../protocol.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Runtime } from "../../../core/runtime.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
-import { denoPlatform } from "../../../repl/platform.ts";
+import { denoPlatform } from "../../../repl/host/platform.ts";
 import { errorOf, ramAgent, tempFolder, until, valueOf } from "../../support/agent.ts";
 import { lastText, scriptedAgent } from "../../support/scripted_agent.ts";
 import { scriptedUser } from "../../support/world.ts";

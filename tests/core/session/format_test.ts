@@ -1,9 +1,9 @@
 /** Sessions as each released format stored them. The fixtures are never made again; their model was scripted. */
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
-import { FORMAT } from "../../../memory/transcript.ts";
+import { FORMAT } from "../../../memory/transcript/format.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
-import { diskStore } from "../../../repl/disk_store.ts";
+import { diskStore } from "../../../repl/host/disk_store.ts";
 import { ramAgent, valueOf } from "../../support/agent.ts";
 
 const HEAP =

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { LambkinError } from "../../../memory/errors.ts";
-import { removeSession } from "../../../memory/log.ts";
+import { removeSession } from "../../../memory/transcript/log.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { readText } from "../../../memory/store.ts";
-import { listSessions } from "../../../memory/transcript.ts";
+import { listSessions } from "../../../memory/transcript/format.ts";
 import { errorOf, ramAgent, valueOf } from "../../support/agent.ts";
 import { serveModel } from "../../support/model_server.ts";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { play, recordedModels } from "../../../core/session/recording.ts";
+import { play, recordedModels } from "../../../core/demo/recording.ts";
 import { ramAgent, valueOf } from "../../support/agent.ts";
 import { serveModel } from "../../support/model_server.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { readArgument } from "../../../core/recall/use/arguments.ts";
+import { readArgument } from "../../../core/skills/use/arguments.ts";
 import { Library } from "../../../memory/skills/library.ts";
-import { diskStore } from "../../../repl/disk_store.ts";
+import { diskStore } from "../../../repl/host/disk_store.ts";
 import { tempFolder } from "../../support/agent.ts";
 import { jsonLines, lambkin } from "../../support/cli.ts";
 import { serveModel } from "../../support/model_server.ts";

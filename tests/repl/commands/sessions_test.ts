@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { diskStore } from "../../../repl/disk_store.ts";
+import { diskStore } from "../../../repl/host/disk_store.ts";
 import { tempFolder } from "../../support/agent.ts";
 import { jsonLines, lambkin } from "../../support/cli.ts";
 import { serveModel } from "../../support/model_server.ts";

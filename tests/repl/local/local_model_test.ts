@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { DESKTOP_MODELS } from "../../../core/model/local/catalog.ts";
 import type { AskOptions, Model } from "../../../core/model/model.ts";
-import { localModel } from "../../../repl/local/local_model.ts";
+import { localModel } from "../../../repl/host/local/local_model.ts";
 import { serveHub } from "../../support/hub_server.ts";
 
 const GGUF = new TextEncoder().encode("GGUF and no weights");
@@ -115,7 +115,7 @@ Deno.test("an overflow and a crash are told apart, and the model works after bot
 for (const [ending, script] of [["is killed", "hang"], ["ends without closing it", "pid"]]) {
   Deno.test(`the model's process ends when its parent ${ending}`, async () => {
     await using local = machine();
-    const program = `import { localModel } from "${import.meta.resolve("../../../repl/local/local_model.ts")}";
+    const program = `import { localModel } from "${import.meta.resolve("../../../repl/host/local/local_model.ts")}";
       await localModel(Deno.args[0], { home: "." }).ask([{ role: "user", text: "${script}" }], {
         tool: false,
         signal: new AbortController().signal,

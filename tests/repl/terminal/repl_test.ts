@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { diskStore } from "../../../repl/disk_store.ts";
+import { diskStore } from "../../../repl/host/disk_store.ts";
 import { until } from "../../support/agent.ts";
 import { serveModel } from "../../support/model_server.ts";
 import { openTerminal, terminalTest } from "../../support/terminal.ts";

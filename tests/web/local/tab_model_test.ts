@@ -11,7 +11,7 @@ browserTest(
       { [repo]: { [file]: new Uint8Array(5000).fill(7) } },
       (bytes, attempt) => attempt === 1 ? new Response(bytes.subarray(0, 2000)) : undefined,
     );
-    await using site = serveFiles(await buildEntry("web/local/tab_model.ts"), { files: { "index.html": "" } });
+    await using site = serveFiles(await buildEntry("web/host/local/tab_model.ts"), { files: { "index.html": "" } });
     const requested = new Set<string>();
     page.context().on("request", (request) => requested.add(new URL(request.url()).origin));
     const run = (code: string) =>

@@ -1,5 +1,5 @@
 /** What runs with no model: a bundled skill on made-up statements, and a recording of a real model. */
-import { play, recordedModels } from "../../../core/session/recording.ts";
+import { play, recordedModels } from "../../../core/demo/recording.ts";
 import type { Runtime } from "../../../core/runtime.ts";
 import { importSkills } from "../../../memory/skills/share.ts";
 import { recordingPaceMs } from "../../ui/pace.ts";
@@ -32,7 +32,7 @@ export async function runBankExample(playground: Playground): Promise<void> {
 }
 
 export async function playRecording(playground: Playground): Promise<void> {
-  const recording = await (await fetch(new URL("../../../core/session/demo.json", import.meta.url))).text();
+  const recording = await (await fetch(new URL("../../../core/demo/demo.json", import.meta.url))).text();
   const runtime = await emptySession(playground, "recording");
   if (!(await play(runtime, recording, { paceMs: recordingPaceMs() })).ok) return;
   const text = `That was a recording of ${recordedModels(recording)}; no model ran just now. ` +

@@ -60,6 +60,6 @@ export function modelSettings(choice: Choice): ModelSettings {
 
 export async function modelOf({ choice, review }: Settings): Promise<Model | undefined> {
   if (!choice || lacksKey(choice)) return undefined;
-  if (choice.provider === "tab") return (await import("../../local/tab_model.ts")).tabModel();
+  if (choice.provider === "tab") return (await import("../../host/local/tab_model.ts")).tabModel();
   return openModel({ ...modelSettings(choice), idleTimeoutMs: review ? REVIEW_MS : undefined });
 }

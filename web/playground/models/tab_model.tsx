@@ -8,7 +8,7 @@ import { Confirm, size, useTask } from "../controls.tsx";
 export function TabModel({ onUse }: { onUse(): Promise<void> }): VNode {
   const task = useTask([]), [progress, setProgress] = useState<Progress>();
   const { value, error } = useLoad(async () => {
-    const tab = await import("../../local/tab_model.ts");
+    const tab = await import("../../host/local/tab_model.ts");
     return { tab, obstacle: tab.tabModelObstacle(), kept: await tab.cachedTabModel() };
   }, [task.running]);
   if (!value || value.obstacle) return <p class="note">{value?.obstacle ?? error}</p>;

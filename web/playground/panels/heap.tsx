@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { oneLine } from "../../../core/text.ts";
+import { oneLine } from "../../../memory/text.ts";
 import { Code } from "../../ui/code.tsx";
 import { useLoad } from "../../ui/hooks.ts";
 import { instead, isSend } from "../../ui/input.ts";

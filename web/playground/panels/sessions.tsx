@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { removeSession } from "../../../memory/log.ts";
-import { listSessions } from "../../../memory/transcript.ts";
+import { removeSession } from "../../../memory/transcript/log.ts";
+import { listSessions } from "../../../memory/transcript/format.ts";
 import { download } from "../../ui/download.ts";
 import { FileButton } from "../../ui/file_input.tsx";
 import { useLoad } from "../../ui/hooks.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { count } from "../../../core/text.ts";
+import { count } from "../../../memory/text.ts";
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Library, SkillInfo } from "../../../memory/skills/library.ts";
 import { toText } from "../../../memory/store.ts";

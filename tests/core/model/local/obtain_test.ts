@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { obtain } from "../../../../core/model/local/obtain.ts";
 import type { Progress } from "../../../../core/model/model.ts";
-import { diskShelf } from "../../../../repl/local/shelf.ts";
+import { diskShelf } from "../../../../repl/host/local/shelf.ts";
 import { serveHub } from "../../../support/hub_server.ts";
 import { DESCRIPTION, readGguf, safetensors } from "./tiny_model.ts";
 

@@ -1,0 +1,89 @@
+/** No execution, no memory: what the transcript shows of a function at work. */
+import type { Json } from "../../../memory/json.ts";
+import type { Example, RecordedCall } from "../../../memory/skills/skill_file.ts";
+import { sessionFolder } from "../../../memory/transcript/format.ts";
+import type { EventOf, Trace } from "../../../memory/transcript/events.ts";
+import type { EvalRecord } from "../../../memory/transcript/records.ts";
+import type { Session } from "../../../memory/transcript/session.ts";
+import type { SessionCode } from "../code/session_code.ts";
+import type { Module } from "./to_module.ts";
+
+export const MOST_EXAMPLES = 3;
+const MOST_RUNS = 20, MOST_GRANTS = 20;
+/** What the host's answers may add to a skill's file, in all. */
+const RECORDED_CHARS = 64_000;
+
+export function traceOf({ outcome }: EvalRecord, name: string): Trace | undefined {
+  return outcome?.traces && Object.hasOwn(outcome.traces, name) ? outcome.traces[name] : undefined;
+}
+
+/** The first runs in which a module's function, as it is now, worked. */
+export async function runsThatWorked(
+  sessionCode: SessionCode,
+  { since, parts: [{ name, run: definedIn }] }: Module,
+  most = MOST_RUNS,
+): Promise<EvalRecord[]> {
+  const { runs, seen } = sessionCode, proven: EvalRecord[] = [];
+  const traced = runs[definedIn].eval.trace?.includes(name);
+  for (const run of traced ? seen.get(name) ?? [] : runs.keys()) {
+    const finished = runs[run].outcome?.id !== undefined;
+    if (run >= since && finished && await worked(sessionCode, run, name)) proven.push(runs[run]);
+    if (proven.length === most) break;
+  }
+  return proven;
+}
+
+/** Whether a call returned in a run, or the function was a callback in a run that ended well. */
+async function worked(sessionCode: SessionCode, run: number, name: string): Promise<boolean> {
+  const record = sessionCode.runs[run], trace = traceOf(record, name);
+  if (trace?.returned) return true;
+  if (record.outcome?.status !== "ok" || !record.eval.code.includes(name)) return false;
+  const sites = (await sessionCode.outline(run))?.sites.filter((site) => site.name === name) ?? [];
+  if (record.eval.trace?.includes(name)) return !!trace?.passed && sites.some(({ how }) => how === "passed");
+  // Without a doc comment it was not traced, but the eval cannot have ended well past a plain call that threw.
+  return sites.some(({ certain }) => certain);
+}
+
+export const sameArguments = (a: Pick<Example, "args">, b: Pick<Example, "args">): boolean =>
+  JSON.stringify(a.args) === JSON.stringify(b.args);
+
+/** The calls in these runs that are small enough to keep, with what the host answered. */
+export async function examplesIn(session: Session, runs: EvalRecord[], name: string): Promise<Example[]> {
+  const examples: Example[] = [];
+  let left = RECORDED_CHARS;
+  for (const run of runs) {
+    for (const { args, value, calls: [from, to] } of traceOf(run, name)?.examples ?? []) {
+      if (examples.some((kept) => sameArguments(kept, { args }))) continue;
+      const answers = run.deliveries.filter((event) => event.type === "return")
+        .filter(({ n }) => n >= from && n < to).sort((a, b) => a.n - b.n);
+      const chars = await sizeOf(session, answers);
+      if (chars > left) continue;
+      left -= chars;
+      const calls = await Promise.all(answers.map((answer) => recordedCall(session, run, answer)));
+      examples.push({ args, value, calls });
+      if (examples.length === MOST_EXAMPLES) return examples;
+    }
+  }
+  return examples;
+}
+
+/** Without reading the blobs, which may be large. */
+async function sizeOf({ name, log }: Session, answers: EventOf<"return">[]): Promise<number> {
+  const files = answers.some(({ blob }) => blob) ? await log.store.list(`${sessionFolder(name)}/blobs`) : [];
+  const blobs = new Map(files.map(({ key, bytes }) => [key.split("/").at(-1), bytes]));
+  return answers.reduce((sum, answer) => sum + JSON.stringify(answer).length + (blobs.get(answer.blob) ?? 0), 0);
+}
+
+async function recordedCall(session: Session, run: EvalRecord, answer: EventOf<"return">): Promise<RecordedCall> {
+  const { name, hash, summary, risk = "read" } = run.calls.get(answer.n)!, json = await session.log.get(answer);
+  const value: Json | undefined = json === undefined ? undefined : JSON.parse(json);
+  return { name, hash, summary, effect: risk !== "read" || undefined, value, error: answer.error };
+}
+
+/** The grants behind the calls in these runs that the function's code can have made. */
+export function grantsIn(runs: EvalRecord[], code: string): string[] {
+  const calls = runs.flatMap(({ calls }) => [...calls.values()])
+    .filter(({ name, risk }) => risk && code.includes(name.split(".")[0]));
+  const grants = calls.flatMap(({ access = [] }) => access.map(({ kind, resource }) => `${kind}=${resource}`));
+  return [...new Set(grants)].slice(0, MOST_GRANTS);
+}

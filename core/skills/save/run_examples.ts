@@ -1,0 +1,136 @@
+/** Runs a skill's examples offline: in a sandbox of their own, where every host call is answered from the record. */
+import { LambkinError } from "../../../memory/errors.ts";
+import { fingerprint } from "../../../memory/hash.ts";
+import { isRecord } from "../../../memory/json.ts";
+import { ramStore } from "../../../memory/ram_store.ts";
+import { type Example, type RecordedCall, type Skill, skillKey } from "../../../memory/skills/skill_file.ts";
+import type { Capability } from "../../capability.ts";
+import { type Result, Runtime } from "../../runtime.ts";
+import { fromWire, toWire } from "../../sandbox/wire.ts";
+import { oneLine } from "../../../memory/text.ts";
+import { codeOfCall } from "../use/arguments.ts";
+
+interface Trial {
+  /** Why it did not pass, starting with the call. */
+  failure?: string;
+  /** The example with only the host calls that were asked for. */
+  example: Example;
+  /** The clock, a limit or the host's answers had a part in how it came out. */
+  swayedBy?: "clock" | "limit" | "host";
+}
+
+const LIMITS = { timeoutSeconds: 10, waitSeconds: 3 };
+
+const sorted = (_: string, value: unknown) =>
+  isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1)) : value;
+const print = (value: unknown) => JSON.stringify(value, sorted) ?? "undefined";
+
+/** Two texts from a little before where they part. */
+function contrast(got: string, wanted: string): string {
+  let same = 0;
+  while (got[same] === wanted[same]) same++;
+  const from = (text: string) => oneLine(same > 80 ? `…${text.slice(same - 40)}` : text, 160);
+  return `gave ${from(got)} instead of ${from(wanted)}`;
+}
+
+export class ExampleRunner {
+  #offline: Promise<Runtime> | undefined;
+  /** The recorded calls of the running example, by whether it has made them yet. */
+  #unasked: RecordedCall[] = [];
+  #asked: RecordedCall[] = [];
+  /** The first call that it made and the record lacks. */
+  #unrecorded: string | undefined;
+
+  /** The host functions that `examples` call are provided, even those that this runtime lacks. */
+  constructor(private readonly runtime: Runtime, private readonly examples: Example[]) {}
+
+  /** With `exact`, it must also have all the effects that it had before. */
+  async run({ name, code }: Pick<Skill, "name" | "code">, example: Example, { exact = true } = {}): Promise<Trial> {
+    const offline = await (this.#offline ??= this.#open());
+    await offline.recall.library.store.write(skillKey({ name, kind: "function" }), code);
+    this.#unasked = [...example.calls];
+    this.#asked = [];
+    this.#unrecorded = undefined;
+    const call = codeOfCall(name, example.args), fault = this.#faultOf(await offline.eval(call), example, exact);
+    return {
+      failure: fault && `${oneLine(call, 120)} ${fault}`,
+      example: { ...example, calls: example.calls.filter((call) => this.#asked.includes(call)) },
+      swayedBy: this.#swayedBy(offline, example),
+    };
+  }
+
+  async close(): Promise<void> {
+    await (await this.#offline)?.close();
+  }
+
+  #faultOf(result: Result, example: Example, exact: boolean): string | undefined {
+    if (this.#unrecorded) return `made a call that the example did not, ${this.#unrecorded}`;
+    if (!result.ok) return `failed: ${oneLine(result.error.message, 200)}`;
+    const got = print(result.value), wanted = print(example.value);
+    if (got !== wanted) return contrast(got, wanted);
+    const skipped = this.#unasked.find(({ effect }) => effect);
+    return exact && skipped ? `left out ${skipped.summary}` : undefined;
+  }
+
+  #swayedBy({ session }: Runtime, example: Example): Trial["swayedBy"] {
+    const outcome = session.path.findLast((event) => event.type === "outcome");
+    if (outcome?.clock?.length) return "clock";
+    if (outcome?.status === "aborted") return "limit";
+    return example.calls.length || this.#unrecorded ? "host" : undefined;
+  }
+
+  async #open(): Promise<Runtime> {
+    const { platform: { isolates }, recall, capabilities, limits: { heapMb } } = this.runtime;
+    const absent = this.examples.flatMap(({ calls }) => calls.map(({ name }) => name))
+      .filter((name) => !capabilities.has(name))
+      .map((name) => ({ name, signature: name, doc: "", risk: "read" as const }));
+    const recorded = [...capabilities.values(), ...absent].map((capability) => this.#recorded(capability));
+    const offline = await Runtime.open(
+      { store: ramStore(recall.library.store), isolates, capabilities: recorded },
+      { throwaway: true, learn: false, limits: { ...LIMITS, heapMb } },
+    );
+    // A runtime brings capabilities of its own, and none of them may run either.
+    for (const [name, capability] of offline.capabilities) offline.capabilities.set(name, this.#recorded(capability));
+    return offline;
+  }
+
+  #recorded({ name, signature, doc, guest }: Omit<Capability, "plan">): Capability {
+    const answer = (args: unknown[]) => {
+      const json = toWire(args)!, hash = fingerprint(json);
+      const matches = (call: RecordedCall) => call.name === name && call.hash === hash;
+      const call = this.#unasked.find(matches) ?? this.#asked.findLast((call) => matches(call) && !call.effect);
+      if (!call) {
+        this.#unrecorded ??= `${name}(${oneLine(json.slice(1, -1), 120)})`;
+        throw new LambkinError("not_recorded", `The example has no answer for this call of ${name}.`);
+      }
+      this.#unasked = this.#unasked.filter((other) => other !== call);
+      this.#asked.push(call);
+      if (call.error) throw new LambkinError(call.error.code, call.error.message);
+      return call.value === undefined ? undefined : fromWire(JSON.stringify(call.value));
+    };
+    return { name, signature, doc, guest, risk: "read", plan: (args) => ({ summary: name, run: () => answer(args) }) };
+  }
+}
+
+/** Runs the examples of each skill, and gives for each why those that failed did. */
+export async function testSkills(
+  runtime: Runtime,
+  skills: Skill[],
+  { signal }: { signal?: AbortSignal } = {},
+): Promise<string[][]> {
+  const runner = new ExampleRunner(runtime, skills.flatMap(({ examples }) => examples));
+  const failures: string[][] = [];
+  try {
+    for (const skill of skills) {
+      failures.push([]);
+      for (const example of skill.examples) {
+        signal?.throwIfAborted();
+        const { failure } = await runner.run(skill, example);
+        if (failure) failures.at(-1)!.push(failure);
+      }
+    }
+    return failures;
+  } finally {
+    await runner.close();
+  }
+}

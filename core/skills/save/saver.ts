@@ -1,0 +1,122 @@
+/** How a function becomes a skill: it is lifted into a module, shown to have run, checked, and saved as a version. */
+import { LambkinError, messageOf } from "../../../memory/errors.ts";
+import { describe } from "../../../memory/skills/doc_and_params.ts";
+import { commandLine, signature, splitHumps } from "../../../memory/skills/signature.ts";
+import { type Skill, tidy } from "../../../memory/skills/skill_file.ts";
+import type { Event, EventOf } from "../../../memory/transcript/events.ts";
+import type { Runtime } from "../../runtime.ts";
+import { type EvalRecord, recordsOf } from "../../../memory/transcript/records.ts";
+import { builtInsOf } from "../code/built_ins.ts";
+import { isChanged } from "../code/mutations.ts";
+import { SessionCode } from "../code/session_code.ts";
+import { holdsSecret } from "../spot_secrets.ts";
+import { countUses } from "../use/count_uses.ts";
+import { checkHandEdit } from "./hand_edits.ts";
+import { examplesIn, grantsIn, runsThatWorked } from "./proof_it_ran.ts";
+import { type Module, toModule } from "./to_module.ts";
+
+const refusal = (message: string) => new LambkinError("not_saved", message);
+const unproven = () => refusal("No call to its current definition has returned yet. Call it first.");
+
+export class Saver {
+  /** What `skills.save` asked for before the eval had ended: each name, with the doc that was given. */
+  readonly #asked = new Map<string, string | undefined>();
+  readonly #builtIns: Set<string>;
+
+  constructor(private readonly runtime: Runtime) {
+    this.#builtIns = builtInsOf(runtime);
+  }
+
+  get waiting(): boolean {
+    return this.#asked.size > 0;
+  }
+
+  /** `skills.save`. The running eval's traces come with its outcome, so a call made in it is judged by `keep`. */
+  async save(name: string, doc: string | undefined): Promise<string> {
+    const ended = { type: "outcome", status: "ok", digest: "running" } as EventOf<"outcome">;
+    const sessionCode = new SessionCode([...this.runtime.session.path, ended]).catchUp();
+    try {
+      if (!await sessionCode.definition(name) && sessionCode.loaded.has(name)) return `${name} is a skill already.`;
+      const module = await this.#lift(sessionCode, name, doc);
+      await this.#check(sessionCode, module);
+      const runs = await runsThatWorked(sessionCode, module);
+      if (runs.length) return await this.#store(name, module, runs) ?? `${name} is saved already.`;
+      const running = await sessionCode.outline(sessionCode.runs.length - 1);
+      if (!running?.sites.some((site) => site.name === name && site.how !== "saved")) throw unproven();
+      this.#asked.set(name, doc);
+      return `${name} will be saved when this turn or eval ends, if a call to it has returned.`;
+    } catch (error) {
+      if (!(error instanceof LambkinError)) throw error;
+      throw new LambkinError(error.code, `${name} was not saved. ${error.message}`);
+    }
+  }
+
+  /** Saves the functions that first worked in these events, and counts the uses of those that were skills already. */
+  async keep(sessionCode: SessionCode, events: Event[]): Promise<void> {
+    const records = recordsOf(events), traced = records.flatMap(({ eval: { trace = [] } }) => trace);
+    const asked = new Map(this.#asked), used = new Map<string, string | undefined>();
+    this.#asked.clear();
+    for (const name of new Set([...asked.keys(), ...traced])) {
+      try {
+        const definition = await sessionCode.definition(name);
+        if (!definition) used.set(name, sessionCode.loaded.get(name) ?? loadedIn(records, name));
+        if (!asked.has(name) && !(definition?.doc && definition.kind === "function")) continue;
+
+        const module = await this.#lift(sessionCode, name, asked.get(name));
+        const [first] = await runsThatWorked(sessionCode, module, 1);
+        // A definition is offered once, so that it cannot come back over a hand edit, a revert or a removal.
+        if (asked.has(name) || first?.eval.id >= events[0].id) {
+          await this.#check(sessionCode, module);
+          if (!first) throw unproven();
+          await this.#store(name, module, await runsThatWorked(sessionCode, module));
+        } else if (first) used.set(name, tidy(module.code));
+      } catch (error) {
+        this.runtime.session.add({ type: "notice", to: "both", text: `${name} was not saved. ${messageOf(error)}` });
+      }
+    }
+    await countUses(this.runtime.recall.library, records, used);
+  }
+
+  async #lift(sessionCode: SessionCode, name: string, givenDoc: string | undefined): Promise<Module> {
+    const definition = await sessionCode.definition(name);
+    if (definition?.kind !== "function") throw refusal("Only a function declared at the top level can be a skill.");
+    const comment = (words: string) => `/** ${words.replaceAll("*/", "* /")} */`;
+    const doc = givenDoc ? comment(givenDoc) : definition.doc ?? comment(splitHumps(name, " ").toLowerCase());
+    const { library } = this.runtime.recall;
+    return await toModule({ ...definition, doc }, { sessionCode, library, builtIns: this.#builtIns });
+  }
+
+  async #check(sessionCode: SessionCode, { code, parts, obstacles }: Module): Promise<void> {
+    if (this.#builtIns.has(parts[0].name)) throw refusal("That is a built-in's name. Choose another.");
+    const steps = new Set(obstacles);
+    for (const part of parts) {
+      if (!await isChanged(sessionCode, part)) continue;
+      const { kind, name } = part;
+      steps.add(kind === "literal" ? `make \`${name}\` a parameter` : `declare \`${name}\` again, unchanged`);
+    }
+    if (steps.size) {
+      throw refusal(`A skill must work without its session: ${[...steps].join(", ")}; then call it again.`);
+    }
+    if (holdsSecret(this.runtime, code)) throw refusal('Its code holds a key. Use secret("NAME") or a parameter.');
+  }
+
+  /** Tells the user, and gives the same words; or undefined, if the library has this very code. */
+  async #store(name: string, { code }: Module, runs: EvalRecord[]): Promise<string | undefined> {
+    const { runtime } = this, { saveVersion } = await import("./new_version.ts");
+    const examples = (await examplesIn(runtime.session, runs, name))
+      .filter((example) => !holdsSecret(runtime, JSON.stringify(example)));
+    const skill: Skill = { name, kind: "function", code: tidy(code), grants: grantsIn(runs, code), examples };
+    const remark = await checkHandEdit(runtime, skill), version = await saveVersion(runtime, skill);
+    runtime.recall.learned = true;
+    if (!version) return undefined;
+    const { params } = describe(skill);
+    const usage = runtime.platform.commandLine ? commandLine(name, params) : signature(name, params);
+    const text = `saved ${name}: ${usage}${version > 1 ? ` (version ${version})` : ""}${remark}`;
+    return runtime.session.add({ type: "notice", to: "user", text }).text;
+  }
+}
+
+/** The source that a name was loaded from, even by an eval that was rolled back. */
+function loadedIn(records: EvalRecord[], name: string): string | undefined {
+  return records.flatMap(({ eval: { skills = [] } }) => skills).findLast((skill) => skill.name === name)?.source;
+}

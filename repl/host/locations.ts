@@ -1,0 +1,37 @@
+/**
+ * Where the files that Lambkin runs but does not import are found. It runs from source (a clone, or `deno install -g`,
+ * which keeps the packages elsewhere), or from one flat folder of bundles (the npm package, or an executable).
+ */
+import { fileURLToPath } from "node:url";
+
+/** Makes the executable start as an isolate. */
+export const ISOLATE_FLAG = "--lambkin-isolate";
+
+const fromSource = import.meta.url.endsWith(".ts");
+const beside = (name: string) => new URL(name, import.meta.url);
+
+export function wasmUrl(): URL {
+  return fromSource ? new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm")) : beside("quickjs.wasm");
+}
+
+/** The arguments with which `Deno.execPath()` runs the isolate. The V8 stack is what carries 2 MiB of QuickJS stack. */
+export function isolateArguments(): string[] {
+  if (Deno.build.standalone) return [ISOLATE_FLAG];
+  const run = ["run", "--no-prompt", "--no-lock", "--v8-flags=--stack-size=7000"];
+  if (!fromSource) return [...run, "--no-config", "--no-npm", fileURLToPath(beside("isolate_main.js"))];
+  const packages = wasmUrl().href.startsWith(beside("../../node_modules/").href) ? "manual" : "none";
+  const config = [`--config=${fileURLToPath(beside("../../deno.json"))}`, `--node-modules-dir=${packages}`];
+  // The engine's build for Node would load node:module, which is slow to start.
+  return [...run, ...config, "--conditions=browser", fileURLToPath(beside("isolate_main.ts"))];
+}
+
+/**
+ * Turns this process into an isolate. An executable's permissions are fixed when it is compiled, so they are given up
+ * here, before any input is read. This import is also how `deno install` learns of the engine's packages.
+ */
+export async function becomeIsolate(): Promise<void> {
+  for (const name of ["read", "write", "net", "env", "sys", "run", "ffi", "import"] as const) {
+    Deno.permissions.revokeSync({ name });
+  }
+  await import("./isolate_main.ts");
+}

@@ -1,0 +1,33 @@
+/** What reaches beyond files and fetch in Deno: MCP servers, a browser, and a job's state. None starts until it is called. */
+import { mcpCapabilities, type Reach } from "../../core/capabilities/mcp/capabilities.ts";
+import type { AgentOptions } from "../../core/options.ts";
+import { pageFunctions } from "../../core/capabilities/page/capabilities.ts";
+import type { Store } from "../../memory/store.ts";
+import { readMcpConfig } from "./mcp/config_file.ts";
+import type { ChromiumDriver } from "./browser/chromium.ts";
+import { jobCapabilities, unscheduled } from "../schedule/job_state.ts";
+
+export function reachCapabilities({ mcpConfig, save = true }: AgentOptions, store: Store): Reach {
+  const isFile = typeof mcpConfig === "string";
+  const mcp = mcpCapabilities(isFile ? readMcpConfig(mcpConfig) : mcpConfig, {
+    source: isFile ? mcpConfig : undefined,
+    spawn: async (program) => new (await import("./mcp/program.ts")).ProgramConnection(program),
+  });
+  let driver: ChromiumDriver | undefined;
+  const page = pageFunctions(async () => {
+    const [{ ChromiumDriver }, { openBrowser }] = await Promise.all([
+      import("./browser/chromium.ts"),
+      import("./browser/browser.ts"),
+    ]);
+    return (watch) => {
+      driver = new ChromiumDriver(() => openBrowser(store, { save }), watch);
+      return driver;
+    };
+  }, { evaluate: true });
+  return {
+    capabilities: [...mcp.capabilities, ...page, ...jobCapabilities(unscheduled)],
+    async close() {
+      await Promise.allSettled([mcp.close(), driver?.close()]);
+    },
+  };
+}

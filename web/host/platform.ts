@@ -1,0 +1,21 @@
+import { fsCapabilities } from "../../core/capabilities/fs/capabilities.ts";
+import { storeFiles } from "../../core/capabilities/fs/store_files.ts";
+import { mcpCapabilities } from "../../core/capabilities/mcp/capabilities.ts";
+import type { AgentOptions, Platform } from "../../core/options.ts";
+import type { Store } from "../../memory/store.ts";
+import { isolates } from "./assets.ts";
+import { idbStore } from "./idb_store.ts";
+
+/** The folder of a home that `fs` sees. */
+export const FILES = "files";
+
+export function webPlatform(options: AgentOptions, store: Store = idbStore(options.home ?? "lambkin")): Platform {
+  const files = storeFiles(store, FILES), { capabilities, close } = mcpCapabilities(options.mcpConfig);
+  return {
+    store,
+    isolates,
+    capabilities: [...fsCapabilities(files), ...capabilities],
+    realName: ({ resource }) => files.resolve(resource),
+    close,
+  };
+}
