@@ -1,7 +1,16 @@
-import type { Host } from "./guest/part.ts";
 import type { Runtime } from "./runtime.ts";
+import type { Access, Decision, Risk } from "../memory/transcript/access.ts";
+import type { ChangeEntry, Picture } from "../memory/transcript/events.ts";
+import type { Secrets } from "./grants/secrets.ts";
+import type { Host } from "./guest/part.ts";
+import type { Limits } from "./limits.ts";
 
-/** The Capability seam: one host function, as the sandbox, the prompt and the gate see it. */
+export type { Access, Decision, Risk };
+
+/**
+ * The Capability seam: one host function, as the sandbox, the prompt and the gate see it. One that needs more than its
+ * `Call` is made by a function that is handed that.
+ */
 export interface Capability {
   /** Its global name in the sandbox, dotted if it is in a namespace: `fs.read`. */
   name: string;
@@ -23,16 +32,10 @@ export interface Capability {
    * `call.cancel(promise)` fires the signal of the call that gave that promise.
    */
   guest?: (call: never, host: Host) => unknown;
+  /** The result of a call that was in doubt, if the user says to take it as done. It is undefined by default. */
+  skipped?(args: unknown[]): unknown;
   /** What it adds to `help(words)` that only it can know, such as a server's tools. `help()` passes no words. */
   help?(words: string | undefined, call: Call): Promise<string | undefined>;
-}
-
-export type Risk = "read" | "write" | "dangerous";
-
-/** Something that a grant can cover: `--allow-KIND=RESOURCE`. */
-export interface Access {
-  kind: "read" | "write" | "net" | "get" | "run" | "mcp" | "page";
-  resource: string;
 }
 
 /** What is about to happen, as the gate, the user and the transcript are told. */
@@ -45,27 +48,48 @@ export interface Intent {
   access?: Access[];
   /** What an approval shows below the summary: a body, a diff. */
   preview?(): string | Promise<string>;
+  /** What an effect sends. Its start is logged, so that the user can tell one in doubt from its neighbours. */
+  body?: string;
+  /** It changes only Lambkin's own bookkeeping, and resuming may make it again unasked. */
+  idempotent?: boolean;
 }
 
 export interface Action extends Intent {
   run(): unknown;
 }
 
-/** One running host call. */
+/** One running host call. Its eval holds the sandbox, so it must not wait for another eval of the same session. */
 export interface Call {
-  /** Its eval holds the sandbox, so a call must not wait for this runtime's `run`, `eval` or `heap`. */
-  runtime: Runtime;
   /** Fires when its eval is aborted, or the guest cancels it. */
   signal: AbortSignal;
+  runtime: Runtime;
+  limits: Limits;
+  secrets: Secrets;
+  /** The same object for all the calls of one eval. */
+  evaluation: Evaluation;
   /** Passes the gate again for something that was not known at the start, such as a redirect. */
   authorize(intent: Intent): Promise<void>;
-  /** Stops the eval's wait limit from counting while the user makes up their mind. */
+  /** Whether the gate would allow an access without asking. */
+  isGranted(access: Access, risk: Risk): Promise<boolean>;
+  /** Stops the eval's wait limit from counting while the user, or a model, is at work. */
   waitForUser<T>(answer: Promise<T>): Promise<T>;
-  /** Adds a remark to the eval's outcome, for model and user. Of `routine` ones only the first few are kept. */
-  note(text: string, options?: { routine: boolean }): void;
+  /**
+   * Adds a remark to the eval's outcome. Of `routine` ones only the first few are kept. One that quotes data goes
+   * `to` the user alone.
+   */
+  note(text: string, options?: { routine?: boolean; to?: "user" }): void;
+  /** Shows a picture to the model at its next step. */
+  look(name: string, picture: Picture): Promise<void>;
+  /** Makes a change to a file durable before it is made, with the bytes that it replaces, so that it can be undone. */
+  logChange(change: ChangeEntry, replaced?: Uint8Array): Promise<void>;
 }
 
-export type Decision = "once" | "session" | "always" | "no";
+export interface Evaluation {
+  /** Unique among all sessions, and the same after a resume. */
+  id: string;
+  /** A model wrote the code. */
+  byModel: boolean;
+}
 
 export interface Approval {
   name: string;
@@ -73,11 +97,38 @@ export interface Approval {
   risk: Risk;
   /** What is not granted yet, and what "session" or "always" would grant. */
   access: Access[];
+  /** What they would grant with `wider`, where that makes sense: a file's folder, a whole program, a whole server. */
+  wider?: Access[];
   preview?: string;
 }
 
+/** A decision, which may take the wider grant, or give the model the reason for a refusal. */
+export type Verdict = Decision | { decision: Decision; wider?: boolean; reason?: string };
+
 /** Somebody to ask. Both reject with the signal's reason when the question is withdrawn. */
 export interface User {
-  approve(approval: Approval, options: { signal: AbortSignal }): Promise<Decision>;
+  approve(approval: Approval, options: { signal: AbortSignal }): Promise<Verdict>;
   ask(question: string, options: { choices?: string[]; signal: AbortSignal }): Promise<string>;
+}
+
+/** State that the host calls of one eval share. */
+export function perEval<State>(make: () => State): (call: Call) => State {
+  const states = new WeakMap<Evaluation, State>();
+  return ({ evaluation }) => {
+    if (!states.has(evaluation)) states.set(evaluation, make());
+    return states.get(evaluation)!;
+  };
+}
+
+/**
+ * Loads a module at its first use. Calls that share one `import()` go on together and in their order, so that the user
+ * is asked about them at once; separate ones end whenever they do.
+ */
+export function lazy<Module>(load: () => Promise<Module>): () => Promise<Module> {
+  let loading: Promise<Module> | undefined;
+  return () =>
+    loading ??= load().catch((error) => {
+      loading = undefined;
+      throw error;
+    });
 }

@@ -35,8 +35,18 @@ export function resolveLimits(given: Partial<Limits> = {}): Limits {
   })) as Limits;
 }
 
-/** Names a limit and its setting, to end a sentence such as "Stopped at …". */
+/** Names a limit, to end a sentence such as "Stopped at …". */
 export function describeLimit(name: LimitName, value: number): string {
-  const { of, flag } = LIMITS[name];
-  return `the limit of ${value} ${value === 1 ? of.replace(/s /, " ") : of} (--${flag}, limits.${name})`;
+  const { of } = LIMITS[name];
+  return `the limit of ${value} ${value === 1 ? of.replace(/s /, " ") : of}`;
+}
+
+/** The error for work that has met a limit. `word` makes a sentence of the limit's description. */
+export function limitError(
+  limits: Partial<Limits>,
+  name: LimitName,
+  word: (limit: string) => string,
+  code = "limit",
+): LambkinError {
+  return new LambkinError(code, word(describeLimit(name, limits[name]!)), { remedy: { kind: "limit", limit: name } });
 }

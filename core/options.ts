@@ -1,4 +1,4 @@
-import { LambkinError } from "../memory/errors.ts";
+import { type Advise, LambkinError } from "../memory/errors.ts";
 import type { Store } from "../memory/store.ts";
 import type { Budget } from "./budget.ts";
 import type { Capability, Risk, User } from "./capability.ts";
@@ -60,6 +60,8 @@ export interface Platform {
   realName?: RealName;
   /** Its user has the `lambkin` command, so messages may show command lines. */
   commandLine?: boolean;
+  /** Words remedies for this surface's user. */
+  advise?: Advise;
   env?(name: string): string | undefined;
   /** A model that runs on this machine, by what follows `local:`. */
   localModel?(name: string): Model;

@@ -1,5 +1,5 @@
 /** An open agent with its parts in view, as front ends and capabilities use it. The public face is core/agent.ts. */
-import { type Failure, failureOf, LambkinError } from "../memory/errors.ts";
+import { failureOf, LambkinError, type Result } from "../memory/errors.ts";
 import { createQueue } from "../memory/queue.ts";
 import { ramStore } from "../memory/ram_store.ts";
 import type { Store } from "../memory/store.ts";
@@ -23,8 +23,7 @@ import { Sandbox } from "./sandbox/sandbox.ts";
 import { Session } from "../memory/transcript/session.ts";
 import { Turn } from "./turn.ts";
 
-/** How a turn, an eval or a call ended. A failure is a value, not an exception. */
-export type Result<Value = unknown> = { ok: true; value: Value } | { ok: false; error: Failure };
+export type { Result };
 
 export interface Cancellable {
   signal?: AbortSignal;
@@ -88,6 +87,11 @@ export class Runtime {
       await Instance.discard(booting);
       throw error;
     }
+  }
+
+  /** Opens another runtime on this one's isolates, for work that must leave this session as it is. */
+  openAside(platform: Omit<Platform, "isolates">, options: RuntimeOptions): Promise<Runtime> {
+    return Runtime.open({ ...platform, isolates: this.platform.isolates }, { ...options, throwaway: true });
   }
 
   /** One turn. Typed prompts, schedules and page calls all enter here, and say which they are in `source`. */

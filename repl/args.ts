@@ -7,7 +7,7 @@ import type { ModelSettings } from "../core/model/model.ts";
 import type { RuntimeOptions } from "../core/options.ts";
 import { sessionFolder } from "../memory/transcript/format.ts";
 import { type Command, type Invocation, misuse } from "./commands/command.ts";
-import { isCommand, loadCommand } from "./commands/registry.ts";
+import { type COMMANDS, isCommand, loadCommand } from "./commands/registry.ts";
 import { commandMeant, couldBeValue, suggest } from "./commands/suggestions.ts";
 
 /** A `grant` takes its value only after `=`, as in Deno, and means "all" without one. */
@@ -53,7 +53,8 @@ export async function parseCommandLine(args: string[]): Promise<CommandLine> {
   const [first, second] = scan(args, COMMON).open;
   // `help`, `help COMMAND` and `version` stand for the flags, and are no prompts.
   const spelledOut = /^(help|version)$/.test(first) && second === undefined || first === "help" && isCommand(second);
-  const named = spelledOut ? second : first, name = isCommand(named) ? named : undefined;
+  const named = spelledOut ? second : first;
+  const name = isCommand(named) && (spelledOut || await fitsCommand(named, args)) ? named : undefined;
   const known = { ...COMMON, ...name && (await loadCommand(name)).flags };
   const { words, flags, open, bareGrants } = scan(args, known, TAKES_CODE.includes(name));
   const values = valuesOf(flags, known, name ? `lambkin ${name} --help` : "lambkin --help");
@@ -68,6 +69,14 @@ export async function parseCommandLine(args: string[]): Promise<CommandLine> {
   if (name) words.shift();
   else if (words.length) await checkPrompt(words, open);
   return { name, words, flags: values, options: optionsOf(flags, values), model: modelOf(values) };
+}
+
+/** `lambkin diff these two lists` is a prompt. A flag that only the command has settles that it is the command. */
+async function fitsCommand(name: keyof typeof COMMANDS, args: string[]): Promise<boolean> {
+  const command = await loadCommand(name);
+  const { words, flags } = scan(args, { ...COMMON, ...command.flags });
+  const isOwn = ({ name }: Flag) => name === "help" || Object.hasOwn(command.flags ?? {}, name);
+  return flags.some(isOwn) || (command.fits?.(words.slice(1)) ?? true);
 }
 
 async function checkPrompt(words: string[], open: string[]): Promise<void> {

@@ -1,8 +1,7 @@
-import type { Capability } from "../capability.ts";
+import { type Capability, lazy } from "../capability.ts";
 import { fetchStub } from "../guest/web/fetch_stub.ts";
 import { textArgument } from "./arguments.ts";
 import { help } from "./help.ts";
-import { lazy } from "./lazy.ts";
 import { ask, show, showChart } from "./user.ts";
 
 const fetching = lazy(() => import("./net/fetch.ts"));

@@ -29,6 +29,7 @@ const ENDINGS: Record<Exclude<StopReason, "answered">, string> = {
   cancelled: "the user cancelled this request",
   failed: "there was a technical failure",
   crashed: "the program was interrupted",
+  waiting: "I was waiting for the user, who went on to other work",
 };
 
 /** Reads back only as far as the last compaction, so that a step costs the same however long the session is. */

@@ -1,8 +1,7 @@
 /** Asking the user. Calls that lack the same grants are put as one question, so "once" allows just what was shown. */
 import { messageOf } from "../../memory/errors.ts";
 import { unlessAborted } from "../abort.ts";
-import { perEval } from "../capabilities/per_eval.ts";
-import type { Approval, Call, Intent, User } from "../capability.ts";
+import { type Approval, type Call, type Intent, perEval, type User } from "../capability.ts";
 import { clip } from "../../memory/text.ts";
 import { inTurn } from "./turns.ts";
 
@@ -54,7 +53,7 @@ async function describe(waiting: Waiting[]): Promise<Description> {
   const more = waiting.length - 1;
   const previews = await Promise.all(waiting.map(async ({ intent, call }) => {
     const text = await Promise.try(() => intent.preview?.() ?? "").catch(messageOf);
-    const shown = clip(call.runtime.secrets.scrub(text), PREVIEW_CHARS);
+    const shown = clip(call.secrets.scrub(text), PREVIEW_CHARS);
     return more ? `${intent.summary}\n${shown}`.trimEnd() : shown;
   }));
   return {

@@ -128,7 +128,8 @@ export class Gate {
       const answer = await user.approve(approval, { signal });
       signal.throwIfAborted();
 
-      const decision = ["once", "session", "always"].includes(answer) ? answer : "no";
+      const said = typeof answer === "object" ? answer.decision : answer;
+      const decision = ["once", "session", "always"].includes(said) ? said : "no";
       const grants = access.map((one) => ({ ...one, risk }));
       if (decision === "session") this.#grants.push(...grants);
       if (decision === "always") await keepGrants(this.store, grants);

@@ -1,4 +1,7 @@
 import type { Json } from "../../memory/json.ts";
+import type { Echo, Picture, Progress, Reply, ToolCall, Usage } from "../../memory/transcript/events.ts";
+
+export type { Echo, Picture, Progress, Reply, ToolCall, Usage };
 
 /** The Model seam. Failures are `LambkinError`s; `context_overflow` asks the caller to compact and try again. */
 export interface Model {
@@ -29,56 +32,11 @@ export interface AskOptions {
   onProgress?(progress: Progress): void;
 }
 
-/** What a model reports while it works. None of it is stored. */
-export type Progress =
-  | { type: "delta"; part: "text" | "reasoning" | "code"; text: string }
-  /** The deltas so far are void: the request starts again, or moves on to another model. */
-  | { type: "retry"; text: string }
-  /** Something slow that is not the reply itself, such as a download. `done` and `total` are bytes. */
-  | { type: "status"; text: string; done?: number; total?: number }
-  /** Something the user should know, such as a server that silently cuts the prompt. */
-  | { type: "warning"; text: string };
-
 /** The conversation in a form that belongs to no provider. There is one system message, and it comes first. */
 export type Message =
-  | { role: "system" | "user"; text: string }
+  | { role: "system" | "user"; text: string; pictures?: Picture[] }
   | { role: "assistant"; text: string; calls: ToolCall[]; echo?: Echo }
-  | { role: "tool"; callId: string; text: string };
-
-export interface Reply {
-  /** The name of the model that answered. */
-  model: string;
-  text: string;
-  calls: ToolCall[];
-  /** The reply did not reach its end, so its text is not an answer. */
-  cutOff?: boolean;
-  usage?: Usage;
-  echo?: Echo;
-}
-
-export interface ToolCall {
-  /** Never empty, and unique within the session. */
-  id: string;
-  code: string;
-  /** Why this call must not run (an unknown tool, cut-off arguments), in words for the model. */
-  fault?: string;
-}
-
-/** Opaque fields, such as reasoning signatures, that go back only to the endpoint that made them. */
-export interface Echo {
-  endpoint: string;
-  data: Json;
-}
-
-export interface Usage {
-  /** Includes the cached ones. */
-  inputTokens: number;
-  cachedTokens: number;
-  outputTokens: number;
-  costUsd?: number;
-  /** A server reported no counts, so some of these are Lambkin's own estimate. */
-  estimated?: boolean;
-}
+  | { role: "tool"; callId: string; text: string; pictures?: Picture[] };
 
 /** A model as a user names it. */
 export interface ModelSettings {

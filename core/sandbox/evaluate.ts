@@ -77,7 +77,7 @@ async function attempt(
   signal: AbortSignal,
 ): Promise<Evaluated> {
   const { session, sandbox, options: { hooks } } = runtime;
-  const live = new LiveEval(runtime, instance);
+  const live = new LiveEval(runtime, instance, { id: event.seed.join(), byModel: event.callId !== undefined });
   try {
     const { compile, explain } = await import("./compile/compile.ts");
     const began = performance.now();
@@ -97,6 +97,7 @@ async function attempt(
       text,
       logs: logs || undefined,
       notes: notes.length ? notes : undefined,
+      userNotes: live.userNotes.size ? [...live.userNotes] : undefined,
       ms: Math.round(live.computeMs),
       digest: fingerprint(ending.sample),
       traces: ending.traces,
@@ -106,7 +107,7 @@ async function attempt(
   } catch (error) {
     // Whatever went wrong, the heap must not keep what the log does not account for.
     await instance.kill();
-    const { code, message } = failureOf(error);
+    const { code, message } = failureOf(error, runtime.platform.advise);
     const outcome = abortedOutcome(lastRecord(session.path)!, code, message.replace(/\.?$/, "."));
     // A hook that refuses an eval withholds its output too.
     const logs = code === "refused" ? "" : logsOf(live);

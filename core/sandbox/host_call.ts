@@ -1,3 +1,4 @@
+import { covers } from "../grants/access.ts";
 import { failureOf, LambkinError } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
 import type { Call } from "../capability.ts";
@@ -20,7 +21,7 @@ export interface Delivery {
 /** Takes one call from the guest through hook, gate and log, and runs it. Rejects only if the log cannot be written. */
 export async function hostCall(
   { n, name, args: json }: GuestCall,
-  context: Omit<Call, "authorize">,
+  context: Omit<Call, "authorize" | "isGranted">,
   evalAborted: AbortSignal,
 ): Promise<Delivery> {
   const { runtime, signal } = context;
@@ -32,6 +33,7 @@ export async function hostCall(
     if (!capability) throw new LambkinError("not_available", `${name} does not exist here. help() lists what does.`);
     const call: Call = {
       ...context,
+      isGranted: async (access, risk) => (await gate.list()).some((grant) => covers(grant, access, risk)),
       authorize: (intent) => gate.authorize(name, { ...intent, risk: intent.risk ?? capability.risk }, call),
     };
     const args = fromWire(json) as unknown[];
@@ -54,7 +56,7 @@ export async function hostCall(
       throw new LambkinError("limit", `${name} gave more than ${describeLimit("resultMb", limits.resultMb)}.`);
     }
   } catch (thrown) {
-    const { code, message } = failureOf(thrown);
+    const { code, message } = failureOf(thrown, runtime.platform.advise);
     error = {
       code,
       message: secrets.scrub(ran ? `${name} ran, so do not repeat it, but its result is lost: ${message}` : message),

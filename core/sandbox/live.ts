@@ -1,7 +1,8 @@
 /** Runs one eval for real: calls go out to the world, and results come back one at a time, each logged first. */
+import type { Evaluation } from "../capability.ts";
 import { type Failure, LambkinError, messageOf } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
-import { describeLimit, type LimitName, type Limits } from "../limits.ts";
+import { limitError, type LimitName, type Limits } from "../limits.ts";
 import type { Runtime } from "../runtime.ts";
 import { Countdown } from "./countdown.ts";
 import { type Delivery, hostCall } from "./host_call.ts";
@@ -15,6 +16,7 @@ export class LiveEval {
   readonly logs: string[] = [];
   /** What its host calls remarked, and how they failed. */
   readonly notes = new Set<string>();
+  readonly userNotes = new Set<string>();
   readonly routineNotes = new Set<string>();
   readonly failures: (Failure & { effect?: boolean })[] = [];
   computeMs = 0;
@@ -28,7 +30,11 @@ export class LiveEval {
   readonly #waiting: Countdown;
   #wake = () => {};
 
-  constructor(private readonly runtime: Runtime, private readonly instance: Instance) {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly instance: Instance,
+    private readonly evaluation: Evaluation,
+  ) {
     const { limits } = runtime;
     this.#waiting = new Countdown(
       limits.waitSeconds * 1000,
@@ -98,7 +104,13 @@ export class LiveEval {
       const delivery = await hostCall(call, {
         runtime: this.runtime,
         signal: own.signal,
-        note: (text, options) => (options?.routine ? this.routineNotes : this.notes).add(text),
+        limits: this.runtime.limits,
+        secrets: this.runtime.secrets,
+        evaluation: this.evaluation,
+        look: () => Promise.resolve(),
+        logChange: () => Promise.resolve(),
+        note: (text, options) =>
+          (options?.to ? this.userNotes : options?.routine ? this.routineNotes : this.notes).add(text),
         waitForUser: (answer) => this.#waiting.pauseFor(answer),
       }, stopped);
       this.#arrive(delivery);
@@ -139,7 +151,7 @@ export class LiveEval {
 }
 
 function stoppedAt(code: string, limit: LimitName, limits: Limits): LambkinError {
-  return new LambkinError(code, `Stopped at ${describeLimit(limit, limits[limit])}.`);
+  return limitError(limits, limit, (described) => `Stopped at ${described}.`, code);
 }
 
 function fatalError({ cause, detail }: Fatal, limits: Limits): LambkinError {

@@ -6,6 +6,7 @@ type Shape = string | [Shape] | { [field: string]: Shape };
 
 const USAGE = { inputTokens: "number", cachedTokens: "number", outputTokens: "number", "costUsd?": "number" };
 const ACCESS: Shape = [{ kind: "string", resource: "string" }];
+const QUESTION: Shape = { calls: [{ n: "number", hash: "string" }], summary: "string", "access?": ACCESS };
 const STORED = { "blob?": "string" };
 
 const SHAPES: Record<Entry["type"], Shape> = {
@@ -39,8 +40,16 @@ const SHAPES: Record<Entry["type"], Shape> = {
     "logs?": "string",
     "notes?": ["string"],
     "clock?": ["number"],
+    "userNotes?": ["string"],
+    "question?": QUESTION,
   },
   rewind: { to: "number" },
+  resume: { to: "number", "answer?": { question: QUESTION, text: "string" } },
+  reuse: { session: "string", from: "number", prompt: "string" },
+  picture: { name: "string", blob: "string", mediaType: "string", width: "number", height: "number" },
+  reads: { "clock?": ["number"] },
+  delegated: { summary: "string" },
+  change: { path: "string" },
 };
 
 /** Gives the path to the first field that does not fit. */

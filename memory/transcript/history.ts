@@ -1,13 +1,12 @@
 /** The path as a person sees it: a row of turns and direct evals. */
+import { startsStep } from "./steps.ts";
 import { LambkinError } from "../errors.ts";
 import type { Event } from "./events.ts";
 import { abortedOutcome, lastRecord } from "./records.ts";
 import type { Session } from "./session.ts";
 import { count } from "../text.ts";
 
-export function startsStep(event: Event): boolean {
-  return event.type === "prompt" || event.type === "eval" && event.callId === undefined;
-}
+export { startsStep };
 
 /** The id of the event that a rewind of `steps` turns or direct evals goes back to. */
 export function rewindTarget(path: Event[], steps: number): number {

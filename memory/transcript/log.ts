@@ -1,15 +1,9 @@
+import type { Stored } from "./events.ts";
 import { LambkinError } from "../errors.ts";
 import { sha256 } from "../hash.ts";
-import type { Json } from "../json.ts";
 import { createQueue } from "../queue.ts";
 import { readText, type Store, toBytes, toText, type Unlock } from "../store.ts";
 import { type Check, HEADER, parseLog, sessionFolder, type Stamp, transcriptKey } from "./format.ts";
-
-/** A JSON value in an event: in place if it is small, else the SHA-256 of its text in `blobs/`. Neither: undefined. */
-export interface Stored {
-  value?: Json;
-  blob?: string;
-}
 
 const INLINE_CHARS = 8192;
 

@@ -11,6 +11,8 @@ export interface Command {
   usage: [form: string, meaning: string][];
   /** Flags of its own, beside the common ones. */
   flags?: Record<string, "string" | "boolean">;
+  /** Whether the words after its name have its form. If they do not, the whole line is a prompt. */
+  fits?(words: string[]): boolean;
   run(invocation: Invocation): Promise<Output>;
 }
 

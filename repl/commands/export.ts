@@ -1,4 +1,4 @@
-import { startsStep } from "../../memory/transcript/history.ts";
+import { startsStep } from "../../memory/transcript/steps.ts";
 import { count } from "../../memory/text.ts";
 import { safeJson } from "../terminal/text.ts";
 import { type Command, misuse } from "./command.ts";

@@ -1,4 +1,4 @@
-import { startsStep } from "../../memory/transcript/history.ts";
+import { startsStep } from "../../memory/transcript/steps.ts";
 import { count } from "../../memory/text.ts";
 import { type Command, misuse } from "./command.ts";
 import { readInput } from "./files.ts";

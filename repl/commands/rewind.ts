@@ -1,4 +1,4 @@
-import { startsStep } from "../../memory/transcript/history.ts";
+import { startsStep } from "../../memory/transcript/steps.ts";
 import { count, oneLine } from "../../memory/text.ts";
 import { stepText } from "../terminal/format.ts";
 import { type Command, misuse } from "./command.ts";

@@ -1,6 +1,6 @@
+import { startsStep } from "../../memory/transcript/steps.ts";
 import { checkEvent } from "../../memory/transcript/check_event.ts";
 import type { Event } from "../../memory/transcript/events.ts";
-import { startsStep } from "../../memory/transcript/history.ts";
 import { oneLine } from "../../memory/text.ts";
 import { removeSession } from "../../memory/transcript/log.ts";
 import type { Store } from "../../memory/store.ts";

@@ -2,7 +2,7 @@
 import { badArgument, optionsArgument, textArgument } from "../../core/capabilities/arguments.ts";
 import { joinBytes } from "../../core/capabilities/fs/files.ts";
 import type { Call, Capability } from "../../core/capability.ts";
-import { describeLimit, MB } from "../../core/limits.ts";
+import { limitError, MB } from "../../core/limits.ts";
 import { clip, count } from "../../memory/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { toBytes } from "../../memory/store.ts";
@@ -30,7 +30,7 @@ export const exec: Capability = {
   risk: "dangerous",
   plan(args, call) {
     const job = jobOf(args);
-    const [secret] = call.runtime.secrets.namedIn(job.args.join());
+    const [secret] = call.secrets.namedIn(job.args.join());
     if (secret) {
       throw new LambkinError("secret_host", `The secret ${secret} goes to its hosts only. Use fetch, not exec.`);
     }
@@ -90,7 +90,7 @@ function spawn({ program, args, cwd, stdin }: Job): Deno.ChildProcess {
   }
 }
 
-async function run(job: Job, { signal, runtime: { limits, secrets } }: Call): Promise<object> {
+async function run(job: Job, { signal, limits, secrets }: Call): Promise<object> {
   const child = spawn(job), readers = [child.stdout.getReader(), child.stderr.getReader()];
   const kill = () => killGroup(child);
   let stopped: "time" | "size" | undefined, size = 0;
@@ -122,7 +122,7 @@ async function run(job: Job, { signal, runtime: { limits, secrets } }: Call): Pr
   });
 
   if (stopped === "size") {
-    throw new LambkinError("limit", `${job.program} printed past ${describeLimit("resultMb", limits.resultMb)}.`);
+    throw limitError(limits, "resultMb", (limit) => `${job.program} printed past ${limit}.`);
   }
   if (!stopped) return { code, stdout, stderr };
   const said = stdout + stderr && ` It had printed ${JSON.stringify(clip(secrets.scrub(stdout + stderr), 500))}.`;

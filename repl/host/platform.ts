@@ -1,3 +1,4 @@
+import { advise } from "./advise.ts";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fsCapabilities } from "../../core/capabilities/fs/capabilities.ts";
@@ -26,6 +27,7 @@ export function denoPlatform(options: AgentOptions, { stdin = true }: { stdin?: 
     capabilities: [...fsCapabilities(files), exec, ...reach.capabilities],
     realName: ({ kind, resource }) => kind === "run" ? programName(resource) : realPath(resource),
     commandLine: true,
+    advise,
     env: (name) => Deno.env.get(name),
     localModel: (name) => localModel(name, { home }),
     close: reach.close,

@@ -1,4 +1,5 @@
 /** What reaches beyond files and fetch in Deno: MCP servers, a browser, and a job's state. None starts until it is called. */
+import { ramStore } from "../../memory/ram_store.ts";
 import { mcpCapabilities, type Reach } from "../../core/capabilities/mcp/capabilities.ts";
 import type { AgentOptions } from "../../core/options.ts";
 import { pageFunctions } from "../../core/capabilities/page/capabilities.ts";
@@ -11,6 +12,7 @@ export function reachCapabilities({ mcpConfig, save = true }: AgentOptions, stor
   const isFile = typeof mcpConfig === "string";
   const mcp = mcpCapabilities(isFile ? readMcpConfig(mcpConfig) : mcpConfig, {
     source: isFile ? mcpConfig : undefined,
+    env: (name) => Deno.env.get(name),
     spawn: async (program) => new (await import("./mcp/program.ts")).ProgramConnection(program),
   });
   let driver: ChromiumDriver | undefined;
@@ -25,7 +27,7 @@ export function reachCapabilities({ mcpConfig, save = true }: AgentOptions, stor
     };
   }, { evaluate: true });
   return {
-    capabilities: [...mcp.capabilities, ...page, ...jobCapabilities(unscheduled)],
+    capabilities: [...mcp.capabilities, ...page, ...jobCapabilities(unscheduled(save ? store : ramStore(store)))],
     async close() {
       await Promise.allSettled([mcp.close(), driver?.close()]);
     },

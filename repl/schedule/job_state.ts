@@ -34,11 +34,11 @@ export async function readState(store: Store, key: string): Promise<JobState> {
 }
 
 /** Outside a schedule there is one state for the home, so trying a skill out takes no news from its job. */
-export const unscheduled: Keeper = {
-  read: ({ runtime }) => readState(runtime.store, UNSCHEDULED),
-  change: (edit, { runtime: { store } }) =>
+export const unscheduled = (store: Store): Keeper => ({
+  read: () => readState(store, UNSCHEDULED),
+  change: (edit) =>
     changeJson(store, UNSCHEDULED, (file) => ({ format: 1, ...edit(stateIn(store, UNSCHEDULED, file)) })),
-};
+});
 
 /** The order of an object's keys is no difference. */
 function identityOf(item: unknown): string {

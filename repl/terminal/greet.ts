@@ -1,8 +1,8 @@
 /** What the REPL says on entering a session. */
+import { startsStep } from "../../memory/transcript/steps.ts";
 import { unlessAborted } from "../../core/abort.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import type { Runtime } from "../../core/runtime.ts";
-import { startsStep } from "../../memory/transcript/history.ts";
 import { count, oneLine } from "../../memory/text.ts";
 import { modelText, transcriptText } from "./format.ts";
 import type { Front } from "./front.ts";

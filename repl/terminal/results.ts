@@ -1,4 +1,5 @@
 /** How a command ends: its result on stdout, or its failure in one line, and the exit status. */
+import { advise } from "../host/advise.ts";
 import { failureOf } from "../../memory/errors.ts";
 import type { Output } from "../commands/command.ts";
 import { type Screen, stderr, stdout } from "./screen.ts";
@@ -36,7 +37,7 @@ export function printJson(line: unknown): void {
 
 /** Reports a failure, and gives its exit status. */
 export function fail(error: unknown, json: boolean, screen: Screen = stderr): number {
-  const { code, message } = failureOf(error);
+  const { code, message } = failureOf(error, advise);
   if (json) printJson({ type: "result", ok: false, error: { code, message } });
   screen.print(red(safe(message)));
   if (code === "usage") return MISUSED;

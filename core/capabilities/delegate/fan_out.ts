@@ -2,11 +2,10 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { createQueue, type Queue } from "../../../memory/queue.ts";
 import { Budget } from "../../budget.ts";
-import type { Call } from "../../capability.ts";
+import { type Call, perEval } from "../../capability.ts";
 import { inTurn } from "../../grants/turns.ts";
 import type { Runtime } from "../../runtime.ts";
 import { count } from "../../../memory/text.ts";
-import { perEval } from "../per_eval.ts";
 
 const CALLS_AT_ONCE = 8, AGENTS_AT_ONCE = 4, MAX_DEPTH = 2;
 /** So many calls need no question. Each yes allows ten times as many. */

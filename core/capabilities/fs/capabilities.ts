@@ -1,8 +1,7 @@
 /** `fs.*`, over the file seam. What does the work is loaded at the first call. */
 import { createQueue } from "../../../memory/queue.ts";
-import type { Action, Call, Capability } from "../../capability.ts";
+import { type Action, type Call, type Capability, lazy } from "../../capability.ts";
 import { linesStub, tableStub, writeStub } from "../../guest/fs_stubs.ts";
-import { lazy } from "../lazy.ts";
 import type { Files } from "./files.ts";
 
 type Plan = (files: Files, args: unknown[], call: Call) => Action | Promise<Action>;

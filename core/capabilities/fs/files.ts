@@ -1,5 +1,3 @@
-import { LambkinError } from "../../../memory/errors.ts";
-
 /** The file seam. All but `resolve` take real paths, as `resolve` gives them, with forward slashes. */
 export interface Files {
   /**
@@ -20,6 +18,8 @@ export interface Files {
   remove(real: string): Promise<boolean>;
   /** What is directly in a folder. A link is never a folder. */
   list(real: string): Promise<{ name: string; folder: boolean }[]>;
+  /** The options of `fs.table` that the user has chosen for a file, where a surface keeps any. */
+  tableOptions?(real: string): Promise<Record<string, unknown> | undefined>;
   /** Piped input, from its start each time, if there is any. `waitSeconds` is the eval's limit. */
   piped?(options: { signal: AbortSignal; waitSeconds: number }): AsyncIterable<Uint8Array>;
 }
@@ -50,13 +50,13 @@ export function joinBytes(chunks: Uint8Array[]): Uint8Array {
 export async function collect(
   source: AsyncIterable<Uint8Array>,
   maxBytes: number,
-  refusal: string,
+  refusal: () => Error,
 ): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of source) {
     size += chunk.length;
-    if (size > maxBytes) throw new LambkinError("limit", refusal);
+    if (size > maxBytes) throw refusal();
     chunks.push(chunk);
   }
   return joinBytes(chunks);

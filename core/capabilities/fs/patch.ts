@@ -23,7 +23,7 @@ export function planPatch(files: Files, [path, given, fresh]: unknown[], call: C
     if (saved.length !== bytes.length || saved.some((byte, i) => byte !== bytes[i])) {
       throw new LambkinError("bad_encoding", `${name} mixes encodings, so a patch would change more. Use fs.write.`);
     }
-    const matches = matchesOf(old, text, (part) => call.runtime.secrets.scrub(part));
+    const matches = matchesOf(old, text, (part) => call.secrets.scrub(part));
     const [start, end] = onlyOne(matches, text, name);
     // Where a file mixes line ends, the next one counts.
     const replacement = withLineEndsOf(text.slice(start) + text, fresh);

@@ -1,9 +1,8 @@
 /** The fs functions that read one file. */
-import type { Action, Call } from "../../capability.ts";
+import { type Action, type Call, perEval } from "../../capability.ts";
 import type { LinesReply, TableReply } from "../../guest/fs_stubs.ts";
 import { oneLine } from "../../../memory/text.ts";
 import { badArgument, optionsArgument } from "../arguments.ts";
-import { perEval } from "../per_eval.ts";
 import { decodeText, isZip } from "./encoding.ts";
 import type { Files } from "./files.ts";
 import { lineBlocks } from "./line_blocks.ts";
@@ -29,7 +28,7 @@ function encodingOf(options: unknown, name: string): string | undefined {
 
 /** A model that splits a table's text by hand misreads separators, quotes and decimal marks without noticing. */
 function pointToTable({ name }: Source, call: Call): void {
-  if (!call.runtime.turn || !/\.(csv|tsv)$/i.test(name)) return;
+  if (!call.evaluation.byModel || !/\.(csv|tsv)$/i.test(name)) return;
   call.note(`For typed rows, whatever the separator and number style: await fs.table(${JSON.stringify(name)})`, {
     routine: true,
   });
@@ -74,11 +73,11 @@ export function planTable(files: Files, [path, options]: unknown[], call: Call):
   return reading(source, async (): Promise<TableReply> => {
     const [bytes, { readTable }] = await Promise.all([source.bytes(), import("../table/read_table.ts")]);
     // A key that a separator has cut into cells could no longer be found. A workbook's bytes are compressed.
-    const clean = isZip(bytes) ? bytes : call.runtime.secrets.scrubValue(bytes);
+    const clean = isZip(bytes) ? bytes : call.secrets.scrubValue(bytes);
     const { columns, rows, summary, warnings } = await readTable(clean, source.name, options);
     const types = oneLine(columns.map(({ name, type }) => `${name} (${type})`).join(", "), 600);
     const note = [`${source.name}: ${summary}.`, types && `Columns: ${types}.`, ...warnings].filter(Boolean).join(" ");
-    call.note(call.runtime.secrets.scrub(note), { routine: !warnings.length });
+    call.note(call.secrets.scrub(note), { routine: !warnings.length });
     return { columns: columns.map(({ name }) => name), rows };
   });
 }

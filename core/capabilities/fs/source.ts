@@ -1,7 +1,7 @@
 /** The path and the encoding that a snippet gave, as the fs functions use them. */
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Access, Call } from "../../capability.ts";
-import { describeLimit, MB } from "../../limits.ts";
+import { limitError, MB } from "../../limits.ts";
 import { badArgument, textArgument } from "../arguments.ts";
 import { collect, type Files, parentOf } from "./files.ts";
 
@@ -44,23 +44,23 @@ export function targetOf(files: Files, given: unknown, options?: { keepLink: boo
   return placeOf(files, given, options);
 }
 
-export function sourceOf(files: Files, given: unknown, { runtime: { limits, session }, signal }: Call): Source {
+export function sourceOf(files: Files, given: unknown, { limits, evaluation, signal }: Call): Source {
   const place = isPiped(given) ? undefined : placeOf(files, given), name = place?.name ?? "piped input";
   const maxBytes = limits.resultMb * MB;
-  const tooLarge = `${name} is past ${describeLimit("resultMb", limits.resultMb)}. Stream it with fs.lines.`;
+  const tooLarge = () =>
+    limitError(limits, "resultMb", (limit) => `${name} is past ${limit}. Stream it with fs.lines.`);
 
   async function* chunks(refuseAbove = Infinity): AsyncGenerator<Uint8Array> {
     if (!place) {
       if (!files.piped) throw new LambkinError("not_found", 'Nothing was piped in, so there is no file "-".');
       // A model may only be guessing that there is input. Whoever else names it knows, and has the eval's whole wait.
-      const byModel = session.path.findLast((event) => event.type === "eval")?.callId;
-      return yield* files.piped({ signal, waitSeconds: byModel ? limits.waitSeconds : Infinity });
+      return yield* files.piped({ signal, waitSeconds: evaluation.byModel ? limits.waitSeconds : Infinity });
     }
     place.confirm();
     const found = await files.stat(place.real);
     if (!found) throw new LambkinError("not_found", `There is no file ${name}. ${lookIn(files, place)}`);
     if (found.folder) throw new LambkinError("file_failed", `${name} is a folder. fs.list shows what is in it.`);
-    if (found.bytes > refuseAbove) throw new LambkinError("limit", tooLarge);
+    if (found.bytes > refuseAbove) throw tooLarge();
     yield* files.chunks(place.real);
   }
 

@@ -28,7 +28,7 @@ function writeOptions(given: unknown, name: string): { encoding?: string; append
 export async function planWrite(files: Files, [path, data, options]: unknown[], call: Call): Promise<Action> {
   const { encoding, append } = writeOptions(options, "fs.write");
   if (append) return planAppend(files, [path, data, options], call);
-  const place = targetOf(files, path), { real, name } = place, { secrets } = call.runtime;
+  const place = targetOf(files, path), { real, name } = place, { secrets } = call;
   const bytes = await encode(data, String(path), encoding);
   const oldText = () => sourceOf(files, path, call).bytes().then((old) => decodeText(old).text).catch(() => undefined);
   return {

@@ -15,6 +15,7 @@ export type ProgramTransport = Transport & { stderr: string };
 export interface McpOptions {
   /** What messages call the config. */
   source?: string;
+  env?(name: string): string | undefined;
   /** Only Deno can run a server as a program. */
   spawn?(program: Program): Promise<ProgramTransport>;
 }
@@ -25,11 +26,11 @@ export interface Reach {
   close(): Promise<void>;
 }
 
-export function mcpCapabilities(config: unknown, { source = "mcpConfig", spawn }: McpOptions = {}): Reach {
+export function mcpCapabilities(config: unknown, { source = "mcpConfig", spawn, env }: McpOptions = {}): Reach {
   const configs = config === undefined ? [] : serversOf(config, source);
   const started = new Map<ServerConfig, Promise<Server>>();
   function serverOf(config: ServerConfig): Promise<Server> {
-    if (!started.has(config)) started.set(config, load(config, spawn));
+    if (!started.has(config)) started.set(config, load(config, { spawn, env }));
     return started.get(config)!;
   }
 
@@ -51,9 +52,9 @@ export function mcpCapabilities(config: unknown, { source = "mcpConfig", spawn }
   return { capabilities, close };
 }
 
-async function load(config: ServerConfig, spawn: McpOptions["spawn"]): Promise<Server> {
+async function load(config: ServerConfig, { spawn, env }: McpOptions): Promise<Server> {
   const { Server } = await import("./server.ts");
-  return new Server(config, spawn);
+  return new Server(config, spawn, env);
 }
 
 function capabilityOf(name: string, config: ServerConfig, server: () => Promise<Server>): Capability {

@@ -3,7 +3,6 @@ import type { Tool } from "@modelcontextprotocol/client";
 import { failureOf, messageOf } from "../../../memory/errors.ts";
 import { rank, termsOf } from "../../../memory/search.ts";
 import type { Call } from "../../capability.ts";
-import { covers } from "../../grants/access.ts";
 import { clip, count, oneLine } from "../../../memory/text.ts";
 import type { ServerConfig } from "./config.ts";
 import { memberOf, named } from "./names.ts";
@@ -23,7 +22,7 @@ export async function helpOn(
   if (!prefix && path.startsWith("mcp.")) return undefined;
   // Listing tools starts the server. That is worth a question to the user only if the server was asked for.
   const access = { kind: "mcp" as const, resource: config.name };
-  const granted = (await call.runtime.gate.list()).some((grant) => covers(grant, access, "read"));
+  const granted = await call.isGranted(access, "read");
   const askedFor = prefix?.startsWith("mcp.") || prefix === path;
   if (!granted && !askedFor) {
     return `The tools of ${name} were not searched: help("${name} WORDS") does that.`;

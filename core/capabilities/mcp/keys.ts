@@ -1,7 +1,7 @@
 /** Fills in a server's `${NAME}`s, and learns which of its settings are keys, so that none comes back in an answer. */
 import { LambkinError } from "../../../memory/errors.ts";
 import { createScrub, type Scrub } from "../../grants/scrub.ts";
-import type { Runtime } from "../../runtime.ts";
+import type { Secrets } from "../../grants/secrets.ts";
 import { type Endpoint, mapValues, type Program, type ServerConfig } from "./config.ts";
 
 const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
@@ -9,7 +9,11 @@ const KEY_NAME = /(authorization|auth|key|token|secret|password|credentials?|coo
 /** A shorter value would turn up in data by chance. */
 const MIN_CHARS = 6;
 
-export function fillIn({ name: server, place }: ServerConfig, { secrets, platform }: Runtime): {
+export function fillIn(
+  { name: server, place }: ServerConfig,
+  secrets: Secrets,
+  env?: (name: string) => string | undefined,
+): {
   place: Program | Endpoint;
   scrub: Scrub;
 } {
@@ -23,7 +27,7 @@ export function fillIn({ name: server, place }: ServerConfig, { secrets, platfor
   const expand = (text: string) =>
     text.replace(VARIABLE, (_, name: string, otherwise?: string) => {
       if ("url" in place && secrets.list().some((secret) => secret.name === name)) return secrets.placeholder(name);
-      const value = platform.env?.(name) || otherwise;
+      const value = env?.(name) || otherwise;
       if (value !== undefined) return hide(value, name);
       const remedy = "url" in place ? `add it with \`lambkin secret add ${name}@HOST\` (secrets.${name})` : "export it";
       throw new LambkinError(

@@ -26,7 +26,11 @@ export class Server {
   /** Whether a call was cancelled, which may have left the server stuck. */
   #abandoned = false;
 
-  constructor(private readonly config: ServerConfig, private readonly spawn: McpOptions["spawn"]) {}
+  constructor(
+    private readonly config: ServerConfig,
+    private readonly spawn: McpOptions["spawn"],
+    private readonly env: McpOptions["env"],
+  ) {}
 
   /** As they are now. */
   async tools(call: Call): Promise<Tool[]> {
@@ -88,7 +92,7 @@ export class Server {
   }
 
   async #connect(call: Call): Promise<Client> {
-    const { signal, timeout } = this.#limits(call), { place, scrub } = fillIn(this.config, call.runtime);
+    const { signal, timeout } = this.#limits(call), { place, scrub } = fillIn(this.config, call.secrets, this.env);
     this.#scrub = scrub;
     this.#tools = [];
     const spawn = async (program: Program) => {
@@ -122,8 +126,8 @@ export class Server {
   }
 
   /** Before anything is cut short, since half a key would not be recognized. */
-  #hide(text: string, { runtime }: Call): string {
-    return runtime.secrets.scrub(this.#scrub(text));
+  #hide(text: string, { secrets }: Call): string {
+    return secrets.scrub(this.#scrub(text));
   }
 
   #explain(error: unknown, call: Call, connected: boolean): LambkinError {

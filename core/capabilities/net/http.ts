@@ -4,7 +4,7 @@ import { stoppableFetch } from "../../abort.ts";
 import { toBytes } from "../../../memory/store.ts";
 import type { Call, Intent } from "../../capability.ts";
 import { hostOf } from "../../grants/hosts.ts";
-import { describeLimit, MB } from "../../limits.ts";
+import { limitError, MB } from "../../limits.ts";
 import { count, oneLine } from "../../../memory/text.ts";
 import { badArgument, quote } from "../arguments.ts";
 import { collect } from "../fs/files.ts";
@@ -57,9 +57,9 @@ export function hopTo(
 }
 
 /** Throws if the hop would take a secret where it may not go, so that the user is not asked in vain. */
-export function intentOf(hop: Hop, { runtime }: Call): Intent {
+export function intentOf(hop: Hop, { secrets }: Call): Intent {
   const { url, method, headers, body } = hop;
-  runtime.secrets.reveal({ url: url.href, headers, body });
+  secrets.reveal({ url: url.href, headers, body });
   // Many servers let a header or a parameter turn a GET into anything else.
   const overridden = url.searchParams.has("_method") ||
     headers.some(([name]) => /^x-(http-)?method(-override)?$/i.test(name));
@@ -86,13 +86,13 @@ export async function send(
       throw failure(hop, "it redirects, and a browser hides where to, so no grant can be checked. Use the final URL");
     }
     if (!location || redirect === "manual") {
-      const url = response.redirected ? new URL(call.runtime.secrets.scrub(response.url)) : hop.url;
+      const url = response.redirected ? new URL(call.secrets.scrub(response.url)) : hop.url;
       return { url, redirected: hops > 0 || response.redirected, response, bytes: await bodyOf(response, hop, call) };
     }
     await response.body?.cancel();
     if (redirect === "error") throw failure(hop, 'it redirects, and redirect is "error"');
     if (hops === MAX_REDIRECTS) throw failure(first, `it redirects more than ${MAX_REDIRECTS} times`);
-    hop = following(hop, response.status, call.runtime.secrets.scrub(location), call);
+    hop = following(hop, response.status, call.secrets.scrub(location), call);
     const intent = intentOf(hop, call);
     await call.authorize({ ...intent, summary: `${intent.summary} (a redirect from ${first.url.host})` });
   }
@@ -106,7 +106,7 @@ export async function download(hop: Hop, call: Call): Promise<Received> {
 }
 
 async function request(hop: Hop, call: Call, redirect: RequestRedirect): Promise<Response> {
-  const { url, headers, body } = call.runtime.secrets.reveal({ ...hop, url: hop.url.href });
+  const { url, headers, body } = call.secrets.reveal({ ...hop, url: hop.url.href });
   // In this mode a browser itself follows only the redirects that stay on the page's origin.
   const ownOrigin = hop.url.origin === globalThis.location?.origin && redirect === "follow" &&
     !("Deno" in globalThis);
@@ -142,13 +142,13 @@ function following(hop: Hop, status: number, location: string, call: Call): Hop 
 async function bodyOf(
   { body, headers }: Response,
   hop: Hop,
-  { runtime: { limits }, signal }: Call,
+  { limits, signal }: Call,
 ): Promise<Uint8Array> {
   const reader = body?.getReader(), maxBytes = limits.resultMb * MB;
-  const refusal = `The answer from ${hop.url.host} is past ${describeLimit("resultMb", limits.resultMb)}.`;
+  const refusal = () => limitError(limits, "resultMb", (limit) => `The answer from ${hop.url.host} is past ${limit}.`);
   async function* chunks(): AsyncGenerator<Uint8Array> {
     if (hop.method !== "HEAD" && Number(headers.get("content-length")) > maxBytes) {
-      throw new LambkinError("limit", refusal);
+      throw refusal();
     }
     while (reader) {
       const { done, value } = await reader.read();

@@ -15,7 +15,7 @@ export function planWebRead([given, options]: unknown[], call: Call): Action {
     preview: undefined,
     async run() {
       const received = await download(hop, call), type = received.response.headers.get("content-type") ?? "";
-      const text = call.runtime.secrets.scrub(textOf(received, type));
+      const text = call.secrets.scrub(textOf(received, type));
       const isHtml = type ? /html/i.test(type) : /^\s*</.test(text);
       if (!isHtml) return text;
       const markdown = pageToMarkdown(text, received.url, { all: Boolean(all) });

@@ -76,7 +76,7 @@ async function planAct(tab: Tab, call: Call, act: Act): Promise<Action> {
   const { url, role, name, lead } = approved, access = actingOn(url), { text: given = "" } = act;
   // As a body that is neither JSON nor a form, so that a secret arrives as it is.
   const text = act.text &&
-    call.runtime.secrets.reveal({ url, headers: [], body: `=${given}` }).body!.slice(1) as string;
+    call.secrets.reveal({ url, headers: [], body: `=${given}` }).body!.slice(1) as string;
   const conceal = text !== act.text, isPassword = role === "password";
   const shown = isPassword && !conceal ? "a password" : JSON.stringify(oneLine(given, SUMMARY_CHARS));
   const verb = text === undefined ? "click" : `type ${shown}${act.enter ? " and Enter" : ""} in`;

@@ -3,7 +3,7 @@ import { LambkinError } from "../../../memory/errors.ts";
 import { createQueue } from "../../../memory/queue.ts";
 import { unlessAborted } from "../../abort.ts";
 import type { Call } from "../../capability.ts";
-import { covers, flagOf } from "../../grants/access.ts";
+import { flagOf } from "../../grants/access.ts";
 import { hostOf } from "../../grants/hosts.ts";
 import { oneLine } from "../../../memory/text.ts";
 import type { Drive, Driver, Navigation, Watch } from "./driver.ts";
@@ -77,7 +77,7 @@ export class Tab implements Watch {
       return true;
     }
     if (isNear && access.kind === "get") return true;
-    if ((await call.runtime.gate.list()).some((grant) => covers(grant, access, intent.risk))) return true;
+    if (await call.isGranted(access, intent.risk)) return true;
     const what = navigation.frame ? "A frame" : "The page";
     this.remark(`${what} was kept from going to ${access.resource} (${flagOf(access)}).`);
     return false;
@@ -98,7 +98,7 @@ export class Tab implements Watch {
     this.#refs = Math.max(this.#refs, reply?.refs ?? 0);
     if (!reply?.failure) return reply;
     const { code, message } = reply.failure;
-    throw new LambkinError(code, oneLine(this.#call!.runtime.secrets.scrub(message), 1000));
+    throw new LambkinError(code, oneLine(this.#call!.secrets.scrub(message), 1000));
   }
 
   async url(): Promise<string> {
@@ -115,7 +115,7 @@ export class Tab implements Watch {
 
   /** Secrets go before any text is cut, since half of one would not be recognized. */
   async snapshot(options: { urls?: boolean } = {}): Promise<Snapshot & { birth: string }> {
-    return this.#call!.runtime.secrets.scrubValue(await this.read("snapshot", options));
+    return this.#call!.secrets.scrubValue(await this.read("snapshot", options));
   }
 
   /** Does something that may change the page, and waits until the page has been calm for `calmMs`. */

@@ -1,6 +1,6 @@
 /** All that needs the parser, as one module to load while the isolate starts. */
 import type { EventOf } from "../../../memory/transcript/events.ts";
-import { describeLimit, MB } from "../../limits.ts";
+import { MB } from "../../limits.ts";
 import { linkModule } from "./modules.ts";
 import { parseSnippet } from "./parse.ts";
 import type { Start, Surroundings } from "../protocol.ts";
@@ -24,8 +24,12 @@ export async function compile(
   event: EventOf<"eval">,
 ): Promise<{ op: "start"; start: Start; surroundings: Surroundings }> {
   const { id, code, trace, skills = [], seed, json = false, zone, locale, limits: { maxCalls, logMb } } = event;
-  const callsRefusal = `Past ${describeLimit("maxCalls", maxCalls)}. Await them in batches.`;
-  const logRefusal = `Past ${describeLimit("logMb", logMb)}. Print less, or write a file.`;
+  // Code can catch these texts and keep them, so they are part of the transcript's format and must never change.
+  const setting = (names: string) => event.noFlags ? "" : ` (${names})`;
+  const callsRefusal = `Past the limit of ${maxCalls} host ${maxCalls === 1 ? "call" : "calls"} and timers in flight` +
+    `${setting("--max-calls, limits.maxCalls")}. Await them in batches.`;
+  const logRefusal = `Past the limit of ${logMb} MB of log output in one eval${setting("--log-mb, limits.logMb")}. ` +
+    "Print less, or write a file.";
   return {
     op: "start",
     start: {
