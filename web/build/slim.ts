@@ -20,19 +20,45 @@ export function rewrite(path: RegExp, change: (code: string) => string): Plugin 
   };
 }
 
-/** Leaves an empty class for each class or function that a module exports. Calling one as a function throws. */
-function emptied(code: string): string {
-  const names = [...code.matchAll(/^export (?:class|function|async function) (\w+)/gm)].map(([, name]) => name);
-  return names.length ? names.map((name) => `export class ${name} {}`).join("\n") : code;
-}
+/**
+ * The two calls that core/model/remote/send.ts makes of the OpenAI client, around the SDK's own decoder of streams. The
+ * real client brings every API, uploads, sign-in and retries with it, and no bundler can drop them.
+ */
+const OPENAI_CLIENT = `
+  import { Stream } from "./core/streaming.mjs";
+  export class OpenAI {
+    constructor({ fetch }) {
+      this.send = fetch;
+    }
+    async post(path, { body }) {
+      const response = await this.send(path, { body: JSON.stringify(body) });
+      return Stream.fromSSEResponse(response, new AbortController(), this);
+    }
+    async get(path) {
+      return await (await this.send(path, {})).json();
+    }
+  }`;
+
+/** Acorn has its own grammar of regular expressions and its own tables of Unicode. A browser knows both already. */
+const ACORN_CHANGES: [RegExp, string][] = [
+  [/^var scriptValuesAddedInUnicode[^]*?(?=^var Token = )/m, ""],
+  [
+    /var state = this\.regexpState[^]*?validateRegExpPattern\(state\);/,
+    "try { new RegExp(pattern, flags) } catch (error) { this.raiseRecoverable(start, error.message) }",
+  ],
+  [/(?<=^var (nonASCIIidentifierStart|astralIdentifierStartCodes) = ).*/gm, "/\\p{ID_Start}/u;"],
+  [/(?<=^var (nonASCIIidentifier|astralIdentifierCodes) = ).*/gm, "/[\\p{ID_Continue}\\u200c\\u200d]/u;"],
+  [/(?<=^function isInAstralSet.*)\n[^]*?^\}/m, "return code > 0xffff && set.test(String.fromCodePoint(code)) }"],
+];
 
 export const SLIMMING: Plugin[] = [
-  // The OpenAI client makes an object for each of its APIs, so no bundler can drop them, and they are most of its size.
-  // Lambkin calls only the client's own `post` and `get`, with a key, JSON and no query.
-  ...["resources/", "auth/", "core/pagination", "internal/qs/stringify", "internal/to-file"]
-    .map((part) => rewrite(new RegExp(`/openai/${part}`), emptied)),
-  // Its functions check every request; its class, which ends the file, serves only a sign-in by certificate.
-  rewrite(/\/x509-workload-identity-auth\.mjs$/, (code) => code.replace(/^(export class \w+)[^]*/m, "$1 {}")),
+  rewrite(/\/openai\/client\.mjs$/, () => OPENAI_CLIENT),
+  ...ACORN_CHANGES.map(([from, to]) => rewrite(/\/acorn\.mjs$/, (code) => code.replace(from, to))),
+  // Only the lexer is used. The statements that end the file hang the HTML renderer on one function, which keeps it all.
+  rewrite(
+    /\/marked\.esm\.js$/,
+    (code) => code.replace(/^([^]*)var [\w$]+=new [\w$]+;function [^]*export\{.*?([\w$]+ as Lexer).*/, "$1export{$2};"),
+  ),
   // Vite adds this even when nothing is preloaded, and it would be an eighth of the first download.
   rewrite(/vite\/preload-helper/, () => "export const __vitePreload = (load) => load();"),
   // Outside the worker, only the names that the guest's parts provide are read.

@@ -60,6 +60,14 @@ browserTest("guest code survives minifying: each part of the sandbox works, and 
   await page.reload();
   assert.deepEqual(await evaluate("all"), first);
   assert.match((await evaluate("\n({}).nope()")).error.message, /nope/);
+  // The slimmed parser leaves names and regular expressions to the browser.
+  assert.deepEqual(await evaluate("const größe = 2, 𠮷a·b = 3; /\\p{L}+/v.test('é') && größe * 𠮷a·b"), {
+    ok: true,
+    value: 6,
+  });
+  for (const wrong of ["/(/", "/a/zz", "const a€ = 1", "const 😀 = 1"]) {
+    assert.equal((await evaluate(wrong)).error.code, "syntax_error", wrong);
+  }
 });
 
 browserTest("the slimmed SDK still speaks the Responses API", async (page) => {
