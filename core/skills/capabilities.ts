@@ -3,10 +3,12 @@ import { failureOf, LambkinError } from "../../memory/errors.ts";
 import { factLine } from "../../memory/facts.ts";
 import { parseSkill } from "../../memory/skills/skill_file.ts";
 import { badArgument, quote } from "../capabilities/arguments.ts";
-import type { Call, Capability } from "../capability.ts";
+import type { Capability } from "../capability.ts";
 import type { Host } from "../guest/part.ts";
 import { oneLine } from "../../memory/text.ts";
-import { holdsSecret } from "./spot_secrets.ts";
+import type { SkillContext } from "./context.ts";
+import type { Saver } from "./save/saver.ts";
+import { holdsSecret } from "./detect_secrets.ts";
 
 function text(value: unknown, what: string): string {
   if (typeof value === "string" && value.trim()) return value;
@@ -24,7 +26,7 @@ function inSnippet(error: unknown): never {
   throw code === "usage" ? badArgument(message) : error;
 }
 
-const tell = ({ runtime }: Call, text: string) => runtime.session.add({ type: "notice", to: "user", text });
+const tell = ({ owner }: SkillContext, text: string) => owner.session.add({ type: "notice", to: "user", text });
 
 /** Takes a function as well as its name. */
 const byName = (call: (name: unknown, doc: unknown) => unknown, host: Host) => (fn: unknown, doc: unknown) => {
@@ -33,28 +35,28 @@ const byName = (call: (name: unknown, doc: unknown) => unknown, host: Host) => (
   return call(name ?? (fn as { name?: string } | undefined)?.name, doc);
 };
 
-export const SEARCH: Capability = {
+export const searchCapability = (context: SkillContext): Capability => ({
   name: "memory.search",
   signature: "memory.search(words) // past sessions",
   doc: "Finds remembered facts and past turns of any session, and gives the best as text.",
   risk: "read",
-  plan([given], { runtime }) {
+  plan([given]) {
     const query = text(given, "The query");
     return {
       summary: `memory.search ${query}`,
-      run: async () => await (await import("./search_memory.ts")).searchMemory(runtime, query),
+      run: async () => await (await import("./search_memory.ts")).searchMemory(context, query),
     };
   },
-};
+});
 
-export const LEARNING: Capability[] = [{
+export const learningCapabilities = (context: SkillContext, openSaver: () => Promise<Saver>): Capability[] => [{
   name: "memory.remember",
   signature: "memory.remember(fact, replacesId?) // for later sessions",
   doc: "Keeps one sentence that will stay true, such as the user's name or a preference, and gives its id. " +
     "With the id of an old fact, corrects that one. Never a key or password.",
   risk: "write",
   plan([given, id], call) {
-    const { facts } = call.runtime.recall;
+    const { facts } = context;
     const sentence = text(given, "The fact"), replaces = id == null ? undefined : Number(id);
     async function run(): Promise<number> {
       const { sharesManyWords } = await import("../../memory/search.ts");
@@ -71,7 +73,7 @@ export const LEARNING: Capability[] = [{
       if (similar) {
         call.note(`If this makes fact "${factLine(similar)}" untrue or needless: memory.forget(${similar.id}).`);
       }
-      tell(call, `${fact.known ? "already known:" : "remembered"} ${factLine(fact)}`);
+      tell(context, `${fact.known ? "already known:" : "remembered"} ${factLine(fact)}`);
       return fact.id;
     }
     return { summary: "memory.remember", run };
@@ -82,11 +84,11 @@ export const LEARNING: Capability[] = [{
   doc: "Deletes a remembered fact.",
   risk: "write",
   listing: "name",
-  plan([given], call) {
+  plan([given]) {
     const id = factId(given);
     async function run(): Promise<void> {
-      const [fact] = await call.runtime.recall.facts.forget(id);
-      tell(call, `forgot ${factLine(fact)}`);
+      const [fact] = await context.facts.forget(id);
+      tell(context, `forgot ${factLine(fact)}`);
     }
     return { summary: `memory.forget ${id}`, run };
   },
@@ -98,10 +100,10 @@ export const LEARNING: Capability[] = [{
   risk: "write",
   listing: "name",
   guest: byName,
-  plan([given, doc], { runtime }) {
+  plan([given, doc]) {
     const name = text(given, "The name of a top-level function");
     async function run(): Promise<string> {
-      const saver = await runtime.recall.saver();
+      const saver = await openSaver();
       return await saver.save(name, doc ? text(doc, "The doc") : undefined).catch(inSnippet);
     }
     return { summary: `skills.save ${name}`, run };
@@ -112,14 +114,14 @@ export const LEARNING: Capability[] = [{
   doc: "Saves a procedure in prose, for a job that code cannot do alone. Its first paragraph says what it is for.",
   risk: "write",
   listing: "name",
-  plan([name, prose], call) {
-    const { runtime } = call, skill = parseSkill(text(name, "The name"), "procedure", text(prose, "The text"));
-    if (holdsSecret(runtime, skill.code)) throw new LambkinError("secret", "The text holds a key. Leave it out.");
+  plan([name, prose]) {
+    const skill = parseSkill(text(name, "The name"), "procedure", text(prose, "The text"));
+    if (holdsSecret(context.owner, skill.code)) throw new LambkinError("secret", "The text holds a key. Leave it out.");
     async function run(): Promise<void> {
-      const remark = await (await import("./save/hand_edits.ts")).checkHandEdit(runtime, skill);
-      await runtime.recall.library.write(skill, { note: "saved" }).catch(inSnippet);
-      runtime.recall.learned = true;
-      tell(call, `saved the procedure ${skill.name}: ${oneLine(skill.code, 80)}${remark}`);
+      const remark = await (await import("./save/hand_edits.ts")).checkHandEdit(context, skill);
+      await context.library.write(skill, { note: "saved" }).catch(inSnippet);
+      context.learned = true;
+      tell(context, `saved the procedure ${skill.name}: ${oneLine(skill.code, 80)}${remark}`);
     }
     return { summary: `skills.note ${skill.name}`, run };
   },
@@ -130,11 +132,11 @@ export const LEARNING: Capability[] = [{
   risk: "write",
   listing: "name",
   guest: byName,
-  plan([given], call) {
+  plan([given]) {
     const name = text(given, "The name");
     async function run(): Promise<void> {
-      await call.runtime.recall.library.remove(name);
-      tell(call, `removed the skill ${name}; its versions are kept`);
+      await context.library.remove(name);
+      tell(context, `removed the skill ${name}; its versions are kept`);
     }
     return { summary: `skills.remove ${name}`, run };
   },

@@ -11,13 +11,13 @@ import { type Skill, skillKey } from "../../memory/skills/skill_file.ts";
 import { readText } from "../../memory/store.ts";
 import type { Capability } from "../capability.ts";
 import type { EvalEntry, Event } from "../../memory/transcript/events.ts";
-import type { Runtime } from "../runtime.ts";
+import type { EvalOptions, Owner, SkillContext } from "./context.ts";
 import { recordsOf } from "../../memory/transcript/records.ts";
 import { builtInsOf } from "./code/built_ins.ts";
-import { LEARNING, SEARCH } from "./capabilities.ts";
+import { learningCapabilities, searchCapability } from "./capabilities.ts";
 import type { Saver } from "./save/saver.ts";
 import { Loader } from "./use/load.ts";
-import { holdsSecret, tellsPassword } from "./spot_secrets.ts";
+import { holdsSecret, tellsPassword } from "./detect_secrets.ts";
 import { SessionCode } from "./code/session_code.ts";
 
 const BROKEN_REPORTED = 3;
@@ -27,7 +27,7 @@ const NUDGE =
   "function with a /** doc comment */ and its inputs as parameters, and call it once, unless that would repeat an " +
   "effect; or use skills.note(name, text). Either way, then give your answer again in full.";
 
-export class Recall {
+export class Recall implements SkillContext {
   readonly capabilities: Capability[];
   readonly library: Library;
   readonly facts: Facts;
@@ -43,18 +43,21 @@ export class Recall {
   #listed: SkillInfo[] | undefined;
   readonly #warned = new Set<string>();
 
-  constructor(private readonly runtime: Runtime) {
-    this.#learning = runtime.options.learn !== false;
-    const store = this.#learning ? runtime.store : ramStore(runtime.store);
+  constructor(readonly owner: Owner) {
+    this.#learning = owner.options.learn !== false;
+    const store = this.#learning ? owner.store : ramStore(owner.store);
     this.library = new Library(store);
-    this.facts = new Facts(store, (text) => holdsSecret(runtime, text) || tellsPassword(text));
-    this.capabilities = this.#learning ? [SEARCH, ...LEARNING] : [SEARCH];
+    this.facts = new Facts(store, (text) => holdsSecret(owner, text) || tellsPassword(text));
+    this.capabilities = [
+      searchCapability(this),
+      ...this.#learning ? learningCapabilities(this, () => this.saver()) : [],
+    ];
   }
 
   /** The owner's standing instructions: the home's file, then the option. */
   async instructions(): Promise<string> {
-    const file = await readText(this.runtime.store, "instructions.md");
-    const parts = [file?.replaceAll("\r\n", "\n"), this.runtime.options.instructions];
+    const file = await readText(this.owner.store, "instructions.md");
+    const parts = [file?.replaceAll("\r\n", "\n"), this.owner.options.instructions];
     return parts.map((part) => part?.trim()).filter(Boolean).join("\n");
   }
 
@@ -74,12 +77,12 @@ export class Recall {
     this.learned = false;
     const facts = await this.#orNone(this.facts.list());
     if (!skills.length && !facts.length) return "";
-    return (await import("./prompt_index.ts")).turnIndex(prompt, this.runtime.session.path, skills, facts);
+    return (await import("./prompt_index.ts")).turnIndex(prompt, this.owner.session.path, skills, facts);
   }
 
   /** Before an eval: the skills that it names and must load, and the functions to trace. */
   async prepare(code: string): Promise<Pick<EvalEntry, "skills" | "trace">> {
-    this.#loader ??= new Loader(this.library, builtInsOf(this.runtime));
+    this.#loader ??= new Loader(this.library, builtInsOf(this.owner));
     const { skills, trace } = await this.#loader.prepare(code, () => this.#follow());
     return { skills, trace: this.#learning ? trace : undefined };
   }
@@ -101,12 +104,12 @@ export class Recall {
   }
 
   /** Calls a skill without a model, and gives its value. */
-  async call(name: string, args: unknown[], options: Parameters<Runtime["eval"]>[1]): Promise<unknown> {
+  async call(name: string, args: unknown[], options: EvalOptions | undefined): Promise<unknown> {
     const skill = await this.#callable(name), { codeOfCall } = await import("./use/arguments.ts");
     const code = codeOfCall(name, args), events: Event[] = [];
     // By the time that the eval has answered, the next in line may have changed the path.
-    const unsubscribe = this.runtime.session.subscribe((event) => "id" in event && events.push(event));
-    const result = await this.runtime.eval(code, options).finally(unsubscribe);
+    const unsubscribe = this.owner.session.subscribe((event) => "id" in event && events.push(event));
+    const result = await this.owner.eval(code, options).finally(unsubscribe);
     if (!result.ok) throw new LambkinError(result.error.code, result.error.message);
     if (events.some((event) => event.type === "return" && event.error)) {
       const { unawaitedFailure } = await import("./use/unawaited.ts");
@@ -129,7 +132,7 @@ export class Recall {
 
   async saver(): Promise<Saver> {
     const { Saver } = await import("./save/saver.ts");
-    return this.#saver ??= new Saver(this.runtime);
+    return this.#saver ??= new Saver(this);
   }
 
   async #callable(name: string): Promise<Skill> {
@@ -140,14 +143,14 @@ export class Recall {
     }
     const { problem } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
     if (problem) throw new LambkinError("skill_broken", `${place} does not load: ${problem} Mend it, or revert it.`);
-    if (builtInsOf(this.runtime).has(name)) {
+    if (builtInsOf(this.owner).has(name)) {
       throw new LambkinError("name_taken", `${name} is a built-in's name here. Rename ${place}.`);
     }
     return skill;
   }
 
   #follow(): SessionCode {
-    const { path } = this.runtime.session;
+    const { path } = this.owner.session;
     if (this.#sessionCode?.path !== path) this.#sessionCode = new SessionCode(path);
     return this.#sessionCode.catchUp();
   }
@@ -161,7 +164,7 @@ export class Recall {
   }
 
   #warn(text: string): void {
-    if (!this.#warned.has(text)) this.runtime.session.add({ type: "notice", to: "user", text });
+    if (!this.#warned.has(text)) this.owner.session.add({ type: "notice", to: "user", text });
     this.#warned.add(text);
   }
 }

@@ -2,7 +2,7 @@
 import { type PastTurn, readArchive, turnsOf } from "../../memory/archive.ts";
 import { factLine } from "../../memory/facts.ts";
 import { bestMatches, queryWords, termsOf, wordsOf } from "../../memory/search.ts";
-import type { Runtime } from "../runtime.ts";
+import type { SkillContext } from "./context.ts";
 import { oneLine } from "../../memory/text.ts";
 import { linesWithin } from "./prompt_index.ts";
 
@@ -29,13 +29,14 @@ function turnLine({ session, at, asked, answer, work }: PastTurn, words: Set<str
   ].filter(Boolean).join("\n");
 }
 
-export async function searchMemory({ store, session, options, recall, turn }: Runtime, query: string): Promise<string> {
+export async function searchMemory(context: SkillContext, query: string): Promise<string> {
+  const { store, session, options, turn } = context.owner;
   const own = session.path.slice(0, session.path.findLastIndex(({ type }) => type === (turn ? "prompt" : "eval")));
   const others = await readArchive(store, { except: options.throwaway ? undefined : session.name });
   const turns = [...others, ...turnsOf(session.name, own)].sort((a, b) => b.at - a.at);
   const words = queryWords(query);
   const matches = bestMatches(query, turns, ({ terms }) => terms);
-  const facts = bestMatches(query, await recall.facts.list(), ({ text }) => termsOf(text));
+  const facts = bestMatches(query, await context.facts.list(), ({ text }) => termsOf(text));
   return [
     ...linesWithin(facts.map((fact) => `fact ${oneLine(factLine(fact), 300)}`), FACT_TOKENS),
     ...linesWithin(matches.values().map((past) => turnLine(past, words)), TURN_TOKENS),

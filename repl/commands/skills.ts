@@ -103,7 +103,7 @@ async function test(library: Library, names: string[], { open, signal }: Invocat
   const skills: ParsedSkill[] = [];
   for (const { name, problem } of chosen) if (!problem) skills.push(await library.get(name));
   const { testSkills } = await import("../../core/skills/save/run_examples.ts");
-  const tested = await testSkills(await open({ throwaway: true }), skills, { signal });
+  const tested = await testSkills((await open({ throwaway: true })).recall, skills, { signal });
   const failuresOf = new Map(skills.map(({ name, unread }, index) => {
     return [name, tested[index].concat(unread ? `${count(unread, "closing line")} of its file cannot be read` : [])];
   }));

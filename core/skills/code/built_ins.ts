@@ -1,5 +1,5 @@
 import { PARTS } from "../../guest/parts.ts";
-import type { Runtime } from "../../runtime.ts";
+import type { Owner } from "../context.ts";
 
 const words = (text: string) => text.split(/\s+/);
 
@@ -22,7 +22,7 @@ const STANDARD = words(
 );
 
 /** The globals that a sandbox has before any snippet has run. */
-export function builtInsOf({ capabilities }: Runtime): Set<string> {
+export function builtInsOf({ capabilities }: Owner): Set<string> {
   const granted = [...capabilities.keys()].map((name) => name.split(".")[0]);
   return new Set([...CONSTANTS, ...STANDARD, ...PARTS.flatMap(({ provides }) => provides), ...granted]);
 }

@@ -2,14 +2,14 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Skill } from "../../../memory/skills/skill_file.ts";
 import { BY_HAND } from "../../../memory/skills/versions.ts";
-import type { Runtime } from "../../runtime.ts";
+import type { SkillContext } from "../context.ts";
 
 /**
  * Throws `not_saved` if the offered code is what the edit replaced. If other code is about to replace an edit, gives
  * the words that say so, to follow those that announce it; else "".
  */
 export async function checkHandEdit(
-  { recall: { library }, platform }: Runtime,
+  { library, owner: { platform } }: SkillContext,
   { name, code }: Skill,
 ): Promise<string> {
   const current = await library.read(name);

@@ -1,8 +1,8 @@
 /** Lets a new skill, or a new version of one, into the library. */
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Example, Skill } from "../../../memory/skills/skill_file.ts";
-import type { Runtime } from "../../runtime.ts";
-import { MOST_EXAMPLES, sameArguments } from "./proof_it_ran.ts";
+import type { SkillContext } from "../context.ts";
+import { MOST_EXAMPLES, sameArguments } from "./evidence.ts";
 import { ExampleRunner } from "./run_examples.ts";
 
 const CHANCE = /\b(random|randomUUID|getRandomValues)\b/;
@@ -11,17 +11,19 @@ const CHANCE = /\b(random|randomUUID|getRandomValues)\b/;
  * Gives the number of the new version, or undefined if the library has this very code. Throws `examples_failed` if
  * it fails an example that the current version passes; it is then kept among the versions, for the user to overrule.
  */
-export async function saveVersion(runtime: Runtime, offered: Skill): Promise<number | undefined> {
-  const { library } = runtime.recall, { name } = offered;
+export async function saveVersion(context: SkillContext, offered: Skill): Promise<number | undefined> {
+  const { library } = context, { name } = offered;
   const current = await library.read(name);
   if (current?.code === offered.code) return undefined;
   await library.requireUnpinned(name);
 
-  const { examples, failure } = await examine(runtime, offered, current);
+  const { examples, failure } = await examine(context, offered, current);
   const skill = { ...offered, examples };
   if (failure) {
     const number = await library.refuse(skill, failure);
-    const overrule = runtime.platform.commandLine ? `\`lambkin skills accept ${name}\`` : `restoring version ${number}`;
+    const overrule = context.owner.platform.commandLine
+      ? `\`lambkin skills accept ${name}\``
+      : `restoring version ${number}`;
     throw new LambkinError(
       "examples_failed",
       `The saved version stays, since the new one fails its example: ${failure}. ` +
@@ -30,12 +32,12 @@ export async function saveVersion(runtime: Runtime, offered: Skill): Promise<num
   }
   // If another process has saved a version meanwhile, that is the one to beat.
   return await library.write(skill, { note: "saved", over: current?.code ?? null }) ??
-    await saveVersion(runtime, offered);
+    await saveVersion(context, offered);
 }
 
 /** Runs the old examples and the new ones. Gives those to keep, and how it fails an old one, if it does. */
-async function examine(runtime: Runtime, offered: Skill, current?: Skill) {
-  const old = current?.examples ?? [], runner = new ExampleRunner(runtime, old);
+async function examine(context: SkillContext, offered: Skill, current?: Skill) {
+  const old = current?.examples ?? [], runner = new ExampleRunner(context, old);
   const passed: Example[] = [], fresh: Example[] = [];
   let failure: string | undefined;
   try {
@@ -49,8 +51,8 @@ async function examine(runtime: Runtime, offered: Skill, current?: Skill) {
     for (const example of CHANCE.test(offered.code) ? [] : offered.examples) {
       if (passed.some((other) => sameArguments(other, example))) continue;
       const trial = await runner.run(offered, example, { exact: false });
-      if (!trial.failure && trial.swayedBy !== "clock") fresh.push(trial.example);
-      else if (!trial.swayedBy) {
+      if (!trial.failure && trial.dependsOn !== "clock") fresh.push(trial.example);
+      else if (!trial.dependsOn) {
         const remedy = "It relies on something that the session changed; make that a parameter.";
         throw new LambkinError("not_saved", `In a fresh sandbox, ${trial.failure}. ${remedy}`);
       }

@@ -1,11 +1,12 @@
 /** Runs a skill's examples offline: in a sandbox of their own, where every host call is answered from the record. */
-import { LambkinError } from "../../../memory/errors.ts";
+import { LambkinError, type Result } from "../../../memory/errors.ts";
 import { fingerprint } from "../../../memory/hash.ts";
 import { isRecord } from "../../../memory/json.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { type Example, type RecordedCall, type Skill, skillKey } from "../../../memory/skills/skill_file.ts";
+import type { Store } from "../../../memory/store.ts";
 import type { Capability } from "../../capability.ts";
-import { type Result, Runtime } from "../../runtime.ts";
+import type { Evaluator, SkillContext } from "../context.ts";
 import { fromWire, toWire } from "../../sandbox/wire.ts";
 import { oneLine } from "../../../memory/text.ts";
 import { codeOfCall } from "../use/arguments.ts";
@@ -16,7 +17,7 @@ interface Trial {
   /** The example with only the host calls that were asked for. */
   example: Example;
   /** The clock, a limit or the host's answers had a part in how it came out. */
-  swayedBy?: "clock" | "limit" | "host";
+  dependsOn?: "clock" | "limit" | "host";
 }
 
 const LIMITS = { timeoutSeconds: 10, waitSeconds: 3 };
@@ -34,7 +35,8 @@ function contrast(got: string, wanted: string): string {
 }
 
 export class ExampleRunner {
-  #offline: Promise<Runtime> | undefined;
+  readonly #store: Store;
+  #offline: Promise<Evaluator> | undefined;
   /** The recorded calls of the running example, by whether it has made them yet. */
   #unasked: RecordedCall[] = [];
   #asked: RecordedCall[] = [];
@@ -42,12 +44,14 @@ export class ExampleRunner {
   #unrecorded: string | undefined;
 
   /** The host functions that `examples` call are provided, even those that this runtime lacks. */
-  constructor(private readonly runtime: Runtime, private readonly examples: Example[]) {}
+  constructor(private readonly context: SkillContext, private readonly examples: Example[]) {
+    this.#store = ramStore(context.library.store);
+  }
 
   /** With `exact`, it must also have all the effects that it had before. */
   async run({ name, code }: Pick<Skill, "name" | "code">, example: Example, { exact = true } = {}): Promise<Trial> {
     const offline = await (this.#offline ??= this.#open());
-    await offline.recall.library.store.write(skillKey({ name, kind: "function" }), code);
+    await this.#store.write(skillKey({ name, kind: "function" }), code);
     this.#unasked = [...example.calls];
     this.#asked = [];
     this.#unrecorded = undefined;
@@ -55,7 +59,7 @@ export class ExampleRunner {
     return {
       failure: fault && `${oneLine(call, 120)} ${fault}`,
       example: { ...example, calls: example.calls.filter((call) => this.#asked.includes(call)) },
-      swayedBy: this.#swayedBy(offline, example),
+      dependsOn: this.#dependsOn(offline, example),
     };
   }
 
@@ -72,22 +76,23 @@ export class ExampleRunner {
     return exact && skipped ? `left out ${skipped.summary}` : undefined;
   }
 
-  #swayedBy({ session }: Runtime, example: Example): Trial["swayedBy"] {
+  #dependsOn({ session }: Evaluator, example: Example): Trial["dependsOn"] {
     const outcome = session.path.findLast((event) => event.type === "outcome");
     if (outcome?.clock?.length) return "clock";
     if (outcome?.status === "aborted") return "limit";
     return example.calls.length || this.#unrecorded ? "host" : undefined;
   }
 
-  async #open(): Promise<Runtime> {
-    const { platform: { isolates }, recall, capabilities, limits: { heapMb } } = this.runtime;
+  async #open(): Promise<Evaluator> {
+    const { owner } = this.context;
+    const { capabilities, limits: { heapMb } } = owner;
     const absent = this.examples.flatMap(({ calls }) => calls.map(({ name }) => name))
       .filter((name) => !capabilities.has(name))
       .map((name) => ({ name, signature: name, doc: "", risk: "read" as const }));
     const recorded = [...capabilities.values(), ...absent].map((capability) => this.#recorded(capability));
-    const offline = await Runtime.open(
-      { store: ramStore(recall.library.store), isolates, capabilities: recorded },
-      { throwaway: true, learn: false, limits: { ...LIMITS, heapMb } },
+    const offline = await owner.openAside(
+      { store: this.#store, capabilities: recorded },
+      { learn: false, limits: { ...LIMITS, heapMb } },
     );
     // A runtime brings capabilities of its own, and none of them may run either.
     for (const [name, capability] of offline.capabilities) offline.capabilities.set(name, this.#recorded(capability));
@@ -114,11 +119,11 @@ export class ExampleRunner {
 
 /** Runs the examples of each skill, and gives for each why those that failed did. */
 export async function testSkills(
-  runtime: Runtime,
+  context: SkillContext,
   skills: Skill[],
   { signal }: { signal?: AbortSignal } = {},
 ): Promise<string[][]> {
-  const runner = new ExampleRunner(runtime, skills.flatMap(({ examples }) => examples));
+  const runner = new ExampleRunner(context, skills.flatMap(({ examples }) => examples));
   const failures: string[][] = [];
   try {
     for (const skill of skills) {

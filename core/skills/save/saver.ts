@@ -4,15 +4,15 @@ import { describe } from "../../../memory/skills/doc_and_params.ts";
 import { commandLine, signature, splitHumps } from "../../../memory/skills/signature.ts";
 import { type Skill, tidy } from "../../../memory/skills/skill_file.ts";
 import type { Event, EventOf } from "../../../memory/transcript/events.ts";
-import type { Runtime } from "../../runtime.ts";
+import type { SkillContext } from "../context.ts";
 import { type EvalRecord, recordsOf } from "../../../memory/transcript/records.ts";
 import { builtInsOf } from "../code/built_ins.ts";
 import { isChanged } from "../code/mutations.ts";
 import { SessionCode } from "../code/session_code.ts";
-import { holdsSecret } from "../spot_secrets.ts";
+import { holdsSecret } from "../detect_secrets.ts";
 import { countUses } from "../use/count_uses.ts";
 import { checkHandEdit } from "./hand_edits.ts";
-import { examplesIn, grantsIn, runsThatWorked } from "./proof_it_ran.ts";
+import { examplesIn, grantsIn, runsThatWorked } from "./evidence.ts";
 import { type Module, toModule } from "./to_module.ts";
 
 const refusal = (message: string) => new LambkinError("not_saved", message);
@@ -23,8 +23,8 @@ export class Saver {
   readonly #asked = new Map<string, string | undefined>();
   readonly #builtIns: Set<string>;
 
-  constructor(private readonly runtime: Runtime) {
-    this.#builtIns = builtInsOf(runtime);
+  constructor(private readonly context: SkillContext) {
+    this.#builtIns = builtInsOf(context.owner);
   }
 
   get waiting(): boolean {
@@ -34,7 +34,7 @@ export class Saver {
   /** `skills.save`. The running eval's traces come with its outcome, so a call made in it is judged by `keep`. */
   async save(name: string, doc: string | undefined): Promise<string> {
     const ended = { type: "outcome", status: "ok", digest: "running" } as EventOf<"outcome">;
-    const sessionCode = new SessionCode([...this.runtime.session.path, ended]).catchUp();
+    const sessionCode = new SessionCode([...this.context.owner.session.path, ended]).catchUp();
     try {
       if (!await sessionCode.definition(name) && sessionCode.loaded.has(name)) return `${name} is a skill already.`;
       const module = await this.#lift(sessionCode, name, doc);
@@ -71,10 +71,14 @@ export class Saver {
           await this.#store(name, module, await runsThatWorked(sessionCode, module));
         } else if (first) used.set(name, tidy(module.code));
       } catch (error) {
-        this.runtime.session.add({ type: "notice", to: "both", text: `${name} was not saved. ${messageOf(error)}` });
+        this.context.owner.session.add({
+          type: "notice",
+          to: "both",
+          text: `${name} was not saved. ${messageOf(error)}`,
+        });
       }
     }
-    await countUses(this.runtime.recall.library, records, used);
+    await countUses(this.context.library, records, used);
   }
 
   async #lift(sessionCode: SessionCode, name: string, givenDoc: string | undefined): Promise<Module> {
@@ -82,7 +86,7 @@ export class Saver {
     if (definition?.kind !== "function") throw refusal("Only a function declared at the top level can be a skill.");
     const comment = (words: string) => `/** ${words.replaceAll("*/", "* /")} */`;
     const doc = givenDoc ? comment(givenDoc) : definition.doc ?? comment(splitHumps(name, " ").toLowerCase());
-    const { library } = this.runtime.recall;
+    const { library } = this.context;
     return await toModule({ ...definition, doc }, { sessionCode, library, builtIns: this.#builtIns });
   }
 
@@ -97,22 +101,24 @@ export class Saver {
     if (steps.size) {
       throw refusal(`A skill must work without its session: ${[...steps].join(", ")}; then call it again.`);
     }
-    if (holdsSecret(this.runtime, code)) throw refusal('Its code holds a key. Use secret("NAME") or a parameter.');
+    if (holdsSecret(this.context.owner, code)) {
+      throw refusal('Its code holds a key. Use secret("NAME") or a parameter.');
+    }
   }
 
   /** Tells the user, and gives the same words; or undefined, if the library has this very code. */
   async #store(name: string, { code }: Module, runs: EvalRecord[]): Promise<string | undefined> {
-    const { runtime } = this, { saveVersion } = await import("./new_version.ts");
-    const examples = (await examplesIn(runtime.session, runs, name))
-      .filter((example) => !holdsSecret(runtime, JSON.stringify(example)));
+    const { context } = this, { saveVersion } = await import("./new_version.ts");
+    const examples = (await examplesIn(context.owner.session, runs, name))
+      .filter((example) => !holdsSecret(context.owner, JSON.stringify(example)));
     const skill: Skill = { name, kind: "function", code: tidy(code), grants: grantsIn(runs, code), examples };
-    const remark = await checkHandEdit(runtime, skill), version = await saveVersion(runtime, skill);
-    runtime.recall.learned = true;
+    const remark = await checkHandEdit(context, skill), version = await saveVersion(context, skill);
+    context.learned = true;
     if (!version) return undefined;
     const { params } = describe(skill);
-    const usage = runtime.platform.commandLine ? commandLine(name, params) : signature(name, params);
+    const usage = context.owner.platform.commandLine ? commandLine(name, params) : signature(name, params);
     const text = `saved ${name}: ${usage}${version > 1 ? ` (version ${version})` : ""}${remark}`;
-    return runtime.session.add({ type: "notice", to: "user", text }).text;
+    return context.owner.session.add({ type: "notice", to: "user", text }).text;
   }
 }
 

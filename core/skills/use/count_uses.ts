@@ -6,7 +6,7 @@ import type { Skill } from "../../../memory/skills/skill_file.ts";
 import type { Use } from "../../../memory/skills/usage.ts";
 import type { EvalRecord } from "../../../memory/transcript/records.ts";
 import { outlineOf } from "../code/snippet_outline.ts";
-import { traceOf } from "../save/proof_it_ran.ts";
+import { traceOf } from "../save/evidence.ts";
 
 const CALLERS_FAULTS = new Set<string | undefined>([
   ...["not_granted", "denied", "refused", "read_only", "forbidden", "no_secret", "secret_host"],

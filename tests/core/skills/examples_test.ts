@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { testSkills } from "../../../core/skills/save/run_examples.ts";
 import { ramAgent, tempFolder, valueOf } from "../../support/agent.ts";
 
-const testSkill = async (runtime, skill) => (await testSkills(runtime, [skill]))[0];
+const testSkill = async (runtime, skill) => (await testSkills(runtime.recall, [skill]))[0];
 const lastNotice = (agent) => agent.runtime.session.path.findLast(({ type }) => type === "notice");
 
 Deno.test("a new version must pass the kept examples, offline, and the user can overrule", async () => {
