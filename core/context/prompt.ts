@@ -1,5 +1,4 @@
 import type { Entry } from "../../memory/transcript/events.ts";
-import { CALL_EXAMPLE } from "../model/model.ts";
 import type { Runtime } from "../runtime.ts";
 
 export type SystemEntry = Extract<Entry, { type: "system" }>;
@@ -21,7 +20,6 @@ export async function systemEntry({ capabilities, recall, secrets }: Runtime): P
     capabilities.has("skills.save") && LEARNING,
     signatures && `The code can use:\n${signatures}`,
     names && `See help(name) for: ${names}`,
-    capabilities.has("fs.table") && CALL_EXAMPLE,
     await recall.instructions(),
   ].filter(Boolean).join("\n");
   return { type: "system", text: secrets.scrub(text), index: secrets.scrub(await recall.standing()) || undefined };

@@ -15,6 +15,7 @@ const RULES: Record<keyof ModelSettings, Rule> = {
   toolMode: ['"calls" or "blocks"', (value) => value === "calls" || value === "blocks"],
   contextTokens: AMOUNT,
   idleTimeoutMs: AMOUNT,
+  maxAttempts: AMOUNT,
 };
 
 /** A misspelt `baseUrl` would send the conversation to the provider instead. No value is quoted: it may be a key. */

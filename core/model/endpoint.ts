@@ -3,7 +3,7 @@ import type { ModelSettings } from "./model.ts";
 import { type Env, type Provider, PROVIDERS } from "./providers.ts";
 
 /** One model on one server, with the key that belongs there. */
-export interface Endpoint extends Pick<ModelSettings, "toolMode" | "contextTokens" | "idleTimeoutMs"> {
+export interface Endpoint extends Pick<ModelSettings, "toolMode" | "contextTokens" | "idleTimeoutMs" | "maxAttempts"> {
   /** As the user would write it. */
   name: string;
   /** As the server knows it. Absent when the server is to be asked. */
@@ -29,7 +29,7 @@ export function splitNames(settings: ModelSettings): ModelSettings[] {
 
 /** `first` is the head of the fallback list, whose host alone gets LAMBKIN_API_KEY. */
 export function resolveEndpoint(settings: ModelSettings, env: Env, first?: Endpoint): Endpoint {
-  const { name = "", toolMode, contextTokens, idleTimeoutMs } = settings;
+  const { name = "", toolMode, contextTokens, idleTimeoutMs, maxAttempts } = settings;
   const given = settings.baseUrl?.trim() ? parseBaseUrl(settings.baseUrl) : undefined;
   const owner = given && PROVIDERS.find(({ baseUrl }) => new URL(baseUrl).origin === given.origin);
   // On Ollama, `mistral` and `mistral:7b` are whole names.
@@ -54,7 +54,7 @@ export function resolveEndpoint(settings: ModelSettings, env: Env, first?: Endpo
     ? variables.find((variable) => cleanKey(env(variable)) === key)
     : ownVariables[0] ?? variables[0];
   const shown = named ? [named.id, model].filter(Boolean).join(":") : model ?? url.host;
-  return { name: shown, model, url, provider, key, keyVariable, toolMode, contextTokens, idleTimeoutMs };
+  return { name: shown, model, url, provider, key, keyVariable, toolMode, contextTokens, idleTimeoutMs, maxAttempts };
 }
 
 /** The endpoint's provider, unless a base URL has replaced its address. */

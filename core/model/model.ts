@@ -27,6 +27,8 @@ export interface AskOptions {
   tool: boolean;
   /** A JSON Schema for the reply's text. Only without the tool. */
   schema?: Json;
+  /** A reply that runs on past about this many tokens is cut off. */
+  maxTokens?: number;
   /** Cancels the request, which then rejects with the signal's reason. */
   signal: AbortSignal;
   onProgress?(progress: Progress): void;
@@ -34,7 +36,8 @@ export interface AskOptions {
 
 /** The conversation in a form that belongs to no provider. There is one system message, and it comes first. */
 export type Message =
-  | { role: "system" | "user"; text: string; pictures?: Picture[] }
+  /** Where recalled context comes first in `text`, the user's own words are its last `ownChars` characters. */
+  | { role: "system" | "user"; text: string; pictures?: Picture[]; ownChars?: number }
   | { role: "assistant"; text: string; calls: ToolCall[]; echo?: Echo }
   | { role: "tool"; callId: string; text: string; pictures?: Picture[] };
 
@@ -50,6 +53,8 @@ export interface ModelSettings {
   contextTokens?: number;
   /** How long the server may stay silent before the request is given up. */
   idleTimeoutMs?: number;
+  /** The most times that a failing request is made. */
+  maxAttempts?: number;
 }
 
 /** The one tool. */
@@ -58,7 +63,3 @@ export const EVAL_TOOL = {
   description: "Run JavaScript and get its result.",
   parameters: { type: "object", properties: { code: { type: "string" } }, required: ["code"] },
 };
-
-/** For the system message. Without it, a small model takes the sandbox's functions for tools and calls them by name. */
-export const CALL_EXAMPLE = "For example, to look at a.csv, call " +
-  `{"name": "eval", "arguments": {"code": "const rows = await fs.table('a.csv'); rows.slice(0, 3);"}}`;

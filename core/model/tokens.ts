@@ -1,6 +1,8 @@
 // Tokenizers first split text into words, numbers of up to three digits, punctuation and space. This does the same and
 // prices each piece. A familiar word is one token; an unfamiliar one, base64 or hex breaks at its unusual letter pairs.
 
+import type { Echo } from "./model.ts";
+
 /** The 200 commonest pairs in English and code: each letter, then those that follow it. */
 const COMMON_PAIRS = `
   a:bcdgilmnprstvy b:aeloruy c:aehklortu d:aeios e:acdeflmnpqrstvwxy f:aeioru g:ehir h:aeiort i:abcdefglmnorstv j:s
@@ -48,6 +50,13 @@ export function estimateTokens(text: string): number {
   }
   // A short text has too few pieces for their errors to even out.
   return Math.ceil(tokens + Math.min(tokens / 4, 4) + (lastKind === "space" ? 1 : 0));
+}
+
+/** Estimates an echo. A signature is encrypted reasoning, and costs what that did: a token for five characters or so. */
+export function estimateEchoTokens({ data }: Echo): number {
+  let encryptedChars = 0;
+  const rest = JSON.stringify(data).replace(/[\w+/=-]{200,}/g, (encrypted) => (encryptedChars += encrypted.length, ""));
+  return estimateTokens(rest) + Math.ceil(encryptedChars / 5);
 }
 
 function pairIndex(first: number, second: number): number {

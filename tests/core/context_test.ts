@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { asBlocks } from "../../core/model/code_blocks.ts";
+import { asBlocks } from "../../core/model/tool_modes.ts";
 import { primerFor } from "../../core/model/local/primer.ts";
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";

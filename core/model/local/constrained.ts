@@ -1,22 +1,23 @@
 // How a small model is made to call eval. Asked for a tool call, it answers from memory or mangles the JSON. So it sees
-// the conversation as plain turns, after a few examples, and a grammar leaves it only a code block or an answer.
+// the conversation as plain messages, after a few examples, and a grammar leaves it only a code block or an answer.
 
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Json } from "../../../memory/json.ts";
-import { asBlocks } from "../code_blocks.ts";
 import type { AskOptions, Message, Progress, Reply, Usage } from "../model.ts";
+import { hidePictures, picturesIn } from "../pictures.ts";
+import { asBlocks } from "../tool_modes.ts";
 import { primerFor } from "./primer.ts";
 
-export interface Turn {
+export interface ChatMessage {
   role: "system" | "user" | "assistant";
   content: string;
 }
 
 /** What a runtime is asked to continue. `grammar` is in llama.cpp's GBNF. */
 export interface Prompt {
-  turns: Turn[];
-  /** How many of the first turns are the same in every conversation. */
-  primerTurns?: number;
+  messages: ChatMessage[];
+  /** How many of the first messages are the same in every conversation. */
+  primerLength?: number;
   grammar?: string;
   schema?: Json;
   temperature: number;
@@ -56,10 +57,17 @@ export function overflow(): LambkinError {
 
 export async function askConstrained(
   complete: Complete,
-  messages: Message[],
+  history: Message[],
   { tool, schema, onProgress }: AskOptions,
 ): Promise<Omit<Reply, "model">> {
-  const prompt = tool ? toolPrompt(messages) : { turns: turnsOf(messages), schema, temperature: 0 };
+  const unanswered = history.slice(history.findLastIndex(({ role }) => role === "assistant") + 1);
+  if (unanswered.flatMap(picturesIn).length) {
+    onProgress?.({ type: "warning", text: "The local model cannot see the picture, and goes on without it." });
+  }
+  const messages = hidePictures(history, () => true);
+  const prompt = tool
+    ? toolPrompt(messages, allowedAfter(history))
+    : { messages: chatMessages(messages), schema, temperature: 0 };
   const codeIn = (text: string) => tool && text.startsWith("`") ? text.replace(FENCES, "") : undefined;
   let written = "";
   let shown = 0;
@@ -77,12 +85,12 @@ export async function askConstrained(
   return { text: "", calls: [cutOff ? { ...call, fault } : call], cutOff, usage };
 }
 
-function toolPrompt([system, ...conversation]: Message[]): Omit<Prompt, "maxTokens"> {
+function toolPrompt([system, ...conversation]: Message[], allowed: string): Omit<Prompt, "maxTokens"> {
   const primer = primerFor(system.text);
   return {
-    turns: turnsOf([...primer, ...conversation]),
-    primerTurns: primer.length,
-    grammar: `root ::= ${allowedAfter(conversation)}\n${GRAMMAR}`,
+    messages: chatMessages([...primer, ...conversation]),
+    primerLength: primer.length,
+    grammar: `root ::= ${allowed}\n${GRAMMAR}`,
     temperature: 0,
   };
 }
@@ -92,11 +100,16 @@ function allowedAfter(conversation: Message[]): string {
   const codes = conversation.slice(start).flatMap((message) => "calls" in message ? message.calls : [])
     .map(({ code }) => code);
   // A question with a number in it is one that the model would gladly answer from memory.
-  if (!codes.length && /\d/.test(conversation[start]?.text.split("\n\n").at(-1) ?? "")) return "code";
+  if (!codes.length && /\d/.test(ownWords(conversation[start]))) return "code";
   // Once it repeats itself it goes on for ever, and had better say where it stands.
   return new Set(codes).size < codes.length ? "words" : "code | words";
 }
 
-function turnsOf(messages: Message[]): Turn[] {
+function ownWords(message: Message | undefined): string {
+  if (message?.role !== "user") return "";
+  return message.ownChars ? message.text.slice(-message.ownChars) : message.text.split("\n\n").at(-1)!;
+}
+
+function chatMessages(messages: Message[]): ChatMessage[] {
   return asBlocks(messages, false).map(({ role, text }) => ({ role: role === "tool" ? "user" : role, content: text }));
 }

@@ -12,19 +12,22 @@ const ATTEMPTS: Record<string, number> = {
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 60_000;
 
-export async function withRetries<T>(work: () => Promise<T>, { signal, onProgress }: AskOptions): Promise<T> {
+export async function withRetries<T>(
+  work: () => Promise<T>,
+  { signal, onProgress, maxAttempts = Infinity }: AskOptions & { maxAttempts?: number },
+): Promise<T> {
   for (let attempt = 1;; attempt++) {
     signal.throwIfAborted();
     try {
       return await work();
     } catch (error) {
       signal.throwIfAborted();
-      if (!(error instanceof RequestError) || attempt >= (ATTEMPTS[error.code] ?? 1)) throw error;
+      // A request that the model got wrong is worth repeating only with a correction.
+      if (!(error instanceof RequestError) || error.correction) throw error;
+      if (attempt >= Math.min(ATTEMPTS[error.code] ?? 1, maxAttempts)) throw error;
       const waitMs = error.retryAfterMs ?? FIRST_WAIT_MS * 2 ** (attempt - 1) * (1 - Math.random() / 4);
       if (waitMs > LONGEST_WAIT_MS) throw error;
-      // Without its last sentence, which is the remedy.
-      const cause = error.message.replace(/\. [^.]*\.$/, ".");
-      onProgress?.({ type: "retry", text: `${cause} Trying again in ${Math.ceil(waitMs / 1000)} s.` });
+      onProgress?.({ type: "retry", text: `${error.what} Trying again in ${Math.ceil(waitMs / 1000)} s.` });
       await sleep(waitMs, signal);
     }
   }

@@ -1,5 +1,7 @@
-// The SDK makes the call and decodes its stream. It goes through our own `fetch`, which leaves out the SDK's headers (they
-// fail preflights), watches for silence, explains refusals, and mends the streams that the SDK would misread.
+/**
+ * The SDK makes the call and decodes its stream. It goes through our own `fetch`, which leaves out the SDK's headers (they
+ * fail preflights), reports to the watchdog, explains refusals, and rewrites the streams that the SDK would misread.
+ */
 import { OpenAI } from "openai/client";
 import { APIError } from "openai/core/error";
 import { isRecord, parseJson } from "../../../memory/json.ts";
@@ -12,22 +14,22 @@ import {
   keyFailure,
   notAnApi,
   RequestError,
-  serverOf,
 } from "./explain_errors.ts";
-import { DONE, mendEvents } from "./mend_stream.ts";
+import { DONE, LONGEST_EVENT_CHARS, normalizeEvents } from "./event_stream.ts";
 import type { SentRequest } from "../model.ts";
+import type { Watchdog } from "./watchdog.ts";
 
 interface SendOptions {
-  signal: AbortSignal;
-  /** How long the next bytes may take. It is asked again before each wait. */
-  patienceMs(): number;
-  /** Hears of each request with a body, as it goes out. */
+  watchdog: Watchdog;
+  /** This is called for each request with a body, as it goes out. */
   onRequest?(request: SentRequest): void;
 }
 
 /** With a body it is a POST that asks for a stream, and without one a GET. */
 interface ApiRequest {
   path: string;
+  /** These take the place of the bearer token. */
+  headers?: Record<string, string>;
   body?: object;
 }
 
@@ -42,34 +44,33 @@ const SDK_OPTIONS = {
 } as const;
 
 /** Content types are often wrong, so the first character tells what a body is: a stream's fields, or JSON. */
-const STREAM_START = /^\s*[:deir]/, JSON_START = /^\s*\{/;
+const STREAM_START = /^\s*[:deir]/;
+const JSON_START = /^\s*\{/;
 
 /** Makes one request. Yields each JSON event of a stream, or the whole of a plain JSON reply, then `DONE` if sent. */
 export async function* send(
   endpoint: Endpoint,
-  { path, body }: ApiRequest,
-  options: SendOptions,
+  { path, headers, body }: ApiRequest,
+  { watchdog, onRequest }: SendOptions,
 ): AsyncGenerator<object | typeof DONE> {
   // The SDK wraps or swallows what goes wrong below it, so failures travel as the reason of an abort.
   const controller = new AbortController();
-  const signal = AbortSignal.any([options.signal, controller.signal]);
-
-  async function inTime<T>(work: Promise<T>): Promise<T> {
-    const ms = options.patienceMs();
-    const silence = `Nothing came from ${serverOf(endpoint)} for ${ms / 1000} s. Try again, or use another model.`;
-    const timer = setTimeout(() => controller.abort(new RequestError("model_timeout", silence)), ms);
-    try {
-      return await work;
-    } finally {
-      clearTimeout(timer);
-    }
-  }
+  const signal = AbortSignal.any([watchdog.signal, controller.signal]);
 
   async function fetchForSdk(_url: unknown, init?: RequestInit): Promise<Response> {
     try {
-      const response = await inTime(request(endpoint, path, init?.body as string | undefined, { ...options, signal }));
+      const response = await request(endpoint, {
+        path,
+        headers,
+        json: init?.body as string | undefined,
+        signal,
+        onRequest,
+      });
       const reader = (response.body ?? new Blob().stream()).pipeThrough(new TextDecoderStream()).getReader();
-      const reply = await readReply(endpoint, response, async () => (await inTime(reader.read())).value);
+      const reply = await readReply(endpoint, response, () => {
+        watchdog.sawBytes();
+        return reader.read().then(({ value }) => value);
+      });
       if (reply instanceof ReadableStream) return new Response(reply);
       return body ? new Response(`data: ${JSON.stringify(reply)}\n\n`) : Response.json(reply);
     } catch (error) {
@@ -83,7 +84,7 @@ export async function* send(
     const events = body ? await sdk.post<AsyncIterable<unknown>>(path, { body, stream: true }) : [await sdk.get(path)];
     for await (const event of events) {
       if (event === DONE) return yield DONE;
-      yield eventOf(endpoint, event);
+      yield checkEvent(endpoint, event);
     }
     signal.throwIfAborted();
   } catch (error) {
@@ -104,25 +105,28 @@ async function readReply(
   let text = "";
   for (let more = await read(); more !== undefined; more = await read()) {
     text += more;
-    if (ok && STREAM_START.test(text)) break;
+    if (text.length > LONGEST_EVENT_CHARS || (ok && STREAM_START.test(text))) break;
     if (ok && text.trim() && !JSON_START.test(text)) throw notAnApi(endpoint);
   }
   if (!ok) {
     throw explainRefusal(endpoint, { status, retryAfterMs: retryAfterMs(headers), body: parseJson(text) ?? text });
   }
-  return JSON_START.test(text) ? eventOf(endpoint, parseJson(text)) : mendEvents(text, read);
+  return JSON_START.test(text) ? checkEvent(endpoint, parseJson(text)) : normalizeEvents(text, read);
 }
 
-async function request(endpoint: Endpoint, path: string, json: string | undefined, { signal, onRequest }: SendOptions) {
-  const { key, provider } = endpoint;
+async function request(
+  endpoint: Endpoint,
+  options: Omit<ApiRequest, "body"> & Pick<SendOptions, "onRequest"> & { json?: string; signal: AbortSignal },
+): Promise<Response> {
+  const { path, json, signal, onRequest } = options;
+  const { key } = endpoint;
   const needsKey = hostProvider(endpoint)?.keyVariables.length;
   if (key ? /[^!-~]/.test(key) : needsKey) throw keyFailure(endpoint);
   const url = new URL(endpoint.url);
   url.pathname = url.pathname.replace(/\/?$/, path);
   const headers = {
     ...(json && { "content-type": "application/json" }),
-    ...(key && { authorization: `Bearer ${key}` }),
-    ...(provider?.id === "anthropic" && { "anthropic-dangerous-direct-browser-access": "true" }),
+    ...(options.headers ?? (key && { authorization: `Bearer ${key}` })),
   };
   // Half of a surrogate pair, left where a text was cut, makes servers refuse the whole request.
   const body = json?.replace(/\\(?:\\|(ud[89a-f]..))/g, (escape, half) => half ? "\uFFFD" : escape);
@@ -134,7 +138,7 @@ async function request(endpoint: Endpoint, path: string, json: string | undefine
   }
 }
 
-function eventOf(endpoint: Endpoint, event: unknown): object {
+function checkEvent(endpoint: Endpoint, event: unknown): object {
   if (!isRecord(event)) throw brokenStream(endpoint);
   const holders = [event, Array.isArray(event.choices) && event.choices[0], event.response];
   const error = holders.filter(isRecord).find(({ error }) => error)?.error;

@@ -80,16 +80,16 @@ export async function serve(library: NodeLlamaCpp, { modelPath, statePath, windo
     return cached;
   }
 
-  async function answer({ turns, primerTurns, grammar, schema, ...sampling }: Prompt, signal: AbortSignal) {
+  async function answer({ messages, primerLength, grammar, schema, ...sampling }: Prompt, signal: AbortSignal) {
     const { llama, model, sequence, chatWrapper, chat } = await (loading ??= load());
-    const history = [...turns, { role: "assistant", content: "" }].map(({ role, content }) =>
+    const history = [...messages, { role: "assistant", content: "" }].map(({ role, content }) =>
       role === "assistant" ? { type: "model", response: content ? [content] : [] } : { type: role, text: content }
     );
     const tokenize = (chatHistory: object[]) =>
       chatWrapper.generateContextState({ chatHistory }).contextText.tokenize(model.tokenizer);
     const tokens = tokenize(history);
     if (tokens.length + sampling.maxTokens >= sequence.contextSize) return report({ type: "overflow" });
-    const primer = primerTurns ? tokenize(history.slice(0, primerTurns)) : [];
+    const primer = primerLength ? tokenize(history.slice(0, primerLength)) : [];
     const cachedTokens = await read(sequence, tokens.slice(0, -1), primer, signal);
 
     const before = sequence.tokenMeter.usedOutputTokens;

@@ -27,7 +27,7 @@ const REFUSALS: [code: string, requests: number, response: () => Response][] = [
   ["rate_limited", 6, () => refusal(429, "Token limit reached for this minute")],
   ["rate_limited", 1, () => new Response("", { status: 429, headers: { "retry-after": "3600" } })],
   ["model_failed", 5, () => refusal(503, `Overloaded for ${KEY}`)],
-  ["model_failed", 5, () => refusal(400, "No", { code: "tool_use_failed", failed_generation: "invalid api key" })],
+  ["model_failed", 3, () => refusal(400, "No", { code: "tool_use_failed", failed_generation: "invalid api key" })],
 ];
 
 Deno.test("each refusal gets its own code and one plain line without the key", async () => {

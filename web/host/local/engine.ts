@@ -48,7 +48,7 @@ export async function startEngine(gguf: Blob): Promise<Engine> {
 
     try {
       await wllama.createChatCompletion({
-        messages: prompt.turns,
+        messages: prompt.messages,
         grammar: prompt.grammar,
         response_format: prompt.schema
           ? { type: "json_schema", json_schema: { name: "reply", schema: prompt.schema } }

@@ -60,13 +60,13 @@ Deno.test("roles alternate, and each prompt starts with the last, so that the ru
   const start = [user("I evaluated 1"), user("And 2?")];
   const { prompt: first } = await ask(start);
   const { prompt: second } = await ask([...start, ...step("2", "2")]);
-  assert.deepEqual(second.turns.slice(0, first.turns.length), first.turns);
-  assert.deepEqual(first.turns.slice(first.primerTurns), [{ role: "user", content: "I evaluated 1\n\nAnd 2?" }]);
-  second.turns.slice(1).forEach(({ role }, i) => assert.equal(role, i % 2 ? "assistant" : "user"));
+  assert.deepEqual(second.messages.slice(0, first.messages.length), first.messages);
+  assert.deepEqual(first.messages.slice(first.primerLength), [{ role: "user", content: "I evaluated 1\n\nAnd 2?" }]);
+  second.messages.slice(1).forEach(({ role }, i) => assert.equal(role, i % 2 ? "assistant" : "user"));
 });
 
 Deno.test("without the tool there are no examples, the schema is passed on, and a block is only text", async () => {
   const { prompt, reply } = await ask([user("go")], "```js\n1\n```", { tool: false, schema: { type: "string" } });
-  assert.deepEqual(prompt.turns, [{ role: "system", content: "Be brief." }, { role: "user", content: "go" }]);
+  assert.deepEqual(prompt.messages, [{ role: "system", content: "Be brief." }, { role: "user", content: "go" }]);
   assert.deepEqual([prompt.schema, prompt.grammar, reply.calls], [{ type: "string" }, undefined, []]);
 });

@@ -1,7 +1,6 @@
+/** Finds the trouble in a reply that its server does not report. */
 import type { Endpoint } from "../endpoint.ts";
 import type { Message, Usage } from "../model.ts";
-
-// Trouble that a server does not report, or reports only in passing.
 
 const CALL =
   /<\|?tool_call|<\|python_tag\|>|\[TOOL_(CALLS|REQUEST)\]|<function=|<invoke name=|to=functions\.|"(name|tool|function)"\s*:\s*"eval"|\beval\s*\(\s*(\{\s*"?code"?\s*:|code\s*=)/;
@@ -16,13 +15,8 @@ export function callAsText(text: string): "alone" | "amid" | undefined {
   return /^\s*(```|[<[{]|eval\b)/.test(text) ? "alone" : "amid";
 }
 
-/** The size of the model's window, where a complaint about length gives it. */
-export function windowIn(said: string): number | undefined {
-  const size = said.match(/"n_ctx":(\d+)|maximum context length is (\d+)|> (\d+) maximum/)?.slice(1).find(Boolean);
-  return Number(size) || undefined;
-}
-
-const TINY_COUNT = 1000, SURELY_FITS = 1500;
+const TINY_COUNT = 1000;
+const SURELY_FITS = 1500;
 
 /** Ollama drops whatever does not fit its window, and the only sign is a count of prompt tokens that is too low. */
 export function cutPromptWarning({ name, provider }: Endpoint, messages: Message[], usage?: Usage): string | undefined {
