@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { asBlocks } from "../../core/model/tool_modes.ts";
+import { asBlocks, asToolCalls, CALL_EXAMPLE } from "../../core/model/tool_modes.ts";
 import { primerFor } from "../../core/model/local/primer.ts";
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
@@ -192,7 +192,7 @@ Deno.test("the system message stays through new skills and restarts, and follows
     const { messages } = await nextRequest(agent.runtime);
     await agent.run("Go");
     requests.push(agent.requests.at(-1));
-    assert.equal(messages[0].text, agent.requests[0].messages[0].content);
+    assert.equal(messages[0].text + CALL_EXAMPLE, agent.requests[0].messages[0].content);
   }
   assertExtends(requests[1], requests[0]);
   assert.deepEqual(requests.map(({ messages }) => messages[0].content.match(/cart|terse/g)?.join()), [
@@ -225,7 +225,7 @@ Deno.test("the next request is what is then sent, its layers add up, and asking 
   assert.equal(layers.reduce((sum, layer) => sum + layer.tokens, 0), tokens);
   await agent.run("Thanks");
   const sent = agent.requests[2].messages.map(({ content }) => content ?? "");
-  assert.deepEqual([...messages.map(({ text }) => text), "Thanks"], sent);
+  assert.deepEqual([...asToolCalls(messages, true).map(({ text }) => text), "Thanks"], sent);
 });
 
 Deno.test("no request holds a secret, even one that was said before it was declared", async () => {
