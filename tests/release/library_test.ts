@@ -66,8 +66,8 @@ Deno.test("openAgent takes the released options, and has the released methods, h
     grants: { read: [folder.path], write: [], net: [], get: true, run: [], mcp: [], page: [] },
     secrets: { KEY: { value: "not-a-real-key", hosts: ["example.com"] } },
     user: {
-      approve: async (approval, { signal }) => (asked.push({ ...approval, aborted: signal.aborted }), "once"),
-      ask: async (question, { choices }) => (asked.push({ question, steered: agent.steer("Be brief.") }), choices[0]),
+      approve: (approval, { signal }) => (asked.push({ ...approval, aborted: signal.aborted }), "once"),
+      ask: (question, { choices }) => (asked.push({ question, steered: agent.steer("Be brief.") }), choices[0]),
     },
     readOnly: false,
     learn: true,
@@ -175,7 +175,7 @@ Deno.test("evals and host calls fail with the released codes", async () => {
     ["timeout", { limits: { timeoutSeconds: 0.05 } }, "for (;;);"],
     ["wait_limit", { limits: { waitSeconds: 0.05 } }, "await new Promise((go) => setTimeout(go, 60000))"],
     ["read_only", { readOnly: true }, `await fs.write(${at("a.txt")}, "")`],
-    ["denied", { user: { approve: async () => "no" } }, `await fs.read(${at("a.txt")})`],
+    ["denied", { user: { approve: () => "no" } }, `await fs.read(${at("a.txt")})`],
   ];
   for (const [code, options, snippet] of cases) {
     await using limited = await openAgent({ home, session: code, ...options });

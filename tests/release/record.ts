@@ -66,7 +66,7 @@ async function recordMain() {
     secrets: { TOKEN: { value: "not-a-real-token", hosts: ["127.0.0.1"] } },
     mcpConfig: { mcpServers: { odd: oddServer() } },
     functions: { inStock: { risk: "read", run: () => 12 } },
-    user: { approve: async () => "session", ask: async () => "tea" },
+    user: { approve: () => "session", ask: () => "tea" },
     limits: { timeoutSeconds: 10 },
   });
   assert.ok((await agent.run("Add 2 and 3")).ok);
