@@ -1,19 +1,53 @@
-/** Runs `deno test` with the given arguments, and ends with a plain count. */
-const child = new Deno.Command(Deno.execPath(), {
-  args: ["test", "-A", "--no-check", ...Deno.args.length ? Deno.args : ["tests"]],
-  env: { NO_COLOR: "1" },
-  stdin: "null",
-  stdout: "piped",
-}).spawn();
+/**
+ * `deno task test [PATH…] [FLAG…]` runs test files side by side, and ends with a plain count. Flags go to `deno test`.
+ * Each file gets a process of its own, because tests change the environment and the working folder.
+ */
+import { spawn } from "node:child_process";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
 
-let output = "";
-for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
-  output += text;
-  await Deno.stdout.write(new TextEncoder().encode(text));
+/** Tests also wait, so one more than the cores keeps them all busy. */
+const JOBS = Number(Deno.env.get("DENO_JOBS")) || availableParallelism() + 1;
+/** These files take longest. They start first, so that none is left running alone at the end. */
+const SLOW = /package|chromium|playground|element|tasks/;
+
+function testFilesIn(path: string): string[] {
+  if (statSync(path).isFile()) return [path];
+  const names = readdirSync(path, { recursive: true, encoding: "utf8" });
+  return names.filter((name) => /_test\.tsx?$/.test(name)).sort().map((name) => join(path, name));
 }
-const { code } = await child.status;
-const summary = output.match(/^(ok|FAILED) \| .*/gm)?.at(-1) ?? "";
-const count = (word: string) => Number(new RegExp(`(\\d+) ${word}`).exec(summary)?.[1] ?? 0);
-const skipped = count("ignored") ? `, ${count("ignored")} skipped` : "";
-console.log(`${count("passed")} passed, ${count("failed") || Number(code !== 0)} failed${skipped}`);
-Deno.exit(code);
+
+const paths = Deno.args.filter((arg, at) => existsSync(arg) && Deno.args[at - 1] !== "--filter");
+const flags = Deno.args.filter((arg) => !paths.includes(arg));
+const files = (paths.length ? paths : ["tests"]).flatMap(testFilesIn)
+  .sort((a, b) => Number(SLOW.test(b)) - Number(SLOW.test(a)));
+const builds = Deno.makeTempDirSync({ prefix: "lambkin-builds-" });
+const counts = { passed: 0, failed: 0, ignored: 0 };
+const failedFiles: string[] = [];
+
+/** Prints a file's output in one piece when it ends. */
+async function runFile(file: string): Promise<void> {
+  const env = { ...Deno.env.toObject(), NO_COLOR: "1", LAMBKIN_TEST_BUILDS: builds };
+  const args = ["test", "-A", "--no-check", file, ...flags];
+  const child = spawn(Deno.execPath(), args, { env, stdio: ["ignore", "pipe", "inherit"] });
+  const [output, status] = await Promise.all([text(child.stdout), new Promise((end) => child.on("close", end))]);
+  const summary = output.match(/^(ok|FAILED) \| .*/gm)?.at(-1) ?? "";
+  const count = (word: string) => Number(new RegExp(`(\\d+) ${word}`).exec(summary)?.[1] ?? 0);
+  counts.passed += count("passed");
+  counts.failed += count("failed") || Number(status !== 0);
+  counts.ignored += count("ignored");
+  if (status !== 0) failedFiles.push(file);
+  console.log(output.trimEnd(), "\n");
+}
+
+const queue = files.values();
+await Promise.all(Array.from({ length: JOBS }, async () => {
+  for (const file of queue) await runFile(file);
+}));
+Deno.removeSync(builds, { recursive: true });
+
+for (const file of failedFiles) console.log(`FAILED ${file}`);
+console.log(`${counts.passed} passed, ${counts.failed} failed${counts.ignored ? `, ${counts.ignored} skipped` : ""}`);
+Deno.exit(counts.failed || !files.length ? 1 : 0);

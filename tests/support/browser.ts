@@ -1,6 +1,7 @@
-/** Real Chromium, a static server on loopback and Vite builds. Each is costly: make one a test file, and share it. */
+/** A real browser, a static server on loopback and Vite builds. `LAMBKIN_TEST_BROWSER=firefox` replaces Chromium. */
+import { existsSync } from "node:fs";
 import { delimiter, extname, join } from "node:path";
-import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
+import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
@@ -15,11 +16,15 @@ const TYPES: Record<string, string> = {
   ".xml": "application/xml",
 };
 
-export function findChromium(): string | undefined {
+export const IN_FIREFOX = Deno.env.get("LAMBKIN_TEST_BROWSER") === "firefox";
+
+function findProgram(names: string[]): string | undefined {
   const folders = (Deno.env.get("PATH") ?? "").split(delimiter);
-  return Deno.env.get("LAMBKIN_CHROMIUM") ||
-    NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(isFile);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isFile);
 }
+
+export const findChromium = (): string | undefined => Deno.env.get("LAMBKIN_CHROMIUM") || findProgram(NAMES);
+const findFirefox = (): string | undefined => findProgram(["firefox-esr", "firefox"]);
 
 function isFile(path: string): boolean {
   try {
@@ -29,17 +34,26 @@ function isFile(path: string): boolean {
   }
 }
 
-export function launchChromium(): Promise<Browser> {
+export async function launchChromium(): Promise<Browser> {
   const executablePath = findChromium();
   if (!executablePath) throw new Error("Chromium is missing. Put it on PATH, or set LAMBKIN_CHROMIUM.");
-  return chromium.launch({ executablePath, args: FLAGS });
+  const { chromium } = await import("playwright-core");
+  return await chromium.launch({ executablePath, args: FLAGS });
+}
+
+/** The channel makes Playwright drive an ordinary Firefox over WebDriver BiDi, in place of its own patched build. */
+async function launchFirefox(): Promise<Browser> {
+  const executablePath = findFirefox();
+  if (!executablePath) throw new Error("Firefox is missing. Put firefox-esr or firefox on PATH.");
+  const { firefox } = await import("playwright-core");
+  return await firefox.launch({ channel: "moz-firefox", executablePath });
 }
 
 let browser: Promise<Browser> | undefined;
 
 /** A test with a page in a context of its own. Without Chromium it is skipped, except in CI, where it fails. */
 export function browserTest(name: string, test: (page: Page) => Promise<void>, options?: BrowserContextOptions): void {
-  const ignore = !findChromium() && Deno.env.get("CI") !== "true";
+  const ignore = !IN_FIREFOX && !findChromium() && Deno.env.get("CI") !== "true";
   Deno.test({
     name: ignore ? `${name} (skipped: no Chromium on PATH or in LAMBKIN_CHROMIUM)` : name,
     ignore,
@@ -47,7 +61,8 @@ export function browserTest(name: string, test: (page: Page) => Promise<void>, o
     sanitizeOps: false,
     sanitizeResources: false,
     async fn() {
-      await using context = await (await (browser ??= launchChromium())).newContext(options);
+      browser ??= IN_FIREFOX ? launchFirefox() : launchChromium();
+      await using context = await (await browser).newContext(options);
       context.setDefaultTimeout(PATIENCE_MS);
       await test(await context.newPage());
     },
@@ -95,11 +110,34 @@ export function buildFolder(): string {
   return folder;
 }
 
-/** Builds a module, by its path from the project's root, into `entry.js` in a temporary folder. Its exports are kept. */
-export async function buildEntry(entry: string): Promise<string> {
-  const { bundle } = await import("../../web/build/bundle.ts"), outDir = buildFolder();
-  await bundle({ build: { outDir, rolldownOptions: { input: entry, output: { entryFileNames: "entry.js" } } } });
-  return outDir;
+let builds = Deno.env.get("LAMBKIN_TEST_BUILDS");
+
+/** A folder that `build` fills once for a whole run of tests/run.ts, or else for this file. Tests only read it. */
+export async function sharedBuild(name: string, build: (folder: string) => Promise<unknown>): Promise<string> {
+  const folder = join(builds ??= buildFolder(), name.replace(/\W/g, "-"));
+  using lock = await Deno.open(`${folder}.lock`, { create: true, write: true });
+  await lock.lock(true);
+  if (!existsSync(`${folder}.done`)) {
+    await build(folder);
+    await Deno.writeTextFile(`${folder}.done`, "");
+  }
+  return folder;
+}
+
+/** Builds a module, by its path from the project's root, into `entry.js` in a shared folder. Its exports are kept. */
+export function buildEntry(entry: string): Promise<string> {
+  return sharedBuild(entry, async (outDir) => {
+    const { bundle } = await import("../../web/build/bundle.ts");
+    await bundle({ build: { outDir, rolldownOptions: { input: entry, output: { entryFileNames: "entry.js" } } } });
+  });
+}
+
+/** The playground's production build. */
+export function builtPlayground(): Promise<string> {
+  return sharedBuild("playground", async (folder) => {
+    const { buildPlayground } = await import("../../web/build/playground.ts");
+    await buildPlayground(folder);
+  });
 }
 
 /** A name that is a string must be the whole name. */

@@ -1,19 +1,18 @@
-/** The minified embed build, once for a test file, and sites that use it. */
+/** The minified embed build, once for a run, and sites that use it. */
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { buildEmbed } from "../../web/build/embed.ts";
-import { buildFolder, serveFiles } from "./browser.ts";
+import { serveFiles, sharedBuild } from "./browser.ts";
 import { serveModel } from "./model_server.ts";
 
-let building;
-
 /** A folder with embed/ and examples/, as in dist/. */
-export function built() {
-  return building ??= (async () => {
-    const folder = buildFolder(), sizes = await buildEmbed(join(folder, "embed"));
+export async function built() {
+  const folder = await sharedBuild("embed", async (folder) => {
+    const { buildEmbed } = await import("../../web/build/embed.ts");
+    const sizes = await buildEmbed(join(folder, "embed"));
     cpSync(new URL("../../web/examples", import.meta.url), join(folder, "examples"), { recursive: true });
-    return { folder, sizes };
-  })();
+    Deno.writeTextFileSync(join(folder, "sizes.json"), JSON.stringify(sizes));
+  });
+  return { folder, sizes: JSON.parse(Deno.readTextFileSync(join(folder, "sizes.json"))) };
 }
 
 export const INDEX = JSON.stringify([
