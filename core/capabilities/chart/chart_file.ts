@@ -1,0 +1,27 @@
+/** A chart as the bytes of a picture file. */
+import { LambkinError } from "../../../memory/errors.ts";
+import { toBytes } from "../../../memory/store.ts";
+import type { HostTools } from "../fs/host_tools.ts";
+import type { Chart } from "./spec.ts";
+import { chartSvg } from "./svg.ts";
+
+/** A PNG has this many pixels for each of the chart's, so that it is sharp on a dense screen and in print. */
+const PNG_SCALE = 2;
+
+/** Without `tools`, a PNG is drawn by the page. */
+export async function chartFile(chart: Chart, format: "svg" | "png", tools?: HostTools): Promise<Uint8Array> {
+  const svg = chartSvg(chart);
+  return format === "svg" ? toBytes(svg) : await (tools?.svgToPng ?? drawInPage)(svg, PNG_SCALE);
+}
+
+async function drawInPage(svg: string, scale: number): Promise<Uint8Array> {
+  if (typeof Image === "undefined") {
+    throw new LambkinError("not_available", "Only a page can draw a PNG here. Save the chart as .svg.");
+  }
+  const image = new Image();
+  image.src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
+  await image.decode();
+  const canvas = new OffscreenCanvas(image.width * scale, image.height * scale);
+  canvas.getContext("2d")!.drawImage(image, 0, 0, canvas.width, canvas.height);
+  return await (await canvas.convertToBlob()).bytes();
+}

@@ -1,0 +1,49 @@
+/** The fs functions' fast paths on disk, and Deno's stand-ins for a Worker that can be stopped and for a 2D canvas. */
+import type { HostTools } from "../../core/capabilities/fs/host_tools.ts";
+import { MB } from "../../core/limits.ts";
+
+/** Most files fit here, and are read with no call for their size and no allocation. */
+let scratch: Uint8Array | undefined;
+
+function fill(file: Deno.FsFile, buffer: Uint8Array): Uint8Array {
+  let size = 0;
+  while (size < buffer.length) {
+    const read = file.readSync(buffer.subarray(size));
+    if (!read) break;
+    size += read;
+  }
+  return buffer.subarray(0, size);
+}
+
+export const hostTools: HostTools = {
+  async slice(real, offset, length) {
+    using file = await Deno.open(real);
+    file.seekSync(offset, Deno.SeekMode.Start);
+    return fill(file, new Uint8Array(length));
+  },
+  listSync(real) {
+    const entries = [...Deno.readDirSync(real)].filter(({ isFile, isDirectory }) => isFile || isDirectory);
+    return entries.map(({ name, isDirectory }) => ({ name, folder: isDirectory }));
+  },
+  readSync(real, maxBytes) {
+    using file = Deno.openSync(real);
+    scratch ??= new Uint8Array(MB);
+    const start = fill(file, scratch);
+    if (start.length < scratch.length) return start.length > maxBytes ? undefined : start;
+    return file.statSync().size > maxBytes ? undefined : Deno.readFileSync(real);
+  },
+  // In Deno, a Worker that is inside a regular expression survives `terminate()`.
+  async runWithin(ms, work) {
+    const { runInThisContext } = await import("node:vm");
+    const name = Symbol.for("lambkin.work");
+    Reflect.set(globalThis, name, work);
+    try {
+      return runInThisContext('globalThis[Symbol.for("lambkin.work")]()', { timeout: Math.ceil(ms) });
+    } catch (error) {
+      if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    } finally {
+      Reflect.deleteProperty(globalThis, name);
+    }
+  },
+  svgToPng: async (svg, scale) => await (await import("./svg_to_png.ts")).svgToPng(svg, scale),
+};
