@@ -63,6 +63,8 @@ export interface Platform {
   /** Words remedies for this surface's user. */
   advise?: Advise;
   env?(name: string): string | undefined;
+  /** Gives the key that the user has saved for a model's server, by that server's origin. */
+  savedKey?(origin: string): string | undefined;
   /** A model that runs on this machine, by what follows `local:`. */
   localModel?(name: string): Model;
   /** Ends what the capabilities keep running. */

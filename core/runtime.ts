@@ -200,7 +200,9 @@ export class Runtime {
   #openModel(model: AgentOptions["model"]): Model | undefined {
     if (model === undefined) return undefined;
     const settings = [model].flat().map((one) => typeof one === "string" ? { name: one } : one);
-    return openModel(settings, { env: this.platform.env, local: this.platform.localModel });
+    const { env, savedKey, localModel: local } = this.platform;
+    const host = { env, savedKey, local };
+    return openModel(settings, host);
   }
 
   #enter<T>(outer: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
