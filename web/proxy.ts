@@ -38,37 +38,105 @@ export type ProxyHandler = (request: Request, context?: unknown) => Promise<Resp
 
 type Fields = Record<string, unknown>;
 type Count = NonNullable<ProxySettings["count"]>;
-type Checked = ProxySettings & { upstream: URL; limits: typeof LIMITS; count: Count };
+
+interface Checked extends ProxySettings {
+  upstream: URL;
+  limits: typeof LIMITS;
+  count: Count;
+  /** The provider has refused a chat with tools, and named its Responses API. */
+  toolsNeedResponses?: boolean;
+}
 
 const LIMITS = { maxBytes: 150_000, maxOutputTokens: 2000, visitorPerMinute: 20, visitorPerDay: 100, perDay: 1000 };
-const MINUTE_MS = 60_000, DAY_MS = 86_400_000, MAX_COUNTS = 100_000;
-/** Whatever else a request holds could change its price, and is dropped. */
-const PASSED = ["messages", "stream", "stream_options", "response_format"];
+const MINUTE_MS = 60_000;
+const DAY_MS = 86_400_000;
+const MAX_COUNTS = 100_000;
+const RETRY_MS = 500;
+/** Told to wait this long, the element stops trying and searches. */
+const OUTAGE_SECONDS = 90;
 const EVAL_TOOL = {
   name: "eval",
   description: "Run JavaScript and get its result.",
   parameters: { type: "object", properties: { code: { type: "string" } }, required: ["code"] },
 };
 
+/** One of the provider's APIs, as the proxy lets it through. */
+interface Api {
+  path: string;
+  /** The field that lists the conversation. */
+  list: string;
+  /** Whether an item of that list is text alone. An image or a file is a few bytes here and thousands of tokens there. */
+  isText(item: Fields): boolean;
+  /** The request for the provider. Whatever else the visitor's holds could change its price, and is dropped. */
+  request(body: Fields, proxy: Checked): Fields;
+}
+
+const CHAT: Api = {
+  path: "/chat/completions",
+  list: "messages",
+  isText: ({ role, content }) => Boolean(role) && isPlainContent(content),
+  request: ({ messages, stream, stream_options, response_format, tools }, { upstream, limits, parameters }) => ({
+    messages,
+    stream,
+    stream_options,
+    response_format,
+    tools: tools ? [{ type: "function", function: EVAL_TOOL }] : undefined,
+    [upstream.hostname === "api.openai.com" ? "max_completion_tokens" : "max_tokens"]: limits.maxOutputTokens,
+    ...parameters,
+  }),
+};
+
+/** Some models take tools only here. The client turns to it when the provider's refusal of a chat says so. */
+const RESPONSES: Api = {
+  path: "/responses",
+  list: "input",
+  isText: ({ type = "message", content, output }) =>
+    /^(message|reasoning|function_call|function_call_output)$/.test(`${type}`) && isPlainContent(content) &&
+    isPlainContent(output),
+  request(
+    { input, stream, text, include, tools },
+    { limits, parameters: { reasoning_effort: effort, ...parameters } = {} },
+  ) {
+    return {
+      input,
+      stream,
+      text: text ? { format: (text as Fields).format } : undefined,
+      include: include ? ["reasoning.encrypted_content"] : undefined,
+      store: false,
+      tools: tools ? [{ type: "function", ...EVAL_TOOL, strict: false }] : undefined,
+      max_output_tokens: limits.maxOutputTokens,
+      reasoning: effort ? { effort } : undefined,
+      ...parameters,
+    };
+  },
+};
+const WANTS_RESPONSES = /v1\/responses|responses api/i;
+
 /** Makes a handler. Throws if a setting is missing or wrong. */
 export function createProxy(settings: ProxySettings): ProxyHandler {
-  const proxy = checked(settings), { model, origins, limits, addressHeader } = proxy;
+  const proxy = checked(settings);
+  const { model, origins, limits, addressHeader } = proxy;
 
   async function answer(request: Request, context: unknown): Promise<Response> {
     const route = `${request.method} ${new URL(request.url).pathname}`;
     if (route.startsWith("OPTIONS ")) return new Response(null, { status: 204 });
     if (/^GET .*\/models$/.test(route)) return Response.json({ data: [{ id: model }] });
-    if (!/^POST .*\/chat\/completions$/.test(route)) return refusal(404, "Only /chat/completions is served here.");
+    const api = [CHAT, RESPONSES].find(({ path }) => route.startsWith("POST ") && route.endsWith(path));
+    if (!api) return refusal(404, "Only /chat/completions and /responses are served here.");
     const text = await readUpTo(request, limits.maxBytes);
     if (text === undefined) return refusal(413, `A request may hold ${limits.maxBytes} bytes.`);
-    const body = chatIn(text);
+    const body = conversationIn(text, api);
     if (!body) return refusal(400, "The body must be JSON with a list of messages that hold text only.");
-    return await admit(proxy, visitorOf(request, context, addressHeader)) ?? await forward(proxy, body, request.signal);
+    // Each page has to learn this anew, so it is told without asking the provider or counting the request.
+    if (api === CHAT && body.tools && proxy.toolsNeedResponses) return useResponses();
+    const refused = await admit(proxy, visitorOf(request, context, addressHeader));
+    return refused ?? await forward(proxy, api, body, request.signal);
   }
 
   return async (request, context) => {
     // A browser leaves Origin out of a GET to the page's own origin.
-    const origin = request.headers.get("origin"), isListing = !origin && request.method === "GET";
+    const origin = request.headers.get("origin");
+    const isListing = !origin && request.method === "GET";
     if (!isListing && !origins.includes(origin ?? "")) return refusal(403, "This origin is not in LAMBKIN_ORIGINS.");
     const response = await answer(request, context).catch((error) => {
       console.error(error);
@@ -100,23 +168,28 @@ async function admit({ limits, count }: Checked, visitor: string): Promise<Respo
   }
 }
 
-async function forward(proxy: Checked, body: Fields, signal: AbortSignal): Promise<Response> {
-  const { upstream, apiKey, model, limits, parameters } = proxy;
-  const lengthField = upstream.hostname === "api.openai.com" ? "max_completion_tokens" : "max_tokens";
-  const response = await fetch(upstream, {
-    method: "POST",
-    headers: { "content-type": "application/json", ...apiKey && { authorization: `Bearer ${apiKey}` } },
-    body: JSON.stringify({
-      ...Object.fromEntries(PASSED.map((field) => [field, body[field]])),
-      tools: body.tools ? [{ type: "function", function: EVAL_TOOL }] : undefined,
-      [lengthField]: limits.maxOutputTokens,
-      ...parameters,
-      model,
-    }),
-    signal,
-  }).catch(() => undefined);
-  if (!response) return refusal(502, "The model's provider cannot be reached.");
-  const { status, headers } = response, pick = (name: string) => ({ [name]: headers.get(name) ?? "" });
+async function forward(proxy: Checked, api: Api, body: Fields, signal: AbortSignal): Promise<Response> {
+  const { upstream, apiKey, model } = proxy;
+  const url = new URL(upstream);
+  url.pathname = url.pathname.replace(/(\/chat\/completions)?\/*$/, api.path);
+  const send = () =>
+    fetch(url, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...apiKey && { authorization: `Bearer ${apiKey}` } },
+      body: JSON.stringify({ ...api.request(body, proxy), model }),
+      signal,
+    }).catch(() => undefined);
+  // The proxy makes the second try itself, so that a question uses one request of the allowance in an outage too.
+  let response = await send();
+  if (!response || response.status >= 500) {
+    await response?.body?.cancel();
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    response = await send();
+  }
+  const outage = { "retry-after": `${OUTAGE_SECONDS}` };
+  if (!response) return refusal(502, "The model's provider cannot be reached.", outage);
+  const { status, headers } = response;
+  const pick = (name: string) => ({ [name]: headers.get(name) ?? "" });
   if (response.ok) return new Response(response.body, { headers: pick("content-type") });
   const said = await response.text().then((text) => apiKey ? text.replaceAll(apiKey, "[key]") : text, () => "");
   console.error(`The provider answered ${status}: ${said.slice(0, 500)}`);
@@ -124,10 +197,18 @@ async function forward(proxy: Checked, body: Fields, signal: AbortSignal): Promi
   if ([401, 402, 403].includes(status) || /api.?key|insufficient.quota|credit balance/i.test(said)) {
     return refusal(402, "The site's model is not available. Its owner can see why in the proxy's log.");
   }
+  if (api === CHAT && [400, 404].includes(status) && WANTS_RESPONSES.test(said)) {
+    // A refusal may quote the request, whose words must not change what other visitors get.
+    proxy.toolsNeedResponses ||= Boolean(body.tools) && !WANTS_RESPONSES.test(JSON.stringify(body));
+    return useResponses();
+  }
   if ([400, 413, 422].includes(status)) return new Response(said, { status });
   const wait = headers.has("retry-after") ? pick("retry-after") : {};
-  return refusal(status === 429 ? 429 : 502, `The model's provider answered ${status}.`, wait);
+  const message = `The model's provider answered ${status}.`;
+  return status === 429 ? refusal(429, message, wait) : refusal(502, message, outage);
 }
+
+const useResponses = () => refusal(400, "Ask this model through /v1/responses.");
 
 function checked(settings: ProxySettings): Checked {
   const wrong = (name: string, form: string) => new Error(`The proxy needs ${name} (${variableOf(name)}): ${form}.`);
@@ -145,7 +226,6 @@ function checked(settings: ProxySettings): Checked {
   const { parameters = {} } = settings;
   if (parameters?.constructor !== Object) throw wrong("parameters", "a JSON object");
   const upstream = new URL(settings.baseUrl);
-  upstream.pathname = upstream.pathname.replace(/(\/chat\/completions)?\/*$/, "/chat/completions");
   const origins = settings.origins.map((origin) => new URL(origin).origin);
   return { ...settings, upstream, origins, limits, count: settings.count ?? memoryCounts() };
 }
@@ -156,7 +236,8 @@ function refusal(status: number, message: string, headers?: HeadersInit): Respon
 
 async function readUpTo({ body }: Request, maxBytes: number): Promise<string | undefined> {
   const decoder = new TextDecoder();
-  let text = "", bytes = 0;
+  let text = "";
+  let bytes = 0;
   for await (const chunk of body ?? []) {
     bytes += chunk.length;
     if (bytes > maxBytes) return undefined;
@@ -165,13 +246,15 @@ async function readUpTo({ body }: Request, maxBytes: number): Promise<string | u
   return text;
 }
 
-/** An image or a file is a few bytes here and thousands of tokens there, so only text passes. */
-function chatIn(text: string): Fields | undefined {
+function conversationIn(text: string, { list, isText }: Api): Fields | undefined {
   const body = parseJson(text) as Fields | undefined;
-  const isText = (content: unknown) =>
-    Array.isArray(content) ? content.every((part) => part?.type === "text") : typeof (content ?? "") === "string";
-  const messages = Array.isArray(body?.messages) ? body.messages : [];
-  return messages.length && messages.every((message) => message?.role && isText(message.content)) ? body : undefined;
+  const items = body?.[list];
+  return Array.isArray(items) && items.length && items.every((item) => item && isText(item)) ? body : undefined;
+}
+
+function isPlainContent(content: unknown): boolean {
+  if (!Array.isArray(content)) return typeof (content ?? "") === "string";
+  return content.every((part) => /^((in|out)put_|reasoning_)?text$/.test(part?.type));
 }
 
 function parseJson(text: string): unknown {

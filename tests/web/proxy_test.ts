@@ -4,7 +4,7 @@ import { EVAL_TOOL } from "../../core/model/model.ts";
 import proxy, { createProxy } from "../../web/proxy.ts";
 import { tempFolder } from "../support/agent.ts";
 import { exampleUnder } from "../support/manual.ts";
-import { refusal, serveModel } from "../support/model_server.ts";
+import { refusal, serveModel, sse } from "../support/model_server.ts";
 
 const ORIGIN = "https://example.com", KEY = "the-owners-secret";
 const HELLO = { model: "dear", messages: [{ role: "user", content: "Hello" }], stream: true };
@@ -12,8 +12,11 @@ const HELLO = { model: "dear", messages: [{ role: "user", content: "Hello" }], s
 const proxyTo = ({ baseUrl }, settings) =>
   createProxy({ baseUrl, apiKey: KEY, model: "pinned", origins: [`${ORIGIN}/`], ...settings });
 
-async function post(handler, { body = HELLO, headers, from = "192.0.2.1", url = "http://proxy.test" } = {}) {
-  const request = new Request(`${url}/chat/completions`, {
+async function post(
+  handler,
+  { body = HELLO, headers, from = "192.0.2.1", url = "http://proxy.test", path = "/chat/completions" } = {},
+) {
+  const request = new Request(url + path, {
     method: "POST",
     headers: { origin: ORIGIN, ...headers },
     body: typeof body === "string" ? body : JSON.stringify(body),
@@ -140,4 +143,42 @@ Deno.test("the manual's two proxies answer under deno serve", async () => {
     assert.match((await post(fetch, { url: /http:\S+\d/.exec(said)[0] })).text, /"Hi\."/);
   }
   assert.deepEqual(model.requests.map(({ model }) => model), ["gpt-5.4-mini", "gpt-5.4-mini"]);
+});
+
+Deno.test("a model that takes tools only through Responses is served under the same limits", async () => {
+  await using model = serveModel([refusal(400, "Tools with reasoning_effort need /v1/responses."), sse([]), sse([])]);
+  let counted = 0;
+  const count = (key) => key.endsWith("/all") ? ++counted : 1;
+  const handler = proxyTo(model, { count, parameters: { reasoning_effort: "low" } });
+  for (const _page of [1, 2]) {
+    assert.match((await post(handler, { body: { ...HELLO, tools: [{}] } })).text, /v1\/responses/);
+  }
+  const input = [{ role: "user", content: "Hello" }, { type: "function_call_output", call_id: "a", output: "2" }];
+  const body = { input, stream: true, store: true, previous_response_id: "x", tools: [{ type: "web_search" }] };
+  assert.equal((await post(handler, { path: "/responses", body })).status, 200);
+  assert.deepEqual(model.paths, ["/v1/chat/completions", "/v1/responses"]);
+  assert.deepEqual(model.requests[1], {
+    input,
+    stream: true,
+    store: false,
+    tools: [{ type: "function", ...EVAL_TOOL, strict: false }],
+    max_output_tokens: 2000,
+    reasoning: { effort: "low" },
+    model: "pinned",
+  });
+  const picture = [{ type: "input_image", image_url: "a.png" }];
+  for (
+    const item of [{ type: "item_reference" }, { role: "user", content: picture }, { ...input[1], output: picture }]
+  ) {
+    assert.match((await post(handler, { path: "/responses", body: { input: [item] } })).text, /text only/);
+  }
+  assert.equal(counted, 2);
+});
+
+Deno.test("the proxy tries a failing provider twice itself, and then tells the client not to", async () => {
+  await using model = serveModel((_, n) => n === 1 ? "Hi." : refusal(503, "Down"));
+  const handler = proxyTo(model);
+  assert.equal((await post(handler)).status, 200);
+  const { status, headers } = await post(handler);
+  assert.deepEqual([status, headers.get("retry-after"), model.requests.length], [502, "90", 4]);
 });
