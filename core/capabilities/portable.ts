@@ -42,9 +42,9 @@ export const PORTABLE: Capability[] = [
       "key on the way to that key's hosts, and nowhere else. It needs no await.",
     risk: "read",
     listing: "name",
-    plan: ([name], { runtime }) => ({
+    plan: ([name], { secrets }) => ({
       summary: `secret ${name}`,
-      run: () => runtime.secrets.placeholder(textArgument(name, "The secret's name")),
+      run: () => secrets.placeholder(textArgument(name, "The secret's name")),
     }),
     // It is usually written inside a template, where a promise would be sent as "[object Promise]". So the guest
     // answers at once, and the call serves to report a name that does not exist.

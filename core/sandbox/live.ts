@@ -107,6 +107,7 @@ export class LiveEval {
         limits: this.runtime.limits,
         secrets: this.runtime.secrets,
         evaluation: this.evaluation,
+        hold: () => Promise.resolve(),
         look: () => Promise.resolve(),
         logChange: () => Promise.resolve(),
         note: (text, options) =>

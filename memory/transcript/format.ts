@@ -113,3 +113,6 @@ export async function listSessions(store: Store): Promise<SessionInfo[]> {
     return log ? [{ name, bytes: keys.reduce((sum, { bytes }) => sum + bytes, 0), modifiedMs: log.modifiedMs }] : [];
   }).sort((a, b) => b.modifiedMs - a.modifiedMs);
 }
+
+/** Everything disposable that derives from one session lives here, so that removing the session removes it too. */
+export const cacheFolder = (name: string): string => `cache/${sessionFolder(name)}`;

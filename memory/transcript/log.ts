@@ -3,12 +3,11 @@ import { LambkinError } from "../errors.ts";
 import { sha256 } from "../hash.ts";
 import { createQueue } from "../queue.ts";
 import { readText, type Store, toBytes, toText, type Unlock } from "../store.ts";
-import { type Check, HEADER, parseLog, sessionFolder, type Stamp, transcriptKey } from "./format.ts";
+import { cacheFolder, type Check, HEADER, parseLog, sessionFolder, type Stamp, transcriptKey } from "./format.ts";
 
 const INLINE_CHARS = 8192;
 
-/** Everything disposable that derives from one session lives here, so that removing the session removes it too. */
-export const cacheFolder = (name: string): string => `cache/${sessionFolder(name)}`;
+export { cacheFolder };
 
 async function lockSession(store: Store, name: string): Promise<Unlock> {
   const unlock = await store.lock(sessionFolder(name));

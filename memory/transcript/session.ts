@@ -1,8 +1,10 @@
 import { Log } from "./log.ts";
 import type { Store } from "../store.ts";
-import { livePath, type Stamp } from "./format.ts";
+import { livePath, readLog, type Stamp } from "./format.ts";
 import { checkEvent } from "./check_event.ts";
 import type { AgentEvent, Entry, Event } from "./events.ts";
+
+export { removeSession } from "./log.ts";
 
 /** An open transcript: its log, the events that still count, and those who watch it. */
 export class Session {
@@ -20,6 +22,48 @@ export class Session {
 
   get name(): string {
     return this.log.name;
+  }
+
+  get blobs(): Pick<Log<Entry>, "get" | "put"> {
+    return this.log;
+  }
+
+  get lastId(): number {
+    return this.log.events.at(-1)?.id ?? 0;
+  }
+
+  /** Nothing has happened in it, not even something that was rewound. */
+  get isEmpty(): boolean {
+    return this.log.events.every(({ type }) => type === "stubs");
+  }
+
+  get hasEarlier(): boolean {
+    return false;
+  }
+
+  get carried(): { traced: string[]; skills: Record<string, string> } {
+    return { traced: [], skills: {} };
+  }
+
+  loadEarlier(): Promise<boolean> {
+    return Promise.resolve(false);
+  }
+
+  loadUntil(_isEnough: (path: Event[]) => unknown): Promise<void> {
+    return Promise.resolve();
+  }
+
+  /** The events of `path` after an id. */
+  since(id: number): Event[] {
+    return this.path.slice(this.path.findLastIndex((event) => event.id <= id) + 1);
+  }
+
+  async *outline(): AsyncGenerator<Event[]> {
+    yield this.path;
+  }
+
+  flush(): Promise<void> {
+    return this.log.flush();
   }
 
   /** Records an entry. It is durable after the log's next `flush`. */
@@ -68,4 +112,9 @@ export class Session {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
+}
+
+/** Streams a session's live events, without its lock. */
+export async function* history(store: Store, name: string): AsyncGenerator<Event> {
+  yield* livePath(await readLog<Event>(store, name, checkEvent));
 }
