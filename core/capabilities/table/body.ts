@@ -1,47 +1,215 @@
 import { count } from "../../../memory/text.ts";
-import { withoutExtras } from "./extras.ts";
-import { type Body, type Cell, checkSize, type Grid, type Notes, uniqueNames } from "./grid.ts";
-import { type Header, nameOf } from "./header.ts";
-import { extent, isSpacer } from "./kinds.ts";
+import { type Cell, checkSize, type Grid, type Row, uniqueNames } from "./grid.ts";
+import { cellText, citeRows, extent, filled, isComment, isSpacer, type Kind } from "./kinds.ts";
+import type { Report, TableOptions } from "./report.ts";
+import { ColumnSurvey } from "./survey.ts";
+import {
+  FOOTER_ROWS,
+  hasBalances,
+  isSumOf,
+  judgeFooter,
+  judgeTotal,
+  startsAnotherTable,
+  totalLabel,
+  usualKinds,
+  type Verdict,
+} from "./totals.ts";
 
-/** The data rows below a header: no totals, footers or repeated headers, and all of one width. */
-export function findBody(grid: Grid, header: Header, keepAll: boolean, notes: Notes): Body {
-  const headers = header.names ?? [];
-  let kept: number[] = [], repeats = 0;
-  for (let i = header.start; i < grid.rows.length; i++) {
-    if (isSpacer(grid.rows[i])) continue;
-    if (repeatsHeader(grid.rows[i], headers)) repeats++;
-    else kept.push(i);
+const KEEP_ALL = { label: "Keep such rows", options: { keepAll: true } };
+
+/** The first few rows of some kind, and how many there were. */
+class Examples {
+  readonly rows: Row[] = [];
+  total = 0;
+
+  add(row: Row): void {
+    if (this.total++ < 20) this.rows.push(row);
   }
-  if (header.titles.length > 0) notes.guesses.add(`skipped ${count(header.titles.length, "title row")}`);
-  if (!header.names) notes.guesses.add("no header");
-  if (repeats > 0) notes.guesses.add(`skipped ${count(repeats, "repeated header")}`);
-  if (!keepAll) kept = withoutExtras(grid, kept, notes);
+}
 
-  const rows = kept.map((i) => grid.rows[i]), lineOf = (i: number) => grid.lineOf(kept[i]);
-  const named = headers.findLastIndex(Boolean) + 1;
-  const width = rows.reduce((most, row) => row.length > most ? Math.max(most, extent(row)) : most, named);
-  checkSize(rows.length, width);
-  if (grid.separator && header.names) {
-    const ragged = (row: Cell[]) => row.length < named || row.length > headers.length && extent(row) > headers.length;
-    const first = rows.findIndex(ragged);
-    if (first >= 0) {
-      notes.warnings.push(
-        `Line ${lineOf(first)} has ${count(rows[first].length, "field")} where the header has ${named} ` +
-          `(${count(rows.filter(ragged).length, "such row")}); its values may be in the wrong columns.`,
-      );
+/** Takes the rows below a header as they come, passes on those that are data, and surveys their columns. */
+export class Body {
+  readonly surveys: ColumnSurvey[] = [];
+  rowCount = 0;
+  /** A second table has begun, so the rest of the file is not needed. */
+  ended = false;
+
+  readonly #headers: string[];
+  /** The number of columns up to the last that has a name. */
+  readonly #named: number;
+  #usual: Kind[] | undefined;
+  /** Rows that wait for those below them, since a row near the end is judged more strictly. */
+  #pending: Row[] = [];
+  /** The count and the sums of the rows up to the last total. */
+  #section = { rowCount: 0, sums: [] as number[][] };
+  /** The lines of the titles of sections, which stand above a repeated header. */
+  readonly #sectionTitles = new Set<number>();
+  #repeats = 0;
+  #rules = 0;
+  readonly #dropped = new Examples();
+  readonly #doubtful = new Examples();
+  readonly #ragged = new Examples();
+
+  constructor(
+    private readonly grid: Grid,
+    names: string[] | undefined,
+    private readonly options: TableOptions,
+    private readonly report: Report,
+  ) {
+    this.#headers = names ?? [];
+    this.#named = grid.names?.length ?? this.#headers.findLastIndex(Boolean) + 1;
+    this.#widen(this.#named);
+  }
+
+  /** Gives the data among these rows and those that were pending. The first call must have a hundred rows, or all. */
+  add(block: Row[], isLast: boolean): Cell[][] {
+    const rows = this.grid.names ? block : this.#withoutRepeats(block);
+    if (this.grid.names || this.options.keepAll) return rows.map((row) => this.#keep(row));
+    const usual = this.#usual ??= usualKinds(rows.slice(0, 100));
+    const header = this.#headers.map((name) => name || null);
+    const next = usual.length < 2
+      ? -1
+      : rows.findIndex((row, i) => i > 0 && startsAnotherTable(row, header, usual, rows.length - i - 1));
+    if (next >= 0) this.#endAt(rows, next);
+    this.#pending = isLast || this.ended ? [] : rows.slice(-2 * FOOTER_ROWS);
+
+    let balances: boolean | undefined;
+    const kept = [];
+    for (let i = 0; i < rows.length - this.#pending.length; i++) {
+      const row = rows[i];
+      const verdict = this.#judge(row, rows.length - i - 1, () => balances ??= hasBalances(rows));
+      if (verdict === "doubtful") this.#doubtful.add(row);
+      if (verdict === "data" || verdict === "doubtful") kept.push(this.#keep(row));
+      else {
+        this.#dropped.add(row);
+        this.report.leaveOut(row, verdict);
+      }
+      if (verdict === "total" || verdict === "doubtful") {
+        this.#section = { rowCount: this.rowCount, sums: this.surveys.map(({ sums }) => [...sums]) };
+      }
+    }
+    return kept;
+  }
+
+  /** Reports what was left out, and gives the columns: those with a name or a value, and where each is in a row. */
+  finish(): { name: string; index: number }[] {
+    this.#reportRows();
+    const used = this.surveys.map((survey, i) => Boolean(this.#headers[i]) || survey.filled > 0 || !!this.grid.names);
+    // Without a header, a column is known by its place alone, so an empty one must not move those to its right.
+    const headed = this.#named > 0;
+    const first = headed || !this.grid.separator ? Math.max(0, used.indexOf(true)) : 0;
+    const names = uniqueNames(
+      used.slice(first, used.lastIndexOf(true) + 1).map((_, i) => this.#headers[first + i] ?? ""),
+    );
+    return names.map((name, i) => ({ name, index: first + i })).filter(({ index }) => used[index] || !headed);
+  }
+
+  #withoutRepeats(block: Row[]): Row[] {
+    const rows = this.#pending;
+    const headers = this.#headers;
+    // In a single column, a value may well equal the header.
+    const [first, second] = headers.flatMap((name, i) => name ? [i] : []);
+    for (const row of block) {
+      const { cells } = row;
+      const mayRepeat = second !== undefined && (cells[first] === headers[first] || cells[second] === headers[second]);
+      if (mayRepeat && extent(cells) <= headers.length && headers.every((name, i) => cellText(cells[i]) === name)) {
+        this.#repeats++;
+        this.report.leaveOut(row, "header");
+        this.#markSectionTitle(rows.at(-1));
+      } else if (isSpacer(cells)) this.#rules++;
+      else rows.push(row);
+    }
+    this.#pending = [];
+    return rows;
+  }
+
+  #markSectionTitle(row: Row | undefined): void {
+    if (row && filled(row.cells) === 1 && (row.afterGap || this.grid.separator && row.cells.length === 1)) {
+      this.#sectionTitles.add(row.line);
     }
   }
 
-  const used = Array.from({ length: width }, (_, i) => i).filter((i) =>
-    headers[i] || rows.some((row) => row[i] != null)
-  );
-  const even = (row: Cell[]) => row.length === width && used.length === width ? row : used.map((i) => row[i] ?? null);
-  return { ...grid, names: uniqueNames(used.map((i) => headers[i] ?? "")), rows: rows.map(even), lineOf };
-}
+  #endAt(rows: Row[], at: number): void {
+    const { where, values, lines } = citeRows([rows[at]]);
+    const choices = [{ label: "Read it", options: { header: lines[0] } }, { ...KEEP_ALL, label: "Keep its rows" }];
+    this.report.guesses.add("skipped a second table");
+    this.report.warn("leftOut", {
+      what: `Another table seems to start on ${where}, and was left out`,
+      values,
+      lines,
+      choices,
+    });
+    this.#markSectionTitle(rows[at - 1]);
+    rows.length = at;
+    this.ended = true;
+  }
 
-function repeatsHeader(row: Cell[], headers: string[]): boolean {
-  // In a single column, a value may well equal the header.
-  if (headers.length < 2 || (row[1] ?? "") !== headers[1] && (row[0] ?? "") !== headers[0]) return false;
-  return headers.every((name, i) => nameOf(row[i] ?? null) === name);
+  #judge(row: Row, rowsBelow: number, hasBalances: () => boolean): Verdict {
+    const { cells } = row;
+    const usual = this.#usual!;
+    const atEnd = rowsBelow < FOOTER_ROWS;
+    const isLone = filled(cells) === 1;
+    if (isLone && this.#sectionTitles.has(row.line)) return "note";
+    // A statement of an empty month may say so where its rows would be.
+    const isOnlyRow = isLone && rowsBelow === 0 && this.rowCount === 0 && this.#named > 2;
+    if (isOnlyRow && /^(?:no|there|keine|aucune?|geen|sin|nessun\w?) /i.test(cellText(cells[0]))) return "note";
+    const label = totalLabel(cells, atEnd);
+    const unusual = usual.length > 1 && (row.afterGap || atEnd || isLone || isComment(cells));
+    if (label < 0 && !unusual) return "data";
+
+    // A total near the end may be that of its section, or of the whole table.
+    const starts = atEnd ? [this.#section, { rowCount: 0, sums: [] }] : [this.#section];
+    const addsUp = (after: number) =>
+      starts.some((start) => {
+        const rows = this.rowCount - start.rowCount;
+        const since = (i: number) => this.surveys[i]?.sums.map((sum, n) => sum - (start.sums[i]?.[n] ?? 0)) ?? [];
+        return rows > (after < 0 ? 1 : 0) && cells.some((cell, i) => i > after && isSumOf(cell, since(i), rows));
+      });
+    const position = { usual, rowsAbove: this.rowCount - this.#section.rowCount, rowsBelow, addsUp, hasBalances };
+    const verdict = label >= 0 ? judgeTotal(row, label, position) : "data";
+    return verdict === "data" && unusual && label !== 0 ? judgeFooter(row, position) : verdict;
+  }
+
+  #keep(row: Row): Cell[] {
+    const { cells, line } = row;
+    const { surveys } = this;
+    const beyond = cells.length > this.#named ? extent(cells) : 0;
+    if (beyond > surveys.length) this.#widen(beyond);
+    const isRagged = cells.length < this.#named || beyond > this.#headers.length;
+    if (isRagged && this.grid.separator && this.#named > 0) this.#ragged.add(row);
+    for (let i = 0; i < surveys.length && i < cells.length; i++) if (cells[i] !== null) surveys[i].add(cells[i], line);
+    this.rowCount++;
+    return cells;
+  }
+
+  #widen(width: number): void {
+    checkSize(1, width);
+    const names = uniqueNames(Array.from({ length: width }, (_, i) => this.#headers[i] ?? ""));
+    for (const name of names.slice(this.surveys.length)) {
+      this.surveys.push(new ColumnSurvey(name, this.options, !!this.grid.typed));
+    }
+  }
+
+  #reportRows(): void {
+    const { report } = this;
+    if (this.#repeats > 0) report.guesses.add(`skipped ${count(this.#repeats, "repeated header")}`);
+    if (this.#rules > 0) report.guesses.add(`skipped ${count(this.#rules, "ruled line")}`);
+    if (this.#dropped.total > 0) {
+      const { where, ...cited } = citeRows(this.#dropped.rows, this.#dropped.total);
+      report.guesses.add(`skipped ${count(this.#dropped.total, "total or footer row")}`);
+      report.warn("leftOut", { what: `Left out as totals or notes: ${where}`, ...cited, choices: [KEEP_ALL] });
+    }
+    if (this.#doubtful.total > 0) {
+      const { where, ...cited } = citeRows(this.#doubtful.rows, this.#doubtful.total);
+      report.warn("total", {
+        what: `Kept, but may be a total or a balance that sums should leave out: ${where}`,
+        ...cited,
+      });
+    }
+    const [first] = this.#ragged.rows;
+    if (!first) return;
+    const what = `Line ${first.line} has ${count(first.cells.length, "field")} where the header has ${this.#named} ` +
+      `(${count(this.#ragged.total, "such row")}), so its values may be in the wrong columns`;
+    report.warn("ragged", { what, values: citeRows([first]).values, lines: citeRows(this.#ragged.rows).lines });
+  }
 }

@@ -1,90 +1,184 @@
+/** Gives each column one type, and warns where that type, or a sum of the column, could mislead. */
+import { count } from "../../../memory/text.ts";
 import { quote } from "../arguments.ts";
-import { readDate } from "./dates.ts";
-import { fits, hasOneUnit, warnOfLostDigits, warnOfQuotedValues } from "./doubts.ts";
-import { type Body, type Cell, type Notes, remembering } from "./grid.ts";
-import { holdsDottedCodes } from "./names.ts";
-import { isCode, readNumber } from "./numbers.ts";
-import { badOption, type TableOptions } from "./options.ts";
-import { type Candidate, settleStyles } from "./styles.ts";
-import { type Survey, survey, valueUnder } from "./survey.ts";
+import { QUALIFIED, readDate } from "./dates.ts";
+import type { Cell, Grid, Row } from "./grid.ts";
+import { findTwin } from "./names.ts";
+import { readNumber } from "./numbers.ts";
+import { badOption } from "./options.ts";
+import type { Choice, Column, Report, TableOptions } from "./report.ts";
+import { type Candidate, settleStyles, STYLE_NAMES } from "./styles.ts";
+import { type ColumnSurvey, EITHER_MARK, valueUnder } from "./survey.ts";
 
-export interface Column {
+export interface SurveyedColumn {
   name: string;
-  /** "json" is a column of a JSON file that holds nested values. */
-  type: "text" | "number" | "date" | "boolean" | "json";
+  /** Its place among a row's cells. */
+  index: number;
+  survey: ColumnSurvey;
 }
 
-/** "Paid to date" is an amount. */
-const DATE_NAME = /(?<![a-z]|[^a-z]to.)date(?![a-z])|datum|fecha|buchungstag|valuta|wertstellung/i;
-const BOOLEANS = new Map([["true", true], ["false", false], ["wahr", true], ["falsch", false]]);
+export interface TypedColumn extends Column, SurveyedColumn {
+  convert(cell: Cell): Cell;
+}
 
-/** Gives each column one type, and converts the rows in place. `titles` may hold dates that show the file's order. */
-export function typeColumns(body: Body, titles: Cell[][], options: TableOptions, notes: Notes): Column[] {
-  const { names, rows } = body;
-  const forced = new Map(
-    options.types === "text" ? names.map((name) => [name, "text"]) : Object.entries(options.types ?? {}),
+/** The words with which a column says which way money went. */
+const OUT =
+  /^(?:d|db|dr|dbit|d[eé]b[ie]to?|af|s|soll|out|outgoing|expense|withdrawal|sent|ausgabe|belastung|cargo|gasto|uscita|dare|расход|支出?|出金|借|출금|-)\.?$/;
+const IN =
+  /^(?:c|k|cr|crdt|[ck]r[eé]dito?|bij|h|haben|in|incoming|income|deposit|received|refund|einnahme|gutschrift|abono|ingreso|entrata|avere|приход|доход|收入?|入金|贷|입금|\+)\.?$/;
+
+/** `titles` may hold dates that show the file's order. */
+export function typeColumns(
+  columns: SurveyedColumn[],
+  { separator, typed, titles }: Pick<Grid, "separator" | "typed"> & { titles: Row[] },
+  options: TableOptions,
+  report: Report,
+): TypedColumn[] {
+  const names = columns.map(({ name }) => name);
+  const unknown = Object.keys(typeof options.types === "object" ? options.types : {}).find((n) => !names.includes(n));
+  if (unknown !== undefined) {
+    badOption(`types names ${quote(unknown)}, but the columns are ${names.map(quote).join(", ")}.`);
+  }
+  const candidates = columns.map(({ name, survey: { winner, head } }) =>
+    winner && { name, head, type: winner.type, samples: winner.samples }
   );
-  for (const name of forced.keys()) {
-    if (!names.includes(name)) {
-      badOption(`types names ${quote(name)}, but the columns are ${names.map(quote).join(", ")}.`);
-    }
-  }
-  const candidates = names.map((name, i) => propose(name, rows.map((row) => row[i]), forced.get(name), body.typed));
-  const styles = settleStyles(candidates, body, titles, options, notes);
+  const styles = settleStyles(candidates, { titles, separator }, options, report);
 
-  return names.map((name, i) => {
-    const candidate = candidates[i], isForced = forced.has(name);
-    if (candidate && (isForced || hasOneUnit(candidate, notes)) && fits(candidate, styles[i], isForced, body, notes)) {
-      if (candidate.type === "number" && !isForced) warnOfLostDigits(candidate, notes);
-      rows.forEach((row, r) => row[i] = valueUnder(candidate.readings[r], styles[i]) ?? null);
-      describe(candidate, styles[i], notes);
-      return { name, type: candidate.type };
+  const result = columns.map((column, i): TypedColumn => {
+    const { forced, winner, hasNested, head } = column.survey;
+    const candidate = candidates[i];
+    const style = styles[i];
+    if (candidate && (forced || hasOneUnit(candidate, report)) && fits(candidate, style, !!forced, report)) {
+      if (candidate.type === "number" && !forced) warnOfLostDigits(candidate, report);
+      describeStyle(candidate, style, report);
+      const { read, type } = winner!;
+      return { ...column, type, convert: (cell) => cell === null ? null : valueUnder(read(cell), style) ?? null };
     }
-    if (rows.some((row) => typeof row[i] === "object" && row[i] !== null)) return { name, type: "json" };
-    if (body.typed && !isForced) warnOfQuotedValues(name, rows.map((row) => row[i]), notes);
-    for (const row of rows) if (row[i] !== null && typeof row[i] !== "string") row[i] = String(row[i]);
-    return { name, type: "text" };
+    if (hasNested) return { ...column, type: "json", convert: (cell) => cell };
+    if (typed && !forced && !candidate) warnOfQuotedValues(column.name, head, report);
+    return { ...column, type: "text", convert: (cell) => cell === null ? null : String(cell) };
   });
+  warnOfUnsignedAmounts(result, report);
+  return result;
 }
 
-/** The type that most of a column's cells have, if it is not text. */
-function propose(name: string, cells: Cell[], forced: string | undefined, typed = false): Candidate | undefined {
-  const candidate = (type: Candidate["type"], found: Survey | undefined) => found && { name, type, cells, ...found };
-  const expected = forced === "date" || DATE_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1 $2"));
-  // Unless asked for, a two-digit year comes first only in dates with dashes.
-  const orders = /^\d\d-/.test(String(cells.find(Boolean))) ? ["dmy", "mdy", "ymd"] : ["dmy", "mdy"];
-  const dates = (read: (text: string) => ReturnType<typeof readDate>) =>
-    candidate("date", survey(cells, orders, remembering((cell) => read(String(cell))), !!forced));
-  const numbers = () => candidate("number", survey(cells, [".", ","], numberIn, !!forced));
-  const booleans = () =>
-    candidate("boolean", survey(cells, [""], (cell) => BOOLEANS.get(String(cell).toLowerCase()), false));
-
-  if (forced === "text") return;
-  if (forced) return forced === "number" ? numbers() : dates((text) => readDate(text, true));
-  if (typed && cells.every((cell) => cell === null || typeof cell === "string")) {
-    const iso = cells.every((cell) => cell === null || /^\d{4}-/.test(cell) && readDate(cell, false) === cell);
-    return iso ? dates((text) => text) : undefined;
-  }
-  if (!expected && holdsDottedCodes(name, cells)) return;
-  const found = dates((text) => readDate(text, expected && !typed)) ?? numbers() ?? booleans();
-  return found?.type === "number" && cells.some((cell) => typeof cell === "string" && isCode(cell)) ? undefined : found;
+/** Amounts in two currencies, or some marked as credits and some not marked, must not be added up unawares. */
+function hasOneUnit({ name, type, samples }: Candidate, report: Report): boolean {
+  if (type !== "number") return true;
+  const amounts = samples.filter(({ reading }) => reading != null && reading !== 0);
+  const units = new Set(amounts.map(({ reading }) => typeof reading === "object" ? reading!.unit : undefined));
+  if (units.has("DR")) units.delete("CR");
+  if (!units.has("%") && !units.has("CR")) units.delete(undefined);
+  if (units.size < 2) return true;
+  const list = [...units].map((unit) => unit ?? "unmarked").join(" and ");
+  const what = `Column ${quote(name)} stays text because it mixes ${list} values`;
+  report.warn("type", { what, column: name, choices: [force(name, type, "Drop the marks")] });
+  return false;
 }
 
-function numberIn(cell: Cell): ReturnType<typeof readNumber> {
-  if (typeof cell === "string") return readNumber(cell);
-  return typeof cell === "number" ? cell : undefined;
+/** Whether the column takes its type. One cell that does not fit prevents that, unless the type is `forced`. */
+function fits({ name, type, samples }: Candidate, style: string, forced: boolean, report: Report): boolean {
+  const misfits = samples.filter(({ reading }) => valueUnder(reading, style) === undefined);
+  if (misfits.length === 0) return true;
+  if (type === "boolean") return false;
+  const [{ cell, line }] = misfits;
+  const total = misfits.reduce((sum, { count }) => sum + count, 0);
+  const cause = `the cell on line ${line} is not a ${type} like the rest (${count(total, "such cell")})`;
+  report.warn("type", {
+    what: `Column ${quote(name)} ${forced ? "has null where" : "stays text because"} ${cause}`,
+    values: quote(cell),
+    column: name,
+    lines: [line],
+    choices: forced ? [] : [force(name, type, "Read such cells as blank")],
+  });
+  return forced;
 }
 
-function describe({ type, cells, readings }: Candidate, style: string, notes: Notes): void {
+function describeStyle({ name, type, samples, head }: Candidate, style: string, report: Report): void {
+  const styled = samples.some(({ reading }) => typeof reading === "object" && reading !== null);
   const has = (pattern: RegExp) =>
-    cells.some((cell, i) => typeof readings[i] === "object" && readings[i] && pattern.test(String(cell)));
-  const missing = cells.find((cell, i) => cell !== null && readings[i] === null);
-  if (missing) notes.guesses.add(`${quote(missing)} as null`);
+    [...head, ...samples.map(({ cell }) => cell)].find((cell) => typeof cell === "string" && pattern.test(cell));
+  const guess = (found: unknown, text: string) => found && report.guesses.add(text);
+  const change = (cell: Cell | undefined, what: string) =>
+    cell && report.warn("style", {
+      what: `Column ${quote(name)} ${what}`,
+      values: quote(cell),
+      column: name,
+      choices: [force(name, "text", "Keep it as text")],
+    });
+  // These are a fixed few words, such as "N/A", and say nothing of anyone.
+  const missing = samples.find(({ reading }) => reading === null);
+  guess(missing, `${quote(missing?.cell)} as null`);
   if (type === "date") {
-    if (has(/./)) notes.guesses.add(`${{ d: "day", m: "month", y: "year" }[style[0]]}-first dates`);
-    if (/^\d{5}(?:\.\d+)?$/.test(String(cells[0]))) notes.guesses.add("spreadsheet day numbers as dates");
-  } else if (type === "number") {
-    if (has(style === "," ? /[.,]\d/ : /,/)) notes.guesses.add(style === "," ? "decimal commas" : "thousands commas");
-    if (has(/%/)) notes.guesses.add("percentages as fractions");
+    guess(styled, STYLE_NAMES[style]);
+    if (styled) report.layout.dates ??= style as TableOptions["dates"];
+    guess(/^\d{5}(?:\.\d+)?$/.test(String(head[0])), "spreadsheet day numbers as dates");
+    change(has(QUALIFIED), "has cells with two dates, of which the first was taken");
+  } else if (style === EITHER_MARK) {
+    change(has(/,\d/), "mixes decimal points and commas, and each cell was read by its own");
+  } else if (styled) {
+    report.layout.decimal ??= style as TableOptions["decimal"];
+    guess(has(style === "," ? /[.,]\d/ : /,/), style === "," ? "decimal commas" : "thousands commas");
+    guess(has(/%/), "percentages as fractions");
   }
+}
+
+/** In a file with types of its own, text stays text, though it would be added up or sorted wrongly. */
+function warnOfQuotedValues(name: string, cells: Cell[], report: Report): void {
+  const all = (test: (text: string) => unknown) => cells.every((cell) => test(String(cell)));
+  const warn = (type: "number" | "date") =>
+    report.warn("type", {
+      what: `Column ${quote(name)} holds ${type}s saved as text`,
+      column: name,
+      choices: [force(name, type, "Convert them")],
+    });
+  if (all((text) => readNumber(text) !== undefined)) {
+    // Digits alone are more often ids than amounts.
+    if (cells.some((cell) => /[.,]/.test(String(cell)))) warn("number");
+  } else if (all((text) => readDate(text, false)) && !all((text) => /^\d{4}-\d\d-\d\d/.test(text))) warn("date");
+}
+
+function warnOfLostDigits({ name, head }: Candidate, report: Report): void {
+  const twin = findTwin(name, head);
+  if (twin) {
+    report.warn("type", {
+      what: `Column ${quote(name)} has cells that differ in a last zero, and are now one number`,
+      values: `${twin} and ${Number(twin)}`,
+      column: name,
+      choices: [force(name, "text", "Keep them apart")],
+    });
+  }
+  const cut = head.find((cell) => typeof cell === "string" && /^\d[.,]\d{4,5}E\+1[1-9]$/.test(cell));
+  if (!cut) return;
+  const what = `Column ${quote(name)} has a long number that a spreadsheet rounded`;
+  report.warn("type", { what, values: String(cut), column: name, remedy: "if it is an id, export it again" });
+}
+
+/** Some banks give every amount as positive, and say in another column, or with a plus, which way the money went. */
+function warnOfUnsignedAmounts(columns: TypedColumn[], report: Report): void {
+  const amounts = columns.filter(({ name, type }) => type === "number" && !/bal|saldo|solde|余额/i.test(name));
+  if (amounts.length === 0 || amounts.some(({ survey: { sums } }) => sums[1] < 0 || sums[3] < 0)) return;
+  const side = columns.find(({ type, survey }) => {
+    const words = [...new Set(survey.head.map((cell) => String(cell).toLowerCase()))];
+    const known = words.filter((word) => OUT.test(word) || IN.test(word));
+    if (type !== "text" || known.length === 0) return false;
+    // One letter may be a size or a grade, unless the column holds just the two that belong together.
+    const isWord = known.some((word) => /..|\P{ASCII}/u.test(word));
+    const hasBoth = known.some((word) => OUT.test(word)) && known.some((word) => IN.test(word));
+    const marksSome = words.length === 1 && /^(?:cr|dr|credit|debit)\.?$/.test(words[0]);
+    return marksSome || hasBoth && words.length <= (isWord ? 8 : 2);
+  });
+  const plussed = amounts.find(({ survey: { head } }) => {
+    const marked = head.filter((cell) => /^\D*\+|\+$/.test(String(cell))).length;
+    return marked > 0 && head.some((cell) => /^[^+]*[1-9][^+]*$/.test(String(cell)));
+  });
+  const column = (side ?? plussed)?.name;
+  if (column === undefined) return;
+  const clue = side ? `column ${quote(column)} says which` : `only a plus in column ${quote(column)} shows which not`;
+  const choices = side ? [] : [force(column, "text", "See the plus signs")];
+  report.warn("sign", { what: `The amounts have no sign; ${clue} to subtract in a sum`, column, choices });
+}
+
+function force(name: string, type: Candidate["type"] | "text", label: string): Choice {
+  return { label, options: { types: { [name]: type === "boolean" ? "text" : type } } };
 }

@@ -14,6 +14,8 @@ const DAY_MONTH = new RegExp(`^${WEEKDAY}${DAY}(?:[-/ ]| de )?${MONTH}(?:[-/ ]|,
 const MONTH_DAY = new RegExp(`^${WEEKDAY}${MONTH}[-/ ]${DAY}(?:[-/ ]|, ?)${YEAR}$`, "u");
 const TIME =
   /^(?:T|,? +| at |:)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)? ?(?:([ap])\.?m\.?|Uhr)? ?(Z|UTC|GMT)?([-+]\d\d(?::?\d\d)?|(?<=[CT])[-+]\d(?::\d\d)?)?$/i;
+/** Brokers follow the day on which something was booked with the day from which it counts. */
+export const QUALIFIED = /^(.{6,}?),? \(?(?:as (?:of|at|on)|eff\.?|effective|value|valuta):? (.{6,}?)\)?$/i;
 const DAY_MS = 86_400_000;
 /** Days from a spreadsheet's day zero to 1970. */
 const EPOCH_DAYS = 25_569;
@@ -24,8 +26,10 @@ const EPOCH_DAYS = 25_569;
  */
 export function readDate(text: string, expected: boolean): string | DateReading | undefined {
   if (/^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])$/.test(text)) return text;
-  if (text.length < 5 || text.length > 48 || !/[\d０-９]{2}/.test(text)) return;
+  if (text.length < 5 || text.length > 64 || !/[\d０-９]{2}/.test(text)) return;
   const plain = /^[ -~]*$/.test(text) ? text : text.normalize("NFKC").replace(/^(\d{4})年(\d+)月(\d+)日/, "$1-$2-$3");
+  const qualified = QUALIFIED.exec(plain);
+  if (qualified) return readDate(qualified[2], expected) && readDate(qualified[1], expected);
   const numeric = NUMERIC.exec(plain);
   if (!numeric) return readNamed(plain) ?? (expected ? readDigits(plain) : undefined);
   const [, a, mark, b, c, rest] = numeric;
@@ -33,7 +37,9 @@ export function readDate(text: string, expected: boolean): string | DateReading 
   const short = c.length < 4;
   const mayBeCode = short && !rest && (mark === "-" || mark === "." && plain.length < 8);
   if (mayBeCode && !expected) return;
-  const dmy = iso(c, b, a, rest), mdy = iso(c, a, b, rest), ymd = short ? iso(a, b, c, rest) : undefined;
+  const dmy = iso(c, b, a, rest);
+  const mdy = iso(c, a, b, rest);
+  const ymd = short ? iso(a, b, c, rest) : undefined;
   return (dmy ?? mdy ?? ymd) && { dmy, mdy, ymd };
 }
 
@@ -76,7 +82,8 @@ function monthNumber(name: string): string | undefined {
 }
 
 function iso(yearText: string, monthText: string, dayText: string, rest: string): string | undefined {
-  const month = Number(monthText), day = Number(dayText);
+  const month = Number(monthText);
+  const day = Number(dayText);
   if (yearText.length % 2 === 1 || month < 1 || month > 12 || day < 1) return;
   const year = yearText.length === 4 ? yearText : (yearText < "50" ? "20" : "19") + yearText;
   if (day > 28 && day > new Date(Date.UTC(Number(year), month, 0)).getUTCDate()) return;

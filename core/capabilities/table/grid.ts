@@ -1,50 +1,78 @@
-import { LambkinError } from "../../../memory/errors.ts";
+/** A file's cells as they lie, before header and types are known. Each format's reader gives one. */
 import type { Json } from "../../../memory/json.ts";
 import { count } from "../../../memory/text.ts";
+import { MB } from "../../limits.ts";
+import { TableError } from "./report.ts";
 
-/** Dates are ISO strings and blanks are null. Only a JSON file can hold arrays and objects. */
+/** Dates are ISO strings and blanks are null. Only JSON and Parquet can hold arrays and objects. */
 export type Cell = Json;
 
-/** A file's cells as they lie, before header and types are known. */
+export interface Row {
+  cells: Cell[];
+  /** Where it is in the file, counted from 1. */
+  line: number;
+  /** An empty row is above it. Empty rows themselves are not passed on. */
+  afterGap?: boolean;
+}
+
 export interface Grid {
-  rows: Cell[][];
-  /** Where a row is in the file, counted from 1. It may be slow, and is for messages and overrides. */
-  lineOf(index: number): number;
+  /** The rows come a few at a time, so that a file need not fit in memory. */
+  blocks: Iterable<Row[]> | AsyncIterable<Row[]>;
+  /** Set where the format names its columns, and so has neither titles nor totals. */
+  names?: string[];
   /** Set for delimited text. */
   separator?: string;
   /** The file's own types are right: its text is meant as text. */
   typed?: boolean;
 }
 
-/** The data rows under their column names. */
-export interface Body extends Grid {
-  names: string[];
+export interface ReadLimits {
+  signal?: AbortSignal;
+  /** How much text the cells may hold in all. A small workbook can repeat one long string in every row. */
+  maxBytes: number;
 }
 
-/** What the reader tells the user: `guesses` make up the summary. */
-export interface Notes {
-  guesses: Set<string>;
-  warnings: string[];
-}
-
+/** The most that a file may be, packed or unpacked, to be held in memory whole. */
+export const MAX_FILE_BYTES = 256 * MB;
 const MAX_CELLS = 20_000_000;
 const MAX_COLUMNS = 16_384;
+export const BLOCK_ROWS = 4096;
 
 export function checkSize(rows: number, columns: number): void {
-  if (columns <= MAX_COLUMNS && rows * columns <= MAX_CELLS) return;
-  const limit = columns > MAX_COLUMNS ? count(MAX_COLUMNS, "column") : count(MAX_CELLS, "cell");
-  throw new LambkinError("too_large", `The table has over ${limit}; split it, or work on its text with fs.lines.`);
+  if (columns > MAX_COLUMNS) tooLarge(count(MAX_COLUMNS, "column"));
+  if (rows * columns > MAX_CELLS) tooLarge(count(MAX_CELLS, "cell"));
 }
 
-export function unreadable(message: string): never {
-  throw new LambkinError("bad_table", message);
+export function checkTextSize(bytes: number, { maxBytes }: ReadLimits): void {
+  if (bytes > maxBytes) tooLarge(`${maxBytes / MB} MB of text`);
+}
+
+function tooLarge(limit: string): never {
+  throw new TableError("too_large", {
+    what: `The table has over ${limit}`,
+    remedy: "split it, or query a CSV with sql",
+  });
+}
+
+export function unreadable(what: string, remedy: string, values?: string): never {
+  throw new TableError("bad_table", { what, remedy, values });
+}
+
+export function damaged(format: string): never {
+  unreadable(`The ${format} file is damaged or cut short`, "download or save it again");
+}
+
+export function* inBlocks(rows: Row[]): Generator<Row[]> {
+  for (let at = 0; at < rows.length; at += BLOCK_ROWS) yield rows.slice(at, at + BLOCK_ROWS);
 }
 
 /** Dates repeat down a column, so each is worked out once. */
-export function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+export function memoize<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {
-    const value = known.get(key) ?? compute(key);
+    let value = known.get(key);
+    if (value !== undefined) return value;
+    value = compute(key);
     if (known.size < 10_000) known.set(key, value);
     return value;
   };
@@ -68,7 +96,8 @@ export function flatten(records: Record<string, unknown>[]): { names: string[]; 
 
 /** Gives blank headers a name and repeated ones a number, so that no column hides another in a row object. */
 export function uniqueNames(headers: string[]): string[] {
-  const taken = new Set(headers), repeats = new Map<string, number>();
+  const taken = new Set(headers);
+  const repeats = new Map<string, number>();
   return headers.map((header, i) => {
     const base = header || `column_${i + 1}`;
     let n = (repeats.get(base) ?? 0) + 1;

@@ -1,3 +1,4 @@
+/** What the name of a column says about it. */
 import type { Cell } from "./grid.ts";
 
 const AMOUNTS = "amount|balance|price|cost|value|rate|fee|debit|credit|quantity|qty|score|weight|salary|" +
@@ -11,6 +12,8 @@ const COLUMN = endsWith(`${AMOUNTS}|${OTHERS}`);
 const AMOUNT = endsWith(AMOUNTS);
 const CODE = endsWith("version|ver|release|build|section|chapter|clause|wbs|code|id|ref|sku");
 const PERIOD = endsWith("periode?|month|week|quarter|monat|woche|mois|mes");
+/** "Paid to date" is an amount. */
+const DATE = /(?<![a-z]|[^a-z]to.)date(?![a-z])|datum|fecha|buchungstag|valuta|wertstellung/i;
 
 /** How many cells are things that people call a column. It decides where the shape of the rows cannot. */
 export function countNames(cells: Cell[]): number {
@@ -19,12 +22,20 @@ export function countNames(cells: Cell[]): number {
   ).length;
 }
 
-/** Whether the dots in a column join parts, as in version 1.10 or period 2026.10, going by its name. */
-export function holdsDottedCodes(name: string, cells: Cell[]): boolean {
-  const words = name.replace(/([a-z])([A-Z])/g, "$1 $2");
-  if (/[ _](?:per|by|this|last)[ _]/i.test(words)) return false;
-  const form = PERIOD.test(words) ? /^(?:(?:19|20)\d\d\.\d\d?|\d\d?\.(?:19|20)\d\d)$/ : /^\d+(?:\.\d+)+$/;
-  return (PERIOD.test(words) || CODE.test(words)) && cells.some((cell) => typeof cell === "string" && form.test(cell));
+/** What a cell looks like if its dots join parts, as in version 1.10 or period 2026.10, going by its column's name. */
+export function dottedCodeForm(name: string): RegExp | undefined {
+  const words = splitCamelCase(name);
+  if (/[ _](?:per|by|this|last)[ _]/i.test(words)) return;
+  if (PERIOD.test(words)) return /^(?:(?:19|20)\d\d\.\d\d?|\d\d?\.(?:19|20)\d\d)$/;
+  return CODE.test(words) ? /^\d+(?:\.\d+)+$/ : undefined;
+}
+
+export function isDateName(name: string): boolean {
+  return DATE.test(splitCamelCase(name));
+}
+
+function splitCamelCase(name: string): string {
+  return name.replace(/([a-z])([A-Z])/g, "$1 $2");
 }
 
 /** A cell such as 3.10 in a column that also has 3.1, and that nothing marks as amounts. */

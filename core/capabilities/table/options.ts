@@ -1,25 +1,16 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
 import { quote } from "../arguments.ts";
+import type { TableOptions } from "./report.ts";
 
-type ForcedType = "text" | "number" | "date";
-
-export interface TableOptions {
-  sheet?: string | number;
-  header?: number | boolean;
-  separator?: string;
-  encoding?: string;
-  decimal?: "." | ",";
-  dates?: "dmy" | "mdy" | "ymd";
-  types?: "text" | Record<string, ForcedType>;
-  keepAll?: boolean;
-}
+export type { TableOptions };
 
 const oneOf = (...choices: unknown[]) => (value: unknown) => choices.includes(value);
 const isOrdinal = (value: unknown) => Number.isInteger(value) && Number(value) >= 1;
 
 const RULES: Record<string, [expected: string, test: (value: unknown) => boolean]> = {
   sheet: ["a name, or a number from 1", (v) => typeof v === "string" || isOrdinal(v)],
+  table: ["the name of one in an SQLite file", (v) => typeof v === "string"],
   header: ["its line number from 1, or false", (v) => typeof v === "boolean" || isOrdinal(v)],
   separator: ['such as ";" or "\\t"', (v) => typeof v === "string" && /^[^"\r\n]{1,4}$/.test(v)],
   encoding: ['such as "windows-1250"', (v) => typeof v === "string"],

@@ -1,72 +1,103 @@
-import { LambkinError } from "../../../memory/errors.ts";
-import { MB } from "../../limits.ts";
-import { count } from "../../../memory/text.ts";
-import { decodeText, isZip } from "../fs/encoding.ts";
-import { findBody } from "./body.ts";
-import { type Column, typeColumns } from "./columns.ts";
-import { warnOfUnsignedAmounts } from "./doubts.ts";
-import { type Body, type Cell, type Grid, type Notes, unreadable } from "./grid.ts";
+/** Reads a table in one pass: format, header, body, and then each column's type. */
+import { Body } from "./body.ts";
+import { typeColumns, type TypedColumn } from "./columns.ts";
+import { openGrid, type TableInput } from "./formats.ts";
+import { type Cell, checkSize, MAX_FILE_BYTES, type ReadLimits, type Row } from "./grid.ts";
 import { findHeader } from "./header.ts";
-import { checkOptions, type TableOptions } from "./options.ts";
-import { isJson, readJson } from "./read_json.ts";
+import { checkOptions } from "./options.ts";
+import { type Description, Report } from "./report.ts";
 
-export interface Table {
-  columns: Column[];
+export interface Table extends Description {
   /** One cell for each column, in every row. */
   rows: Cell[][];
-  /** What was guessed, such as "semicolons, day-first dates, 412 rows". */
-  summary: string;
-  warnings: string[];
 }
 
-const MAX_BYTES = 256 * MB;
-/** Formats that get mistaken for tables, by their first bytes. */
-const FOREIGN: [magic: string, remedy: string][] = [
-  ["\xd0\xcf\x11\xe0", "an old .xls workbook, or one with a password; save it as .xlsx or CSV without a password"],
-  ["\x1f\x8b", "compressed with gzip; unpack it first"],
-  ["%PDF-", "a PDF; export the data as CSV or .xlsx instead"],
-  ["PAR1\x15", "in Parquet format; export it as CSV"],
-  ["SQLite format 3", "an SQLite database; export a table as CSV"],
-];
+/** Takes the data rows as they are found, before types are known. `names` are blank where the header has none. */
+export type RowSink = (rows: Cell[][], names: string[]) => void | Promise<void>;
 
-/** Reads CSV, TSV, JSON, JSON Lines or .xlsx. The content decides the format; `name` is only a hint. */
-export async function readTable(bytes: Uint8Array, name: string, options?: unknown): Promise<Table> {
-  const checked = checkOptions(options);
-  if (bytes.length > MAX_BYTES) {
-    throw new LambkinError("too_large", "The file is over 256 MB; stream it with fs.lines.");
+/** How many rows are gathered below the header before any is judged. */
+const HEAD_ROWS = 200;
+/** How long reading may keep the thread before it lets a Stop be heard. */
+const SLICE_MS = 50;
+
+/** The content decides the format; `name` is only a hint. */
+export async function readTable(
+  bytes: Uint8Array,
+  name: string,
+  options?: unknown,
+  limits?: Partial<ReadLimits>,
+): Promise<Table> {
+  const rows: Cell[][] = [];
+  const { description, columns } = await scanTable({ bytes, name }, options, limits, (block, names) => {
+    for (const row of block) rows.push(row);
+    checkSize(rows.length, Math.max(names.length, rows[0]?.length ?? 0));
+  });
+  checkSize(rows.length, columns.length);
+  for (let r = 0; r < rows.length; r++) {
+    const cells = rows[r];
+    rows[r] = columns.map(({ convert, index }) => convert(cells[index] ?? null));
   }
-  const notes: Notes = { guesses: new Set(), warnings: [] };
-  const grid = await readGrid(bytes, name, checked, notes);
-  const header = "names" in grid ? undefined : findHeader(grid, checked.header, notes);
-  const body = header ? findBody(grid, header, checked.keepAll ?? false, notes) : grid as Body;
-  const columns = typeColumns(body, header?.titles ?? [], checked, notes);
-  warnOfUnsignedAmounts(columns, body.rows, notes);
-  const summary = [...notes.guesses, count(body.rows.length, "row")].join(", ");
-  return { columns, rows: body.rows, summary, warnings: notes.warnings };
+  return { ...description, rows };
 }
 
-async function readGrid(bytes: Uint8Array, name: string, options: TableOptions, notes: Notes): Promise<Grid | Body> {
-  if (isZip(bytes)) return (await import("./read_xlsx.ts")).readXlsx(bytes, options.sheet, notes);
-  const magic = String.fromCharCode(...bytes.subarray(0, 16));
-  const foreign = FOREIGN.find(([start]) => magic.startsWith(start));
-  if (foreign) unreadable(`This file is ${foreign[1]}.`);
+/** Passes the rows to `sink`, and then says how to convert their cells. It holds only a few rows at a time. */
+export async function scanTable(
+  input: TableInput,
+  given: unknown,
+  { signal, maxBytes = MAX_FILE_BYTES }: Partial<ReadLimits> = {},
+  sink: RowSink,
+): Promise<{ description: Description; columns: TypedColumn[] }> {
+  const options = checkOptions(given);
+  const report = new Report();
+  const grid = await openGrid(input, options, { signal, maxBytes }, report);
+  const headerLine = typeof options.header === "number" ? options.header : 0;
+  let names = grid.names;
+  let titles: Row[] = [];
+  let body: Body | undefined;
+  let head: Row[] = [];
 
-  const { text, encoding } = decodeText(bytes, options.encoding);
-  const start = text.slice(0, 4096).trimStart();
-  if (/^<(?:\?xml|!doctype|html|table|head|body|meta)/i.test(start)) {
-    unreadable(
-      "This file is HTML or XML; open it in a spreadsheet program and save it as .xlsx or CSV, or use fs.read.",
-    );
+  async function take(block: Row[], isLast: boolean): Promise<void> {
+    let rows = block;
+    if (!body) {
+      rows = head = head.concat(block);
+      if (!isLast && (head.at(-HEAD_ROWS)?.line ?? 0) <= headerLine) return;
+      if (!names) {
+        const header = findHeader(head, grid, options.header, report);
+        ({ names, titles } = header);
+        rows = head.filter(({ line }) => line > header.endLine);
+      }
+      body = new Body(grid, names, options, report);
+    }
+    await sink(body.add(rows, isLast), names ?? []);
   }
-  const grid = !options.separator && isJson(start, name)
-    ? readJson(text, notes)
-    : (await import("./read_delimited.ts")).readDelimited(text, options.separator, notes);
 
-  if (encoding !== "utf-8") notes.guesses.add(encoding.replace(/^utf-16.*/, "UTF-16").replace("windows", "Windows"));
-  if (!options.encoding && encoding === "windows-1252" && /[\x80-\xff]{4}|[a-z][³¹¿£¥][a-z]/.test(start)) {
-    notes.warnings.push(
-      'The text may be in another encoding; if it looks garbled, pass one such as { encoding: "windows-1251" }.',
-    );
+  // Each block waits for the next, so that a short file is judged whole, with its end known.
+  let previous: Row[] | undefined;
+  let pausedAt = performance.now();
+  for await (const block of grid.blocks) {
+    if (previous) await take(previous, false);
+    previous = block;
+    if (body?.ended) break;
+    if (!signal || performance.now() - pausedAt < SLICE_MS) continue;
+    await nextTask();
+    signal.throwIfAborted();
+    pausedAt = performance.now();
   }
-  return grid;
+  if (!body?.ended) await take(previous ?? [], true);
+
+  const { surveys, rowCount } = body!;
+  const surveyed = body!.finish().map((column) => ({ ...column, survey: surveys[column.index] }));
+  const columns = typeColumns(surveyed, { ...grid, titles }, options, report);
+  return { description: report.describe(columns.map(({ name, type }) => ({ name, type })), rowCount), columns };
+}
+
+/** A timer would do, but a tab in the background gets only one a second. */
+async function nextTask(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  await new Promise((resolve) => {
+    port1.onmessage = resolve;
+    port2.postMessage(null);
+  });
+  port1.close();
+  port2.close();
 }

@@ -1,56 +1,149 @@
-import type { Cell } from "./grid.ts";
+/** Tries each type on a column as its cells go by, in constant memory. */
+import { type DateReading, readDate } from "./dates.ts";
+import { type Cell, memoize } from "./grid.ts";
 import { isMissing } from "./kinds.ts";
+import { dottedCodeForm, isDateName } from "./names.ts";
+import { isCode, type NumberReading, readNumber } from "./numbers.ts";
+import type { TableOptions } from "./report.ts";
 
 /** A cell's value, or its value under each style (a decimal mark, a date order) with which it can be read. */
 export type Reading = string | number | boolean | { [style: string]: string | number | undefined };
 
-/** The result of trying one type on a whole column. */
-export interface Survey {
-  /** Null for a blank, undefined for a cell that is not of this type. */
-  readings: (Reading | null | undefined)[];
-  /** The styles that read the most cells: all of them when the column does not tell. */
-  styles: string[];
+/** The first of the cells that read alike: under the same styles, with the same unit. It stands for them all. */
+export interface Sample {
+  cell: Cell;
+  line: number;
+  /** Null for a word such as "N/A", and undefined for a cell that is not of this type. */
+  reading: Reading | null | undefined;
+  count: number;
 }
 
+/** The style in which each number has its own decimal mark. */
+export const EITHER_MARK = "either";
 /** How far misfits may outnumber fitting cells before the rest of a column is not worth reading. */
 const PATIENCE = 20;
+const HEAD_CELLS = 2000;
+const BOOLEANS = new Map([["true", true], ["false", false], ["wahr", true], ["falsch", false]]);
+const MISFIT = -1;
+const MISSING = -2;
 
-/** Gives up, with undefined, on a column in which the type is the exception, unless it is `forced`. */
-export function survey(
-  cells: Cell[],
-  styles: string[],
-  read: (cell: Cell) => Reading | undefined,
-  forced: boolean,
-): Survey | undefined {
-  const readings: Survey["readings"] = new Array(cells.length);
-  const support = styles.map(() => 0);
-  let good = 0, bad = 0;
-  for (let i = 0; i < cells.length; i++) {
-    const cell = cells[i];
-    let reading = cell === null ? null : read(cell);
-    if (reading === undefined && typeof cell === "string" && isMissing(cell)) reading = null;
-    readings[i] = reading;
-    if (reading === null) continue;
-    if (reading !== undefined) good++;
-    else bad++;
-    if (bad > good + PATIENCE && !forced) return;
-    if (typeof reading !== "object") continue;
-    for (let s = 0; s < styles.length; s++) if (reading[styles[s]] !== undefined) support[s]++;
+/** One type, tried on a column. */
+export class Trial {
+  readonly #samples = new Map<number | string, Sample>();
+  #fitting = 0;
+  #misfits = 0;
+  givenUp = false;
+
+  constructor(
+    readonly type: "number" | "date" | "boolean",
+    readonly read: (cell: Cell) => Reading | undefined,
+    private readonly keyOf: (reading: Reading, cell: Cell) => number | string,
+    private readonly forced = false,
+  ) {}
+
+  add(cell: Cell, line: number): Reading | undefined {
+    const reading = this.read(cell);
+    let key: number | string = MISFIT;
+    if (reading !== undefined) {
+      key = this.keyOf(reading, cell);
+      this.#fitting++;
+    } else if (typeof cell === "string" && isMissing(cell)) key = MISSING;
+    else if (++this.#misfits > this.#fitting + PATIENCE && !this.forced) this.givenUp = true;
+    const sample = this.#samples.get(key);
+    if (sample) sample.count++;
+    else this.#samples.set(key, { cell, line, reading: key === MISSING ? null : reading, count: 1 });
+    return reading;
   }
-  if (!forced && (good === 0 || bad > good)) return;
-  return { readings, styles: styles.filter((_, s) => support[s] === Math.max(...support)) };
+
+  /** In the order of the file. */
+  get samples(): Sample[] {
+    return [...this.#samples.values()];
+  }
+
+  /** Whether most cells are of this type. */
+  get holds(): boolean {
+    return this.forced || !this.givenUp && this.#fitting > 0 && this.#misfits <= this.#fitting;
+  }
+}
+
+export class ColumnSurvey {
+  filled = 0;
+  /** Its first cells, for checks that need no more. */
+  readonly head: Cell[] = [];
+  /** The sums of its positive and of its negative numbers, with a decimal point and then with a decimal comma. */
+  readonly sums = [0, 0, 0, 0];
+  hasNested = false;
+  hasOnlyText = true;
+  readonly forced: "text" | "number" | "date" | undefined;
+  readonly #dates: Trial;
+  readonly #numbers: Trial;
+  readonly #booleans = new Trial("boolean", (cell) => BOOLEANS.get(String(cell).toLowerCase()), () => 0);
+  readonly #codeForm: RegExp | undefined;
+  #hasCode = false;
+  #hasDottedCode = false;
+
+  constructor(name: string, { types }: TableOptions, private readonly typed: boolean) {
+    this.forced = typeof types === "object" ? Object.hasOwn(types, name) ? types[name] : undefined : types;
+    const expected = this.forced === "date" || isDateName(name) && !typed;
+    const read = memoize((cell: Cell) => readDate(String(cell), expected));
+    this.#dates = new Trial("date", read, dateKey, this.forced === "date");
+    this.#numbers = new Trial("number", numberIn, numberKey, this.forced === "number");
+    this.#codeForm = isDateName(name) ? undefined : dottedCodeForm(name);
+  }
+
+  add(cell: Cell, line: number): void {
+    if (this.filled++ < HEAD_CELLS) this.head.push(cell);
+    if (typeof cell !== "string") {
+      this.hasOnlyText = false;
+      if (typeof cell === "object") this.hasNested = true;
+    } else if (this.#codeForm?.test(cell)) this.#hasDottedCode = true;
+    if (!this.#dates.givenUp) this.#dates.add(cell, line);
+    if (!this.#booleans.givenUp) this.#booleans.add(cell, line);
+    if (this.#numbers.givenUp) return;
+    const reading = this.#numbers.add(cell, line) as number | NumberReading | undefined;
+    if (typeof cell === "string" && isCode(cell)) this.#hasCode = true;
+    if (reading === undefined) return;
+    const point = typeof reading === "number" ? reading : reading["."] ?? 0;
+    const comma = typeof reading === "number" ? reading : reading[","] ?? 0;
+    this.sums[point < 0 ? 1 : 0] += point;
+    this.sums[comma < 0 ? 3 : 2] += comma;
+  }
+
+  /** The type that most of the cells have, if it is not text. */
+  get winner(): Trial | undefined {
+    const dates = this.#dates;
+    if (this.forced) return { text: undefined, number: this.#numbers, date: dates }[this.forced];
+    if (this.typed && this.hasOnlyText) {
+      return dates.holds && dates.samples.every(({ cell, reading }) => cell === reading) ? dates : undefined;
+    }
+    if (this.#hasDottedCode) return undefined;
+    const found = [dates, this.#numbers, this.#booleans].find(({ holds }) => holds);
+    // "1." and "2." are ranks, unless other cells show the points to be decimal.
+    const isRanks = () => this.head.every((cell) => /^\d+\.$/.test(String(cell)));
+    return found === this.#numbers && (this.#hasCode || isRanks()) ? undefined : found;
+  }
 }
 
 export function valueUnder(reading: Reading | null | undefined, style: string): Cell | undefined {
-  return reading !== null && typeof reading === "object" ? reading[style] : reading;
+  if (reading === null || typeof reading !== "object") return reading;
+  return style === EITHER_MARK ? reading["."] ?? reading[","] : reading[style];
 }
 
-/** The first row with two meanings, or -1. A column that mixes styles is not doubtful but dirty. */
-export function firstDoubt({ readings, styles }: Survey): number {
-  if (styles.length < 2) return -1;
-  const meanings = (reading: Survey["readings"][number]) => styles.map((style) => valueUnder(reading, style));
-  const row = readings.findIndex((reading) => typeof reading === "object" && new Set(meanings(reading)).size > 1);
-  const mixed = () =>
-    readings.some((reading) => new Set(meanings(reading).map((value) => value === undefined)).size > 1);
-  return row >= 0 && mixed() ? -1 : row;
+function numberIn(cell: Cell): Reading | undefined {
+  if (typeof cell === "string") return readNumber(cell);
+  return typeof cell === "number" ? cell : undefined;
+}
+
+function numberKey(reading: Reading): number | string {
+  if (typeof reading !== "object") return reading === 0 ? 0 : 1;
+  const { ".": point, ",": comma, unit } = reading as NumberReading;
+  const key = (point === undefined ? 0 : 2) + (comma === undefined ? 0 : 4) + (point === comma ? 8 : 0);
+  return unit ? unit + key : key;
+}
+
+function dateKey(reading: Reading, cell: Cell): number {
+  if (typeof reading !== "object") return reading === cell ? 0 : 1;
+  const { dmy, mdy, ymd } = reading as DateReading;
+  return (dmy ? 2 : 0) + (mdy ? 4 : 0) + (ymd ? 8 : 0) + (dmy === mdy ? 16 : 0) + (dmy === ymd ? 32 : 0) +
+    (mdy === ymd ? 64 : 0);
 }

@@ -2,17 +2,22 @@ const [QUOTE, SPACE, SLASH, COLON, CLOSE] = [...'" /:>'].map((character) => char
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
 
 /**
- * Visits each tag ("row", or "/row" as it closes) with its raw attributes and the text that follows it. A workbook's
+ * Visits each tag ("row", or "/row" as it closes) with its raw attributes and the text that follows it, which is its
+ * `tail` if the tag closes itself. A workbook's
  * XML is flat and regular, and a tree of a million cells would cost far more than the table.
  */
-export function scanXml(xml: string, visit: (tag: string, attributes: string, text: string) => void): void {
+export function scanXml(
+  xml: string,
+  visit: (tag: string, attributes: string, text: string, tail: string) => void,
+): void {
   // A search for "<![CDATA[" would stop at every tag.
   const plain = xml.includes("[CDATA[")
     ? xml.replace(/<!\[CDATA\[(.*?)(?:\]\]>|$)/gs, (_, text) => escapeXml(text))
     : xml;
   for (let at = plain.indexOf("<"); at >= 0;) {
     const closing = plain.charCodeAt(at + 1) === SLASH;
-    let start = at + 1, end = at + 2;
+    let start = at + 1;
+    let end = at + 2;
     for (let code; (code = plain.charCodeAt(end)) > SPACE && code !== SLASH && code !== CLOSE; end++) {
       if (code === COLON) start = end + 1;
     }
@@ -22,8 +27,9 @@ export function scanXml(xml: string, visit: (tag: string, attributes: string, te
     }
     const tag = (closing && start > at + 1 ? "/" : "") + plain.slice(start, end);
     at = plain.indexOf("<", close);
-    const empty = at < 0 || plain.charCodeAt(close - 1) === SLASH;
-    visit(tag, plain.slice(end, close), empty ? "" : plain.slice(close + 1, at));
+    const empty = plain.charCodeAt(close - 1) === SLASH;
+    const text = at < 0 ? "" : plain.slice(close + 1, at);
+    visit(tag, plain.slice(end, close), empty ? "" : text, empty ? text : "");
   }
 }
 
@@ -32,7 +38,8 @@ export function attribute(name: string): (attributes: string) => string | undefi
   const key = name + "=";
   return (attributes) => {
     for (let at = attributes.indexOf(key); at > 0; at = attributes.indexOf(key, at + 1)) {
-      const before = attributes.charCodeAt(at - 1), start = at + key.length + 1;
+      const before = attributes.charCodeAt(at - 1);
+      const start = at + key.length + 1;
       if (before > SPACE && before !== COLON) continue;
       return unescapeXml(attributes.slice(start, attributes.indexOf(attributes[start - 1], start)));
     }

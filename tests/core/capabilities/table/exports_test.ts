@@ -41,7 +41,7 @@ Deno.test("titles and comments as wide as the table are not its header", async (
   await check("Bank statement,Checking\nPayee,Amount\nA,5.00\nB,6.00", [["Payee", "Amount"], ["A", 5], ["B", 6]]);
   await check("Year,2026\nName,Amount\nAnn,5", [["Name", "Amount"], ["Ann", 5]]);
   await check("Question,Answer\nName,Address\na,b", [["Question", "Answer"], ["Name", "Address"], ["a", "b"]]);
-  await check("# comment\n# more, stuff\nx,y\n1,2\n# mid\n3,4", [["x", "y"], [1, 2], [3, 4]], /line 5 "# mid"/);
+  await check("# comment\n# more, stuff\nx,y\n1,2\n# mid\n3,4", [["x", "y"], [1, 2], [3, 4]], /line 5/);
   await check("x,y\n1,2\n# mid, way\n3,4", [["x", "y"], [1, 2], [3, 4]], /line 3/);
   await check("# name,city\nAnn,Rome\nBob,Oslo", [["# name", "city"], ["Ann", "Rome"], ["Bob", "Oslo"]]);
   await check("# of staff,Shop\nfew,A\nmany,B", [["# of staff", "Shop"], ["few", "A"], ["many", "B"]]);
@@ -77,7 +77,7 @@ Deno.test("periods and versions keep their text, and amounts stay numbers", asyn
   await check("Cost per SKU\n1.50", [["Cost per SKU"], [1.5]]);
   await check("price\n1.10\n1.2\n1.1", [["price"], [1.1], [1.2], [1.1]]);
   await check("period\n1.10\n1.2", [["period"], [1.1], [1.2]]);
-  await check("x\n1.10\n1.1", [["x"], [1.1], [1.1]], /both 1.10 and 1.1.*"x": "text"/);
+  await check("x\n1.10\n1.1", [["x"], [1.1], [1.1]], /last zero.*"x": "text"/);
   await check("EAN\n4.00638E+12", [["EAN"], [4.00638e12]], /rounded/);
 });
 
@@ -99,7 +99,7 @@ Deno.test("balance lines and totals are never summed in silence", async () => {
   for (const word of ["Razem", "Gesamtergebnis"]) {
     await check(`t;n\nA;1\nB;2\n${word};3`, [["t", "n"], ["A", 1], ["B", 2]], /Left out/);
   }
-  assert.match((await read("t,n\nA,1\nB,2\nC,4\nAll staff,7")).warnings[0], /may be a total.*All staff/);
+  assert.match((await read("t,n\nA,1\nB,2\nC,4\nAll staff,7")).details[0].detail, /may be a total.*All staff/);
   const report = "Page,Views,Exits\n/a,12,1\n/b,3,2\n,15,3\n\nDay,Views\n" + "2026-04-01,1\n".repeat(12);
   await check(report, [["Page", "Views", "Exits"], ["/a", 12, 1], ["/b", 3, 2]], /header: 6[^]*line 4/);
 });
