@@ -1,12 +1,13 @@
 /** The file seam, on disk. */
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { childOf, type Files } from "../../core/capabilities/fs/files.ts";
+import { childOf, CHUNK_BYTES, type Files } from "../../core/capabilities/fs/files.ts";
 import { isWithin } from "../../core/grants/access.ts";
-import { MB } from "../../core/limits.ts";
 import { LambkinError, systemCause } from "../../memory/errors.ts";
+import { diskTools } from "./host_tools.ts";
+import { removeLeftovers, replaceFile, replaceWith, writeDurably } from "./replace_file.ts";
 
-const CHUNK_BYTES = 2 * MB, MAX_LINKS = 40;
+const MAX_LINKS = 40;
 const WINDOWS = Deno.build.os === "windows";
 
 /** An absolute path with forward slashes and no links. It need not exist, nor need the target of a link in it. */
@@ -18,7 +19,8 @@ export function realPath(given: string, { keepLink = false } = {}): string {
     } catch {
       if (dirname(path) === path) return path;
     }
-    const folder = follow(dirname(path)), own = join(folder, basename(path));
+    const folder = follow(dirname(path));
+    const own = join(folder, basename(path));
     let target;
     try {
       target = Deno.readLinkSync(own);
@@ -36,6 +38,13 @@ export function realPath(given: string, { keepLink = false } = {}): string {
 
 /** All files but those of Lambkin's own home, which holds the grants, the secrets and the skills. */
 export function diskFiles(home: string): Files {
+  removeLeftovers(home);
+  function outsideHome<Entry extends { name: string; folder: boolean }>(real: string, entries: Entry[]): Entry[] {
+    if (!entries.some(({ folder }) => folder)) return entries;
+    const inHome = homeTest(home);
+    return entries.filter(({ name, folder }) => !folder || !inHome(childOf(real, name)));
+  }
+
   return {
     resolve(path, options) {
       const forbidden = (why: string) => new LambkinError("forbidden", `${path} ${why}.`);
@@ -49,24 +58,41 @@ export function diskFiles(home: string): Files {
     },
     display,
     stat: (real) => explained("open", real, stat(real)),
+    entry: (real) => explained("open", real, entry(real)),
     chunks,
-    write: (real, bytes) => explained("write", real, replace(real, bytes)),
+    write: (real, bytes, options) => explained("write", real, replaceFile(real, bytes, { ...options, home })),
     append: (real, bytes) => explained("write", real, writeDurably(real, bytes, { append: true, create: true })),
     remove: (real) => explained("remove", real, Deno.remove(real).then(() => true, ifAbsent(false))),
-    async list(real) {
-      const entries = await explained("list", real, Array.fromAsync(Deno.readDir(real))), inHome = homeTest(home);
-      return entries.map(({ name, isDirectory }) => ({ name, folder: isDirectory }))
-        .filter(({ name, folder }) => !folder || !inHome(childOf(real, name)));
+    async rename(from, to) {
+      const holder = [from, to].find((real) => homesOf(home).some((folder) => isWithin(folder, foldCase(real))));
+      if (holder) {
+        throw new LambkinError("forbidden", `${display(holder)} holds Lambkin's own home, which no grant moves.`);
+      }
+      await explained("move", from, rename(from, to, home));
     },
+    makeFolder: (real, options) => explained("make", real, makeFolder(real, options?.mode)),
+    makeLink: (real, target) => explained("make", real, Deno.symlink(target, real)),
+    async list(real) {
+      const entries = await explained("list", real, Array.fromAsync(Deno.readDir(real)));
+      return outsideHome(real, entries.map(({ name, isDirectory }) => ({ name, folder: isDirectory })));
+    },
+    tools: { ...diskTools, listSync: (real) => outsideHome(real, diskTools.listSync(real)) },
   };
 }
 
 /** Made afresh for each use, since the home may come to exist, or to be a link. */
 function homeTest(home: string): (real: string) => boolean {
-  // Most disks of macOS and Windows ignore case, and a name that does not exist yet is not corrected.
-  const fold = (path: string) => Deno.build.os === "linux" ? path : path.normalize().toLowerCase();
-  const homes = [home, "~/.lambkin"].map((folder) => fold(realPath(folder)));
-  return (real) => homes.some((folder) => isWithin(fold(real), folder));
+  const homes = homesOf(home);
+  return (real) => homes.some((folder) => isWithin(foldCase(real), folder));
+}
+
+function homesOf(home: string): string[] {
+  return [home, "~/.lambkin"].map((folder) => foldCase(realPath(folder)));
+}
+
+/** Most disks of macOS and Windows ignore case, and a name that does not exist yet is not corrected. */
+function foldCase(path: string): string {
+  return Deno.build.os === "linux" ? path : path.normalize().toLowerCase();
 }
 
 function display(real: string): string {
@@ -95,11 +121,11 @@ function ifAbsent<T>(value: T): (error: unknown) => T {
 async function stat(real: string): ReturnType<Files["stat"]> {
   const info = await Deno.stat(real).catch(ifAbsent(undefined));
   if (info && !info.isFile && !info.isDirectory) throw new Error('it is a device or a pipe; pipe it in and read "-"');
-  return info && { bytes: info.size, folder: info.isDirectory };
+  return info && { bytes: info.size, folder: info.isDirectory, modifiedMs: info.mtime?.getTime() };
 }
 
-async function* chunks(real: string): AsyncGenerator<Uint8Array> {
-  let offset = 0, first: Deno.FileInfo | undefined;
+async function* chunks(real: string, offset = 0): AsyncGenerator<Uint8Array> {
+  let first: Deno.FileInfo | undefined;
   async function next(): Promise<Uint8Array> {
     using file = await Deno.open(real);
     const info = file.statSync();
@@ -119,27 +145,31 @@ async function* chunks(real: string): AsyncGenerator<Uint8Array> {
   }
 }
 
-async function replace(real: string, bytes: Uint8Array): Promise<void> {
-  const old = await Deno.stat(real).catch(ifAbsent(undefined));
-  const temporary = join(dirname(real), `.lambkin-${crypto.randomUUID()}.tmp`);
-  // A rename would replace even a file that is marked read-only.
-  if (old) (await Deno.open(real, { write: true })).close();
+async function entry(real: string): ReturnType<Files["entry"]> {
+  const info = await Deno.lstat(real).catch(ifAbsent(undefined));
+  if (!info) return undefined;
+  if (info.isSymlink) return { kind: "link", target: await Deno.readLink(real) };
+  const mode = WINDOWS || info.mode === null ? undefined : info.mode & 0o7777;
+  if (info.isDirectory) return { kind: "folder", mode };
+  if (info.isFile) return { kind: "file", bytes: info.size, mode };
+  throw new Error("it is a device or a pipe");
+}
+
+async function rename(from: string, to: string, home: string): Promise<void> {
+  await Deno.mkdir(dirname(to), { recursive: true });
   try {
-    await writeDurably(temporary, bytes, { createNew: true, mode: old ? 0o600 : 0o666 });
-    if (old?.mode && !WINDOWS) {
-      await Deno.chown(temporary, old.uid, old.gid).catch(() => {});
-      await Deno.chmod(temporary, old.mode & 0o777);
-    }
-    await Deno.rename(temporary, real);
+    await Deno.rename(from, to);
   } catch (error) {
-    await Deno.remove(temporary).catch(() => {});
-    throw error;
+    const isOtherDisk = (error as { code?: string }).code === "EXDEV";
+    if (!isOtherDisk) throw error;
+    const { cp } = await import("node:fs/promises");
+    const whole = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
+    await replaceWith(to, home, (temporary) => cp(from, temporary, whole));
+    await Deno.remove(from, { recursive: true });
   }
 }
 
-async function writeDurably(real: string, bytes: Uint8Array, options: Deno.OpenOptions): Promise<void> {
-  await Deno.mkdir(dirname(real), { recursive: true });
-  using file = await Deno.open(real, { write: true, ...options });
-  for (let rest = bytes; rest.length;) rest = rest.subarray(await file.write(rest));
-  await file.syncData();
+async function makeFolder(real: string, mode: number | undefined): Promise<void> {
+  await Deno.mkdir(real, { recursive: true });
+  if (mode !== undefined && !WINDOWS) await Deno.chmod(real, mode);
 }

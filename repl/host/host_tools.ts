@@ -15,9 +15,9 @@ function fill(file: Deno.FsFile, buffer: Uint8Array): Uint8Array {
   return buffer.subarray(0, size);
 }
 
-export const hostTools: HostTools = {
-  async slice(real, offset, length) {
-    using file = await Deno.open(real);
+export const diskTools: Required<HostTools> = {
+  slice(real, offset, length) {
+    using file = Deno.openSync(real);
     file.seekSync(offset, Deno.SeekMode.Start);
     return fill(file, new Uint8Array(length));
   },
@@ -33,10 +33,11 @@ export const hostTools: HostTools = {
     return file.statSync().size > maxBytes ? undefined : Deno.readFileSync(real);
   },
   // In Deno, a Worker that is inside a regular expression survives `terminate()`.
-  async runWithin(ms, work) {
+  async matchWithin(ms, files, query) {
+    const { matchLines } = await import("../../core/capabilities/fs/match_lines.ts");
     const { runInThisContext } = await import("node:vm");
     const name = Symbol.for("lambkin.work");
-    Reflect.set(globalThis, name, work);
+    Reflect.set(globalThis, name, () => matchLines(files, query));
     try {
       return runInThisContext('globalThis[Symbol.for("lambkin.work")]()', { timeout: Math.ceil(ms) });
     } catch (error) {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { errorOf, ramAgent, tempFolder, valueOf } from "../support/agent.ts";
-import { DENO_ARGS, environment, jsonLines, lambkin, spawnLambkin } from "../support/cli.ts";
+import { diskFiles } from "../../repl/host/files.ts";
+import { errorOf, ramAgent, tempFolder, until, valueOf } from "../support/agent.ts";
+import { DENO_ARGS, environment, jsonLines, lambkin, ROOT, spawnLambkin } from "../support/cli.ts";
 import { serveModel } from "../support/model_server.ts";
 import { scriptedUser } from "../support/world.ts";
 
@@ -135,4 +136,24 @@ Deno.test("the user's message tells of piped input, and the system message is th
     false,
   ]);
   assert.equal(new Set(model.requests.map(({ messages }) => messages[0].content)).size, 1);
+});
+
+Deno.test("what a killed write leaves is gone at the next start, and a write under way is left alone", async () => {
+  using folder = tempFolder();
+  const home = `${folder.path}/home`, work = `${folder.path}/work`;
+  for (const path of [home, work]) Deno.mkdirSync(path);
+  const names = (path) => [...Deno.readDirSync(path)].map(({ name }) => name);
+  const stalled = `import { replaceWith } from "${ROOT}repl/host/replace_file.ts";
+    await replaceWith("${work}/a", "${home}", async (path) => {
+      Deno.writeTextFileSync(path, "half");
+      await new Promise((resolve) => setTimeout(resolve, 1e6));
+    });`;
+  await using writer = new Deno.Command(Deno.execPath(), { args: ["eval", "--no-config", stalled] }).spawn();
+  await until(() => names(work).length);
+  diskFiles(home);
+  assert.match(names(work)[0], /\.tmp$/);
+  writer.kill("SIGKILL");
+  await writer.status;
+  diskFiles(home);
+  assert.deepEqual([names(work), names(home)], [[], []]);
 });

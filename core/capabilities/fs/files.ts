@@ -1,3 +1,20 @@
+import type { HostTools } from "./host_tools.ts";
+
+/** What stands at a path. A link stands for itself. `mode` is the permission bits, where there are any. */
+export type FileEntry =
+  | { kind: "file"; bytes: number; mode?: number }
+  | { kind: "link"; target: string }
+  | { kind: "folder"; mode?: number };
+
+export interface FileStat {
+  bytes: number;
+  folder: boolean;
+  modifiedMs?: number;
+}
+
+/** How much of a file is handled at a time. */
+export const CHUNK_BYTES = 2 * 2 ** 20;
+
 /** The file seam. All but `resolve` take real paths, as `resolve` gives them, with forward slashes. */
 export interface Files {
   /**
@@ -7,21 +24,29 @@ export interface Files {
   resolve(path: string, options?: { keepLink?: boolean }): string;
   /** A short name for messages, which resolves to the same file. */
   display(real: string): string;
-  stat(real: string): Promise<{ bytes: number; folder: boolean } | undefined>;
-  /** A file's bytes, in pieces. Nothing is held open between them. */
-  chunks(real: string): AsyncIterable<Uint8Array>;
+  stat(real: string): Promise<FileStat | undefined>;
+  entry(real: string): Promise<FileEntry | undefined>;
+  /** A file's bytes from an offset on, in pieces. Nothing is held open between them. */
+  chunks(real: string, offset?: number): AsyncIterable<Uint8Array>;
   /** Replaces the file in one step, and makes the folders above it. */
-  write(real: string, bytes: Uint8Array): Promise<void>;
+  write(real: string, bytes: Uint8Array, options?: { mode?: number }): Promise<void>;
   /** Adds to the end of the file, which is made if need be. What others add meanwhile is kept. */
   append(real: string, bytes: Uint8Array): Promise<void>;
   /** Removes a file or an empty folder. False if there was none. */
   remove(real: string): Promise<boolean>;
+  /** Moves a file, a link or a whole folder, and makes the folders above its new place. A file there is replaced. */
+  rename(from: string, to: string): Promise<void>;
+  /** Makes the folders above it too. It is absent where a folder is only the start of its files' names. */
+  makeFolder?(real: string, options?: { mode?: number }): Promise<void>;
+  /** Nothing may be at the path yet. It is absent where there are no links. */
+  makeLink?(real: string, target: string): Promise<void>;
   /** What is directly in a folder. A link is never a folder. */
   list(real: string): Promise<{ name: string; folder: boolean }[]>;
   /** The options of `fs.table` that the user has chosen for a file, where a surface keeps any. */
   tableOptions?(real: string): Promise<Record<string, unknown> | undefined>;
   /** Piped input, from its start each time, if there is any. `waitSeconds` is the eval's limit. */
   piped?(options: { signal: AbortSignal; waitSeconds: number }): AsyncIterable<Uint8Array>;
+  tools?: HostTools;
 }
 
 export function parentOf(real: string): string {
