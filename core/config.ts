@@ -1,15 +1,18 @@
-/** config.json: the defaults of a home, which people write by hand. */
+/** config.json: the defaults of a home, which people also write by hand. */
 import { LambkinError } from "../memory/errors.ts";
 import { isRecord } from "../memory/json.ts";
 import type { Store } from "../memory/store.ts";
 import { faultOfGrants, type Grants } from "./grants/access.ts";
-import { readJson } from "../memory/json_file.ts";
+import { changeJson, readJson } from "../memory/json_file.ts";
 import { type Limits, resolveLimits } from "./limits.ts";
 
 export interface Config {
   /** `provider:name`, or a list to fall back along. */
   model?: string | string[];
   baseUrl?: string;
+  toolMode?: "calls" | "blocks";
+  /** Gives each working folder a session of its own in place of "main". */
+  sessionPerFolder?: boolean;
   grants?: Grants;
   limits?: Partial<Limits>;
   /** Where `import("name")` looks: a URL that the name is added to, or one with `{name}` in it. */
@@ -30,6 +33,8 @@ const url = (value: unknown) =>
 const FAULTS: Record<keyof Config, (value: unknown) => string | undefined> = {
   model: (value) => [value].flat().map(text).find(Boolean),
   baseUrl: url,
+  toolMode: (value) => value === "calls" || value === "blocks" ? undefined : 'must be "calls" or "blocks"',
+  sessionPerFolder: (value) => typeof value === "boolean" ? undefined : "must be true or false",
   grants: faultOfGrants,
   limits: (value) => isRecord(value) ? void resolveLimits(value) : 'must be an object such as {"maxSteps": 20}',
   cdn: url,
@@ -42,6 +47,11 @@ export async function readConfig(store: Store): Promise<Config> {
   const settings = Object.entries(await readJson(store, KEY) ?? {}).filter(([, value]) => value !== null);
   for (const [name, value] of settings) check(store, name, value);
   return Object.fromEntries(settings);
+}
+
+/** Sets these settings, or removes those that are undefined, and keeps the rest. */
+export function changeConfig(store: Store, changes: Config): Promise<void> {
+  return changeJson(store, KEY, (old) => ({ ...old, ...changes }));
 }
 
 function check(store: Store, name: string, value: unknown): void {

@@ -10,6 +10,11 @@ import { settingsOf } from "./terminal/settings.ts";
 const GRACE_MS = 10_000;
 
 async function main(args: string[]): Promise<number> {
+  if (args[0] === "--complete") {
+    const { completeLine } = await import("./terminal/shell_completion.ts");
+    for (const candidate of await completeLine(args[1], args[2] ?? "")) stdout.print(candidate);
+    return 0;
+  }
   const line = await parseCommandLine(args), json = Boolean(line.flags.json);
   if (line.flags.help || line.flags.version) return await printHelp(line);
   const interactive = !line.name && !line.words.length && !json && Deno.stdin.isTerminal() && stdout.isTerminal;

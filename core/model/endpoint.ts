@@ -27,8 +27,16 @@ export function splitNames(settings: ModelSettings): ModelSettings[] {
   return [{ ...settings, name: first }, ...fallbacks];
 }
 
+/** Where keys and addresses are looked up when the settings have none. */
+export interface KeySources {
+  env?: Env;
+  /** Gives the key that the user has saved for a server, by that server's origin. */
+  savedKey?(origin: string): string | undefined;
+}
+
 /** `first` is the head of the fallback list, whose host alone gets LAMBKIN_API_KEY. */
-export function resolveEndpoint(settings: ModelSettings, env: Env, first?: Endpoint): Endpoint {
+export function resolveEndpoint(settings: ModelSettings, sources: KeySources, first?: Endpoint): Endpoint {
+  const { env = () => undefined, savedKey } = sources;
   const { name = "", toolMode, contextTokens, idleTimeoutMs, maxAttempts } = settings;
   const given = settings.baseUrl?.trim() ? parseBaseUrl(settings.baseUrl) : undefined;
   const owner = given && PROVIDERS.find(({ baseUrl }) => new URL(baseUrl).origin === given.origin);
@@ -36,7 +44,7 @@ export function resolveEndpoint(settings: ModelSettings, env: Env, first?: Endpo
   const isTag = given && owner?.id !== "mistral" && /^mistral(:(latest|instruct|text|v?\d).*)?$/.test(name);
   const named = isTag ? undefined : providerNamed(name);
   const provider = named ?? owner;
-  const url = given ?? (named && new URL(named.baseUrl));
+  const url = given ?? (named && providerUrl(named, env));
   if (!url) {
     const problem = name ? `"${name}" names no provider.` : "No model is named.";
     const ids = PROVIDERS.map(({ id }) => id).join(", ");
@@ -49,7 +57,7 @@ export function resolveEndpoint(settings: ModelSettings, env: Env, first?: Endpo
     ...(!first || first.url.origin === url.origin ? ["LAMBKIN_API_KEY"] : []),
     ...ownVariables,
   ];
-  const key = [settings.apiKey, ...variables.map(env)].map(cleanKey).find(Boolean);
+  const key = [settings.apiKey, ...variables.map(env), savedKey?.(url.origin)].map(cleanKey).find(Boolean);
   const keyVariable = key
     ? variables.find((variable) => cleanKey(env(variable)) === key)
     : ownVariables[0] ?? variables[0];
@@ -60,6 +68,21 @@ export function resolveEndpoint(settings: ModelSettings, env: Env, first?: Endpo
 /** The endpoint's provider, unless a base URL has replaced its address. */
 export function hostProvider({ provider, url }: Endpoint): Provider | undefined {
   return provider?.baseUrl.startsWith(`${url.origin}/`) ? provider : undefined;
+}
+
+/** The variable is read as Ollama reads its own: a host, a port or a URL. A server on every address is on localhost too. */
+function providerUrl({ baseUrl, hostVariable }: Provider, env: Env): URL {
+  const usual = new URL(baseUrl);
+  const host = hostVariable && env(hostVariable)?.trim();
+  if (!host) return usual;
+  const withPort = /:\d+(\/|$)/.test(host) ? host : host.replace(/\/|$/, `:${usual.port}$&`);
+  const url = URL.parse(host.includes("://") ? host : `http://${withPort.replace(/^:/, "localhost:")}`);
+  if (!url || !/^https?:$/.test(url.protocol) || url.username) {
+    throw new LambkinError("bad_model", `${hostVariable} must be a host, host:port or an http URL without a password.`);
+  }
+  if (/^(0\.0\.0\.0|\[::\])$/.test(url.hostname)) url.hostname = "localhost";
+  url.pathname = url.pathname.replace(/(\/v1)?\/*$/, "/v1");
+  return url;
 }
 
 function providerNamed(name: string): Provider | undefined {

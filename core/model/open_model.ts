@@ -1,19 +1,17 @@
 import { LambkinError } from "../../memory/errors.ts";
 import { checkSettings } from "./check_settings.ts";
-import { type Endpoint, resolveEndpoint, splitNames } from "./endpoint.ts";
+import { type Endpoint, type KeySources, resolveEndpoint, splitNames } from "./endpoint.ts";
 import { withFallback } from "./fallback.ts";
 import type { Model, ModelSettings } from "./model.ts";
-import type { Env } from "./providers.ts";
 
-interface OpenModelOptions {
-  env?: Env;
+interface OpenModelOptions extends KeySources {
   /** Opens `local:NAME`. For plain `local` the name is empty. */
   local?: (name: string) => Model;
 }
 
 /** A list, or names with commas between them, is a fallback list. Nothing is loaded or sent before the first `ask`. */
 export function openModel(settings: ModelSettings | ModelSettings[], options: OpenModelOptions = {}): Model {
-  const { env = () => undefined, local } = options;
+  const { local } = options;
   const given = [settings].flat();
   given.forEach(checkSettings);
   const list = given.flatMap(splitNames);
@@ -23,7 +21,7 @@ export function openModel(settings: ModelSettings | ModelSettings[], options: Op
     const localName = entry.name?.match(/^local(?::(.*))?$/);
     if (localName && local) return local(localName[1] ?? "");
     if (localName) throw new LambkinError("bad_model", "No local model can run here. Name a provider or a base URL.");
-    const endpoint = resolveEndpoint(entry, env, first);
+    const endpoint = resolveEndpoint(entry, options, first);
     first ??= endpoint;
     return remoteModel(endpoint);
   });

@@ -7,6 +7,8 @@ export interface Provider {
   baseUrl: string;
   /** Where its key is usually kept. Empty for a server on the user's own machine, which needs none. */
   keyVariables: string[];
+  /** For a server on the user's machine, the variable that moves it to another address. */
+  hostVariable?: string;
   /** Without one, the server is asked which models it has. */
   defaultModel?: string;
   /** What it takes to reach it from a web page, where that is more than a key. */
@@ -70,6 +72,7 @@ export const PROVIDERS: readonly Provider[] = [
     id: "ollama",
     label: "Ollama",
     baseUrl: "http://localhost:11434/v1",
+    hostVariable: "OLLAMA_HOST",
     keyVariables: [],
     browserAdvice: `Start Ollama with OLLAMA_ORIGINS set to this page's origin, ${LOCAL_NETWORK}.`,
   },
@@ -77,6 +80,7 @@ export const PROVIDERS: readonly Provider[] = [
     id: "lmstudio",
     label: "LM Studio",
     baseUrl: "http://localhost:1234/v1",
+    hostVariable: "LMSTUDIO_HOST",
     keyVariables: [],
     browserAdvice: `Start the server with "lms server start --cors", ${LOCAL_NETWORK}.`,
   },
@@ -84,6 +88,7 @@ export const PROVIDERS: readonly Provider[] = [
     id: "llamacpp",
     label: "llama.cpp",
     baseUrl: "http://localhost:8080/v1",
+    hostVariable: "LLAMACPP_HOST",
     keyVariables: [],
     browserAdvice: `Start llama-server, ${LOCAL_NETWORK}.`,
   },

@@ -1,6 +1,8 @@
 import type { Platform, RuntimeOptions } from "../../core/options.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { LambkinError } from "../../memory/errors.ts";
+import type { Sources } from "../host/models/choice.ts";
+import type { Terminal } from "../terminal/terminal.ts";
 
 /**
  * A subcommand, which is the `command` export of the file of its name in this folder. The same code serves
@@ -21,7 +23,7 @@ export interface Invocation {
   words: string[];
   flags: Record<string, string | boolean | undefined>;
   /** What the common flags, the environment and config.json amount to. `session` is set only if one was named. */
-  options: RuntimeOptions;
+  options: RuntimeOptions & { sources?: Sources };
   /** Its `store` is the home. Using it opens no session. */
   platform: Platform;
   /** Opens the agent, with its steps shown on stderr, and closes it after the command. In the REPL, gives the open one. */
@@ -32,6 +34,8 @@ export interface Invocation {
   say(text: string): void;
   /** Reads a line from the terminal without echo, or else all of standard input. */
   readSecret(prompt: string): Promise<string>;
+  /** Gives the keyboard and screen. It is absent where there is nobody to ask. */
+  terminal?(): Promise<Terminal>;
   /** Fires on Ctrl-C. */
   signal: AbortSignal;
 }

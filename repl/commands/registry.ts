@@ -17,6 +17,9 @@ export const COMMANDS = {
   mcp: () => import("./mcp.ts"),
   context: () => import("./context.ts"),
   svg: () => import("./svg.ts"),
+  setup: () => import("./setup.ts"),
+  doctor: () => import("./doctor.ts"),
+  completions: () => import("./completions.ts"),
   demo: () => import("./demo.ts"),
 } satisfies Record<string, () => Promise<{ command: Command }>>;
 

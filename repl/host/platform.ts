@@ -8,6 +8,7 @@ import { exec } from "./exec.ts";
 import { diskFiles, realPath } from "./files.ts";
 import { subprocesses } from "./isolate.ts";
 import { localModel } from "./local/local_model.ts";
+import { savedKey } from "./models/saved_keys.ts";
 import { pipedInput } from "./piped.ts";
 import { programName } from "./programs.ts";
 import { reachCapabilities } from "./reach.ts";
@@ -29,6 +30,7 @@ export function denoPlatform(options: AgentOptions, { stdin = true }: { stdin?: 
     commandLine: true,
     advise,
     env: (name) => Deno.env.get(name),
+    savedKey: (origin) => savedKey(home, origin),
     localModel: (name) => localModel(name, { home }),
     close: reach.close,
   };

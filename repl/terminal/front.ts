@@ -56,13 +56,16 @@ export class Front {
       Runtime.open(denoPlatform(options, { stdin }), { ...options, context, session });
     let busy = false;
     const runtime = await start(options.session).catch((error) => {
-      busy = options.session === undefined && failureOf(error).code === "session_busy";
+      const isNamed = options.session !== undefined && (this.current || options.sources.session !== "folder");
+      busy = !isNamed && failureOf(error).code === "session_busy";
       if (!busy) throw error;
       return start(freshSessionName());
     });
     this.#opened.add(runtime);
     if (announce) this.say(modelText(runtime));
-    if (busy) this.say(`Session "main" is busy, so this runs in a fresh one: ${runtime.session.name}`);
+    if (busy) {
+      this.say(`Session "${options.session ?? "main"}" is busy, so this runs in a fresh one: ${runtime.session.name}`);
+    }
     runtime.session.subscribe((event) => this.json ? printJson(event) : this.#steps.show(event, runtime.session));
     return runtime;
   }
@@ -98,6 +101,7 @@ export class Front {
           return this.current ?? await this.open(overrides);
         },
         say: (text) => this.say(text),
+        terminal: this.user && (() => this.terminal()),
         readSecret: (prompt) => this.#readSecret(prompt, signal),
       });
       await this.#print(output);

@@ -1,9 +1,11 @@
-/** What the REPL says on entering a session. */
+/** What the user is told on entering a session, and offered before the first prompt. */
 import { startsStep } from "../../memory/transcript/steps.ts";
 import { unlessAborted } from "../../core/abort.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { count, oneLine } from "../../memory/text.ts";
+import type { Invocation } from "../commands/command.ts";
+import { localModelFile } from "../host/local/local_model.ts";
 import { modelText, transcriptText } from "./format.ts";
 import type { Front } from "./front.ts";
 import { bold, dim, safe } from "./text.ts";
@@ -12,7 +14,9 @@ import { bold, dim, safe } from "./text.ts";
 const REPLAY_WAIT_MS = 700;
 
 export async function greet(front: Front, runtime: Runtime): Promise<void> {
-  const { options, screen } = front, { name, path } = runtime.session, steps = path.filter(startsStep).length;
+  const { options, screen } = front;
+  const { name, path } = runtime.session;
+  const steps = path.filter(startsStep).length;
   const modes = [options.save === false && "not saved", options.readOnly && "read-only"];
   const facts = [modelText(runtime), `session ${name}`, ...modes].filter(Boolean);
   screen.say(`${bold("Lambkin")} ${dim(safe(facts.join(" · ")))}`);
@@ -23,12 +27,28 @@ export async function greet(front: Front, runtime: Runtime): Promise<void> {
   } else {
     front.say("Ask for something, or type /js to write JavaScript yourself. /help lists the rest.");
   }
+  if (needsSetup(front)) front.warn("No model is set up yet. Type /setup to choose one.");
   screen.print("");
 }
 
-/** Of a turn, only its prompt and how it ended. */
+/** Nothing names a model, and the keyless one would first have to be downloaded. */
+function needsSetup({ options: { sources, home, save, model } }: Front): boolean {
+  const isDefault = sources.model === "default" && [model].flat()[0].name === "local";
+  return isDefault && save !== false && !localModelFile("", { home: home! }).path;
+}
+
+/** Comes before a prompt, so that nobody at a terminal falls into the download without having seen the choices. */
+export async function offerSetup(front: Front, invocation: Invocation): Promise<void> {
+  if (!front.user || front.json || !needsSetup(front)) return;
+  const { command } = await import("../commands/setup.ts");
+  const { text } = await command.run({ ...invocation, words: [], flags: {} });
+  front.say(text!);
+}
+
+/** A turn is shown by its prompt and its ending alone. */
 function lastStep(path: Event[]): Event[] {
-  const events = path.slice(path.findLastIndex(startsStep)), [start] = events;
+  const events = path.slice(path.findLastIndex(startsStep));
+  const [start] = events;
   if (start.type !== "prompt") return events;
   const lastOf = (wanted: Event["type"]) => events.filter(({ type }) => type === wanted).slice(-1);
   return [start, ...lastOf("reply"), ...lastOf("stop")];
@@ -36,7 +56,8 @@ function lastStep(path: Event[]): Event[] {
 
 /** Says nothing if the user has begun by the time that the heap is back. */
 async function tellDefined(front: Front, runtime: Runtime): Promise<void> {
-  const { path } = runtime.session, from = path.length;
+  const { path } = runtime.session;
+  const from = path.length;
   const names = (await runtime.sandbox.list()).map(({ name, kind }) => kind === "value" ? name : `${name}()`);
   const begun = runtime !== front.current || path.slice(from).some(startsStep);
   if (names.length && !begun) front.say(`Defined: ${oneLine(names.join(", "), 200)}`);

@@ -4,9 +4,12 @@ import { failureOf } from "../../memory/errors.ts";
 import type { Invocation, Output } from "../commands/command.ts";
 import { valueOf } from "../commands/result.ts";
 import type { Front } from "./front.ts";
+import { offerSetup } from "./greet.ts";
 
 /** One turn: what Lambkin does with words that are no command. */
-export async function runPrompt(front: Front, { words, open, signal }: Invocation): Promise<Output> {
+export async function runPrompt(front: Front, invocation: Invocation): Promise<Output> {
+  const { words, open, signal } = invocation;
+  await offerSetup(front, invocation);
   const runtime = await open({ warm: true, announce: true }), prompt = words.join(" ");
   await guardKeys(front, runtime, prompt, signal);
   const answer = valueOf(await runtime.run(prompt, { signal }));

@@ -8,8 +8,8 @@ import { type ModelProcess, startModelProcess } from "./model_process.ts";
 import { installRuntime } from "./runtime.ts";
 import { diskShelf } from "./shelf.ts";
 
-const OTHER_WAYS = "Try again later, set a provider's key (such as OPENROUTER_API_KEY), or use a local server " +
-  "(--model ollama:NAME); `lambkin eval` and `lambkin demo` need no model.";
+const OTHER_WAYS = "Try again later, run `lambkin setup`, set a provider's key (such as OPENROUTER_API_KEY), or use " +
+  "a local server (--model ollama:NAME); `lambkin eval` and `lambkin demo` need no model.";
 
 /** Starts a GGUF file, a model that is in the cache, or the first of a list that can be downloaded. */
 export async function startModel(

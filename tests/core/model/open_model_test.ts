@@ -20,7 +20,7 @@ Deno.test("a name is split at its provider, and only there", () => {
     [{ name: "openai:gpt-x", baseUrl: ELSEWHERE }, "gpt-x", "gateway.test"],
   ] as const;
   for (const [settings, model, host] of cases) {
-    const endpoint = resolveEndpoint(settings, envOf({}));
+    const endpoint = resolveEndpoint(settings, {});
     assert.deepEqual([endpoint.model, endpoint.url.host], [model, host]);
   }
 });
@@ -42,14 +42,14 @@ Deno.test("a setting that is misspelt or of the wrong kind is refused, not ignor
 Deno.test("a key comes from the settings, then LAMBKIN_API_KEY, then the provider's variable", () => {
   const name = "groq:x";
   const env = envOf({ LAMBKIN_API_KEY: "ours", GROQ_API_KEY: "theirs" });
-  assert.equal(resolveEndpoint({ name, apiKey: ' "given"\r\n' }, env).key, "given");
-  assert.equal(resolveEndpoint({ name, apiKey: " " }, env).key, "ours");
-  assert.equal(resolveEndpoint({ name }, envOf({ GROQ_API_KEY: "theirs\n" })).key, "theirs");
+  assert.equal(resolveEndpoint({ name, apiKey: ' "given"\r\n' }, { env }).key, "given");
+  assert.equal(resolveEndpoint({ name, apiKey: " " }, { env }).key, "ours");
+  assert.equal(resolveEndpoint({ name }, { env: envOf({ GROQ_API_KEY: "theirs\n" }) }).key, "theirs");
 });
 
 Deno.test("the provider whose key is in the environment is found, and gets that key", () => {
   const env = envOf({ OPENAI_API_KEY: " ", MISTRAL_API_KEY: "theirs", LAMBKIN_API_KEY: "for another host" });
-  assert.partialDeepStrictEqual(resolveEndpoint(findModel(env)!, env), {
+  assert.partialDeepStrictEqual(resolveEndpoint(findModel(env)!, { env }), {
     key: "theirs",
     keyVariable: "MISTRAL_API_KEY",
   });
