@@ -9,6 +9,7 @@ import { readInput } from "../commands/files.ts";
 import { pipedNote } from "../host/piped.ts";
 import { denoPlatform } from "../host/platform.ts";
 import { modelText } from "./format.ts";
+import { readProjectNotes } from "./project.ts";
 import { fail, printJson, printOutput, printResult } from "./results.ts";
 import { Screen, stderr, stdout } from "./screen.ts";
 import type { Settings } from "./settings.ts";
@@ -27,6 +28,7 @@ export class Front {
   readonly #opened = new Set<Runtime>();
   readonly #steps: Steps;
   #terminal: Promise<Terminal> | undefined;
+  #projectNotices: string[] = [];
   #running = new AbortController();
 
   /** `screen` gets all but the result. */
@@ -63,11 +65,21 @@ export class Front {
     });
     this.#opened.add(runtime);
     if (announce) this.say(modelText(runtime));
+    await this.followProject(runtime, { quiet: true });
     if (busy) {
       this.say(`Session "${options.session ?? "main"}" is busy, so this runs in a fresh one: ${runtime.session.name}`);
     }
     runtime.session.subscribe((event) => this.json ? printJson(event) : this.#steps.show(event, runtime.session));
     return runtime;
+  }
+
+  /** Reads AGENTS.md afresh, since it or the grants may have changed. The user is told of each file once. */
+  async followProject(runtime: Runtime, { quiet = false } = {}): Promise<void> {
+    const { instructions, notices } = await readProjectNotes(runtime);
+    runtime.options.instructions = instructions;
+    if (quiet) return;
+    for (const notice of notices) if (!this.#projectNotices.includes(notice)) this.say(notice);
+    this.#projectNotices = notices;
   }
 
   say(text: string): void {

@@ -95,7 +95,7 @@ async function overview(): Promise<Rows> {
 
 /** Gives the text of `--help`: for one subcommand, or the overview. */
 export async function commandLineHelp(name: string | undefined): Promise<string> {
-  const prose = (text: string) => wrap(text, stdout.size.columns - 1, { words: true }).join("\n");
+  const prose = (text: string) => wrap(text, Math.min(80, stdout.size.columns) - 1, { words: true }).join("\n");
   if (isCommand(name)) {
     const groups = Object.entries(FLAGS).filter(([title]) => FLAG_PAGES[title as keyof typeof FLAGS] === name);
     return paragraphs(

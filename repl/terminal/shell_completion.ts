@@ -89,7 +89,7 @@ async function nextInForm([form, meaning]: [string, string], words: string[], st
 }
 
 async function skills(store: Store): Promise<Candidate[]> {
-  return (await new Library(store).list()).map(({ name, description }) => [name, description]);
+  return (await new Library(store).list()).map(({ name, summary }) => [name, summary]);
 }
 
 async function sessions(store: Store): Promise<Candidate[]> {

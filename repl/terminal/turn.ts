@@ -10,7 +10,9 @@ import { offerSetup } from "./greet.ts";
 export async function runPrompt(front: Front, invocation: Invocation): Promise<Output> {
   const { words, open, signal } = invocation;
   await offerSetup(front, invocation);
-  const runtime = await open({ warm: true, announce: true }), prompt = words.join(" ");
+  const runtime = await open({ warm: true, announce: true });
+  const prompt = words.join(" ");
+  await front.followProject(runtime);
   await guardKeys(front, runtime, prompt, signal);
   const answer = valueOf(await runtime.run(prompt, { signal }));
   return { value: answer, text: answer };
