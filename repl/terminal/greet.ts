@@ -15,13 +15,13 @@ const REPLAY_WAIT_MS = 700;
 
 export async function greet(front: Front, runtime: Runtime): Promise<void> {
   const { options, screen } = front;
-  const { name, path } = runtime.session;
+  const { name, path, hasEarlier } = runtime.session;
   const steps = path.filter(startsStep).length;
   const modes = [options.save === false && "not saved", options.readOnly && "read-only"];
   const facts = [modelText(runtime), `session ${name}`, ...modes].filter(Boolean);
   screen.say(`${bold("Lambkin")} ${dim(safe(facts.join(" · ")))}`);
   if (steps) {
-    front.say(`Resumed after ${count(steps, "step")}. The last:`);
+    front.say(hasEarlier ? "Resumed. The last step:" : `Resumed after ${count(steps, "step")}. The last:`);
     screen.print(transcriptText(lastStep(path), { columns: screen.size.columns, rows: 4 }));
     await unlessAborted(tellDefined(front, runtime), AbortSignal.timeout(REPLAY_WAIT_MS)).catch(() => {});
   } else {
@@ -56,9 +56,9 @@ function lastStep(path: Event[]): Event[] {
 
 /** Says nothing if the user has begun by the time that the heap is back. */
 async function tellDefined(front: Front, runtime: Runtime): Promise<void> {
-  const { path } = runtime.session;
-  const from = path.length;
+  const { session } = runtime;
+  const from = session.lastId;
   const names = (await runtime.sandbox.list()).map(({ name, kind }) => kind === "value" ? name : `${name}()`);
-  const begun = runtime !== front.current || path.slice(from).some(startsStep);
+  const begun = runtime !== front.current || session.since(from).some(startsStep);
   if (names.length && !begun) front.say(`Defined: ${oneLine(names.join(", "), 200)}`);
 }

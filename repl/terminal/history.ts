@@ -2,7 +2,7 @@
 import { looksLikeKey } from "../../core/grants/key_shapes.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { parseJson } from "../../memory/json.ts";
-import { cacheFolder } from "../../memory/transcript/log.ts";
+import { cacheFolder } from "../../memory/transcript/format.ts";
 import { readText } from "../../memory/store.ts";
 
 const KEPT = 1000, MAX_CHARS = 20_000;
