@@ -56,6 +56,12 @@ Deno.test("a question with a number needs code first, and repeated code ends in 
   assert.equal((await ask([question, ...step("x", "1"), user("Again"), ...step("x", "1")])).allowed, "code | words");
 });
 
+Deno.test("only a digit in the user's own words calls for code first", async () => {
+  const withContext = (words: string) => [{ ...user(`Attached: 1.csv\n\n${words}`), ownChars: words.length }];
+  assert.equal((await ask(withContext("Add 17 to it.\n\nThanks"))).allowed, "code");
+  assert.equal((await ask(withContext("Hello"))).allowed, "code | words");
+});
+
 Deno.test("roles alternate, and each prompt starts with the last, so that the runtime's cache holds", async () => {
   const start = [user("I evaluated 1"), user("And 2?")];
   const { prompt: first } = await ask(start);
