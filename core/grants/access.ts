@@ -3,7 +3,7 @@ import { isRecord } from "../../memory/json.ts";
 import type { Access, Risk } from "../capability.ts";
 import { hostCovers } from "./hosts.ts";
 
-export const KINDS: Access["kind"][] = ["read", "write", "net", "get", "run", "mcp", "page"];
+export const KINDS: Access["kind"][] = ["read", "write", "net", "get", "run", "mcp", "page", "env"];
 export const RISKS: Risk[] = ["read", "write", "dangerous"];
 /** The resource of a grant that covers its whole kind. */
 export const ALL = "*";
@@ -18,13 +18,22 @@ export interface Grant extends Access {
 
 export const isHostKind = (kind: Access["kind"]): boolean => kind === "net" || kind === "get" || kind === "page";
 
-export function covers(grant: Grant, { kind, resource }: Access, risk: Risk): boolean {
+const isPathKind = (kind: Access["kind"]) => kind === "read" || kind === "write";
+
+export function covers(grant: Grant, { kind, resource, only }: Access, risk: Risk): boolean {
   if (grant.kind !== kind && !(grant.kind === "net" && kind === "get")) return false;
   if (grant.risk && RISKS.indexOf(grant.risk) < RISKS.indexOf(risk)) return false;
+  if (grant.only && !startsWith(only, grant.only)) return false;
   if (grant.resource === ALL && !grant.risk || grant.resource === resource) return true;
-  if (kind === "read" || kind === "write") return isWithin(resource, grant.resource);
+  if (isPathKind(kind)) return isWithin(resource, grant.resource);
   // Only an owner writes patterns: an approval names one resource, whatever characters are in it.
   return isHostKind(kind) && !grant.risk && hostCovers(grant.resource, resource);
+}
+
+/** An empty start stands for no arguments at all, since it would otherwise match every command. */
+function startsWith(words: string[] | undefined, start: string[]): boolean {
+  if (!words) return false;
+  return start.length ? start.every((word, index) => words[index] === word) : !words.length;
 }
 
 /** Whether a real path is a folder or lies in it. Paths on disk are absolute; in a browser they start from ".". */
@@ -33,9 +42,45 @@ export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith("/") ? folder : folder + "/");
 }
 
-export const isSame = (a: Access, b: Access): boolean => a.kind === b.kind && a.resource === b.resource;
+export const accessKey = ({ kind, resource, only }: Access): string => JSON.stringify([kind, resource, only]);
+export const isSame = (a: Access, b: Access): boolean => accessKey(a) === accessKey(b);
+export const distinct = (list: Access[]): Access[] => [...new Map(list.map((one) => [accessKey(one), one])).values()];
 
-/** The flag that grants an access, ready to paste into a shell. */
+/** Whether revoking `named` takes back a grant. To name a program or a server is to name its commands and tools too. */
+export function isNamedBy(grant: Access, named: Access): boolean {
+  return isSame(named.only ? grant : { ...grant, only: undefined }, named);
+}
+
+/** The next wider grant: a path's folder unless that is a whole disk, a command's program, or a tool's server. */
+export function widen(access: Access): Access {
+  const { kind, resource, only } = access;
+  if (only) return { kind, resource };
+  if (!isPathKind(kind)) return access;
+  const folder = /^(.*)\//s.exec(resource)?.[1] ?? ".";
+  return /^([a-z]:)?$/i.test(folder) ? access : { kind, resource: folder };
+}
+
+/** What an access covers, for people: `/data/a.csv`, `git status …`, `files.read_file`. */
+export function describeResource({ kind, resource, only }: Access): string {
+  if (!only) return resource;
+  if (kind === "mcp") return `${resource}.${only.join(".")}`;
+  return only.length ? `${commandText([resource, ...only])} …` : `${resource}, without arguments`;
+}
+
+export function commandText(words: string[]): string {
+  return words.map((word) => /^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word)).join(" ");
+}
+
+/**
+ * The arguments that an approval of a command is held to: the plain words that it starts with, such as `status` or
+ * `run test`. A command that starts with an option or a file is held to all its arguments.
+ */
+export function commandPrefix(args: string[]): string[] {
+  const words = args.findIndex((word) => !/^[a-z][a-z\d:-]*$/.test(word));
+  return words > 0 ? args.slice(0, words) : args;
+}
+
+/** The flag that grants an access, ready to paste into a shell. It grants a whole program or server. */
 export function flagOf({ kind, resource }: Access): string {
   if (resource === ALL) return `--allow-${kind}`;
   const plain = /^[\p{L}\p{N}_./:@+-]+$/u.test(resource);

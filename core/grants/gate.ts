@@ -1,17 +1,38 @@
-/** The one gate that every host call passes: granted, run it; not granted, ask; nobody to ask, name the flag. */
-import { LambkinError } from "../../memory/errors.ts";
+/** The one gate that every host call passes. What is granted runs, the user is asked about the rest, or it is refused. */
+import { type Advise, errorOf, failureOf, LambkinError } from "../../memory/errors.ts";
 import type { Store } from "../../memory/store.ts";
-import type { Access, Call, Intent, Risk, User } from "../capability.ts";
-import { readConfig } from "../config.ts";
-import type { RuntimeOptions } from "../options.ts";
 import { oneLine } from "../../memory/text.ts";
-import { ALL, covers, faultOfGrants, flagOf, type Grant, isHostKind, isSame, KINDS } from "./access.ts";
-import { type Decide, joinQuestion, type Subject } from "./approvals.ts";
+import type { Entry } from "../../memory/transcript/events.ts";
+import type { Access, Call, Decision, Intent, Risk, User } from "../capability.ts";
+import { readConfig } from "../config.ts";
+import { ALL, covers, faultOfGrants, type Grant, type Grants, isHostKind, isNamedBy, isSame, KINDS } from "./access.ts";
+import { approvalOf, joinQuestion, type Refusal, type Request } from "./approvals.ts";
 import { normalHost } from "./hosts.ts";
 import { keepGrants, listGrants, revokeGrant } from "./lasting.ts";
 
 /** Gives the real name of a path or a program that somebody typed. Only a platform knows it. */
 export type RealName = (access: Access) => string;
+
+export interface GateOptions {
+  grants?: Grants;
+  /** Only `grants` count: the home's defaults and lasting grants do not. */
+  fixedGrants?: boolean;
+  user?: User;
+  readOnly?: boolean;
+}
+
+/** The agent that makes a call. Sub-agents share their parent's gate. */
+export interface Asking {
+  /** Without one, what is not granted is refused. */
+  user?: User;
+  /** Words the remedy of a refusal at once, for a capability that catches it and passes its message on. */
+  advise?: Advise;
+  readOnly?: boolean;
+  /** Adds a decision to its transcript. */
+  record(entry: Extract<Entry, { type: "grant" }>): void;
+}
+
+const REASON_CHARS = 2000;
 
 export class Gate {
   #grants: Grant[] = [];
@@ -24,17 +45,18 @@ export class Gate {
 
   private constructor(
     private readonly store: Store,
-    private readonly options: RuntimeOptions,
+    private readonly options: GateOptions,
     private readonly realName: RealName,
   ) {}
 
   /** Starts with the grants in the options and the defaults in config.json. */
   static async open(
     store: Store,
-    options: RuntimeOptions,
+    options: GateOptions,
     realName: RealName = ({ resource }) => resource,
   ): Promise<Gate> {
-    const gate = new Gate(store, options, realName), fault = faultOfGrants(options.grants ?? {});
+    const gate = new Gate(store, options, realName);
+    const fault = faultOfGrants(options.grants ?? {});
     if (fault) throw new LambkinError("usage", `The option \`grants\` ${fault}.`);
     const defaults = options.fixedGrants ? {} : (await readConfig(store)).grants;
     for (const kind of KINDS) {
@@ -64,46 +86,69 @@ export class Gate {
 
   /** Takes back a grant, lasting or not. False if there was none of this name. */
   async revoke(access: Access): Promise<boolean> {
-    const named = (await this.list()).some((grant) => isSame(grant, access)) ? access : this.#real(access);
+    const named = (await this.list()).some((grant) => isNamedBy(grant, access)) ? access : this.#real(access);
     const before = this.#grants.length;
-    this.#grants = this.#grants.filter((grant) => !isSame(grant, named));
+    this.#grants = this.#grants.filter((grant) => !isNamedBy(grant, named));
     return await revokeGrant(this.store, named) || this.#grants.length < before;
   }
 
-  async authorize(name: string, intent: Intent & { risk: Risk }, call: Call): Promise<void> {
-    const { risk } = intent, { user, readOnly } = this.options, { session, options } = call.runtime;
+  /** Grants what the user has approved, for as long as the decision says and for calls of at most this risk. */
+  async apply(decision: Decision, access: Access[], risk: Risk): Promise<void> {
+    const grants = access.map((one) => ({ ...one, risk }));
+    if (decision === "session") this.#grants.push(...grants);
+    if (decision === "always") await keepGrants(this.store, grants);
+  }
+
+  /** Whether an access would be allowed without asking. */
+  async isGranted(access: Access, risk: Risk): Promise<boolean> {
+    return (await this.list()).some((grant) => covers(grant, access, risk));
+  }
+
+  /** Returns if the call may run, and throws `read_only`, `not_granted` or `denied` if not. */
+  async authorize(
+    name: string,
+    intent: Intent & { risk: Risk },
+    call: Call,
+    asking: Asking = {
+      user: this.options.user,
+      advise: call.runtime.platform.advise,
+      readOnly: call.runtime.options.readOnly,
+      record: (entry) => call.runtime.session.add(entry),
+    },
+  ): Promise<void> {
+    const { risk } = intent;
+    const { user } = asking;
     const what = () => oneLine(intent.summary, 200);
-    if (risk !== "read" && (readOnly || options.readOnly)) {
+    if (risk !== "read" && (this.options.readOnly || asking.readOnly)) {
       throw new LambkinError("read_only", `Refused, since this agent is read-only: ${what()}`);
     }
     if (!intent.access?.length) return;
-    if (this.#unlogged.length) session.add({ type: "grant", access: this.#unlogged.splice(0), decision: "session" });
-    const access = await this.#missing(intent.access, risk, call);
+    if (this.#unlogged.length) asking.record({ type: "grant", access: this.#unlogged.splice(0), decision: "session" });
+    const access = await this.#missing({ access: intent.access, risk, call });
     if (!access.length) return;
-
-    const flags = access.map(flagOf).join(" ");
     if (!user) {
-      const settings = [...new Set(access.map(({ kind }) => `grants.${kind}`))].join(", ");
-      throw new LambkinError(
-        "not_granted",
-        `Not granted: ${what()}. The user can allow it with ${flags} (${settings}).`,
-      );
+      const error = new LambkinError("not_granted", `Not granted: ${what()}.`, { remedy: { kind: "grant", access } });
+      throw errorOf(failureOf(error, asking.advise));
     }
-    const subject = { name, risk, access };
-    if (!await call.waitForUser(joinQuestion(user, subject, { intent, call }, this.#decider(user, subject, call)))) {
-      const named = call.runtime.platform.commandLine ? ` (${flags})` : "";
-      throw new LambkinError("denied", `The user said no to ${what()}${named}. Do not try another way round.`);
+
+    const decide = (requests: Request[], signal: AbortSignal) => this.#ask(user, requests, asking, signal);
+    const refusal = await call.waitForUser(joinQuestion(user, { name, risk, access, intent, call }, decide));
+    if (refusal) {
+      const then = refusal.reason ? `Their reason: ${refusal.reason}` : "Do not try another way round.";
+      throw new LambkinError("denied", `The user said no to ${what()}. ${then}`);
     }
     if (risk !== "read") return;
     this.#once.set(call, [...this.#once.get(call) ?? [], ...access.map((one) => ({ ...one, risk }))]);
   }
 
-  #real({ kind, resource }: Access): Access {
+  #real(access: Access): Access {
+    const { kind, resource, only } = access;
     if (!KINDS.includes(kind) || !resource) {
       throw new LambkinError("usage", `A grant is a kind (${KINDS.join(", ")}) and what it covers.`);
     }
-    if (resource === ALL || kind === "mcp") return { kind, resource };
-    return { kind, resource: isHostKind(kind) ? normalHost(resource) : this.realName({ kind, resource }) };
+    const named = (resource: string) => ({ kind, resource, ...only && { only } });
+    if (resource === ALL || kind === "mcp" || kind === "env") return named(resource);
+    return named(isHostKind(kind) ? normalHost(resource) : this.realName(access));
   }
 
   /** Read afresh each time, so that revoking one takes effect in every process. */
@@ -113,28 +158,29 @@ export class Gate {
     return await this.#reading;
   }
 
-  async #missing(access: Access[], risk: Risk, call: Call): Promise<Access[]> {
+  async #missing({ access, risk, call }: Pick<Request, "access" | "risk" | "call">): Promise<Access[]> {
     const beyond = (grants: Grant[]) => (one: Access) => !grants.some((grant) => covers(grant, one, risk));
     const missing = access.filter(beyond(this.#grants)).filter(beyond(this.#once.get(call) ?? []));
     return missing.length ? missing.filter(beyond(await this.#lasting())) : missing;
   }
 
-  #decider(user: User, { name, risk, access: wanted }: Subject, call: Call): Decide {
-    return async (describe, signal) => {
-      const access = await this.#missing(wanted, risk, call);
-      if (!access.length) return true;
-      const approval = { name, risk, access, ...await describe() };
-      signal.throwIfAborted();
-      const answer = await user.approve(approval, { signal });
-      signal.throwIfAborted();
+  /** An earlier answer may have granted some of the requests while they waited, and those are not shown. */
+  async #ask(user: User, requests: Request[], asking: Asking, signal: AbortSignal): Promise<Refusal | undefined> {
+    const checked = await Promise.all(requests.map(async (one) => ({ ...one, access: await this.#missing(one) })));
+    const lacking = checked.filter(({ access }) => access.length);
+    if (!lacking.length) return;
+    const approval = await approvalOf(lacking);
+    signal.throwIfAborted();
+    const answer = await user.approve(approval, { signal });
+    signal.throwIfAborted();
 
-      const said = typeof answer === "object" ? answer.decision : answer;
-      const decision = ["once", "session", "always"].includes(said) ? said : "no";
-      const grants = access.map((one) => ({ ...one, risk }));
-      if (decision === "session") this.#grants.push(...grants);
-      if (decision === "always") await keepGrants(this.store, grants);
-      call.runtime.session.add({ type: "grant", access, decision });
-      return decision !== "no";
-    };
+    // A program's own `user` may answer anything, and whatever is not a yes is a no.
+    const verdict = answer && typeof answer === "object" ? answer : { decision: answer };
+    const decision = ["once", "session", "always"].includes(verdict.decision) ? verdict.decision : "no";
+    const lasts = decision === "session" || decision === "always";
+    const access = lasts && verdict.wider && approval.wider || approval.access;
+    await this.apply(decision, access, approval.risk);
+    asking.record({ type: "grant", access, decision });
+    if (decision === "no") return { reason: oneLine(String(verdict.reason ?? ""), REASON_CHARS) };
   }
 }

@@ -1,8 +1,9 @@
 import type { Access } from "../../core/capability.ts";
-import { ALL, KINDS } from "../../core/grants/access.ts";
+import { ALL, commandPrefix, describeResource, KINDS } from "../../core/grants/access.ts";
 import { Gate } from "../../core/grants/gate.ts";
 import { keepGrants } from "../../core/grants/lasting.ts";
 import { LambkinError } from "../../memory/errors.ts";
+import { findProgram } from "../host/programs.ts";
 import { type Command, type Invocation, misuse, type Output, withVerb } from "./command.ts";
 
 const UP_TO = { read: "reading only", write: "not dangerous calls", dangerous: "" };
@@ -16,7 +17,8 @@ export const command: Command = {
   ],
   flags: { all: "boolean" },
   async run(invocation) {
-    const { words, flags, options, platform, runtime } = invocation, [verb, ...rest] = withVerb(words);
+    const { words, flags, options, platform, runtime } = invocation;
+    const [verb, ...rest] = withVerb(words);
     const gate = runtime?.gate ?? await Gate.open(platform.store, options, platform.realName);
     const revoking = verb === "revoke" || verb === "rm";
     if (revoking && flags.all && !rest.length) return await revoke(gate, undefined, invocation);
@@ -30,31 +32,41 @@ export const command: Command = {
 
 async function allow(gate: Gate, wanted: Access, { options, platform, runtime }: Invocation): Promise<Output> {
   if (!runtime && options.save === false) throw misuse("With --no-save nothing is kept. Use a flag.");
-  const access = gate.grant(wanted), span = runtime ? "until you quit" : "always";
+  const prefix = wanted.kind === "run" && wanted.only && commandPrefix(wanted.only);
+  if (prefix && prefix.length < wanted.only!.length) {
+    throw misuse(
+      `A command is granted by the plain words that it starts with: ${wanted.resource} ${prefix.join(" ")}.`,
+    );
+  }
+  const access = gate.grant(wanted);
+  const span = runtime ? "until you quit" : "always";
   if (!runtime) await keepGrants(platform.store, [access]);
-  return { value: access, text: `Granted ${access.kind} ${access.resource}, ${span}.` };
+  return { value: access, text: `Granted ${grantText(access)}, ${span}.` };
 }
 
 /** Without `named`, every grant. */
 async function revoke(gate: Gate, named: Access | undefined, { platform, runtime }: Invocation): Promise<Output> {
   // Outside the REPL, what is not lasting comes from a flag or config.json, and would be back at the next start.
   const revocable = async () => (await gate.list()).filter(({ lasting }) => lasting || runtime);
-  const before = await revocable(), targets = named ? [named] : before;
+  const before = await revocable();
+  const targets = named ? [named] : before;
   for (const access of targets) await gate.revoke(access);
   if (named && (await revocable()).length >= before.length) {
     const where = `\`grants\` lists them; defaults are set in ${platform.store.locate("config.json")}`;
-    throw new LambkinError("not_found", `There is no grant ${named.kind} ${named.resource} to revoke. ${where}.`);
+    throw new LambkinError("not_found", `There is no grant ${grantText(named)} to revoke. ${where}.`);
   }
-  const lines = targets.map(({ kind, resource }) => `Revoked ${kind} ${resource}`);
+  const lines = targets.map((access) => `Revoked ${grantText(access)}`);
   return { value: targets, text: lines.join("\n") || "There was nothing to revoke." };
 }
 
 async function list(gate: Gate, passing: string): Promise<Output> {
-  const grants = await gate.list(), width = Math.max(...grants.map(({ resource }) => resource.length));
-  const lines = grants.map(({ kind, resource, risk, lasting }) => {
+  const grants = await gate.list();
+  const width = Math.max(...grants.map((grant) => describeResource(grant).length));
+  const lines = grants.map((grant) => {
+    const { kind, resource, risk, lasting } = grant;
     const limit = risk && (kind === "mcp" || kind === "page") ? UP_TO[risk] : "";
     const remarks = [resource === ALL && "all", lasting ? "always" : passing, limit].filter(Boolean);
-    return `${kind.padEnd(5)}  ${resource.padEnd(width)}  ${remarks.join(", ")}`;
+    return `${kind.padEnd(5)}  ${describeResource(grant).padEnd(width)}  ${remarks.join(", ")}`;
   });
   return {
     value: grants,
@@ -65,5 +77,10 @@ async function list(gate: Gate, passing: string): Promise<Output> {
 function accessOf([kind, ...resource]: string[]): Access {
   const known = KINDS.find((one) => one === kind);
   if (!known || !resource.length) throw misuse(FORMS);
-  return { kind: known, resource: resource.join(" ") };
+  const [first, ...only] = resource;
+  const whole = resource.join(" ");
+  const isNarrowed = only.length && (known === "mcp" || known === "run" && !findProgram(whole));
+  return isNarrowed ? { kind: known, resource: first, only } : { kind: known, resource: whole };
 }
+
+const grantText = (access: Access) => `${access.kind} ${describeResource(access)}`;

@@ -2,11 +2,13 @@
 import { badArgument, optionsArgument, textArgument } from "../../core/capabilities/arguments.ts";
 import { joinBytes } from "../../core/capabilities/fs/files.ts";
 import type { Call, Capability } from "../../core/capability.ts";
+import { commandPrefix, commandText } from "../../core/grants/access.ts";
 import { limitError, MB } from "../../core/limits.ts";
 import { clip, count } from "../../memory/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { toBytes } from "../../memory/store.ts";
 import { killGroup, spawnProgram } from "./child.ts";
+import { variableName } from "./environment.ts";
 import { realPath } from "./files.ts";
 import { findProgram, harmlessEnvironment, programName } from "./programs.ts";
 
@@ -14,6 +16,8 @@ interface Job {
   program: string;
   args: string[];
   cwd?: string;
+  /** The names of the environment variables that it gets beyond the harmless ones. */
+  env: string[];
   stdin?: string | Uint8Array;
   timeoutSeconds: number;
 }
@@ -26,7 +30,8 @@ export const exec: Capability = {
   name: "exec",
   signature: "exec(program, args, {cwd, stdin}?): {code, stdout, stderr} // no shell",
   doc: "Runs one program and waits for it. Nothing expands globs, pipes or variables, and it gets none of the user's " +
-    `keys. A status other than 0 does not throw. It is stopped after { timeoutSeconds }, ${TIMEOUT_SECONDS} by default.`,
+    `keys. A status other than 0 does not throw. It is stopped after { timeoutSeconds }, ${TIMEOUT_SECONDS} by default. ` +
+    '{ env: ["NAME"] } passes it these variables of the user\'s environment.',
   risk: "dangerous",
   plan(args, call) {
     const job = jobOf(args);
@@ -34,34 +39,39 @@ export const exec: Capability = {
     if (secret) {
       throw new LambkinError("secret_host", `The secret ${secret} goes to its hosts only. Use fetch, not exec.`);
     }
-    const quoted = (word: string) => /^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word);
+    const { program, stdin } = job;
+    const input = stdin instanceof Uint8Array ? count(stdin.length, "byte") : stdin;
     return {
-      summary: `run ${[job.program, ...job.args].map(quoted).join(" ")}${job.cwd ? ` (in ${job.cwd})` : ""}`,
-      access: [{ kind: "run", resource: job.program }],
-      preview: () =>
-        job.stdin instanceof Uint8Array
-          ? `Input: ${count(job.stdin.length, "byte")}`
-          : job.stdin
-          ? `Input:\n${job.stdin}`
-          : "",
+      summary: `run ${commandText([program, ...job.args])}${job.cwd ? ` (in ${job.cwd})` : ""}`,
+      access: [
+        { kind: "run", resource: program, only: commandPrefix(job.args) },
+        ...job.env.map((resource) => ({ kind: "env" as const, resource })),
+      ],
+      preview: () => input ? `Input:${stdin instanceof Uint8Array ? " " : "\n"}${input}` : "",
+      body: input,
       run: () => run(job, call),
     };
   },
 };
 
 function jobOf([given, args, options]: unknown[]): Job {
-  const program = textArgument(given, "The program"), list = args ?? [];
+  const program = textArgument(given, "The program");
+  const list = args ?? [];
   if (/\s/.test(program) && !findProgram(program)) {
     const [first, ...rest] = program.trim().split(/\s+/);
     throw badArgument(`There is no shell. Pass the arguments apart: exec("${first}", ${JSON.stringify(rest)}).`);
   }
   const isWord = (word: unknown) => typeof word === "number" || typeof word === "string" && !word.includes("\0");
   if (!Array.isArray(list) || !list.every(isWord)) throw badArgument('The arguments are a list of strings: ["-l"].');
-  const { cwd, stdin, timeoutSeconds = TIMEOUT_SECONDS } = optionsArgument(options, "exec", [
+  const { cwd, env = [], stdin, timeoutSeconds = TIMEOUT_SECONDS } = optionsArgument(options, "exec", [
     "cwd",
+    "env",
     "stdin",
     "timeoutSeconds",
   ]);
+  if (!Array.isArray(env)) {
+    throw badArgument('env lists the variables to pass on from the user\'s environment: ["CI"].');
+  }
   if (stdin != null && typeof stdin !== "string" && !(stdin instanceof Uint8Array)) {
     throw badArgument("stdin is text or bytes.");
   }
@@ -72,16 +82,18 @@ function jobOf([given, args, options]: unknown[]): Job {
     program: programName(program),
     args: list.map(String),
     cwd: cwd == null ? undefined : realPath(textArgument(cwd, "cwd")),
+    env: env.map(variableName),
     stdin: stdin ?? undefined,
     timeoutSeconds,
   };
 }
 
-function spawn({ program, args, cwd, stdin }: Job): Deno.ChildProcess {
+function spawn({ program, args, cwd, env, stdin }: Job): Deno.ChildProcess {
   const path = findProgram(program);
   if (!path) throw new LambkinError("not_found", `There is no program ${program} that can be run.`);
   try {
-    const options = { args, cwd, clearEnv: true, env: harmlessEnvironment() };
+    const granted = env.filter((name) => Deno.env.has(name)).map((name) => [name, Deno.env.get(name)]);
+    const options = { args, cwd, clearEnv: true, env: { ...harmlessEnvironment(), ...Object.fromEntries(granted) } };
     return spawnProgram(path, options, stdin === undefined ? undefined : toBytes(stdin));
   } catch (error) {
     // Deno would name the shell that holds the program back.
@@ -91,9 +103,11 @@ function spawn({ program, args, cwd, stdin }: Job): Deno.ChildProcess {
 }
 
 async function run(job: Job, { signal, limits, secrets }: Call): Promise<object> {
-  const child = spawn(job), readers = [child.stdout.getReader(), child.stderr.getReader()];
+  const child = spawn(job);
+  const readers = [child.stdout.getReader(), child.stderr.getReader()];
   const kill = () => killGroup(child);
-  let stopped: "time" | "size" | undefined, size = 0;
+  let stopped: "time" | "size" | undefined;
+  let size = 0;
   function stop(limit: typeof stopped): void {
     stopped = limit;
     kill();

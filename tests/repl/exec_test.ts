@@ -48,11 +48,23 @@ Deno.test("an approval shows the program, its arguments and its input", async ()
     {
       name: "exec",
       risk: "dangerous",
-      access: [{ kind: "run", resource: "grep" }],
+      access: [{ kind: "run", resource: "grep", only: ["-c", "a b"] }],
+      wider: [{ kind: "run", resource: "grep" }],
       summary: 'run grep -c "a b"',
       preview: "Input:\ntext",
     },
   ]);
+});
+
+Deno.test("a program gets the variables that are asked for and granted, and no others", async () => {
+  Deno.env.set("LAMBKIN_TEST_STAGE", "blue");
+  await using agent = await ramAgent({ grants: { run: true, env: ["LAMBKIN_TEST_STAGE", "LAMBKIN_TEST_UNSET"] } });
+  const printed = async (options) => (await valueOf(agent, `exec("printenv", [], ${options})`)).stdout;
+  assert.doesNotMatch(await printed("{}"), /LAMBKIN_TEST/);
+  const given = await printed('{ env: ["LAMBKIN_TEST_STAGE", "LAMBKIN_TEST_UNSET"] }');
+  assert.deepEqual(given.match(/LAMBKIN_TEST.*/g), ["LAMBKIN_TEST_STAGE=blue"]);
+  assert.match((await errorOf(agent, 'exec("printenv", [], { env: ["EDITOR"] })')).message, /--allow-env=EDITOR/);
+  assert.match((await errorOf(agent, 'exec("printenv", [], { env: ["A=1"] })')).message, /not the name of/);
 });
 
 Deno.test("a program's children end with it, at its limits, and when its eval is cancelled", async () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { covers, flagOf } from "../../../core/grants/access.ts";
+import { commandPrefix, covers, flagOf, widen } from "../../../core/grants/access.ts";
 import { listGrants, revokeGrant } from "../../../core/grants/lasting.ts";
 import { hostCovers, hostOf, normalHost } from "../../../core/grants/hosts.ts";
 import { errorOf, ramAgent, tempFolder, until, valueOf } from "../../support/agent.ts";
@@ -122,4 +122,76 @@ Deno.test("a read-only agent reads, and changes nothing even when granted", asyn
 Deno.test("grants of the wrong shape are refused at the start", async () => {
   await assert.rejects(ramAgent({ grants: { read: "/data" } }), /needs a list/);
   await assert.rejects(ramAgent({ grants: { net: ["example.com/api"] } }), /without a path/);
+});
+
+const writes = (folder, count) => `Array.from({ length: ${count} }, (_, i) => () => fs.write("${folder}/" + i, "x"))`;
+
+Deno.test("fifty writes into one folder ask once, and the folder's grant opens nothing beside it", async () => {
+  using folder = tempFolder();
+  const out = `${folder.path}/out`;
+  const user = scriptedUser({ decision: "session", wider: true }, "no");
+  await using agent = await ramAgent({ user });
+  await valueOf(agent, `for (const write of ${writes(out, 50)}) await write()`);
+  assert.deepEqual(user.asked.map(({ access, wider }) => [access, wider]), [
+    [[{ kind: "write", resource: `${out}/0` }], [{ kind: "write", resource: out }]],
+  ]);
+  assert.equal([...Deno.readDirSync(out)].length, 50);
+  assert.deepEqual(eventsOf(agent, "grant")[0].access, user.asked[0].wider);
+  for (const code of [`fs.write("${folder.path}/beside", "x")`, `fs.read("${out}/0")`]) {
+    assert.equal((await errorOf(agent, code)).code, "denied");
+  }
+});
+
+Deno.test("writes that come together in a folder are one question, and a plain yes grants just those files", async () => {
+  using folder = tempFolder();
+  const user = scriptedUser("session", "no");
+  await using agent = await ramAgent({ user });
+  await valueOf(agent, `await Promise.all(${writes(folder.path, 50)}.map((write) => write()))`);
+  assert.deepEqual(user.asked.map(({ access, wider }) => [access.length, wider.length]), [[50, 1]]);
+  await valueOf(agent, `fs.write("${folder.path}/49", "y")`);
+  assert.equal((await errorOf(agent, `fs.write("${folder.path}/50", "y")`)).code, "denied");
+});
+
+Deno.test("an approval of a command covers those that start the same, and no others", () => {
+  const run = (line) => ({ kind: "run", resource: "git", only: commandPrefix(line.split(" ").filter(Boolean)) });
+  for (
+    const [approved, later, expected] of [
+      ["status", "status --short", true],
+      ["status -s", "status", true],
+      ["log -3", "log main", true],
+      ["status", "checkout -- .", false],
+      ["status", "-c core.pager=sh status", false],
+      ["status", "", false],
+      ["stash list", "stash drop", false],
+      ["stash list", "stash", false],
+      ["-C a status", "-C a status -s", true],
+      ["-C a status", "-C a clean", false],
+      ["", "", true],
+      ["", "status", false],
+    ]
+  ) assert.equal(covers(run(approved), run(later), "dangerous"), expected, `${approved} | ${later}`);
+  assert.ok(!covers(run("status"), { kind: "run", resource: "git" }, "dangerous"));
+  assert.ok(covers({ kind: "run", resource: "git" }, run("status"), "dangerous"));
+  for (const resource of ["/a", "C:/a", "."]) assert.equal(widen({ kind: "write", resource }).resource, resource);
+});
+
+Deno.test("a command that is always allowed is kept where version 0.1 does not take it for its program", async () => {
+  const user = scriptedUser("always", "no", { decision: "session", wider: true }, "no");
+  await using agent = await ramAgent({ user });
+  await valueOf(agent, 'await exec("echo", ["status"]); await exec("echo", ["status", "-s"])');
+  const file = JSON.parse(new TextDecoder().decode(await agent.store.read("grants.json")));
+  assert.deepEqual([file.format, file.grants, file.grants2[0].only], [1, [], ["status"]]);
+  assert.equal((await errorOf(agent, 'exec("echo", ["checkout"])')).code, "denied");
+  await valueOf(agent, 'await exec("echo", ["checkout"]); await exec("echo", ["clean"])');
+  assert.ok(await agent.runtime.gate.revoke({ kind: "run", resource: "echo" }));
+  assert.deepEqual(await agent.runtime.gate.list(), []);
+});
+
+Deno.test("a refusal carries the user's reason, also to a second try, and any odd answer is a no", async () => {
+  const user = scriptedUser({ decision: "no", wider: true, reason: "use the staging branch" }, null, { wider: true });
+  await using agent = await ramAgent({ user });
+  const { code, message } = await errorOf(agent, 'await exec("echo").catch(() => {}); await exec("echo")');
+  assert.deepEqual([code, user.asked.length], ["denied", 1]);
+  assert.match(message, /said no to run echo\. Their reason: use the staging branch/);
+  for (const _ of [1, 2]) assert.match((await errorOf(agent, 'exec("echo")')).message, /Do not try another way/);
 });
