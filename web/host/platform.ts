@@ -5,12 +5,14 @@ import type { AgentOptions, Platform } from "../../core/options.ts";
 import type { Store } from "../../memory/store.ts";
 import { isolates } from "./assets.ts";
 import { idbStore } from "./idb_store.ts";
+import { readTableOptions } from "./table_options.ts";
 
 /** The folder of a home that `fs` sees. */
 export const FILES = "files";
 
 export function webPlatform(options: AgentOptions, store: Store = idbStore(options.home ?? "lambkin")): Platform {
-  const files = storeFiles(store, FILES), { capabilities, close } = mcpCapabilities(options.mcpConfig);
+  const files = { ...storeFiles(store, FILES), tableOptions: (path: string) => readTableOptions(store, path) };
+  const { capabilities, close } = mcpCapabilities(options.mcpConfig);
   return {
     store,
     isolates,

@@ -2,7 +2,10 @@ import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { useDrop } from "../ui/file_input.tsx";
 import { useWatch } from "../ui/hooks.ts";
+import { SINGLE_PRESS } from "../ui/input.ts";
 import { Chat } from "./chat.tsx";
+import { Action, Dialog } from "./controls.tsx";
+import { droppedFiles, pastedFiles } from "./files.ts";
 import { Icon } from "./icon.tsx";
 import { ModelDialog } from "./models/model_dialog.tsx";
 import { Panel, Rail } from "./panels/panels.tsx";
@@ -12,8 +15,8 @@ import { ThemeButton } from "./theme.tsx";
 const MESSAGE_MS = 6000;
 
 export function App({ playground }: { playground: Playground }): VNode {
-  const { runtime, name, panel, outbox, obstacle, hostedAt, modelDialog } = playground;
-  const drop = useDrop((files) => playground.attach(files));
+  const { runtime, name, panel, outbox, obstacle, hostedAt, modelDialog, confirmation } = playground;
+  const drop = useDrop((_, transfer) => playground.attach(droppedFiles(transfer)));
   useWatch(playground);
   useWatch(playground.model);
   useWatch(playground.storage);
@@ -25,9 +28,10 @@ export function App({ playground }: { playground: Playground }): VNode {
   useEffect(() => {
     document.title = `${waiting ? "● " : ""}${name} · Lambkin`;
   }, [name, waiting]);
+  useEffect(() => listen(playground), []);
 
   return (
-    <div class="frame" {...drop}>
+    <div class="frame" {...drop} {...SINGLE_PRESS}>
       <header class="top">
         <h1>
           <span class="logo" />Lambkin
@@ -37,12 +41,12 @@ export function App({ playground }: { playground: Playground }): VNode {
         </button>
         <button type="button" class="quiet sent" onClick={() => playground.set({ panel: "privacy" })}>
           <Icon name="privacy" />
-          {outbox.count ? `${outbox.count} sent` : "Nothing sent"}
+          {outbox.log.count ? `${outbox.log.count.toLocaleString()} sent` : "Nothing sent"}
         </button>
         <ThemeButton />
       </header>
       <Rail playground={playground} />
-      {panel && runtime && <Panel key={panel} playground={playground} runtime={runtime} name={panel} />}
+      {panel && runtime && <Panel key={`${panel} ${name}`} playground={playground} runtime={runtime} name={panel} />}
       <main>
         {hostedAt && <Hosted playground={playground} />}
         {runtime
@@ -51,12 +55,39 @@ export function App({ playground }: { playground: Playground }): VNode {
       </main>
       <Message playground={playground} />
       {modelDialog && <ModelDialog key={modelDialog} playground={playground} opening={modelDialog} />}
+      {confirmation && (
+        <Dialog key={confirmation} title={confirmation.title} onClose={() => confirmation.answer(false)}>
+          <div class="stack">{confirmation.content}</div>
+          <div class="row end">
+            <button type="button" onClick={() => confirmation.answer(false)}>Cancel</button>
+            <button type="button" class="primary" onClick={() => confirmation.answer(true)}>
+              {confirmation.action}
+            </button>
+          </div>
+        </Dialog>
+      )}
     </div>
   );
 }
 
+/** Escape and pasting work wherever the focus is. Gives a function that stops listening. */
+function listen(playground: Playground): () => void {
+  const listening = new AbortController();
+  const { signal } = listening;
+  addEventListener("keydown", ({ key, isComposing }) => {
+    if (key === "Escape" && !isComposing && !document.querySelector("dialog[open]")) playground.runtime?.cancel();
+  }, { signal });
+  addEventListener("paste", (event) => {
+    if ((event.target as Element).closest("input, textarea:not(.composer *), dialog")) return;
+    const arrivals = pastedFiles(event.clipboardData!);
+    if (!arrivals.length) return;
+    event.preventDefault();
+    playground.attach(arrivals);
+  }, { signal });
+  return () => listening.abort();
+}
+
 function Hosted({ playground }: { playground: Playground }): VNode {
-  const keep = async () => await playground.import("shared", await playground.runtime!.export());
   return (
     <div class="banner">
       <p>
@@ -64,13 +95,14 @@ function Hosted({ playground }: { playground: Playground }): VNode {
         <strong>{playground.hostedAt}</strong>. It has no grants and none of your files, skills or secrets, and it is
         gone when you leave.
       </p>
-      <button type="button" onClick={() => playground.attempt(keep)}>Keep a copy</button>
+      <Action onPress={() => playground.attempt(() => playground.keepCopy())}>Keep a copy</Action>
     </div>
   );
 }
 
 function Blocked({ playground }: { playground: Playground }): VNode {
-  const { name, obstacle } = playground, busy = obstacle!.code === "session_busy";
+  const { name, obstacle } = playground;
+  const busy = obstacle!.code === "session_busy";
   return (
     <div class="welcome blocked" role="alert">
       <h2>{busy ? `“${name}” is busy in another tab` : `“${name}” did not open`}</h2>
@@ -81,9 +113,7 @@ function Blocked({ playground }: { playground: Playground }): VNode {
         <button type="button" class="primary" onClick={() => playground.takeOver()}>
           {busy ? "Move it here" : "Try again"}
         </button>
-        <button type="button" onClick={() => playground.attempt(() => playground.openNew("session"))}>
-          Start a new session
-        </button>
+        <Action onPress={() => playground.attempt(() => playground.openNew("session"))}>Start a new session</Action>
       </div>
     </div>
   );
@@ -91,7 +121,8 @@ function Blocked({ playground }: { playground: Playground }): VNode {
 
 /** Good news goes by itself. An error stays until it is dismissed. */
 function Message({ playground }: { playground: Playground }): VNode {
-  const { message } = playground, dismiss = () => playground.set({ message: undefined });
+  const { message } = playground;
+  const dismiss = () => playground.set({ message: undefined });
   useEffect(() => {
     const timer = message && !message.error ? setTimeout(dismiss, MESSAGE_MS) : undefined;
     return () => clearTimeout(timer);

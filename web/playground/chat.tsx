@@ -1,15 +1,15 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { looksLikeKey } from "../../core/grants/key_shapes.ts";
-import { startsStep } from "../../memory/transcript/history.ts";
+import { startsStep } from "../../memory/transcript/steps.ts";
 import { Composer } from "../ui/composer.tsx";
 import { Conversation } from "../ui/conversation.tsx";
 import { FileButton } from "../ui/file_input.tsx";
-import { remembered } from "../ui/remembered.ts";
 import { FileCard } from "./file_card.tsx";
+import { arrivalOf } from "./files.ts";
 import { Icon } from "./icon.tsx";
 import { labelOf } from "./models/choice.ts";
-import type { PanelProps } from "./panels/panels.tsx";
+import type { PanelProps } from "./playground.ts";
 import { Review } from "./request.tsx";
 import { RunAgain } from "./run_skill.tsx";
 import { StepActions } from "./step_actions.tsx";
@@ -19,8 +19,8 @@ const KEY_WARNING = "That looks like a key, and the model would see it. Add it a
   "or send again to go ahead.";
 
 export function Chat({ playground, runtime }: PanelProps): VNode {
-  const { attached, outbox, model: { settings: { choice } }, storage } = playground, [held] = outbox.held;
-  const draft = remembered("sessionStorage", `draft.${runtime.session.name}`);
+  const { attached, outbox, model: { settings: { choice } }, storage } = playground;
+  const [held] = outbox.held;
   useEffect(() => {
     // On a touch screen, the keyboard would cover half of the page.
     const free = document.activeElement === document.body && matchMedia("(pointer: fine)").matches;
@@ -31,10 +31,11 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
       <Conversation
         runtime={runtime}
         user={playground.user}
+        reasons
         empty={!attached.length && <Welcome playground={playground} />}
         actions={(events) => <StepActions playground={playground} runtime={runtime} events={events} />}
       >
-        {held && <Review key={held} request={held.request} onSend={held.release} onRefuse={() => runtime.cancel()} />}
+        {held && <Review key={held} held={held} onRefuse={() => playground.attempt(() => playground.refuse())} />}
         {attached.map((path) => <FileCard key={path} playground={playground} path={path} />)}
         <RunAgain playground={playground} runtime={runtime} />
         {attached.length > 0 && !choice && !runtime.session.path.some(startsStep) && (
@@ -44,14 +45,13 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
       <Composer
         runtime={runtime}
         placeholder={attached.length ? `Ask about ${attached.join(", ")}` : "Ask anything, or drop a file"}
-        draft={{
-          read: draft.read,
-          write: (text) => draft.write(looksLikeKey(text) ? "" : runtime.secrets.scrub(text)),
-        }}
+        user={playground.user}
+        draft={playground.unsent.message(runtime.session.name)}
+        returned={playground.returned}
         caution={(text) => looksLikeKey(runtime.secrets.scrub(text)) && KEY_WARNING}
         onSend={(text) => playground.send(text)}
       >
-        <FileButton class="quiet" multiple onFiles={(files) => playground.attach(files)}>
+        <FileButton class="quiet" multiple onFiles={(files) => playground.attach(files.map(arrivalOf))}>
           <Icon name="add" />File
         </FileButton>
         <button type="button" class="quiet model" title="Model" onClick={() => playground.chooseModel()}>

@@ -1,8 +1,9 @@
 /** The small parts that the panels and dialogs are made of. */
 import type { ComponentChildren, VNode } from "preact";
-import { useId, useLayoutEffect, useState } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../memory/errors.ts";
 import type { Loaded } from "../ui/hooks.ts";
+import { Icon } from "./icon.tsx";
 
 interface FieldProps {
   label: string;
@@ -55,23 +56,50 @@ export function Check({ label, checked = false, onCheck, children }: CheckProps)
   );
 }
 
-/** A button for what cannot be undone: it asks for a second press. `of` tells a screen reader which one it is. */
-export function Confirm({ label, of = "", onConfirm }: { label: string; of?: string; onConfirm(): unknown }): VNode {
-  const [armed, setArmed] = useState(false), text = armed ? `Really ${label.toLowerCase()}?` : label;
-  function press(): void {
-    setArmed(!armed);
-    if (armed) onConfirm();
+interface ActionProps {
+  onPress(): unknown;
+  class?: string;
+  "aria-label"?: string;
+  disabled?: boolean;
+  /** Takes the place of its words while its work goes on. */
+  waiting?: string;
+  onBlur?(): void;
+  children: ComponentChildren;
+}
+
+/** A button that takes no other press until its work has ended. */
+export function Action({ onPress, waiting, children, ...button }: ActionProps): VNode {
+  const busy = useRef(false);
+  const [, redraw] = useState(false);
+  async function press(): Promise<void> {
+    if (busy.current) return;
+    redraw(busy.current = true);
+    await Promise.try(onPress).finally(() => redraw(busy.current = false));
   }
   return (
-    <button
-      type="button"
+    <button type="button" aria-disabled={busy.current} onClick={press} {...button}>
+      {busy.current && waiting || children}
+    </button>
+  );
+}
+
+/** A button for what cannot be undone: it asks for a second press. `of` tells a screen reader which one it is. */
+export function Confirm({ label, of = "", onConfirm }: { label: string; of?: string; onConfirm(): unknown }): VNode {
+  const [armed, setArmed] = useState(false);
+  const text = armed ? `Really ${label.toLowerCase()}?` : label;
+  async function press(): Promise<void> {
+    setArmed(!armed);
+    if (armed) await onConfirm();
+  }
+  return (
+    <Action
       class={armed ? "quiet armed" : "quiet"}
       aria-label={`${text} ${of}`.trim()}
-      onClick={press}
+      onPress={press}
       onBlur={() => setArmed(false)}
     >
       {text}
-    </button>
+    </Action>
   );
 }
 
@@ -91,9 +119,7 @@ export function Item({ title, detail, onOpen, children }: ItemProps): VNode {
   );
   return (
     <li>
-      {onOpen
-        ? <button type="button" class="words" onClick={onOpen}>{words}</button>
-        : <div class="words">{words}</div>}
+      {onOpen ? <Action class="words" onPress={onOpen}>{words}</Action> : <div class="words">{words}</div>}
       {children}
     </li>
   );
@@ -148,6 +174,30 @@ export function useTask(inputs: unknown[]): Task {
     if (!controller.signal.aborted) setState({ report });
   }
   return { running: controller !== undefined, report, start, stop: () => setState({}) };
+}
+
+/** A modal dialog, which is open for as long as it is drawn. */
+export function Dialog(
+  { title, onClose, children }: { title: string; onClose(): void; children: ComponentChildren },
+): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const element = dialog.current!;
+    element.showModal();
+    // Closing gives the focus back to where it was, and removal does not.
+    return () => element.close();
+  }, []);
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <header>
+        <h2>{title}</h2>
+        <button type="button" class="quiet" aria-label="Close" onClick={onClose}>
+          <Icon name="close" />
+        </button>
+      </header>
+      {children}
+    </dialog>
+  );
 }
 
 export function size(bytes: number): string {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { Store } from "../../memory/store.ts";
+import { readTableOptions, writeTableOptions } from "../host/table_options.ts";
 import { Code } from "../ui/code.tsx";
 import { useLoad } from "../ui/hooks.ts";
 import { size } from "./controls.tsx";
@@ -10,7 +10,8 @@ import type { Playground } from "./playground.ts";
 import type { Preview } from "./preview_worker.ts";
 
 async function previewOf(store: Store, path: string, options: unknown): Promise<Preview> {
-  const bytes = await readFile(store, path), summary = size(bytes.length);
+  const bytes = await readFile(store, path);
+  const summary = size(bytes.length);
   const worker = new Worker(new URL("./preview_worker.ts", import.meta.url), { type: "module" });
   return await new Promise<Preview>((resolve, reject) => {
     worker.onmessage = ({ data }) => resolve({ summary, ...data });
@@ -21,19 +22,17 @@ async function previewOf(store: Store, path: string, options: unknown): Promise<
 
 /** A file as the sandbox will read it, with what was guessed. The next message names it to the model. */
 export function FileCard({ playground, path }: { playground: Playground; path: string }): VNode {
-  const [options, setOptions] = useState(playground.readings.get(path));
+  const { value: options } = useLoad(() => readTableOptions(playground.home, path), [playground.revision]);
   const { value, error } = useLoad(async () => {
     const [preview, { Table }] = await Promise.all([
       previewOf(playground.home, path, options),
       import("../ui/table.tsx"),
     ]);
     return { ...preview, table: preview.grid && <Table {...preview.grid} /> };
-  }, [path, options]);
+  }, [path, JSON.stringify(options)]);
 
   function choose(option: object): void {
-    const chosen = { ...options, ...option };
-    playground.readings.set(path, chosen);
-    setOptions(chosen);
+    playground.attempt(() => writeTableOptions(playground.home, path, { ...options, ...option }));
   }
 
   return (

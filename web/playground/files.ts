@@ -6,6 +6,7 @@ import { FILES } from "../host/platform.ts";
 import { download } from "../ui/download.ts";
 
 const MAX_MB = 256;
+const MAX_FILES = 2000;
 
 const keyOf = (path: string): string => `${FILES}/${path}`;
 
@@ -15,24 +16,97 @@ export async function listFiles(store: Store): Promise<(StoredKey & { path: stri
     .sort((a, b) => Number(a.path.includes("/")) - Number(b.path.includes("/")) || b.modifiedMs - a.modifiedMs);
 }
 
-/** Gives the file's path. Banks call every export the same, so another file of that name is never replaced. */
-export async function keepFile(store: Store, file: File): Promise<string> {
-  if (file.size > MAX_MB * MB) {
-    throw new LambkinError("too_large", `${file.name} is over ${MAX_MB} MB. Split it first.`);
-  }
-  const bytes = new Uint8Array(
-    await file.arrayBuffer().catch(() => {
-      throw new LambkinError("unreadable", `${file.name} cannot be read. If it is a folder, drop the files in it.`);
-    }),
-  );
-  const name = file.name.normalize().replace(/[\\/\p{Cc}]/gu, "_");
-  return await withLock(store, FILES, async () => {
-    for (let copy = 1;; copy++) {
-      const path = copy === 1 ? name : name.replace(/(?<=.)(\.[^.]*)?$/, ` (${copy})$1`);
-      const old = await store.read(keyOf(path));
-      if (!old) await store.write(keyOf(path), bytes);
-      if (!old || old.length === bytes.length && old.every((byte, i) => byte === bytes[i])) return path;
+/** A file on its way into the home. `path` has its folders, if it came in one. */
+export interface Arrival {
+  path: string;
+  file: Blob;
+}
+
+export const arrivalOf = (file: File): Arrival => ({ path: file.webkitRelativePath || file.name, file });
+
+/** All that was dropped, with the files in its folders. It must be called during the drop event. */
+export async function droppedFiles({ items, files }: DataTransfer): Promise<Arrival[]> {
+  const entries = [...items].filter(({ kind }) => kind === "file").map((item) => item.webkitGetAsEntry());
+  const plain = [...files].map(arrivalOf);
+  const arrivals: Arrival[] = [];
+  async function walk(entry: FileSystemEntry): Promise<void> {
+    if (entry.isFile) {
+      const file = await new Promise<File>((...ends) => (entry as FileSystemFileEntry).file(...ends));
+      return checkCount(arrivals.push({ path: entry.fullPath.slice(1), file }));
     }
+    const reader = (entry as FileSystemDirectoryEntry).createReader();
+    const next = () => new Promise<FileSystemEntry[]>((...ends) => reader.readEntries(...ends));
+    for (let batch = await next(); batch.length; batch = await next()) {
+      for (const inner of batch) if (!inner.name.startsWith(".")) await walk(inner);
+    }
+  }
+  for (const [i, entry] of entries.entries()) {
+    if (entry?.isDirectory) await walk(entry);
+    else arrivals.push(plain[i]);
+  }
+  if (!arrivals.length) throw new LambkinError("not_found", "That folder has no files in it.");
+  return arrivals;
+}
+
+/** What a paste holds that is better kept as a file: cells from a spreadsheet, else files or a picture. */
+export function pastedFiles(clipboard: DataTransfer): Arrival[] {
+  const text = clipboard.getData("text/plain");
+  // A cell with a line break in it is quoted.
+  const lines = text.replace(/(?<=^|\t)"(?:[^"]|"")*"(?=\t|\r?$)/gm, "cell").replace(/\r?\n$/, "").split("\n");
+  const widths = new Set(lines.map((line) => line.split("\t").length));
+  const isCells = lines.length > 1 && widths.size === 1 && !widths.has(1) && lines.some((line) => /[^\t]\t/.test(line));
+  if (isCells) return [{ path: "pasted.tsv", file: new Blob([text]) }];
+  return text ? [] : [...clipboard.files].map(arrivalOf);
+}
+
+function checkCount(files: number): void {
+  if (files > MAX_FILES) throw new LambkinError("too_large", `That is over ${MAX_FILES} files. Zip them first.`);
+}
+
+/**
+ * Gives the path of each file, and of each folder with a slash at its end. Banks call every export the same, so
+ * another file or folder of that name is never replaced.
+ */
+export async function keepFiles(store: Store, arrivals: Arrival[]): Promise<string[]> {
+  const wanted = arrivals.filter(({ path }) => !path.includes("/."))
+    .map(({ path, file }) => ({ path: path.normalize().replace(/[\\\p{Cc}]/gu, "_"), file }));
+  checkCount(wanted.length);
+  const large = wanted.find(({ file }) => file.size > MAX_MB * MB);
+  if (large) throw new LambkinError("too_large", `${large.path} is over ${MAX_MB} MB. Split it first.`);
+  const groups = Map.groupBy(wanted, (arrival) => /^.*?\//.exec(arrival.path)?.[0] ?? arrival);
+  return await withLock(store, FILES, async () => {
+    const paths: string[] = [];
+    for (const [top, group] of groups) {
+      paths.push(await keepGroup(store, typeof top === "string" ? top : top.path, group));
+    }
+    return paths;
+  });
+}
+
+/** Keeps one file, or the files of one folder, under the first name that is free or holds the same already. */
+async function keepGroup(store: Store, name: string, group: Arrival[]): Promise<string> {
+  const existing = (await listFiles(store)).map(({ path }) => path);
+  for (let copy = 1;; copy++) {
+    const top = copy === 1 ? name : name.replace(/(?<=.)(\.[^./]*|\/)?$/, ` (${copy})$1`);
+    const stem = top.replace(/\/$/, "");
+    const there = existing.filter((path) => path === stem || path.startsWith(`${stem}/`));
+    const place = ({ path }: Arrival) => keyOf(top + path.slice(name.length));
+    let isSame = there.length === group.length;
+    for (const arrival of group) isSame &&= sameBytes(await store.read(place(arrival)), await bytesOf(arrival));
+    if (isSame) return top;
+    if (there.length) continue;
+    for (const arrival of group) await store.write(place(arrival), await bytesOf(arrival));
+    return top;
+  }
+}
+
+function sameBytes(old: Uint8Array | undefined, bytes: Uint8Array): boolean {
+  return old?.length === bytes.length && old.every((byte, i) => byte === bytes[i]);
+}
+
+function bytesOf({ path, file }: Arrival): Promise<Uint8Array> {
+  return file.bytes().catch(() => {
+    throw new LambkinError("unreadable", `${path} cannot be read. If it is a folder, drop it outside the form.`);
   });
 }
 

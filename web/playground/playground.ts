@@ -1,33 +1,60 @@
 /** The playground's state: the one open session, and what is on show around it. */
+import type { ComponentChildren } from "preact";
 import { readExport } from "../../memory/transcript/export.ts";
 import { isSame } from "../../core/grants/access.ts";
 import type { SecretValues } from "../../core/grants/secrets.ts";
-import { type Result, Runtime } from "../../core/runtime.ts";
-import type { TableOptions } from "../../core/capabilities/table/options.ts";
-import { type Failure, failureOf, messageOf } from "../../memory/errors.ts";
+import { Runtime } from "../../core/runtime.ts";
+import { type Failure, failureOf, type Result } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Store } from "../../memory/store.ts";
+import { removeSession } from "../../memory/transcript/session.ts";
+import { effectsOf, isWorking, lastSteps } from "../../memory/transcript/steps.ts";
 import { webPlatform } from "../host/platform.ts";
 import { Watched } from "../ui/hooks.ts";
 import { PageUser } from "../ui/page_user.ts";
-import { isWorking } from "../ui/steps.ts";
-import { keepFile } from "./files.ts";
+import { type Arrival, keepFiles, listFiles, readFile } from "./files.ts";
 import { ChosenModel } from "./models/chosen_model.ts";
 import { Outbox } from "./outbox.ts";
-import type { PanelName } from "./panels/panels.tsx";
 import { fetchSession, freeName, lastSession, rememberSession } from "./sessions.ts";
-import { HomeStorage } from "./storage.ts";
+import { HomeStorage, watchedStore } from "./storage.ts";
+import { Unsent } from "./unsent.ts";
 
 /** After a reload, the old page's lock may linger. A session is called busy only once it has outlasted that. */
-const RETRY_MS = 100, TRIES_BEFORE_BUSY = 8, BUSY_RETRY_MS = 300;
+const RETRY_MS = 100;
+const TRIES_BEFORE_BUSY = 8;
+const BUSY_RETRY_MS = 300;
 
 /** The files are only what the user added and what the agent was allowed to write. */
 const ALL_FILES = { kind: "read", resource: "." } as const;
 
-type View = Pick<Playground, "panel" | "modelDialog" | "message" | "attached">;
+/** Ends a prompt, and names the files that were on show. */
+const FILES_LINE = "\n\nFiles: ";
+
+export type PanelName = "files" | "skills" | "heap" | "facts" | "privacy" | "sessions";
+
+/** What a component needs that is drawn only while a session is open. */
+export interface PanelProps {
+  playground: Playground;
+  runtime: Runtime;
+}
+
+/** Something that the user must agree to first. */
+export interface Confirmation {
+  title: string;
+  content: ComponentChildren;
+  /** The words on the button that agrees. */
+  action: string;
+}
+
+type View = Pick<Playground, "panel" | "modelDialog" | "message" | "attached" | "skill">;
+/** What tabs tell each other. The released build sends the name of a session that it wants, as a plain string. */
+type TabNews = string | { changed: true } | { deleted: string };
 
 export class Playground extends Watched {
-  readonly storage = new HomeStorage();
+  readonly storage = new HomeStorage(() => {
+    this.#revise();
+    this.#tell({ changed: true });
+  });
   readonly model = new ChosenModel(this.storage);
   runtime: Runtime | undefined;
   /** The session that is open or wanted, and why it is not open. */
@@ -41,31 +68,40 @@ export class Playground extends Watched {
   panel: PanelName | undefined;
   /** New at each opening, since a dialog tells of its closing late, perhaps after the next one was asked for. */
   modelDialog: symbol | undefined;
+  confirmation: Confirmation & { answer(yes: boolean): void } | undefined;
+  /** The skill that the Skills panel has open. */
+  skill: string | undefined;
   message: { text: string; error?: boolean } | undefined;
   /** The files that are on show, and that the next prompt will name. */
   attached: string[] = [];
 
-  /** How the user said that a file should be read, where it can be read in two ways. */
-  readonly readings = new Map<string, TableOptions>();
+  /** Words that were refused at their review, on their way back into the message box. */
+  returned: { text: string } | undefined;
+  readonly unsent = new Unsent((text) => this.runtime?.secrets.scrub(text) ?? text);
 
   /** Those that are not kept in the home, and so last as long as the page. */
   readonly secrets: SecretValues = {};
   readonly user = new PageUser();
   readonly outbox = new Outbox({
-    hide: (text) => this.runtime?.secrets.scrub(text) ?? text,
-    needsReview: ({ url, body }) => {
-      return Boolean(body && this.runtime && isWorking(this.runtime.session.path) && this.model.needsReview(url));
-    },
+    store: () => this.storage.store,
+    hide: (value) => this.runtime ? this.runtime.secrets.scrubValue(value) : value,
+    workingSession: () => this.working && !this.hostedAt ? this.name : undefined,
+    needsReview: async ({ url, bytes }) => bytes > 0 && this.working && await this.model.needsReview(url),
   });
   readonly #tabs = new BroadcastChannel("lambkin");
   /** Stands for the latest call of `open`. */
   #opening: symbol | undefined;
   /** The files that were on show when a prompt or a call was asked for. They are put away when it begins. */
   #handedOver: string[] = [];
+  #lastSent: { text: string; attached: string[] } | undefined;
 
   /** The home of the open session. */
   get home(): Store {
     return this.runtime?.store ?? this.storage.store;
+  }
+
+  get working(): boolean {
+    return this.runtime !== undefined && isWorking(this.runtime.session.path);
   }
 
   set(view: Partial<View>): void {
@@ -80,18 +116,29 @@ export class Playground extends Watched {
       const text = await work();
       if (typeof text === "string") this.message = { text };
     } catch (error) {
-      this.message = { text: messageOf(error), error: true };
+      const { what, message } = failureOf(error);
+      this.message = { text: what ?? message, error: true };
     }
     this.#revise();
   }
 
+  async confirm(confirmation: Confirmation): Promise<boolean> {
+    const { promise, resolve } = Promise.withResolvers<boolean>();
+    this.confirmation?.answer(false);
+    const asked = this.confirmation = { ...confirmation, answer: resolve };
+    this.changed();
+    const yes = await promise;
+    if (this.confirmation === asked) this.confirmation = undefined;
+    this.changed();
+    return yes;
+  }
+
   async start(): Promise<void> {
-    this.#tabs.onmessage = ({ data: wanted }) => {
-      if (wanted === this.name && this.runtime && !this.hostedAt) this.#yield();
-    };
+    this.#tabs.onmessage = ({ data }) => this.#hear(data);
     addEventListener("focus", () => this.#revise());
     this.model.subscribe(() => this.#lendModel());
     await this.storage.check();
+    await this.outbox.refresh();
     await this.attempt(async () => await this.model.start() && "Signed in to OpenRouter.");
     const address = new URLSearchParams(location.search).get("session");
     if (address) await this.attempt(() => this.#openHosted(address));
@@ -100,12 +147,18 @@ export class Playground extends Watched {
 
   /** Resolves when the session is open, has failed to, or is no longer the one that is wanted. */
   async open(name: string): Promise<Runtime | undefined> {
-    const opening = Symbol(), isWanted = () => this.#opening === opening;
+    const content = `Leaving “${this.name}” stops it. What it has done so far is kept.`;
+    if (this.working && !await this.confirm({ title: "Work is under way", content, action: "Stop it and leave" })) {
+      return;
+    }
+    const opening = Symbol();
+    const isWanted = () => this.#opening === opening;
     this.#opening = opening;
     this.name = name;
     history.replaceState(null, "", location.pathname);
     await this.#close();
-    const { user, secrets } = this, grants = { read: [ALL_FILES.resource] };
+    const { user, secrets } = this;
+    const grants = { read: [ALL_FILES.resource] };
     for (let tries = 0; isWanted(); tries++) {
       try {
         const platform = webPlatform({}, this.storage.store);
@@ -114,7 +167,8 @@ export class Playground extends Watched {
         rememberSession(name);
         return this.#adopt(runtime);
       } catch (error) {
-        const obstacle = failureOf(error), busy = obstacle.code === "session_busy";
+        const obstacle = failureOf(error);
+        const busy = obstacle.code === "session_busy";
         if (isWanted() && (!busy || tries === TRIES_BEFORE_BUSY)) this.#blocked(obstacle);
         if (!busy) return;
         await new Promise((resolve) => setTimeout(resolve, tries < TRIES_BEFORE_BUSY ? RETRY_MS : BUSY_RETRY_MS));
@@ -128,7 +182,7 @@ export class Playground extends Watched {
 
   /** Asks the tab that has the session to let go of it. */
   async takeOver(): Promise<void> {
-    this.#tabs.postMessage(this.name);
+    this.#tell(this.name);
     await this.open(this.name);
   }
 
@@ -136,6 +190,43 @@ export class Playground extends Watched {
   async import(wish: string, data: unknown): Promise<void> {
     readExport(data);
     await (await this.openNew(wish))?.import(data);
+  }
+
+  async deleteSession(name: string): Promise<void> {
+    if (name === this.name && !this.hostedAt && !await this.openNew("session")) return;
+    await removeSession(this.storage.store, name);
+    await this.outbox.forget(name);
+    this.unsent.forgetSession(name);
+    this.#tell({ deleted: name });
+  }
+
+  /** Makes the hosted session the user's own, with the files that it has. */
+  async keepCopy(): Promise<string | undefined> {
+    const { runtime, home } = this;
+    const data = await runtime!.export();
+    const arrivals = await Promise.all((await listFiles(home)).map(async ({ path }) => {
+      return { path, file: new Blob([await readFile(home, path)]) };
+    }));
+    const kept = await keepFiles(this.storage.store, arrivals);
+    await this.import("shared", data);
+    const renamed = kept.filter((top) => !arrivals.some(({ path }) => path.startsWith(top)));
+    return renamed.length ? `You had files of the same names, so the copy's are ${renamed.join(", ")}.` : undefined;
+  }
+
+  /** Stops the work whose request waits for review, and takes it back, so that no later request carries it. */
+  async refuse(): Promise<string> {
+    const runtime = this.runtime!;
+    const [events] = lastSteps(runtime.session.path, 1).steps;
+    runtime.cancel();
+    await runtime.rewind();
+    const words = events.flatMap((event) => event.type === "prompt" || event.type === "steer" ? [event.text] : []);
+    if (this.#lastSent && words[0]?.includes(FILES_LINE)) {
+      words[0] = this.#lastSent.text;
+      this.attached = [...new Set([...this.#lastSent.attached, ...this.attached])];
+    }
+    this.returned = { text: words.join("\n") };
+    const stays = effectsOf(events).length ? " What it had changed or sent before stays so." : "";
+    return `Not sent. That turn was taken out of the conversation, so no later message carries it.${stays}`;
   }
 
   chooseModel(): void {
@@ -152,11 +243,9 @@ export class Playground extends Watched {
     // A recording borrows the runtime, and gives back the model that it found.
     runtime.model = model;
     this.#handedOver = [...attached];
-    const names = attached.map((path) => {
-      const options = this.readings.get(path);
-      return JSON.stringify(path) + (options ? ` (table options: ${JSON.stringify(options)})` : "");
-    }).join(", ");
-    return runtime.run(names ? `${text}\n\nFiles: ${names}` : text).finally(() => this.#revise());
+    this.#lastSent = { text, attached };
+    const names = attached.map((path) => JSON.stringify(path)).join(", ");
+    return runtime.run(names ? text + FILES_LINE + names : text).finally(() => this.#revise());
   }
 
   /** Calls a skill, with the conversation in view. */
@@ -167,18 +256,18 @@ export class Playground extends Watched {
   }
 
   /** Adding a file is what grants reading it. */
-  async addFile(file: File): Promise<string> {
-    const path = await keepFile(this.home, file);
-    const gate = this.runtime?.gate, all = (await gate?.list())?.some((grant) => isSame(grant, ALL_FILES));
-    if (!all) gate?.grant({ kind: "read", resource: path });
+  async addFiles(arrivals: Arrival[]): Promise<string[]> {
+    const paths = await keepFiles(this.home, arrivals);
+    const gate = this.runtime?.gate;
+    const all = (await gate?.list())?.some((grant) => isSame(grant, ALL_FILES));
+    if (!all) { for (const path of paths) gate?.grant({ kind: "read", resource: path.replace(/\/$/, "") }); }
     this.#persist();
-    this.#revise();
-    return path;
+    return paths;
   }
 
-  attach(files: File[]): Promise<void> {
+  attach(arrivals: Arrival[] | Promise<Arrival[]>): Promise<void> {
     return this.attempt(async () => {
-      for (const file of files) this.showFile(await this.addFile(file));
+      for (const path of await this.addFiles(await arrivals)) this.showFile(path);
     });
   }
 
@@ -198,7 +287,8 @@ export class Playground extends Watched {
 
   async #openHosted(address: string): Promise<void> {
     const { host, text } = await fetchSession(address);
-    const runtime = await Runtime.open(webPlatform({}, ramStore()), { session: "shared", user: this.user });
+    const home = watchedStore(ramStore(), () => this.#revise());
+    const runtime = await Runtime.open(webPlatform({}, home), { session: "shared", user: this.user });
     await runtime.import(text).catch(async (error) => {
       await runtime.close();
       throw error;
@@ -221,13 +311,28 @@ export class Playground extends Watched {
     return runtime;
   }
 
+  #tell(news: TabNews): void {
+    this.#tabs.postMessage(news);
+  }
+
+  #hear(news: TabNews): void {
+    if (typeof news === "string") {
+      if (news === this.name && this.runtime && !this.hostedAt) this.#yield();
+    } else if ("deleted" in news) this.unsent.forgetSession(news.deleted);
+    else {
+      this.model.refresh();
+      this.outbox.refresh();
+      this.#revise();
+    }
+  }
+
   #lendModel(): void {
     if (this.runtime) this.runtime.model = this.model.lend();
   }
 
   async #close(): Promise<void> {
     const { runtime } = this;
-    this.runtime = this.hostedAt = undefined;
+    this.runtime = this.hostedAt = this.returned = undefined;
     this.set({ attached: [] });
     await runtime?.close();
   }

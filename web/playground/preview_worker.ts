@@ -6,6 +6,7 @@ import type { Grid } from "../ui/grid.ts";
 
 export interface Preview {
   grid?: Grid;
+  table?: { columns: { name: string }[] };
   text?: string;
   summary?: string;
   warnings: string[];
@@ -19,7 +20,7 @@ async function previewOf(bytes: Uint8Array, path: string, options: unknown): Pro
     try {
       const { columns, rows, ...read } = await readTable(bytes, path, options);
       const isProse = columns.length < 2 && /txt$/i.test(path);
-      if (!isProse) return { grid: { columns: columns.map(({ name }) => name), rows }, ...read };
+      if (!isProse) return { grid: { columns: columns.map(({ name }) => name), rows }, table: { columns }, ...read };
     } catch (error) {
       if (!/txt$/i.test(path)) warnings.push(messageOf(error));
     }

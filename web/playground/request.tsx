@@ -2,17 +2,21 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { isRecord, parseJson } from "../../memory/json.ts";
 import { Code } from "../ui/code.tsx";
-import { useBorrowedFocus } from "../ui/hooks.ts";
+import { useBorrowedFocus, useSettled } from "../ui/hooks.ts";
 import { Check } from "./controls.tsx";
-import type { Sent } from "./outbox.ts";
+import type { Held, Sent } from "./outbox.ts";
 
 /** A request's body, laid out to be read or exactly as it goes over the wire. */
-export function RequestView({ request: { method, url, headers, body } }: { request: Sent }): VNode {
-  const [raw, setRaw] = useState(false), json = body && parseJson(body);
+export function RequestView({ request, body }: { request: Sent; body?: string }): VNode {
+  const { method, url, headers, bytes, binary } = request;
+  const [raw, setRaw] = useState(false);
+  const json = body && parseJson(body);
   const messages = isRecord(json) && Array.isArray(json.messages) && json.messages.every(isRecord) && json.messages;
   return (
     <>
       <small>{method} {url}{headers.length > 0 && `, with the headers ${headers.join(", ")}`}</small>
+      {binary && <small>Its body is not text, and is shown as base64.</small>}
+      {bytes > 0 && body === undefined && <small>Its body was kept only until the page closed.</small>}
       {messages && !raw
         ? (
           <div class="messages" tabIndex={0} role="group" aria-label="Messages" ref={showEnd}>
@@ -35,15 +39,16 @@ function showEnd(box: HTMLElement | null): void {
   box?.scrollTo(0, box.scrollHeight);
 }
 
-export function Review({ request, onSend, onRefuse }: { request: Sent; onSend(): void; onRefuse(): void }): VNode {
+export function Review({ held: { request, body, release }, onRefuse }: { held: Held; onRefuse(): void }): VNode {
+  const settled = useSettled();
   const card = useRef<HTMLElement>(null);
   useBorrowedFocus(() => card.current!);
   return (
     <section class="question" ref={card} tabIndex={-1} aria-label="Review before sending">
       <strong>Send this to {new URL(request.url).host}?</strong>
-      <RequestView request={request} />
+      <RequestView request={request} body={body} />
       <div class="row">
-        <button type="button" class="primary" onClick={() => onSend()}>Send it</button>
+        <button type="button" class="primary" disabled={!settled} onClick={() => release()}>Send it</button>
         <button type="button" onClick={onRefuse}>Don't send</button>
       </div>
     </section>

@@ -1,30 +1,69 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
+import type { Result } from "../../memory/errors.ts";
 import type { SkillInfo } from "../../memory/skills/library.ts";
+import type { Event } from "../../memory/transcript/events.ts";
+import { isWorking, lastSteps } from "../../memory/transcript/steps.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { RunForm } from "../ui/run_form.tsx";
-import { isWorking, lastSteps } from "../ui/steps.ts";
-import { listFiles } from "./files.ts";
-import type { PanelProps } from "./panels/panels.tsx";
-import type { Playground } from "./playground.ts";
+import { arrivalOf, listFiles } from "./files.ts";
+import type { PanelProps } from "./playground.ts";
+import { previewFile } from "./preview.ts";
 
 const OFFERED_SKILLS = 2;
 
-export function RunSkill({ playground, skill }: { playground: Playground; skill: SkillInfo }): VNode {
-  const { value: files = [] } = useLoad(() => listFiles(playground.home), [playground.revision]);
-  const paths = [...new Set([...playground.attached.toReversed(), ...files.map(({ path }) => path)])];
+export function RunSkill({ playground, runtime, skill }: PanelProps & { skill: SkillInfo }): VNode {
+  const { home, attached, revision } = playground;
+  const { value: files = [] } = useLoad(() => listFiles(home), [revision]);
+  const paths = files.map(({ path }) => path);
+  const params = skill.params.map((param) => ({ ...param, name: labelFor(param.name) }));
+
+  async function run(args: unknown[]): Promise<Result | void> {
+    const before = runtime.session.lastId;
+    const result = await playground.call(skill.name, args);
+    const last = runtime.session.since(before).findLast((event) => event.type === "outcome");
+    // The conversation shows an eval that failed, and the form need not repeat it.
+    if (!last || last.status === "ok") return result;
+  }
+
   return (
     <RunForm
-      skill={skill}
-      files={{ paths, add: (file) => playground.addFile(file) }}
-      onRun={(args) => playground.call(skill.name, args)}
+      skill={{ name: skill.name, params }}
+      files={{
+        paths,
+        preferred: attached.findLast((path) => paths.includes(path)) ?? likelyInput(runtime.session.path, skill, paths),
+        add: async (file) => (await playground.addFiles([arrivalOf(file)]))[0],
+        columns: (path) =>
+          previewFile(home, path).then(({ table }) => table?.columns.map(({ name }) => name) ?? [], () => []),
+      }}
+      draft={playground.unsent.place(`form.${skill.name}`)}
+      onRun={run}
     />
   );
 }
 
+/** "payeeColumn" reads "Payee column". */
+function labelFor(name: string): string {
+  const words = name.replace(/(?<=\p{Ll})\p{Lu}(?=\p{Ll})/gu, (capital) => ` ${capital.toLowerCase()}`).replaceAll(
+    "_",
+    " ",
+  );
+  return words[0].toUpperCase() + words.slice(1);
+}
+
+/** The file that the session read last, else the newest. What the session or the skill writes is no input. */
+function likelyInput(events: Event[], { grants }: SkillInfo, paths: string[]): string {
+  const accesses = events.flatMap((event) => event.type === "call" && event.risk && event.access || []);
+  const resources = (wanted: string) => accesses.filter(({ kind }) => kind === wanted).map(({ resource }) => resource);
+  const outputs = [...resources("write"), ...grants.flatMap((grant) => /^write=(.*)/s.exec(grant)?.[1] ?? [])];
+  const inputs = paths.filter((path) => !outputs.some((output) => `${path}/`.startsWith(`${output}/`)));
+  return resources("read").findLast((path) => inputs.includes(path)) ?? inputs[0] ?? "";
+}
+
 /** Offers the skills that take a file: those that the last step used or, when a file is on show, the most used. */
 export function RunAgain({ playground, runtime }: PanelProps): VNode {
-  const { attached, revision } = playground, { session } = runtime;
+  const { attached, revision } = playground;
+  const { session } = runtime;
   const { value: skills = [] } = useLoad(() => runtime.recall.library.list(), [revision]);
   useWatch(session);
   const [last = []] = lastSteps(session.path, 1).steps;
@@ -48,7 +87,7 @@ export function RunAgain({ playground, runtime }: PanelProps): VNode {
               </strong>
               <small>{skill.summary}</small>
             </div>
-            <RunSkill playground={playground} skill={skill} />
+            <RunSkill playground={playground} runtime={runtime} skill={skill} />
           </section>
         ))}
     </>

@@ -13,9 +13,11 @@ const worker = globalThis as unknown as {
   clients: { claim(): Promise<void> };
   addEventListener(type: string, listener: (event: WorkerEvent) => void): void;
 };
-const HOME = worker.registration.scope, PAGE = `${HOME}index.html`;
+const HOME = worker.registration.scope;
+const PAGE = `${HOME}index.html`;
 /** Other paths of the origin may hold other playgrounds. */
-const PREFIX = `lambkin ${HOME} `, CACHE = PREFIX + BUILD.version;
+const PREFIX = `lambkin ${HOME} `;
+const CACHE = PREFIX + BUILD.version;
 const NETWORK_PATIENCE_MS = 3000;
 
 const ownCaches = async () => (await caches.keys()).filter((name) => name.startsWith(PREFIX));
@@ -34,7 +36,8 @@ worker.addEventListener("activate", (event) => {
 });
 
 worker.addEventListener("fetch", (event) => {
-  const { request } = event, url = request.url.replace(/[?#].*/, "");
+  const { request } = event;
+  const url = request.url.replace(/[?#].*/, "");
   if (request.method !== "GET") return;
   if (request.mode === "navigate" && (url === HOME || url === PAGE)) event.respondWith(page().then(isolated));
   else if (url.startsWith(`${HOME}assets/`)) event.respondWith(asset(event));
@@ -61,7 +64,8 @@ function isolated(response: Response): Response {
 async function asset(event: WorkerEvent): Promise<Response> {
   const kept = await caches.match(event.request, { ignoreVary: true });
   if (kept) return kept;
-  const response = await fetch(event.request), copy = response.status === 200 && response.clone();
+  const response = await fetch(event.request);
+  const copy = response.status === 200 && response.clone();
   if (copy) event.waitUntil(caches.open(CACHE).then((cache) => cache.put(event.request, copy)));
   return response;
 }

@@ -5,8 +5,10 @@ import type { Store } from "../../memory/store.ts";
 import { listSessions } from "../../memory/transcript/format.ts";
 import { remembered } from "../ui/remembered.ts";
 
-const MAX_IMPORT_MB = 256, FETCH_MS = 60_000;
-const lastAnywhere = remembered("localStorage", "session"), lastHere = remembered("sessionStorage", "session");
+const MAX_IMPORT_MB = 256;
+const FETCH_MS = 60_000;
+const lastAnywhere = remembered("localStorage", "session");
+const lastHere = remembered("sessionStorage", "session");
 
 /** Each tab comes back to its own session, and a new tab to the one that was opened last. */
 export const lastSession = (): string => lastHere.read() || lastAnywhere.read() || "main";
@@ -17,17 +19,21 @@ export function rememberSession(name: string): void {
 
 /** A name like `wish` that no session has, not even an empty one that another tab holds. */
 export async function freeName(store: Store, wish: string): Promise<string> {
-  const stem = wish.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60).replace(/^-|-$/g, "") || "session";
+  const stem =
+    wish.normalize().replace(/[^\p{L}\p{M}\p{N}]+/gu, "-").match(/[\p{L}\p{N}].{0,59}/u)?.[0].replace(/-$/, "") ??
+      "session";
   const taken = new Set((await listSessions(store)).map(({ name }) => name));
   for (let n = 1;; n++) {
-    const name = n === 1 ? stem : `${stem}-${n}`, unlock = !taken.has(name) && await store.lock(`sessions/${name}`);
+    const name = n === 1 ? stem : `${stem}-${n}`;
+    const unlock = !taken.has(name) && await store.lock(`sessions/${name}`);
     if (unlock) return await unlock().then(() => name);
   }
 }
 
 /** The text of an export, from a file or a response. */
 export async function readExportText(source: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<string> {
-  const chunks: BlobPart[] = [], reader = source.getReader();
+  const chunks: BlobPart[] = [];
+  const reader = source.getReader();
   let bytes = 0;
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
     chunks.push(read.value);

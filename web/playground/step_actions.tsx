@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
 import type { Event } from "../../memory/transcript/events.ts";
-import { startsStep } from "../../memory/transcript/history.ts";
+import { isWorking, startsStep } from "../../memory/transcript/steps.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
-import { isWorking } from "../ui/steps.ts";
-import { Confirm, size } from "./controls.tsx";
+import { Action, Confirm, size } from "./controls.tsx";
 import { downloadFile, listFiles } from "./files.ts";
 import { Icon } from "./icon.tsx";
-import type { PanelProps } from "./panels/panels.tsx";
+import type { PanelProps } from "./playground.ts";
 import { freeName } from "./sessions.ts";
 
 const OFFERED_FILES = 8;
@@ -14,7 +13,8 @@ const OFFERED_FILES = 8;
 /** The foot of a finished step: the files that it wrote, and time travel. */
 export function StepActions({ playground, runtime, events }: PanelProps & { events: Event[] }): VNode {
   useWatch(playground);
-  const { path, name } = runtime.session, to = events[0].id;
+  const { path, name } = runtime.session;
+  const to = events[0].id;
   const isLast = path.findLast(startsStep)?.id === to;
   const stop = events.findLast((event) => event.type === "stop");
   const written = new Set(
@@ -42,13 +42,14 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
     <>
       {files.length > 0 && (
         <div class="row written">
-          {files.slice(0, OFFERED_FILES).map(({ path, bytes }) => (
+          {files.slice(0, OFFERED_FILES).map(({ path, bytes, modifiedMs }) => (
             <button
               key={path}
               type="button"
               onClick={() => playground.attempt(() => downloadFile(runtime.store, path))}
             >
-              <Icon name="download" /> {path.split("/").at(-1)} <small>{size(bytes)}</small>
+              <Icon name="download" /> {path.split("/").at(-1)}{" "}
+              <small>{size(bytes)}{modifiedMs > events.at(-1)!.at && ", changed since"}</small>
             </button>
           ))}
         </div>
@@ -56,17 +57,16 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
       {!isWorking(path) && (
         <div class="travel">
           {isLast && stop && stop.reason !== "answered" && (
-            <button
-              type="button"
+            <Action
               class="quiet"
-              onClick={() => playground.send("Continue.")}
+              onPress={() => playground.send("Continue.")}
             >
               Continue
-            </button>
+            </Action>
           )}
           <Confirm label={isLast ? "Undo" : "Rewind to here"} onConfirm={() => playground.attempt(rewind)} />
           {!playground.hostedAt && (
-            <button type="button" class="quiet" onClick={() => playground.attempt(fork)}>Fork from here</button>
+            <Action class="quiet" onPress={() => playground.attempt(fork)}>Fork from here</Action>
           )}
         </div>
       )}

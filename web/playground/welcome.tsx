@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
 import { FileButton } from "../ui/file_input.tsx";
+import { Action } from "./controls.tsx";
+import { arrivalOf } from "./files.ts";
 import { Icon } from "./icon.tsx";
 import type { Playground } from "./playground.ts";
 
@@ -14,10 +16,12 @@ export function Welcome({ playground }: { playground: Playground }): VNode {
         Lambkin answers by writing JavaScript and running it in this tab. What works becomes a skill, which runs on next
         month's file without a model.
       </p>
-      <FileButton class="drop" multiple onFiles={(files) => playground.attach(files)}>
+      <FileButton class="drop" multiple onFiles={(files) => playground.attach(files.map(arrivalOf))}>
         <Icon name="files" />
-        <strong>Drop a file, or choose one</strong>
-        <small>CSV, Excel, JSON or text. It is read here, with no key and no upload.</small>
+        <strong>Drop files or a folder, or choose some</strong>
+        <small>
+          Spreadsheets, PDFs, zips, pictures or pasted cells. They are read here, with no key and no upload.
+        </small>
       </FileButton>
       <Examples playground={playground} />
     </div>
@@ -29,16 +33,16 @@ export function Examples({ playground }: { playground: Playground }): VNode {
     playground.attempt(async () => (await import("./examples/examples.ts"))[name](playground));
   return (
     <div class="examples">
-      <button type="button" onClick={start("runBankExample")}>
+      <Action onPress={start("runBankExample")}>
         <Icon name="chart" />
         <strong>Where did the money go?</strong>
         <small>A bundled example skill turns a made-up bank statement into a chart and an .xlsx.</small>
-      </button>
-      <button type="button" onClick={start("playRecording")}>
+      </Action>
+      <Action onPress={start("playRecording")}>
         <Icon name="play" />
         <strong>Watch a model at work</strong>
         <small>A recording of a small model. Its code really runs, so its functions are yours afterwards.</small>
-      </button>
+      </Action>
     </div>
   );
 }

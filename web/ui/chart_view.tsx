@@ -9,7 +9,7 @@ import { useSay } from "./labels.ts";
 
 export { checkChart } from "../../core/capabilities/chart/spec.ts";
 
-/** On the page, the drawing's colours give way to the theme's. A saved image keeps its own. */
+/** On the page, the drawing's colours give way to the theme's. */
 const THEMED = new Map([
   [LIGHT.paper, "var(--_surface)"],
   [LIGHT.ink, "var(--_ink)"],
@@ -20,11 +20,15 @@ const THEMED = new Map([
   [LIGHT.series[0], "var(--_chart)"],
   [LIGHT.series[2], `light-dark(${LIGHT.series[0]}, ${DARK.series[0]})`],
 ]);
-const THIN_BAR_PX = 40, GAP_PX = 6, MARGIN_PX = 4;
+const THIN_BAR_PX = 40;
+const GAP_PX = 6;
+const MARGIN_PX = 4;
 const STEPS: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
-export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): VNode {
-  const say = useSay(), plot = useRef<HTMLDivElement>(null), tip = useRef<HTMLOutputElement>(null);
+export function ChartView({ chart, onCode }: { chart: Chart; onCode?(): void }): VNode {
+  const say = useSay();
+  const plot = useRef<HTMLDivElement>(null);
+  const tip = useRef<HTMLOutputElement>(null);
   const [mark, setMark] = useState<Element>();
 
   useLayoutEffect(() => {
@@ -51,7 +55,10 @@ export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): 
   const point = ({ target }: Event) => setMark((target as Element).closest("[data-tip]") ?? undefined);
 
   function step(event: KeyboardEvent): void {
-    if (event.key === "Escape") setMark(undefined);
+    if (event.key === "Escape" && mark) {
+      event.stopPropagation();
+      setMark(undefined);
+    }
     if (!STEPS[event.key]) return;
     event.preventDefault();
     // Labels and the legend's swatches, which are the rounded ones, have tips but no value.
@@ -60,8 +67,8 @@ export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): 
   }
 
   const name = chart.title?.replace(/[^\p{L}\p{N}]+/gu, "-") || "chart";
-  const savePng = async () => download(`${name}.png`, await png(chart));
-  const saveSvg = () => download(`${name}.svg`, chartSvg(chart));
+  const savePng = async () => download(`${name}.png`, await png(asOnPage(chart, plot.current!)));
+  const saveSvg = () => download(`${name}.svg`, asOnPage(chart, plot.current!));
   return (
     <figure class="chart" part="chart">
       <div
@@ -76,7 +83,7 @@ export function ChartView({ chart, onCode }: { chart: Chart; onCode(): void }): 
       />
       <output ref={tip} part="tooltip">{mark?.getAttribute("data-tip")}</output>
       <figcaption>
-        <button type="button" class="quiet" part="button" onClick={onCode}>{say("showCode")}</button>
+        {onCode && <button type="button" class="quiet" part="button" onClick={onCode}>{say("showCode")}</button>}
         <span />
         <button type="button" class="quiet" part="button" onClick={savePng}>{say("save", "PNG")}</button>
         <button type="button" class="quiet" part="button" onClick={saveSvg}>{say("save", "SVG")}</button>
@@ -110,9 +117,20 @@ function themed(markup: string): Element {
   return svg;
 }
 
-async function png(chart: Chart): Promise<Blob> {
+/** The chart as a file, in the colours that it has on the page. */
+function asOnPage(chart: Chart, plot: HTMLElement): string {
+  const markup = chartSvg(chart).replace(/ (fill|stroke)="(#\w+)"/g, (attribute, paint, colour) => {
+    if (!THEMED.has(colour)) return attribute;
+    plot.style.color = THEMED.get(colour)!;
+    return ` ${paint}="${getComputedStyle(plot).color}"`;
+  });
+  plot.style.color = "";
+  return markup;
+}
+
+async function png(markup: string): Promise<Blob> {
   const image = new Image();
-  image.src = `data:image/svg+xml,${encodeURIComponent(chartSvg(chart))}`;
+  image.src = `data:image/svg+xml,${encodeURIComponent(markup)}`;
   await image.decode();
   const canvas = new OffscreenCanvas(image.width * 2, image.height * 2);
   canvas.getContext("2d")!.drawImage(image, 0, 0, canvas.width, canvas.height);

@@ -21,6 +21,13 @@ export function Code({ text, plain }: { text: string; plain?: boolean }): VNode 
   return <pre class="code" part="code" tabIndex={0}><code>{plain ? text : highlight(text)}</code></pre>;
 }
 
+/** A unified diff, with its added and removed lines coloured. */
+export function Diff({ text, plain }: { text: string; plain?: boolean }): VNode {
+  const lookOf = (line: string) => ({ "+": "added", "-": "removed", "@": "comment" })[line[0]];
+  const lines = plain ? text : text.split(/^/m).map((line, i) => <span key={i} class={lookOf(line)}>{line}</span>);
+  return <pre class="code" tabIndex={0}>{lines}</pre>;
+}
+
 function highlight(text: string): ComponentChildren[] {
   const parts: ComponentChildren[] = [];
   let end = 0;

@@ -1,26 +1,35 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Result, Runtime } from "../../core/runtime.ts";
+import { isWorking } from "../../memory/transcript/steps.ts";
 import { useWatch } from "./hooks.ts";
 import { instead, isSend } from "./input.ts";
 import { useSay } from "./labels.ts";
-import { isShown, isWorking } from "./steps.ts";
+import type { PageUser } from "./page_user.ts";
+import type { Remembered } from "./remembered.ts";
+import { isShown } from "./steps.ts";
 
 interface Props {
   runtime: Runtime;
+  /** With this, words that are sent while a question waits are its answer. */
+  user?: PageUser;
   placeholder?: string;
   /** Starts a turn. If none began, the words go back into the box. */
   onSend(text: string): Promise<Result>;
   /** A reason not to send these words. Sending them a second time overrules it. */
   caution?(text: string): string | undefined;
   /** Where unsent words are kept, so that they outlive the page. */
-  draft?: { read(): string; write(text: string): void };
+  draft?: Remembered;
+  /** Words that come back into the box, ahead of what it holds, whenever this is a new object. */
+  returned?: { text: string };
   /** Controls beside the button. */
   children?: ComponentChildren;
 }
 
-export function Composer({ runtime, placeholder, onSend, caution, draft, children }: Props): VNode {
-  const { session } = runtime, say = useSay(), box = useRef<HTMLTextAreaElement>(null);
+export function Composer({ runtime, user, placeholder, onSend, caution, draft, returned, children }: Props): VNode {
+  const { session } = runtime;
+  const say = useSay();
+  const box = useRef<HTMLTextAreaElement>(null);
   const [text, setText] = useState(draft?.read ?? "");
   const [problem, setProblem] = useState<string>();
   const [sending, setSending] = useState(0);
@@ -28,29 +37,36 @@ export function Composer({ runtime, placeholder, onSend, caution, draft, childre
   const queued = useRef<string[]>([]);
   // Asked afresh for a key, since drawing lags a little behind the session.
   const isBusy = () => sending > 0 || isWorking(session.path);
-  const busy = isBusy(), unsent = [...queued.current, text].join("\n").trim();
+  const busy = isBusy();
+  const unsent = [...queued.current, text].join("\n").trim();
+
+  const [question] = user?.questions ?? [];
+  const asked = question && "text" in question ? question : undefined;
 
   useWatch(session);
+  useWatch(user);
   useLayoutEffect(() => session.subscribe(({ type }) => type === "steer" && queued.current.shift()), [session]);
   useLayoutEffect(() => draft?.write(unsent), [unsent]);
+  useLayoutEffect(() => returned && setText((now) => `${returned.text}\n${now}`.trim()), [returned]);
   useLayoutEffect(() => fitHeight(box.current!), [text]);
 
   async function send(): Promise<void> {
-    const words = text.trim(), warning = caution?.(words);
+    const words = text.trim();
+    const warning = caution?.(words);
     if (!words) return;
     if (warning && warning !== problem) return setProblem(warning);
     setText("");
     setProblem(undefined);
-    if (runtime.steer(words)) queued.current.push(words);
+    if (asked) asked.reply(words);
+    else if (runtime.steer(words)) queued.current.push(words);
     else await startTurn(words);
   }
 
   async function startTurn(words: string): Promise<void> {
-    const before = session.path.at(-1)?.id ?? 0;
+    const before = session.lastId;
     setSending((n) => n + 1);
-    const result = await onSend(words);
-    setSending((n) => n - 1);
-    const fresh = session.path.filter(({ id }) => id > before);
+    const result = await onSend(words).finally(() => setSending((n) => n - 1));
+    const fresh = session.since(before);
     if (result.ok || isShown(fresh, result.error)) return;
     setProblem(result.error.message);
     if (!fresh.some(({ type }) => type === "prompt")) setText((now) => `${words}\n${now}`.trim());
@@ -79,7 +95,11 @@ export function Composer({ runtime, placeholder, onSend, caution, draft, childre
         dir="auto"
         enterkeyhint="send"
         aria-label={say("message")}
-        placeholder={busy ? say("placeholderBusy") : placeholder ?? say("placeholder")}
+        placeholder={asked
+          ? say("placeholderAnswer")
+          : busy
+          ? say("placeholderBusy")
+          : placeholder ?? say("placeholder")}
         value={text}
         onInput={({ currentTarget }) => setText(currentTarget.value)}
         onKeyDown={press}

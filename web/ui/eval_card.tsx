@@ -11,7 +11,8 @@ import { Shown } from "./shown.tsx";
 
 /** A snippet this short is whole in the folded line, even on a phone. */
 const SHORT_CHARS = 24;
-const LISTED_CALLS = 30, LISTED_SHOWS = 50;
+const LISTED_CALLS = 30;
+const LISTED_SHOWS = 50;
 
 interface Props {
   session: Session;
@@ -23,12 +24,15 @@ interface Props {
 
 /** One eval: a line that unfolds into its code, host calls and result; and below it, whatever it showed. */
 export function EvalCard({ session, record, shows, logs }: Props): VNode {
-  const say = useSay(), summary = useRef<HTMLElement>(null);
+  const say = useSay();
+  const summary = useRef<HTMLElement>(null);
   const { eval: { code, callId }, calls, outcome } = record;
   const [chosen, setOpen] = useState<boolean>();
   // The result of what the user evaluated is its point; a model's is a step on the way to an answer.
-  const open = chosen ?? (callId === undefined && !shows.length && outcome !== undefined);
-  const status = outcome?.status ?? "running", output = outcome ? outcome.logs : logs;
+  const open = chosen ?? (callId === undefined && !shows.length && outcome?.status === "ok");
+  const failure = callId === undefined && !open && outcome?.status !== "ok" && (outcome?.what ?? outcome?.text);
+  const status = outcome?.status ?? "running";
+  const output = outcome ? outcome.logs : logs;
 
   function showCode(): void {
     setOpen(true);
@@ -58,6 +62,8 @@ export function EvalCard({ session, record, shows, logs }: Props): VNode {
         <Shown key={show.id} session={session} show={show} onCode={showCode} />
       ))}
       {shows.length > LISTED_SHOWS && <p class="note">{say("more", shows.length - LISTED_SHOWS)}</p>}
+      {outcome?.userNotes?.map((note) => <p key={note} class="note" part="notice">{note}</p>)}
+      {failure && <p class="note error" part="error">{failure}</p>}
     </>
   );
 }
@@ -67,7 +73,8 @@ function Calls({ record: { calls, deliveries } }: { record: EvalRecord }): VNode
   const errors = new Map(deliveries.map((event) => [event.n, "error" in event ? event.error?.message : undefined]));
   const lines: { tag: string; summary: string; error?: string; times: number }[] = [];
   for (const { n, summary, risk } of calls.values()) {
-    const last = lines.at(-1), error = errors.get(n);
+    const last = lines.at(-1);
+    const error = errors.get(n);
     if (last?.summary === summary && last.error === error) last.times++;
     else lines.push({ tag: risk ?? say("refused"), summary, error, times: 1 });
   }

@@ -4,13 +4,15 @@ import { useRef, useState } from "preact/hooks";
 interface Props {
   onFiles(files: File[]): unknown;
   multiple?: boolean;
+  /** Picks a folder, and gives the files in it. */
+  folder?: boolean;
   accept?: string;
   class?: string;
   children: ComponentChildren;
 }
 
 /** A button that opens the browser's file picker. */
-export function FileButton({ onFiles, multiple, accept, ...button }: Props): VNode {
+export function FileButton({ onFiles, multiple, folder, accept, ...button }: Props): VNode {
   const input = useRef<HTMLInputElement>(null);
   function picked(): void {
     const files = [...input.current!.files!];
@@ -21,7 +23,15 @@ export function FileButton({ onFiles, multiple, accept, ...button }: Props): VNo
   return (
     <>
       <button type="button" part="button" onClick={() => input.current!.click()} {...button} />
-      <input type="file" hidden ref={input} multiple={multiple} accept={accept} onChange={picked} />
+      <input
+        type="file"
+        hidden
+        ref={input}
+        multiple={multiple}
+        accept={accept}
+        {...folder && { webkitdirectory: true }}
+        onChange={picked}
+      />
     </>
   );
 }
@@ -29,7 +39,7 @@ export function FileButton({ onFiles, multiple, accept, ...button }: Props): VNo
 type DropProps = Record<"onDragOver" | "onDragLeave" | "onDrop", (event: DragEvent) => void> & { "data-over"?: "" };
 
 /** The props of an element that takes dropped files. The innermost one gets them. */
-export function useDrop(onFiles: (files: File[]) => unknown): DropProps {
+export function useDrop(onFiles: (files: File[], transfer: DataTransfer) => unknown): DropProps {
   const [over, setOver] = useState(false);
   function claim(event: DragEvent): boolean {
     if (event.defaultPrevented || !event.dataTransfer?.types.includes("Files")) return false;
@@ -42,7 +52,7 @@ export function useDrop(onFiles: (files: File[]) => unknown): DropProps {
     onDragLeave: () => setOver(false),
     onDrop(event) {
       setOver(false);
-      if (claim(event)) onFiles([...event.dataTransfer!.files]);
+      if (claim(event)) onFiles([...event.dataTransfer!.files], event.dataTransfer!);
     },
   };
 }

@@ -1,4 +1,5 @@
 /** Rows as a table shows them: their shape, their order and the look of their cells. */
+import { readNumber } from "../../core/capabilities/table/numbers.ts";
 import { isRecord } from "../../memory/json.ts";
 
 export interface Grid {
@@ -6,7 +7,8 @@ export interface Grid {
   rows: unknown[][];
 }
 
-const SAMPLE_ROWS = 500, MAX_CELL_CHARS = 500;
+const SAMPLE_ROWS = 500;
+const MAX_CELL_CHARS = 500;
 
 /** Takes rows of objects, of arrays or of plain values, or a grid. */
 export function gridOf(value: unknown): Grid {
@@ -23,13 +25,29 @@ export function gridOf(value: unknown): Grid {
 const isBlank = (cell: unknown) => cell == null || cell === "";
 export const textOf = (cell: unknown): string => typeof cell === "object" ? JSON.stringify(cell) : String(cell);
 
+/** The names of columns whose whole numbers are amounts too, if another column has cents. */
+const MONEY = /amount|balance|cost|credit|debit|fee|paid|price|revenue|spent|tax|betrag|haben|saldo|soll|\p{Sc}/iu;
+
+/** Reads the amounts in a column that stayed text, as for one "pending", by the decimal mark that fits more of them. */
+function amountsIn(cells: unknown[]): Map<unknown, number> {
+  const readings = [...new Set(cells)].filter((cell) => typeof cell === "string")
+    .map((text) => [text, readNumber(text)] as const);
+  const [point, comma] = ([".", ","] as const).map((mark) => {
+    const values = readings.map(([text, one]) => [text, typeof one === "object" ? one[mark] : one] as const);
+    return new Map(values.filter((pair): pair is [string, number] => pair[1] !== undefined));
+  });
+  return comma.size > point.size ? comma : point;
+}
+
 /** Numbers come before text, and blanks last in either direction. Equal cells keep their order. */
 export function sortRows(rows: unknown[][], column: number, direction: number): unknown[][] {
+  const amounts = amountsIn(rows.map((row) => row[column]));
   const { blank = [], number = [], text = [] } = Object.groupBy(rows, ({ [column]: cell }) => {
     if (isBlank(cell)) return "blank";
-    return typeof cell === "number" ? "number" : "text";
+    return typeof cell === "number" || amounts.has(cell) ? "number" : "text";
   });
-  number.sort((a, b) => direction * (Number(a[column]) - Number(b[column])));
+  const valueIn = ({ [column]: cell }: unknown[]) => amounts.get(cell) ?? Number(cell);
+  number.sort((a, b) => direction * (valueIn(a) - valueIn(b)));
   // Collation is the slow part, so each distinct text is compared as one.
   const groups = Map.groupBy(text, (row) => textOf(row[column]));
   const { compare } = new Intl.Collator(undefined, { numeric: true });
@@ -39,14 +57,19 @@ export function sortRows(rows: unknown[][], column: number, direction: number): 
 
 export interface ColumnLook {
   numeric: boolean;
+  hasCents: boolean;
   /** Some of its longest texts. They fix its width, which must not change while the rows scroll. */
   longest: string[];
   format(cell: unknown): string;
 }
 
 /** Amounts line up on two decimals. Whole numbers may be years or ids, and finer ones keep their digits. */
-export function lookOf(rows: unknown[][], column: number): ColumnLook {
-  let numbers = 0, others = 0, fractions = false, cents = true, widest = 0;
+export function lookOf(rows: unknown[][], column: number, isMoney = false): ColumnLook {
+  let numbers = 0;
+  let others = 0;
+  let fractions = isMoney;
+  let cents = true;
+  let widest = 0;
   for (const { [column]: cell } of rows) {
     if (typeof cell !== "number") others += Number(!isBlank(cell));
     else {
@@ -64,5 +87,11 @@ export function lookOf(rows: unknown[][], column: number): ColumnLook {
   }
   const sample = [numbers ? -widest : "", ...rows.slice(0, SAMPLE_ROWS).map((row) => row[column])];
   const longest = sample.map(format).sort((a, b) => b.length - a.length).slice(0, 5);
-  return { numeric: numbers > others, longest, format };
+  return { numeric: numbers > others, hasCents: fractions && cents, longest, format };
+}
+
+export function columnLooks(columns: string[], rows: unknown[][]): ColumnLook[] {
+  const looks = columns.map((_, column) => lookOf(rows, column));
+  if (!looks.some(({ hasCents }) => hasCents)) return looks;
+  return looks.map((look, column) => !look.hasCents && MONEY.test(columns[column]) ? lookOf(rows, column, true) : look);
 }

@@ -21,7 +21,8 @@ export class Watched {
 export function useWatch(source: Pick<Watched, "subscribe"> | undefined): void {
   const [, redraw] = useReducer<number, void>((n) => n + 1, 0);
   useLayoutEffect(() => {
-    let timer: ReturnType<typeof setTimeout> | undefined, behind = false;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    let behind = false;
     function draw(): void {
       behind = timer !== undefined;
       if (behind) return;
@@ -62,9 +63,26 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[]): Loaded<T>
 /** Takes the focus for as long as the component is there, unless that would interrupt somebody's typing. */
 export function useBorrowedFocus(target: () => HTMLElement): void {
   useLayoutEffect(() => {
-    const element = target(), root = element.getRootNode() as Document | ShadowRoot;
+    const element = target();
+    const root = element.getRootNode() as Document | ShadowRoot;
     const before = root.activeElement as HTMLTextAreaElement | null;
     if (!before?.value) element.focus({ preventScroll: true });
     return () => before?.focus({ preventScroll: true });
   }, []);
+}
+
+const SETTLE_MS = 600;
+let cardLeftAt = -Infinity;
+
+/** False for a moment if this card took the place of another, since a press then was meant for the one before. */
+export function useSettled(): boolean {
+  const [settled, setSettled] = useState(false);
+  useLayoutEffect(() => {
+    const timer = setTimeout(setSettled, cardLeftAt + SETTLE_MS - performance.now(), true);
+    return () => {
+      clearTimeout(timer);
+      cardLeftAt = performance.now();
+    };
+  }, []);
+  return settled;
 }

@@ -10,3 +10,23 @@ export function instead(action: () => unknown): (event: Event) => void {
     action();
   };
 }
+
+/**
+ * Listeners for an element, within which a double click or a held key presses a button once. The second press would
+ * repeat an action, or land on whatever has taken the button's place.
+ */
+export const SINGLE_PRESS = {
+  onClickCapture(event: MouseEvent): void {
+    if (event.detail > 1) ignoreOnButton(event);
+  },
+  onKeyDownCapture(event: KeyboardEvent): void {
+    if (event.repeat && event.key === "Enter") ignoreOnButton(event);
+  },
+};
+
+function ignoreOnButton(event: Event): void {
+  // A table's heading is meant to be clicked twice, for the other order.
+  if (!(event.target as Element).closest("button:not(th *)")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}

@@ -1,14 +1,16 @@
 /** What is happening right now, from the signals that the transcript does not keep. */
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { AgentEvent } from "../../memory/transcript/events.ts";
 import type { Progress } from "../../core/model/model.ts";
 import type { Session } from "../../memory/transcript/session.ts";
 import { Code } from "./code.tsx";
-import { useSay } from "./labels.ts";
+import { duration, useSay } from "./labels.ts";
 import { Markdown } from "./markdown.tsx";
 
-const LOG_CHARS = 4000, REASONING_CHARS = 200;
+const LOG_CHARS = 4000;
+const REASONING_CHARS = 200;
+const SILENCE_MS = 15_000;
 
 interface Live {
   text: string;
@@ -23,9 +25,14 @@ interface Live {
 const BLANK = { text: "", reasoning: "", code: "", logs: "", status: undefined };
 
 /** The object is changed in place. Watch the session to draw it again. */
-export function useLive(session: Session): Live {
+export function useLive(session: Session, reword?: (event: AgentEvent) => AgentEvent | undefined): Live {
   const live = useMemo((): Live => ({ ...BLANK }), [session]);
-  useLayoutEffect(() => session.subscribe((event) => Object.assign(live, changeOf(live, event))), [session]);
+  useLayoutEffect(() =>
+    session.subscribe((event) => {
+      const shown = reword && !("id" in event) ? reword(event) : event;
+      // A retry voids the deltas so far, also where its words are hidden.
+      Object.assign(live, shown ? changeOf(live, shown) : event.type === "retry" && BLANK);
+    }), [session]);
   return live;
 }
 
@@ -51,8 +58,9 @@ function changeOf(live: Live, event: AgentEvent): Partial<Live> | undefined {
   }
 }
 
-export function Draft({ live: { text, reasoning, code, status } }: { live: Live }): VNode {
+export function StreamingReply({ live: { text, reasoning, code, status } }: { live: Live }): VNode {
   const say = useSay();
+  const silentMs = useSilence([text, reasoning, code, status]);
   return (
     <div class="step" part="draft" aria-busy="true">
       {text && <Markdown text={text} />}
@@ -62,10 +70,21 @@ export function Draft({ live: { text, reasoning, code, status } }: { live: Live 
         </div>
       )}
       <p class="working" part="status">
-        {status?.text ?? say(code ? "writing" : "thinking")}
+        {status?.text ?? (silentMs ? say("silent", duration(silentMs)) : say(code ? "writing" : "thinking"))}
         {status?.total && <progress value={status.done} max={status.total} aria-label={status.text} />}
       </p>
       {reasoning && !text && !code && <small>{reasoning.slice(-REASONING_CHARS)}</small>}
     </div>
   );
+}
+
+/** For how long `inputs` have not changed, in steps of `SILENCE_MS`. */
+function useSilence(inputs: unknown[]): number {
+  const [ms, setMs] = useState(0);
+  useEffect(() => {
+    setMs(0);
+    const timer = setInterval(() => setMs((ms) => ms + SILENCE_MS), SILENCE_MS);
+    return () => clearInterval(timer);
+  }, inputs);
+  return ms;
 }

@@ -1,13 +1,16 @@
-/** Markdown goes from tokens straight to nodes. No HTML is ever parsed and no image loaded, so text stays text. */
+/** Markdown goes from tokens straight to nodes. No tag is ever parsed and no image loaded, so text stays text. */
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, createContext, h, type VNode } from "preact";
 import { useContext, useMemo } from "preact/hooks";
+import { trusted } from "../host/trusted.ts";
 import { Code } from "./code.tsx";
 import { type Say, useSay } from "./labels.ts";
 
 /** Longer text is shown as it is: some of it takes the lexer quadratic time. */
 const MAX_CHARS = 50_000;
-const ENTITIES = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }));
+
+/** The address against which relative links are resolved, if not the page's. */
+export const BaseUrlContext = createContext<string | undefined>(undefined);
 
 /** Decides where a link to the web leads, and in which tab. Without an answer, it is plain text. */
 export const LinkContext = createContext<(url: URL) => { href: string; target?: string } | undefined>(
@@ -71,7 +74,7 @@ function render(tokens: Token[], say: Say): ComponentChildren[] {
 
 function Link({ href, children }: { href: string; children: ComponentChildren }): ComponentChildren {
   const resolve = useContext(LinkContext);
-  const url = URL.parse(decode(href), document.baseURI);
+  const url = URL.parse(decode(href), useContext(BaseUrlContext) ?? document.baseURI);
   const link = url && /^(https?|mailto):$/.test(url.protocol) && resolve(url);
   return link ? <a part="link" title={link.href} rel="noopener noreferrer" {...link}>{children}</a> : children;
 }
@@ -90,8 +93,11 @@ function table({ header, rows }: Tokens.Table, say: Say): VNode {
   );
 }
 
+/** The browser knows every entity, and is handed nothing but one. */
 function decode(text: string): string {
-  return text.replace(/&(?:#(\d{1,6}|x[\da-f]{1,5})|(\w+));/gi, (whole, number?: string, name?: string) => {
-    return number ? String.fromCodePoint(Number(`0${number}`)) : ENTITIES.get(name!) ?? whole;
+  return text.replace(/&#?\w{1,32};/g, (entity) => {
+    const page = new DOMParser().parseFromString(trusted().createHTML(`<p>${entity}`), "text/html");
+    // HTML also reads the start of an unknown name, as in "&notable;".
+    return page.body.textContent.length > 2 ? entity : page.body.textContent;
   });
 }

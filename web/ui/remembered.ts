@@ -1,8 +1,10 @@
+export interface Remembered {
+  read(): string;
+  write(text: string): void;
+}
+
 /** One small string in the browser's storage, for this tab or for all. Where that is refused, it is just not kept. */
-export function remembered(
-  area: "localStorage" | "sessionStorage",
-  name: string,
-): { read(): string; write(text: string): void } {
+export function remembered(area: "localStorage" | "sessionStorage", name: string): Remembered {
   const key = `lambkin.${name}`;
   return {
     read() {

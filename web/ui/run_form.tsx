@@ -1,79 +1,140 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { readArgument } from "../../core/skills/use/arguments.ts";
-import type { Result } from "../../core/runtime.ts";
-import type { Parameter } from "../../memory/skills/doc_and_params.ts";
-import { messageOf } from "../../memory/errors.ts";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { messageOf, type Result } from "../../memory/errors.ts";
+import { parseJson } from "../../memory/json.ts";
 import { FileButton, useDrop } from "./file_input.tsx";
-import { instead } from "./input.ts";
+import { type Field, fieldType, formArguments, typedNumber, wordsIn } from "./form_values.ts";
+import { useLoad } from "./hooks.ts";
+import { instead, SINGLE_PRESS } from "./input.ts";
 import { useSay } from "./labels.ts";
+import type { Remembered } from "./remembered.ts";
 
 interface Props {
-  skill: { name: string; params: Parameter[] };
-  /** With this, a parameter that is a path gets a file picker. `add` keeps a file and gives its path. */
-  files?: { paths: string[]; add(file: File): Promise<string> };
+  skill: { name: string; params: Field[] };
+  /** With this, a parameter that is a path gets a file picker. */
+  files?: {
+    paths: string[];
+    /** The one that is chosen at first. By default it is the first of `paths`. */
+    preferred?: string;
+    /** Keeps a file, and gives its path. */
+    add(file: File): Promise<string>;
+    /** With this, a parameter whose name ends in "column" offers the columns of the first file. */
+    columns?(path: string): Promise<string[]>;
+  };
+  /** Where the fields' contents are kept, so that they outlive the form. */
+  draft?: Remembered;
   /** If it gives a failure, the form shows that. */
   onRun(args: unknown[]): Promise<Result | void>;
 }
 
 /** A field for each of a skill's parameters. A file that is dropped on it fills the first path and runs the skill. */
-export function RunForm({ skill: { name, params }, files, onRun }: Props): VNode {
+export function RunForm({ skill: { name, params }, files, draft, onRun }: Props): VNode {
   const say = useSay();
-  const [typed, setTyped] = useState<Record<number, string>>({});
-  const [running, setRunning] = useState(false), [problem, setProblem] = useState<string>();
-  const isFile = ({ path, rest }: Parameter) => Boolean(files && path && !rest);
-  const words = params.map((param, i) => typed[i] ?? (isFile(param) && !param.optional && files!.paths[0] || ""));
-  const set = (i: number, word: string) => setTyped((typed) => ({ ...typed, [i]: word }));
+  const [typed, setTyped] = useState(() => ({ ...parseJson(draft?.read() ?? "") as Record<string, string> }));
+  const [running, setRunning] = useState(false);
+  const [problem, setProblem] = useState<string>();
+  const busy = useRef(false);
+  const set = (param: Field, word: string) => setTyped((typed) => ({ ...typed, [keyOf(param)]: word }));
+  const keyOf = (param: Field) => `${params.indexOf(param)} ${param.name}`;
+  const isFile = ({ path, rest }: Field) => Boolean(files && path && !rest);
+  const isColumn = (param: Field) => Boolean(fileParam && files?.columns && /column$/i.test(param.name));
+  const fileParam = params.find(isFile);
 
-  async function take(i: number, file: File): Promise<string | undefined> {
-    try {
-      const path = await files!.add(file);
-      set(i, path);
-      return path;
-    } catch (error) {
-      setProblem(messageOf(error));
-    }
+  function fileIn(param: Field): string {
+    const { paths, preferred = paths[0] ?? "" } = files!;
+    return paths.includes(typed[keyOf(param)]) ? typed[keyOf(param)] : param.optional ? "" : preferred;
+  }
+
+  const columnsIn = async (path?: string) => path && params.some(isColumn) ? await files!.columns!(path) : [];
+  const file = fileParam && fileIn(fileParam);
+  const { value: columns } = useLoad(() => columnsIn(file), [file]);
+
+  /** A column that was chosen for another file counts only if this one has it too. */
+  function wordIn(param: Field, known = columns): string {
+    if (isFile(param)) return fileIn(param);
+    const word = typed[keyOf(param)] ?? "";
+    return isColumn(param) && known?.length && !known.includes(word) ? "" : word;
+  }
+
+  useLayoutEffect(() => {
+    // The file is left out, since the next form should start from the file that is then on show.
+    const kept = params.filter((param) => !isFile(param) && typed[keyOf(param)]).map(keyOf);
+    draft?.write(kept.length ? JSON.stringify(typed, kept) : "");
+  }, [typed]);
+
+  async function take(param: Field, file: File): Promise<string> {
+    const path = await files!.add(file);
+    set(param, path);
+    return path;
   }
 
   async function run(words: string[]): Promise<void> {
-    setProblem(undefined);
-    setRunning(true);
-    const result = await onRun(argumentsOf(params, words)).finally(() => setRunning(false));
-    if (result && !result.ok) setProblem(result.error.message);
+    const isBad = (param: Field, i: number) =>
+      fieldType(param) === "number" && wordsIn(param, words[i]).some((word) => typedNumber(word) === undefined);
+    const bad = params.find(isBad);
+    if (bad) return setProblem(say("notANumber", bad.name));
+    const result = await onRun(formArguments(params, words));
+    if (result && !result.ok) setProblem(result.error.what ?? result.error.message);
   }
 
-  const first = params.findIndex(isFile);
-  const drop = useDrop(async (dropped) => {
-    for (const file of dropped) {
-      const path = await take(first, file), filled = path && words.with(first, path);
-      if (filled && filled.every((word, i) => word || params[i].optional)) await run(filled);
-    }
-  });
+  async function attempt(work: () => Promise<unknown>): Promise<void> {
+    setProblem(undefined);
+    await work().catch((error) => setProblem(messageOf(error)));
+  }
+
+  async function whileRunning(work: () => Promise<void>): Promise<void> {
+    setRunning(busy.current = true);
+    await attempt(work);
+    setRunning(busy.current = false);
+  }
+
+  const drop = useDrop((dropped) =>
+    whileRunning(async () => {
+      for (const file of dropped) {
+        const path = await take(fileParam!, file);
+        const known = await columnsIn(path);
+        const words = params.map((param) => param === fileParam ? path : wordIn(param, known));
+        if (words.every((word, i) => word || params[i].optional)) await run(words);
+      }
+    })
+  );
 
   return (
     <form
       class="run-form"
       part="run-form"
       aria-label={`${say("run")} ${name}`}
-      onSubmit={instead(() => running || run(words))}
-      {...first < 0 ? {} : drop}
+      onSubmit={instead(() => busy.current || whileRunning(() => run(params.map((param) => wordIn(param)))))}
+      {...SINGLE_PRESS}
+      {...fileParam && drop}
     >
-      {params.map((param, i) => (
-        <div class="field" key={i}>
-          <span>
-            {param.name} <small>{param.doc ?? (param.optional && say("optional"))}</small>
-          </span>
-          {isFile(param)
-            ? (
-              <div class="row drop">
-                <Input param={param} word={words[i]} paths={files!.paths} onWord={(word) => set(i, word)} />
-                <FileButton onFiles={([file]) => take(i, file)}>{say("chooseFile")}</FileButton>
-                {i === first && <small>{say("dropFile")}</small>}
-              </div>
-            )
-            : <Input param={param} word={words[i]} onWord={(word) => set(i, word)} />}
-        </div>
-      ))}
+      {params.map((param, i) => {
+        const offered = isFile(param) ? files!.paths : isColumn(param) && columns?.length ? columns : param.choices;
+        const input = (
+          <Input
+            param={param}
+            word={wordIn(param)}
+            offered={offered}
+            onWord={(word) => set(param, word)}
+          />
+        );
+        return (
+          <div class={isFile(param) || param.rest ? "field wide" : "field"} key={i}>
+            <span>
+              {param.name} <small>{param.doc ?? (param.optional && !offered && say("optional"))}</small>
+            </span>
+            {isFile(param)
+              ? (
+                <div class="row drop">
+                  {input}
+                  <FileButton onFiles={([file]) => attempt(() => take(param, file))}>{say("chooseFile")}</FileButton>
+                  {param === fileParam && <small>{say("dropFile")}</small>}
+                </div>
+              )
+              : input}
+          </div>
+        );
+      })}
       <button type="submit" class="primary" part="button" aria-disabled={running}>
         {say(running ? "running" : "run")}
       </button>
@@ -83,15 +144,18 @@ export function RunForm({ skill: { name, params }, files, onRun }: Props): VNode
 }
 
 interface InputProps {
-  param: Parameter;
+  param: Field;
   word: string;
-  /** The files to choose from. */
-  paths?: string[];
+  /** The only words that it takes. */
+  offered?: string[];
   onWord(word: string): void;
 }
 
-function Input({ param: { name, optional, initial, rest }, word, paths, onWord }: InputProps): VNode {
+function Input({ param, word, offered, onWord }: InputProps): VNode {
   const say = useSay();
+  const { name, optional, initial, rest, path } = param;
+  const type = fieldType(param);
+  const fallback = initial?.replace(/^(["'`])(.*)\1$/, "$2");
   const shared = {
     part: "input",
     "aria-label": name,
@@ -99,24 +163,19 @@ function Input({ param: { name, optional, initial, rest }, word, paths, onWord }
     value: word,
     onInput: (event: Event) => onWord((event.currentTarget as HTMLInputElement).value),
   };
-  if (paths) {
-    const offered = new Set([word, ...optional ? [""] : [], ...paths]);
-    return <select {...shared}>{[...offered].map((path) => <option key={path} value={path}>{path}</option>)}</select>;
+  if (rest) return <textarea {...shared} placeholder={say("onePerLine")} />;
+  if (offered) {
+    return (
+      <select {...shared}>
+        {(optional || !word) && <option value="">{optional && !path && (fallback || say("automatic"))}</option>}
+        {offered.map((choice) => <option key={choice} value={choice}>{choice}</option>)}
+      </select>
+    );
   }
-  if (initial === "true" || initial === "false") {
+  if (type === "boolean") {
     const checked = (word || initial) === "true";
     return <input type="checkbox" aria-label={name} checked={checked} onChange={() => onWord(String(!checked))} />;
   }
-  return rest ? <textarea {...shared} placeholder={say("onePerLine")} /> : <input {...shared} placeholder={initial} />;
-}
-
-/** An empty field leaves its default to the skill. A path is a string even if it looks like a number. */
-function argumentsOf(params: Parameter[], words: string[]): unknown[] {
-  const args = params.flatMap(({ path, rest, initial = "" }, i) => {
-    const isText = path || /^["'`]/.test(initial);
-    const read = (word: string) => isText ? word : readArgument(word);
-    if (rest) return words[i].split("\n").filter(Boolean).map(read);
-    return [words[i] ? read(words[i]) : undefined];
-  });
-  return args.slice(0, args.findLastIndex((arg) => arg !== undefined) + 1);
+  if (type === "date") return <input {...shared} type="date" />;
+  return <input {...shared} inputMode={type === "number" ? "decimal" : "text"} placeholder={fallback} />;
 }

@@ -9,9 +9,9 @@ import { Markdown } from "./markdown.tsx";
 const VALUE_CHARS = 20_000;
 
 /** What `show` put before the user. Tables and charts bring their own code when the first one appears. */
-export function Shown({ session, show, onCode }: { session: Session; show: EventOf<"show">; onCode(): void }): VNode {
+export function Shown({ session, show, onCode }: { session: Session; show: EventOf<"show">; onCode?(): void }): VNode {
   const { value, error } = useLoad(async () => {
-    const shown: unknown = JSON.parse(await session.log.get(show) ?? "null");
+    const shown: unknown = JSON.parse(await session.blobs.get(show) ?? "null");
     if (show.view === "table") {
       const { gridOf, Table } = await import("./table.tsx");
       return <Table {...gridOf(shown)} />;

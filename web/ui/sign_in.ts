@@ -2,7 +2,8 @@
 import { LambkinError } from "../../memory/errors.ts";
 import { remembered } from "./remembered.ts";
 
-const SITE = "https://openrouter.ai", METHOD = "S256";
+const SITE = "https://openrouter.ai";
+const METHOD = "S256";
 const pending = remembered("sessionStorage", "sign-in");
 
 function base64url(bytes: Uint8Array): string {
@@ -25,7 +26,8 @@ export async function beginSignIn(state?: unknown): Promise<void> {
 
 /** Trades the code in the address for a key, and puts the old address back. A code that this tab did not ask for is ignored. */
 export async function finishSignIn<State>(): Promise<{ key: string; state: State } | undefined> {
-  const code = new URLSearchParams(location.search).get("code"), asked = pending.read();
+  const code = new URLSearchParams(location.search).get("code");
+  const asked = pending.read();
   pending.write("");
   if (!code || !asked) return undefined;
   const { verifier, state, from } = JSON.parse(asked);

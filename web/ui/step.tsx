@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Event, EventOf } from "../../memory/transcript/events.ts";
+import type { AgentEvent, Event, EventOf } from "../../memory/transcript/events.ts";
 import { recordsOf } from "../../memory/transcript/records.ts";
 import type { Session } from "../../memory/transcript/session.ts";
 import { EvalCard } from "./eval_card.tsx";
@@ -9,6 +9,7 @@ import { Markdown } from "./markdown.tsx";
 interface Props {
   session: Session;
   events: Event[];
+  reword?(event: AgentEvent): AgentEvent | undefined;
   /** What the running eval has logged. */
   logs?: string;
   /** Joins the line of usage, once the step has ended. */
@@ -16,8 +17,9 @@ interface Props {
 }
 
 /** One turn, or one direct eval. */
-export function Step({ session, events, logs, actions }: Props): VNode {
+export function Step({ session, events: given, reword, logs, actions }: Props): VNode {
   const say = useSay();
+  const events = reword ? given.flatMap((event) => reword(event) as Event | undefined ?? []) : given;
   const records = new Map(recordsOf(events).map((record) => [record.eval.id, record]));
   const shows = showsByEval(events);
 
@@ -41,17 +43,17 @@ export function Step({ session, events, logs, actions }: Props): VNode {
       case "compaction":
         return <p key={key} class="note" part="notice">{say("compacted")}</p>;
       case "stop": {
-        const look = event.reason === "cancelled" ? "note" : "note error";
-        return event.reason !== "answered" && <p key={key} class={look} part="error">{event.text}</p>;
+        const look = /^(cancelled|crashed|waiting)$/.test(event.reason) ? "note" : "note error";
+        return event.reason !== "answered" && <p key={key} class={look} part="error">{event.what ?? event.text}</p>;
       }
       default:
         return false;
     }
   }
 
-  const usage = usageOf(events, say);
+  const usage = usageOf(given, say);
   return (
-    <article class={events[0].type === "eval" ? "step direct" : "step"} part="turn">
+    <article class={given[0].type === "eval" ? "step direct" : "step"} part="turn">
       {events.map(item).filter(Boolean)}
       {usage && (
         <footer>
@@ -77,14 +79,18 @@ function showsByEval(events: Event[]): Map<number, EventOf<"show">[]> {
 
 function usageOf(events: Event[], say: Say): string | undefined {
   const stop = events.findLast((event) => event.type === "stop");
-  const model = events.findLast((event) => event.type === "reply")?.model;
+  const replies = events.filter((event) => event.type === "reply");
+  const model = replies.at(-1)?.model;
   // No model was called, and no token spent.
   if (stop && "source" in events[0] && events[0].source === "recording") return model ?? say("source", "recording");
   if (stop) {
     const { inputTokens, outputTokens, cachedTokens, costUsd, estimated } = stop.usage;
     return [
       model,
-      say("modelCalls", stop.modelCalls),
+      // A turn that was interrupted has no count of its own, and a call may have been under way.
+      stop.reason === "crashed"
+        ? `≥ ${say("modelCalls", Math.max(1, replies.length))}`
+        : say("modelCalls", stop.modelCalls),
       inputTokens && (estimated ? "~" : "") + say("tokens", inputTokens, outputTokens),
       cachedTokens && say("cached", cachedTokens),
       costUsd && `$${costUsd.toPrecision(2)}`,

@@ -1,14 +1,17 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { download } from "./download.ts";
-import { type ColumnLook, type Grid, lookOf, sortRows } from "./grid.ts";
+import { type ColumnLook, columnLooks, type Grid, sortRows } from "./grid.ts";
 import { useSay } from "./labels.ts";
 
 export { gridOf } from "./grid.ts";
 
-const MAX_VISIBLE = 10, MAX_COLUMNS = 200, MAX_COLUMN_EM = 24;
+const MAX_VISIBLE = 10;
+const MAX_COLUMNS = 200;
+const MAX_COLUMN_EM = 24;
 /** Browsers refuse to make an element much taller than this. */
-const MAX_TRACK_PX = 8e6, ROW_PX = 32;
+const MAX_TRACK_PX = 8e6;
+const ROW_PX = 32;
 const CELL_PADDING_EM = 1.9;
 
 type Order = "ascending" | "descending";
@@ -17,15 +20,17 @@ const ORDERS: (Order | undefined)[] = [undefined, "ascending", "descending"];
 
 /** Only a window of rows exists. It sticks to the top of a tall, empty track, whose scrolling picks the rows. */
 export function Table({ columns, rows }: Grid): VNode {
-  const say = useSay(), scroller = useRef<HTMLDivElement>(null);
+  const say = useSay();
+  const scroller = useRef<HTMLDivElement>(null);
   const [sort, setSort] = useState<{ column: number; order: Order }>();
-  const [first, setFirst] = useState(0);
-  const looks = useMemo(() => columns.slice(0, MAX_COLUMNS).map((_, column) => lookOf(rows, column)), [rows]);
+  const [scrolledTo, setFirst] = useState(0);
+  const looks = useMemo(() => columnLooks(columns.slice(0, MAX_COLUMNS), rows), [rows]);
   const sorted = useMemo(() => sort ? sortRows(rows, sort.column, sort.order === "ascending" ? 1 : -1) : rows, [
     rows,
     sort,
   ]);
   const hidden = rows.length > MAX_VISIBLE + 2 ? rows.length - MAX_VISIBLE : 0;
+  const first = Math.min(scrolledTo, hidden);
 
   useLayoutEffect(() => fitColumns(scroller.current!, columns, looks), [looks]);
   useLayoutEffect(() => keepTrackFitted(scroller.current!, hidden), [hidden]);
@@ -100,7 +105,8 @@ function fitColumns(scroller: HTMLElement, columns: string[], looks: ColumnLook[
 
 /** Makes the scroller as tall as the table, and its track taller by the hidden rows. Gives a function that stops. */
 function keepTrackFitted(scroller: HTMLElement, hiddenRows: number): () => void {
-  const track = scroller.firstElementChild as HTMLElement, table = scroller.querySelector("table")!;
+  const track = scroller.firstElementChild as HTMLElement;
+  const table = scroller.querySelector("table")!;
   function fit(): void {
     track.style.height = `${table.offsetHeight + Math.min(MAX_TRACK_PX, hiddenRows * ROW_PX)}px`;
     scroller.style.height = `${table.offsetHeight + scroller.offsetHeight - scroller.clientHeight}px`;

@@ -76,7 +76,7 @@ playgroundTest("the example, a model, an approval and a panel can all be worked 
   await press(button(page, "Spent"));
   await page.locator("th[aria-sort]").waitFor();
   await press(button(page, "Run"));
-  await button(log(page), /2026-10.xlsx/).waitFor();
+  await button(log(page), /2026-09 \(2\).xlsx/).waitFor();
 
   await press(button(page, "Choose a model"));
   await page.getByRole("dialog").waitFor();

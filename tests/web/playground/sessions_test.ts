@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { ramAgent, until } from "../../support/agent.ts";
+import { builtPlayground } from "../../support/browser.ts";
 import {
   bankExport,
   box,
-  build,
   button,
   confirm,
   downloaded,
@@ -111,7 +111,7 @@ playgroundTest(
 playgroundTest("it opens offline after one visit, and a new build shows at the next load", async (page, site) => {
   await evaluate(page, "const kept = 5");
   await page.waitForFunction(() => navigator.serviceWorker.controller);
-  const html = await Deno.readTextFile(`${await build()}/index.html`);
+  const html = await Deno.readTextFile(`${await builtPlayground()}/index.html`);
   site.files["index.html"] = html.replace('lang="en"', 'lang="en-NZ"');
   await until(async () => {
     await open(page, site.url);

@@ -1,25 +1,16 @@
 /** The production build, served from a sub-path, and the moves that a user makes in it. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { buildPlayground } from "../../../web/build/playground.ts";
-import { browserTest, buildFolder, button, serveFiles } from "../../support/browser.ts";
+import { browserTest, builtPlayground, button, serveFiles } from "../../support/browser.ts";
 import { serveModel } from "../../support/model_server.ts";
 
-export { button };
-
-let built;
-
-/** Builds once for all the tests that share this module. */
-export function build() {
-  const folder = built ? undefined : buildFolder();
-  return built ??= buildPlayground(folder).then(() => folder);
-}
+export { builtPlayground as build, button };
 
 /** A test in an open playground. It fails if the page throws, breaks its CSP or asks anything of another machine. */
 export function playgroundTest(name, test, { before, ...options } = {}) {
   browserTest(name, async (page) => {
     const files = {}, faults = [], context = page.context();
-    await using site = serveFiles(await build(), { path: "/some/where/", files });
+    await using site = serveFiles(await builtPlayground(), { path: "/some/where/", files });
     context.on("weberror", (error) => faults.push(error.error().stack));
     context.on("console", (message) => /Content Security/.test(message.text()) && faults.push(message.text()));
     await context.route(({ hostname }) => hostname !== "127.0.0.1", (route) => {

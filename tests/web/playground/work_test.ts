@@ -38,7 +38,7 @@ playgroundTest("a dropped bank export is a right table at once, and nothing is s
 });
 
 playgroundTest(
-  "a file with two readings asks which, and the model is told the answer and the name only",
+  "a file with two readings asks which, and the model is told its name only",
   async (page) => {
     await using model = await useModel(page, ["Fine"]);
     await pick(button(page, "File"), "days.csv", "day,who\n01/02/2026,Zebedee\n03/04/2026,Quentin\n");
@@ -46,7 +46,7 @@ playgroundTest(
     await page.getByRole("cell", { name: "2026-04-03" }).waitFor();
     await say(page, "Look at it");
     await see(page, "1 model call");
-    assert.match(model.requests[0].messages.at(-1).content, /"days.csv" \(table options: {"dates":"dmy"}\)/);
+    assert.match(model.requests[0].messages.at(-1).content, /Files: "days.csv"$/);
     assert.doesNotMatch(JSON.stringify(model.requests), /Zebedee/);
   },
 );

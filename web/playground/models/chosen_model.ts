@@ -8,6 +8,9 @@ import { addressOf, type Choice, modelOf, readSettings, type Settings, writeSett
 export class ChosenModel extends Watched {
   settings: Settings = {};
   #model: Model | undefined;
+  #writing: Promise<void> | undefined;
+  /** What the home last said. If it refuses a change, the choice in this tab still stands. */
+  #storedReview: boolean | undefined;
   /** Of earlier choices too, since a request that is being retried outlasts a change of model. */
   readonly #origins = new Set<string | undefined>();
 
@@ -30,20 +33,34 @@ export class ChosenModel extends Watched {
   }
 
   async setReview(review: boolean): Promise<void> {
-    this.settings = { ...this.settings, review };
-    this.changed();
-    // A server's model is opened again, since its patience depends on this.
-    if (this.settings.choice?.provider !== "tab") await this.#change({});
-    await writeSettings(this.storage.store, { review });
+    const writing = writeSettings(this.storage.store, { review });
+    this.#writing = writing.catch(() => {});
+    await Promise.all([writing, this.#review(review)]);
   }
 
-  needsReview(url: string): boolean {
+  /** Takes up a change that another tab made to the review. Each tab keeps its own model. */
+  async refresh(): Promise<void> {
+    await this.#writing;
+    const { review } = await readSettings(this.storage.store).catch(() => this.settings);
+    if (review !== this.#storedReview) await this.#review(this.#storedReview = review);
+  }
+
+  async needsReview(url: string): Promise<boolean> {
+    await this.refresh();
     return Boolean(this.settings.review) && this.#origins.has(new URL(url).origin);
   }
 
   /** The model for a runtime, which would close its own. */
   lend(): Model | undefined {
     return this.#model && Object.create(this.#model, { close: { value: undefined } });
+  }
+
+  async #review(review: boolean | undefined): Promise<void> {
+    if (review === this.settings.review) return;
+    this.settings = { ...this.settings, review };
+    this.changed();
+    // A server's model is opened again, since its patience depends on this.
+    if (this.settings.choice?.provider !== "tab") await this.#change({});
   }
 
   /** Changes nothing if the model cannot be opened. */

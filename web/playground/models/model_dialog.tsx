@@ -1,11 +1,10 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { testConnection } from "../../../core/model/open_model.ts";
 import { PROVIDERS } from "../../../core/model/providers.ts";
 import { instead } from "../../ui/input.ts";
 import { beginSignIn } from "../../ui/sign_in.ts";
-import { Check, Field, useTask } from "../controls.tsx";
-import { Icon } from "../icon.tsx";
+import { Check, Dialog, Field, useTask } from "../controls.tsx";
 import type { Playground } from "../playground.ts";
 import { addressOf, type Choice, modelSettings, presetOf } from "./choice.ts";
 import { TabModel } from "./tab_model.tsx";
@@ -21,25 +20,18 @@ function wayOf(choice: Choice): typeof HOSTED {
 }
 
 export function ModelDialog({ playground, opening }: { playground: Playground; opening: symbol }): VNode {
-  const dialog = useRef<HTMLDialogElement>(null), current = playground.model.settings.choice;
+  const current = playground.model.settings.choice;
   const [choice, setChoice] = useState<Choice>(current ?? { provider: HOSTED.provider });
-  useLayoutEffect(() => dialog.current!.showModal(), []);
   // A key belongs to one provider, so nothing that was typed comes along to another.
   const pick = (provider: string) => setChoice(provider === current?.provider ? current : { provider });
-  const use = (choice?: Choice) => playground.model.choose(choice).then(() => dialog.current?.close());
+  const use = (choice?: Choice) => playground.model.choose(choice).then(close);
 
-  function closed(): void {
+  function close(): void {
     if (playground.modelDialog === opening) playground.set({ modelDialog: undefined });
   }
 
   return (
-    <dialog ref={dialog} aria-labelledby="model-title" onClose={closed}>
-      <header>
-        <h2 id="model-title">Choose a model</h2>
-        <button type="button" class="quiet" aria-label="Close" onClick={() => dialog.current!.close()}>
-          <Icon name="close" />
-        </button>
-      </header>
+    <Dialog title="Choose a model" onClose={close}>
       <div class="ways" role="radiogroup" aria-label="Where it runs">
         {[HOSTED, OWN_SERVER, IN_TAB].map((way) => (
           <label key={way.title}>
@@ -63,7 +55,7 @@ export function ModelDialog({ playground, opening }: { playground: Playground; o
           Forget the current model{current.key && " and its key"}
         </button>
       )}
-    </dialog>
+    </Dialog>
   );
 }
 
@@ -75,7 +67,9 @@ interface RemoteProps {
 }
 
 function Remote({ choice, setChoice, pick, use }: RemoteProps): VNode {
-  const preset = presetOf(choice), hosted = wayOf(choice) === HOSTED, task = useTask([choice]);
+  const preset = presetOf(choice);
+  const hosted = wayOf(choice) === HOSTED;
+  const task = useTask([choice]);
   const change = (fields: Partial<Choice>) => setChoice({ ...choice, ...fields });
   const presets = PROVIDERS.filter(({ keyVariables }) => keyVariables.length > 0 === hosted);
   const signIn = () => task.start(() => beginSignIn({ ...choice, key: undefined }));

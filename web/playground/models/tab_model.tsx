@@ -6,13 +6,15 @@ import { Confirm, size, useTask } from "../controls.tsx";
 
 /** The download of the keyless model. Nothing is asked of the hub before the click. */
 export function TabModel({ onUse }: { onUse(): Promise<void> }): VNode {
-  const task = useTask([]), [progress, setProgress] = useState<Progress>();
+  const task = useTask([]);
+  const [progress, setProgress] = useState<Progress>();
   const { value, error } = useLoad(async () => {
     const tab = await import("../../host/local/tab_model.ts");
     return { tab, obstacle: tab.tabModelObstacle(), kept: await tab.cachedTabModel() };
   }, [task.running]);
   if (!value || value.obstacle) return <p class="note">{value?.obstacle ?? error}</p>;
-  const { tab, kept } = value, status = task.running && progress?.type === "status" && progress;
+  const { tab, kept } = value;
+  const status = task.running && progress?.type === "status" && progress;
   const download = (signal: AbortSignal) => tab.downloadTabModel({ signal, onProgress: setProgress });
   const next = { label: kept ? "Use this model" : "Download", start: () => task.start(kept ? onUse : download) };
 

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { useLoad } from "../../ui/hooks.ts";
 import { instead } from "../../ui/input.ts";
 import { Confirm, Field, Item, List, when } from "../controls.tsx";
-import type { PanelProps } from "./panels.tsx";
+import type { PanelProps } from "../playground.ts";
+import { useUnsent } from "../unsent.ts";
 
 export function Facts({ playground, runtime: { recall: { facts } } }: PanelProps): VNode {
-  const [text, setText] = useState("");
+  const [text, setText] = useUnsent(playground.unsent.place("fact", { inRam: true }));
   const known = useLoad(async () => (await facts.list()).toReversed(), [playground.revision]);
   const remember = () => playground.attempt(() => facts.remember(text).then(() => setText("")));
   return (

@@ -2,18 +2,22 @@ import type { VNode } from "preact";
 import { FileButton } from "../../ui/file_input.tsx";
 import { useLoad } from "../../ui/hooks.ts";
 import { Confirm, Item, List, size, when } from "../controls.tsx";
-import { downloadFile, listFiles } from "../files.ts";
+import { arrivalOf, downloadFile, listFiles } from "../files.ts";
 import { Icon } from "../icon.tsx";
-import type { PanelProps } from "./panels.tsx";
+import type { PanelProps } from "../playground.ts";
 
 export function Files({ playground, runtime: { store } }: PanelProps): VNode {
   const files = useLoad(() => listFiles(store), [playground.revision]);
+  const attach = (files: File[]) => playground.attach(files.map(arrivalOf));
   return (
     <>
       <p class="about">What you added and what the agent wrote. They stay in this browser, for all its sessions.</p>
-      <FileButton class="drop" multiple onFiles={(files) => playground.attach(files)}>
-        Drop files, or choose some
-      </FileButton>
+      <FileButton class="drop" multiple onFiles={attach}>Drop files, or choose some</FileButton>
+      <div class="row">
+        <FileButton class="quiet" folder onFiles={attach}>
+          <Icon name="add" />Add a folder
+        </FileButton>
+      </div>
       <List of={files} empty="No files yet.">
         {({ key, path, bytes, modifiedMs }) => (
           <Item

@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { oneLine } from "../../../memory/text.ts";
+import { lastSteps } from "../../../memory/transcript/steps.ts";
 import { Code } from "../../ui/code.tsx";
 import { useLoad } from "../../ui/hooks.ts";
 import { instead, isSend } from "../../ui/input.ts";
 import { Fold, List } from "../controls.tsx";
-import type { PanelProps } from "./panels.tsx";
+import type { PanelProps } from "../playground.ts";
+import { useUnsent } from "../unsent.ts";
 
 export function Heap({ playground, runtime }: PanelProps): VNode {
   const entries = useLoad(() => runtime.sandbox.list(), [playground.revision]);
@@ -29,8 +31,10 @@ export function Heap({ playground, runtime }: PanelProps): VNode {
 }
 
 function Console({ playground, runtime }: PanelProps): VNode {
-  const [code, setCode] = useState(""), [running, setRunning] = useState(false);
-  const [last, setLast] = useState<{ ok: boolean; text: string }>(), back = useRef(0);
+  const [code, setCode] = useUnsent(playground.unsent.console(runtime.session.name));
+  const [running, setRunning] = useState(false);
+  const [last, setLast] = useState<{ ok: boolean; text: string }>();
+  const back = useRef(0);
 
   async function evaluate(): Promise<void> {
     if (!code.trim() || running) return;
@@ -44,6 +48,8 @@ function Console({ playground, runtime }: PanelProps): VNode {
         ? [outcome!.logs?.trimEnd(), outcome!.text].filter(Boolean).join("\n")
         : result.error.message;
       setLast({ ok: result.ok, text });
+      const [events = []] = lastSteps(runtime.session.path, 1).steps;
+      if (events.some(({ type }) => type === "show")) playground.showConversation();
     });
     setRunning(false);
   }
@@ -54,7 +60,8 @@ function Console({ playground, runtime }: PanelProps): VNode {
     const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
     if (!step || event.isComposing) return;
     const typed = runtime.session.path.flatMap((event) => event.type === "eval" && !event.callId ? [event.code] : []);
-    const earlier = ["", ...typed.reverse()], next = (code ? back.current : 0) + step;
+    const earlier = ["", ...typed.reverse()];
+    const next = (code ? back.current : 0) + step;
     if (code && code !== earlier[back.current] || earlier[next] === undefined) return;
     event.preventDefault();
     back.current = next;

@@ -1,19 +1,13 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Runtime } from "../../../core/runtime.ts";
 import { Icon } from "../icon.tsx";
-import type { Playground } from "../playground.ts";
+import type { PanelName, PanelProps, Playground } from "../playground.ts";
 import { Facts } from "./facts.tsx";
 import { Files } from "./files.tsx";
 import { Heap } from "./heap.tsx";
 import { Privacy } from "./privacy.tsx";
 import { Sessions } from "./sessions.tsx";
 import { Skills } from "./skills.tsx";
-
-export interface PanelProps {
-  playground: Playground;
-  runtime: Runtime;
-}
 
 const PANELS = {
   files: { title: "Files", Content: Files },
@@ -23,8 +17,6 @@ const PANELS = {
   privacy: { title: "Privacy", Content: Privacy },
   sessions: { title: "Sessions", Content: Sessions },
 };
-
-export type PanelName = keyof typeof PANELS;
 
 export function Rail({ playground }: { playground: Playground }): VNode {
   return (
@@ -46,7 +38,8 @@ export function Rail({ playground }: { playground: Playground }): VNode {
 }
 
 export function Panel({ name, playground, runtime }: PanelProps & { name: PanelName }): VNode {
-  const { title, Content } = PANELS[name], panel = useRef<HTMLElement>(null);
+  const { title, Content } = PANELS[name];
+  const panel = useRef<HTMLElement>(null);
   useLayoutEffect(() => panel.current!.focus(), []);
 
   function close(): void {
@@ -59,7 +52,8 @@ export function Panel({ name, playground, runtime }: PanelProps & { name: PanelN
       ref={panel}
       tabIndex={-1}
       aria-label={title}
-      onKeyDown={({ key, target }) => key === "Escape" && !(target as HTMLInputElement).value && close()}
+      onKeyDown={({ key, target }) =>
+        key === "Escape" && !playground.working && !(target as HTMLInputElement).value && close()}
     >
       <header>
         <h2>{title}</h2>

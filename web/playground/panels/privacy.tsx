@@ -1,13 +1,20 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { parseJson } from "../../../memory/json.ts";
 import { useLoad } from "../../ui/hooks.ts";
 import { instead } from "../../ui/input.ts";
+import { useSay } from "../../ui/labels.ts";
+import { describeAccess } from "../../ui/question.tsx";
 import { Check, Confirm, Field, Fold, Item, List, size, useTask, when } from "../controls.tsx";
+import type { Outbox, Sent } from "../outbox.ts";
 import { RequestView } from "../request.tsx";
-import type { PanelProps } from "./panels.tsx";
+import type { PanelProps } from "../playground.ts";
+import { useUnsent } from "../unsent.ts";
 
 export function Privacy({ playground, runtime }: PanelProps): VNode {
-  const { gate, secrets } = runtime, { outbox, model } = playground;
+  const { gate, secrets } = runtime;
+  const { outbox, model } = playground;
+  const say = useSay();
+  const { count, requests } = outbox.log;
   const grants = useLoad(() => gate.list(), [playground.revision]);
 
   function forget(name: string): void {
@@ -26,23 +33,32 @@ export function Privacy({ playground, runtime }: PanelProps): VNode {
       </Check>
 
       <h3>Sent</h3>
-      <List of={{ value: outbox.sent }} empty="Nothing has left this page since it opened.">
+      <List
+        of={{ value: requests }}
+        empty={count ? `${count} sent, and none still listed.` : "Nothing has been sent from here."}
+      >
         {(request) => (
-          <li key={request}>
+          <li key={request.id}>
             <Fold
               title={new URL(request.url).host}
-              detail={`${request.body ? size(new Blob([request.body]).size) : request.method} · ${when(request.at)}`}
+              detail={`${request.bytes ? size(request.bytes) : request.method} · ${when(request.at)}`}
             >
-              <RequestView request={request} />
+              <SentRequest outbox={outbox} request={request} />
             </Fold>
           </li>
         )}
       </List>
 
+      {requests.length > 0 && (
+        <div class="row end">
+          <Confirm label="Clear the list" onConfirm={() => playground.attempt(() => outbox.forget())} />
+        </div>
+      )}
+
       <h3>Grants</h3>
       <List of={grants} empty="Nothing is granted. The agent asks first.">
         {(grant) => {
-          const title = `${grant.kind} ${grant.resource === "." ? "everything in Files" : grant.resource}`;
+          const title = describeAccess([grant], say);
           return (
             <Item
               key={title + grant.lasting + grant.risk}
@@ -75,10 +91,19 @@ export function Privacy({ playground, runtime }: PanelProps): VNode {
   );
 }
 
+function SentRequest({ outbox, request }: { outbox: Outbox; request: Sent }): VNode | null {
+  const { value } = useLoad(async () => ({ body: await outbox.body(request) }), [request.id]);
+  return value ? <RequestView request={request} body={value.body} /> : null;
+}
+
 const BLANK = { name: "", hosts: "", value: "", keep: false };
 
 function NewSecret({ playground, runtime }: PanelProps): VNode {
-  const [form, setForm] = useState(BLANK), { name, hosts, value, keep } = form, task = useTask([]);
+  const [json, setJson] = useUnsent(playground.unsent.place("secret", { inRam: true }));
+  const form = { ...BLANK, ...parseJson(json) as object };
+  const setForm = (fields: typeof BLANK) => setJson(JSON.stringify(fields));
+  const { name, hosts, value, keep } = form;
+  const task = useTask([]);
   const bound = (key: "name" | "hosts" | "value") => ({
     required: true,
     value: form[key],

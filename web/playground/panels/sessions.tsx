@@ -1,23 +1,24 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { removeSession } from "../../../memory/transcript/log.ts";
 import { listSessions } from "../../../memory/transcript/format.ts";
 import { download } from "../../ui/download.ts";
 import { FileButton } from "../../ui/file_input.tsx";
 import { useLoad } from "../../ui/hooks.ts";
 import { instead } from "../../ui/input.ts";
-import { Confirm, Field, Item, List, size, when } from "../controls.tsx";
+import { Action, Confirm, Field, Item, List, size, when } from "../controls.tsx";
 import { readExportText } from "../sessions.ts";
 import { Examples } from "../welcome.tsx";
-import type { PanelProps } from "./panels.tsx";
+import type { PanelProps } from "../playground.ts";
+import { useUnsent } from "../unsent.ts";
 
 export function Sessions({ playground, runtime }: PanelProps): VNode {
-  const { store } = playground.storage, current = playground.hostedAt ? undefined : playground.name;
-  const sessions = useLoad(() => listSessions(store), [playground.revision]), [wish, setWish] = useState("");
+  const { store } = playground.storage;
+  const current = playground.hostedAt ? undefined : playground.name;
+  const sessions = useLoad(() => listSessions(store), [playground.revision]);
+  const [wish, setWish] = useUnsent(playground.unsent.place("session-name"));
 
-  function go(work: () => Promise<unknown>): void {
+  function go(work: () => Promise<unknown>): Promise<void> {
     playground.showConversation();
-    playground.attempt(work);
+    return playground.attempt(work);
   }
 
   const save = (data: boolean) =>
@@ -25,14 +26,15 @@ export function Sessions({ playground, runtime }: PanelProps): VNode {
   const load = ([file]: File[]) =>
     go(async () => await playground.import(file.name.replace(/\.json$/i, ""), await readExportText(file.stream())));
 
-  async function remove(name: string): Promise<void> {
-    if (name === current) await playground.openNew("session");
-    await removeSession(store, name);
+  async function start(): Promise<void> {
+    setWish("");
+    if (!await playground.openNew(wish)) setWish(wish);
   }
 
+  const waiting = playground.working ? "When the work ends…" : undefined;
   return (
     <>
-      <form onSubmit={instead(() => go(() => playground.openNew(wish)))}>
+      <form onSubmit={instead(() => go(start))}>
         <Field label="New session" placeholder="Its name" value={wish} onText={setWish}>
           <button type="submit">Start</button>
         </Field>
@@ -45,7 +47,11 @@ export function Sessions({ playground, runtime }: PanelProps): VNode {
             detail={`${size(bytes)} · ${when(modifiedMs)}`}
             onOpen={name === current ? undefined : () => go(() => playground.open(name))}
           >
-            <Confirm label="Delete" of={name} onConfirm={() => playground.attempt(() => remove(name))} />
+            <Confirm
+              label="Delete"
+              of={name}
+              onConfirm={() => playground.attempt(() => playground.deleteSession(name))}
+            />
           </Item>
         )}
       </List>
@@ -55,8 +61,8 @@ export function Sessions({ playground, runtime }: PanelProps): VNode {
         An export holds all that the session read. Without data, it holds the words and functions only.
       </p>
       <div class="row">
-        <button type="button" onClick={() => save(true)}>Export</button>
-        <button type="button" onClick={() => save(false)}>Without data</button>
+        <Action waiting={waiting} onPress={() => save(true)}>Export</Action>
+        <Action waiting={waiting} onPress={() => save(false)}>Without data</Action>
         <FileButton accept=".json" onFiles={load}>Import</FileButton>
       </div>
 

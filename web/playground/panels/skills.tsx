@@ -1,18 +1,23 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import type { Access } from "../../../core/capability.ts";
 import { count } from "../../../memory/text.ts";
 import { LambkinError } from "../../../memory/errors.ts";
+import { parseJson } from "../../../memory/json.ts";
 import type { Library, SkillInfo } from "../../../memory/skills/library.ts";
 import { toText } from "../../../memory/store.ts";
 import { Code } from "../../ui/code.tsx";
 import { download } from "../../ui/download.ts";
 import { FileButton } from "../../ui/file_input.tsx";
 import { type Loaded, useLoad } from "../../ui/hooks.ts";
-import { Confirm, Field, Fold, Item, List, useTask, when } from "../controls.tsx";
+import { useSay } from "../../ui/labels.ts";
+import { describeAccess } from "../../ui/question.tsx";
+import { Action, Confirm, Field, Fold, Item, List, useTask, when } from "../controls.tsx";
 import { RunSkill } from "../run_skill.tsx";
-import type { PanelProps } from "./panels.tsx";
+import { useUnsent } from "../unsent.ts";
+import type { PanelProps } from "../playground.ts";
 
-const MAX_IMPORT_BYTES = 50e6, SEARCH_FROM = 8;
+const MAX_IMPORT_BYTES = 50e6;
+const SEARCH_FROM = 8;
 
 async function save(library: Library, name?: string): Promise<void> {
   const { exportBundle } = await import("../../../memory/skills/share.ts");
@@ -20,7 +25,8 @@ async function save(library: Library, name?: string): Promise<void> {
 }
 
 async function load(library: Library, files: File[]): Promise<string> {
-  const { importSkills } = await import("../../../memory/skills/share.ts"), texts: Record<string, string> = {};
+  const { importSkills } = await import("../../../memory/skills/share.ts");
+  const texts: Record<string, string> = {};
   for (const file of files) {
     if (file.size > MAX_IMPORT_BYTES) throw new LambkinError("too_large", `${file.name} is too large to hold skills.`);
     texts[file.name] = toText(new Uint8Array(await file.arrayBuffer()));
@@ -32,9 +38,11 @@ async function load(library: Library, files: File[]): Promise<string> {
 }
 
 export function Skills({ playground, runtime }: PanelProps): VNode {
-  const { library } = runtime.recall, { value, error } = useLoad(() => library.list(), [playground.revision]);
-  const [chosen, choose] = useState<string>(), [words, setWords] = useState("");
-  const skill = value?.find(({ name }) => name === chosen);
+  const { library } = runtime.recall;
+  const { value, error } = useLoad(() => library.list(), [playground.revision]);
+  const [words, setWords] = useUnsent(playground.unsent.place("skill-search"));
+  const choose = (skill?: string) => playground.set({ skill });
+  const skill = value?.find(({ name }) => name === playground.skill);
   if (skill) return <Skill playground={playground} runtime={runtime} skill={skill} onBack={() => choose(undefined)} />;
   const found = value?.filter(({ name, doc }) => `${name} ${doc}`.toLowerCase().includes(words.toLowerCase()));
   return (
@@ -75,18 +83,30 @@ const focus = (element: HTMLElement | null) => element?.focus();
 type SkillProps = PanelProps & { skill: SkillInfo };
 
 function Skill({ playground, runtime, skill, onBack }: SkillProps & { onBack(): void }): VNode {
-  const { library } = runtime.recall, { name, kind, calls, failures, pinned, grants, problem } = skill;
+  const { library } = runtime.recall;
+  const { name, kind, calls, failures, pinned, grants, problem } = skill;
+  const say = useSay();
+  const needs = grants.map((grant) => {
+    const [, kind, resource] = /^(\w+)=?(.*)/s.exec(grant)!;
+    // Sharing a skill puts this word in place of its author's paths.
+    return `may ${describeAccess([{ kind, resource: resource === "PATH" ? "files" : resource } as Access], say)}`;
+  });
   const source = useLoad(async () => (await library.get(name)).code, [playground.revision]);
   const versions = useLoad(async () => (await library.versions(name)).toReversed(), [playground.revision]);
   const action = (label: string, work: () => Promise<unknown>) => (
-    <button
-      type="button"
+    <Action
       class="quiet"
-      onClick={() => playground.attempt(work)}
+      onPress={() => playground.attempt(work)}
     >
       {label}
-    </button>
+    </Action>
   );
+
+  async function remove(): Promise<void> {
+    await library.remove(name);
+    for (const kind of ["edit", "form"]) playground.unsent.place(`${kind}.${name}`).write("");
+    onBack();
+  }
 
   return (
     <>
@@ -94,16 +114,16 @@ function Skill({ playground, runtime, skill, onBack }: SkillProps & { onBack(): 
         <button type="button" class="quiet back" ref={focus} onClick={onBack}>← All skills</button>
         {action(pinned ? "Unpin" : "Pin", () => library.pin(name, !pinned))}
         {action("Export", () => save(library, name))}
-        <Confirm label="Delete" of={name} onConfirm={() => playground.attempt(() => library.remove(name))} />
+        {!pinned && <Confirm label="Delete" of={name} onConfirm={() => playground.attempt(remove)} />}
       </div>
       <div class="words">
         <h3>
           <code>{name}</code>
         </h3>
         <span class={problem && "error"}>{problem ?? skill.summary}</span>
-        <small>{[count(calls, "call"), failures && `${failures} failed`, ...grants].filter(Boolean).join(" · ")}</small>
+        <small>{[count(calls, "call"), failures && `${failures} failed`, ...needs].filter(Boolean).join(" · ")}</small>
       </div>
-      {kind === "function" && !problem && <RunSkill playground={playground} skill={skill} />}
+      {kind === "function" && !problem && <RunSkill playground={playground} runtime={runtime} skill={skill} />}
 
       <h3>Source</h3>
       <Source playground={playground} runtime={runtime} skill={skill} source={source} />
@@ -114,7 +134,8 @@ function Skill({ playground, runtime, skill, onBack }: SkillProps & { onBack(): 
           <li key={number}>
             <Fold title={`Version ${number}`} detail={`${note} · ${when(at)}`}>
               <Code text={code} plain={kind === "procedure"} />
-              {code !== source.value && action("Go back to this version", () => library.revert(name, number))}
+              {code !== source.value && !pinned &&
+                action("Go back to this version", () => library.revert(name, number))}
             </Fold>
           </li>
         )}
@@ -124,7 +145,12 @@ function Skill({ playground, runtime, skill, onBack }: SkillProps & { onBack(): 
 }
 
 function Source({ playground, runtime, skill, source }: SkillProps & { source: Loaded<string> }): VNode {
-  const [edited, setEdited] = useState<string>(), task = useTask([edited]), editing = edited !== undefined;
+  // It is kept as JSON, since an edit that has emptied the source is still an edit.
+  const [json, setJson] = useUnsent(playground.unsent.place(`edit.${skill.name}`));
+  const edited = parseJson(json) as string | undefined;
+  const setEdited = (code?: string) => setJson(JSON.stringify(code) ?? "");
+  const task = useTask([edited]);
+  const editing = edited !== undefined;
 
   async function keep(): Promise<void> {
     await runtime.recall.library.edit(skill.name, edited!);
@@ -149,10 +175,16 @@ function Source({ playground, runtime, skill, source }: SkillProps & { source: L
         : <Code text={source.value ?? source.error ?? ""} plain={skill.kind === "procedure"} />}
       {task.report}
       <div class="row">
-        {editing && <button type="button" class="primary" onClick={() => task.start(keep)}>Save</button>}
-        <button key="edit" type="button" onClick={() => setEdited(editing ? undefined : source.value)}>
+        {editing && <Action class="primary" disabled={skill.pinned} onPress={() => task.start(keep)}>Save</Action>}
+        <button
+          key="edit"
+          type="button"
+          disabled={skill.pinned && !editing}
+          onClick={() => setEdited(editing ? undefined : source.value)}
+        >
           {editing ? "Cancel" : "Edit"}
         </button>
+        {skill.pinned && <small>Unpin it to change or delete it.</small>}
       </div>
     </>
   );
