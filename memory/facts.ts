@@ -1,4 +1,5 @@
 /** What stays true across sessions. */
+import { type Redact, redactorOf, type Tombstone, tombstonesOf } from "./forgotten.ts";
 import { type Document, openDocument } from "./json_file.ts";
 import { LambkinError } from "./errors.ts";
 import { isRecord } from "./json.ts";
@@ -21,12 +22,12 @@ const essence = (text: string) => text.normalize("NFKC").toLowerCase().replaceAl
 const isFact = (fact: unknown) => isRecord(fact) && Number.isInteger(fact.id) && typeof fact.text === "string";
 
 export class Facts {
-  readonly #document: Document<{ lastId: number; facts: Fact[] }>;
+  readonly #document: Document<{ lastId: number; facts: Fact[]; forgotten?: Tombstone[] }>;
 
   constructor(store: Store, private readonly holdsSecret: (text: string) => boolean) {
     this.#document = openDocument(store, "facts/facts.json", {
       empty: () => ({ lastId: 0, facts: [] as Fact[] }),
-      valid: ({ facts }) => Array.isArray(facts) && facts.every(isFact),
+      valid: ({ facts, forgotten = [] }) => Array.isArray(facts) && facts.every(isFact) && Array.isArray(forgotten),
     });
   }
 
@@ -45,7 +46,11 @@ export class Facts {
       throw new LambkinError("secret", "That holds a key or password, and a fact never does. Store it as a secret.");
     }
     return await this.#document.update((document) => {
-      const { facts } = document, wanted = essence(text), at = Date.now();
+      const { facts } = document;
+      const wanted = essence(text);
+      const at = Date.now();
+      const hashes = tombstonesOf({ id: 0, text }, at).map(({ hash }) => hash);
+      document.forgotten &&= document.forgotten.filter(({ hash }) => !hashes.includes(hash));
       const old = replaces === undefined ? undefined : find(facts, replaces);
       const known = facts.find((fact) => fact !== old && essence(fact.text) === wanted);
       if (old && known) facts.splice(facts.indexOf(old), 1);
@@ -62,8 +67,15 @@ export class Facts {
     return this.#document.update((document) => {
       const forgotten = [...new Set(ids)].map((id) => find(document.facts, id));
       document.facts = document.facts.filter((fact) => !forgotten.includes(fact));
+      (document.forgotten ??= []).push(...forgotten.flatMap((fact) => tombstonesOf(fact, Date.now())));
       return forgotten;
     });
+  }
+
+  /** For what leaves a session that had recalled a fact before it was forgotten: requests and exports. */
+  async redactor(): Promise<Redact> {
+    const { forgotten = [] } = await this.#document.read().catch(() => ({ forgotten: [] }));
+    return redactorOf(forgotten);
   }
 }
 

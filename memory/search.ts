@@ -2,7 +2,7 @@
  * Ranks texts by the words that they share with a query (BM25). A process asks few queries, so scanning each text's
  * terms, which callers keep in their caches, costs less than building or loading an inverted index.
  */
-import { FILLER, SYNONYMS } from "./search_vocabulary.ts";
+import { FILLER, GENERIC, SYNONYMS } from "./search_vocabulary.ts";
 
 /** Caches of terms are keyed by this. Raise it when `termsOf` would give something else. */
 export const TERMS_VERSION = 1;
@@ -74,6 +74,23 @@ export function sharesManyWords(a: string, b: string): boolean {
 }
 
 let groups: string[][] | undefined;
+
+/** Stands for each word of a group of synonyms. */
+function canonical(word: string): string {
+  return (groups ??= SYNONYMS.map(wordsOf)).find((group) => group.includes(word))?.[0] ?? word;
+}
+
+let generic: Set<string> | undefined;
+
+/** Whether a word is in requests of every kind, such as "file", and so does not tell one job from another. */
+export function isGeneric(word: string): boolean {
+  return (generic ??= new Set(wordsOf(GENERIC))).has(word) || /^\d+$/.test(word);
+}
+
+/** The words that say what a text is about, with synonyms made alike. */
+export function topicWords(text: string): Set<string> {
+  return new Set([...queryWords(text)].filter((word) => !isGeneric(word)).map(canonical));
+}
 
 /** The items that share a word with the query, best first. Equals keep their order. */
 export function rank<T>(query: string, items: T[], terms: (item: T) => string): { item: T; score: number }[] {

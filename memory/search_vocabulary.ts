@@ -7,6 +7,10 @@ export const FILLER = new Set(
   they this those to up us was we were what when which will with would you your`.split(/\s+/),
 );
 
+/** Words that requests of every kind have. */
+export const GENERIC = `again csv data every file here input json last let like make need new next now one out path read
+  result return run same see show tell thanks use want well work`;
+
 /** Words that people use for one another when they ask for everyday jobs. */
 export const SYNONYMS = [
   "delete remove drop strip erase",

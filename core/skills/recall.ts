@@ -2,24 +2,31 @@
  * The layered memory, as the runtime calls on it (docs/memory.md). A function becomes a skill in save/ and comes back
  * in use/; both read the session's snippets through code/. What parses code is loaded when first needed.
  */
-import { LambkinError, messageOf } from "../../memory/errors.ts";
+import { Drafts } from "../../memory/drafts.ts";
+import { LambkinError, messageOf, unwrap } from "../../memory/errors.ts";
 import { Facts } from "../../memory/facts.ts";
 import { fingerprint } from "../../memory/hash.ts";
 import { Library, type SkillInfo } from "../../memory/skills/library.ts";
 import { ramStore } from "../../memory/ram_store.ts";
-import { type Skill, skillKey } from "../../memory/skills/skill_file.ts";
 import { readText } from "../../memory/store.ts";
+import { oneLine, paragraphs } from "../../memory/text.ts";
 import type { Capability } from "../capability.ts";
-import type { EvalEntry, Event } from "../../memory/transcript/events.ts";
-import type { EvalOptions, Owner, SkillContext } from "./context.ts";
-import { recordsOf } from "../../memory/transcript/records.ts";
-import { builtInsOf } from "./code/built_ins.ts";
+import type { Entry, EvalEntry, Event } from "../../memory/transcript/events.ts";
+import type { CallOptions, KeepOptions, Kept, Owner, SkillContext } from "./context.ts";
+import { reservedNames } from "./code/built_ins.ts";
 import { learningCapabilities, searchCapability } from "./capabilities.ts";
+import type { Keeping } from "./drafts/keep.ts";
+import type { TurnDrafts } from "./drafts/turn_drafts.ts";
+import type { Question } from "./inputs/named_inputs.ts";
+import { type Watch, watchCapabilities } from "./inputs/watcher.ts";
 import type { Saver } from "./save/saver.ts";
+import type { InputCheck } from "./use/input_check.ts";
 import { Loader } from "./use/load.ts";
 import { holdsSecret, tellsPassword } from "./detect_secrets.ts";
 import { SessionCode } from "./code/session_code.ts";
 
+/** The source of the prompt of a turn that keeps a job. */
+const KEEP = "keep";
 const BROKEN_REPORTED = 3;
 const NUDGE_EVALS = 5;
 const NUDGE =
@@ -31,14 +38,20 @@ export class Recall implements SkillContext {
   readonly capabilities: Capability[];
   readonly library: Library;
   readonly facts: Facts;
+  readonly drafts: Drafts;
+  readonly checks = new Map<string, InputCheck>();
+  readonly lastChecks = new Map<string, InputCheck>();
   /** The turn in progress has left a skill. */
   learned = false;
   readonly #learning: boolean;
+  readonly #makesDrafts: boolean;
+  #turn: TurnDrafts | undefined;
+  #keeping: Keeping | undefined;
   #sessionCode: SessionCode | undefined;
   #loader: Loader | undefined;
   #saver: Saver | undefined;
   /** The last event that `keep` has seen. */
-  #kept: Event | undefined;
+  #keptId = 0;
   /** A turn starts with `standing` and then `relevant`, which share one look at the library. */
   #listed: SkillInfo[] | undefined;
   readonly #warned = new Set<string>();
@@ -46,6 +59,8 @@ export class Recall implements SkillContext {
   constructor(readonly owner: Owner) {
     this.#learning = owner.options.learn !== false;
     const store = this.#learning ? owner.store : ramStore(owner.store);
+    this.#makesDrafts = this.#learning && owner.options.save !== false && !owner.options.throwaway;
+    this.drafts = new Drafts(store);
     this.library = new Library(store);
     this.facts = new Facts(store, (text) => holdsSecret(owner, text) || tellsPassword(text));
     this.capabilities = [
@@ -80,15 +95,51 @@ export class Recall implements SkillContext {
     return (await import("./prompt_index.ts")).turnIndex(prompt, this.owner.session.path, skills, facts);
   }
 
+  /** Before a turn's prompt is logged: all that rides on it, and the event that is to follow it if work is reused. */
+  async beginTurn(question: Question & { source: string }): Promise<{ context: string; reuse?: Entry }> {
+    this.#turn = undefined;
+    if (question.source === KEEP && this.#keeping) return { context: this.#keeping.prompt };
+    const relevant = await this.relevant(question.prompt);
+    if (question.source === "repair") return { context: relevant };
+    const turn = this.#turn = await this.#newTurn();
+    const offered = await turn.begin(question).catch((error) => {
+      question.signal.throwIfAborted();
+      this.#warn(`Earlier work could not be looked up: ${messageOf(error)}`);
+      return "";
+    });
+    const context = paragraphs(relevant, offered);
+    if (!turn.reuse) return { context };
+    const { draft: { session, at, prompt }, run } = turn.reuse;
+    return { context, reuse: { type: "reuse", session, from: at, prompt: oneLine(prompt, 200), ran: !!run } };
+  }
+
+  /** Before a turn's stop is logged, given its events from its prompt on: saves what worked, and its draft. */
+  async endTurn(events: Event[], { answered }: { answered: boolean }): Promise<void> {
+    const turn = this.#turn;
+    this.#turn = undefined;
+    const source = events[0]?.type === "prompt" ? events[0].source : undefined;
+    if (source === KEEP) return;
+    await this.keep(events);
+    if (!answered || !this.#makesDrafts || source === "repair") return;
+    await (turn ?? await this.#newTurn()).end(events)
+      .catch((error) => this.#warn(`This turn left no draft: ${messageOf(error)}`));
+  }
+
   /** Before an eval: the skills that it names and must load, and the functions to trace. */
   async prepare(code: string): Promise<Pick<EvalEntry, "skills" | "trace">> {
-    this.#loader ??= new Loader(this.library, builtInsOf(this.owner));
-    const { skills, trace } = await this.#loader.prepare(code, () => this.#follow());
+    this.#loader ??= new Loader(this.library, reservedNames(this.owner));
+    const { skills, trace } = await this.#loader.prepare(code, () => this.sessionCode());
     return { skills, trace: this.#learning ? trace : undefined };
   }
 
   /** When the model is about to answer: words that send it round once more, if there is reason to. */
   async nudge(turn: Event[]): Promise<string | undefined> {
+    if (this.#keeping) {
+      const { reasons } = await this.#keeping.judge(turn);
+      return reasons.length
+        ? `It cannot be kept yet. ${reasons.join(" ")} Define it again, and call it once.`
+        : undefined;
+    }
     const evals = turn.filter(({ type }) => type === "eval").length;
     if (!this.#learning || evals < NUDGE_EVALS) return undefined;
     await this.keep(turn);
@@ -97,27 +148,36 @@ export class Recall implements SkillContext {
 
   /** At the end of a turn or a direct eval, given its events: saves what worked, and counts skill calls. */
   async keep(events: Event[]): Promise<void> {
-    const fresh = events.slice(events.indexOf(this.#kept!) + 1);
-    this.#kept = events.at(-1);
+    const fresh = events.filter(({ id }) => id > this.#keptId);
+    this.#keptId = events.at(-1)?.id ?? 0;
     if (!this.#saver?.waiting && !fresh.some((event) => event.type === "eval" && event.trace)) return;
-    await (await this.saver()).keep(this.#follow(), fresh);
+    await (await this.saver()).keep(this.sessionCode(), fresh);
   }
 
   /** Calls a skill without a model, and gives its value. */
-  async call(name: string, args: unknown[], options: EvalOptions | undefined): Promise<unknown> {
-    const skill = await this.#callable(name), { codeOfCall } = await import("./use/arguments.ts");
-    const code = codeOfCall(name, args), events: Event[] = [];
-    // By the time that the eval has answered, the next in line may have changed the path.
-    const unsubscribe = this.owner.session.subscribe((event) => "id" in event && events.push(event));
-    const result = await this.owner.eval(code, options).finally(unsubscribe);
-    if (!result.ok) throw new LambkinError(result.error.code, result.error.message);
-    if (events.some((event) => event.type === "return" && event.error)) {
-      const { unawaitedFailure } = await import("./use/unawaited.ts");
-      const record = recordsOf(events).findLast(({ outcome }) => outcome)!;
-      const failure = unawaitedFailure(record, skill, this.#follow().loaded);
-      if (failure) throw failure;
-    }
-    return result.value;
+  async call(name: string, args: unknown[], options?: CallOptions): Promise<unknown> {
+    return await (await import("./use/call.ts")).callSkill(this, name, args, options);
+  }
+
+  /** Has the model rewrite the last answered turn as a skill, in a turn of its own. */
+  async keepLastTurn(name: string, options: KeepOptions = {}): Promise<Kept> {
+    const { keepLastTurn } = await import("./drafts/keep_last_turn.ts");
+    const rehearse = async (keeping: Keeping) => {
+      this.#keeping = keeping;
+      const turn = this.owner.run(`Keep this as ${name}.`, { signal: options.signal, source: KEEP });
+      unwrap(await turn.finally(() => this.#keeping = undefined));
+    };
+    return await keepLastTurn(this, name, { ...options, rehearse });
+  }
+
+  /** Before a rewind to the event `to` is logged: the drafts of the turns that it takes back go with them. */
+  rewind(to: number): Promise<void> {
+    return this.drafts.removeAfter(this.owner.session.name, to);
+  }
+
+  /** Once the owner has all its capabilities: lets drafts and kept skills see what they read. */
+  watch(capabilities: Map<string, Capability>): void {
+    watchCapabilities(capabilities, () => this.#watches());
   }
 
   /** A skill's code or a procedure's text by its name; else the index lines that match, or those of the most used. */
@@ -135,23 +195,37 @@ export class Recall implements SkillContext {
     return this.#saver ??= new Saver(this);
   }
 
-  async #callable(name: string): Promise<Skill> {
-    const skill = await this.library.get(String(name)), place = this.library.store.locate(skillKey(skill));
-    if (skill.kind === "procedure") {
-      const remedy = "Ask for it in a prompt.";
-      throw new LambkinError("usage", `${name} is a procedure in prose, which only a model can follow. ${remedy}`);
+  /** They are derived from the transcript, so that an eval which was resumed is watched too. */
+  async #watches(): Promise<Watch[]> {
+    const { path } = this.owner.session;
+    const running = path.findLast(({ type }) => type === "eval" || type === "outcome");
+    if (running?.type !== "eval") return [];
+    const { code, callId, trace = [] } = running;
+    if (callId && path.findLast((event) => event.type === "prompt")?.source === KEEP) {
+      if (this.#keeping) return [this.#keeping];
+      throw new LambkinError("refused", "Keeping was interrupted, and has to be started again.");
     }
-    const { problem } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
-    if (problem) throw new LambkinError("skill_broken", `${place} does not load: ${problem} Mend it, or revert it.`);
-    if (builtInsOf(this.owner).has(name)) {
-      throw new LambkinError("name_taken", `${name} is a built-in's name here. Rename ${place}.`);
+    const watches: Watch[] = callId && this.#turn && this.#makesDrafts ? [this.#turn] : [];
+    const called = callId ? undefined : /^([^\s(]+)\(.*\)$/s.exec(code)?.[1];
+    if (called && this.checks.has(code)) return [this.checks.get(code)!];
+    for (const name of called ? [called] : trace) {
+      const skill = await this.library.read(name, "function").catch(() => undefined);
+      if (!skill?.expects) continue;
+      const { InputCheck } = await import("./use/input_check.ts");
+      const check = new InputCheck({ ...skill, expects: skill.expects }, called ? "fail" : "note");
+      this.lastChecks.set(name, check);
+      watches.push(check);
     }
-    return skill;
+    return watches;
   }
 
-  #follow(): SessionCode {
-    const { path } = this.owner.session;
-    if (this.#sessionCode?.path !== path) this.#sessionCode = new SessionCode(path);
+  async #newTurn(): Promise<TurnDrafts> {
+    return new (await import("./drafts/turn_drafts.ts")).TurnDrafts(this);
+  }
+
+  sessionCode(): SessionCode {
+    const { session } = this.owner;
+    if (this.#sessionCode?.path !== session.path) this.#sessionCode = new SessionCode(session.path, session.carried);
     return this.#sessionCode.catchUp();
   }
 

@@ -16,6 +16,9 @@ export interface Parameter {
   rest: boolean;
   /** It looks like a file's path. */
   path: boolean;
+  /** What it takes, as far as its `@param` tag, its default, its name or the skill's examples tell. */
+  type?: "file" | "number" | "date" | "choice" | "boolean" | "text";
+  choices?: string[];
   doc?: string;
 }
 
@@ -48,7 +51,7 @@ export function docBefore(code: string, comments: Comment[], position: number): 
   return /^\*.*[^*\s]/s.test(comment.value) ? comment : undefined;
 }
 
-export function describe({ name, kind, code }: Skill): Description {
+export function describe({ name, kind, code, examples }: Skill): Description {
   if (kind === "procedure") {
     const doc = code.replace(/^---\n.*?\n---\n/s, "").replace(/^#+ /gm, "").trim();
     return { doc: doc.slice(0, DOC_CHARS), summary: summaryOf(doc), params: [], shape: fingerprint(code) };
@@ -63,7 +66,7 @@ export function describe({ name, kind, code }: Skill): Description {
     return {
       doc,
       summary: summaryOf(doc),
-      params: params.map((pattern) => parameterOf(pattern, code, doc)),
+      params: params.map((pattern, index) => parameterOf(pattern, { code, doc, example: examples[0]?.args[index] })),
       shape: shapeOf(code),
     };
   } catch (error) {
@@ -99,16 +102,35 @@ function exported({ body }: Program, wanted: string): { statement: AnyNode; valu
   }
 }
 
-function parameterOf(pattern: Pattern, code: string, doc: string): Parameter {
+function parameterOf(
+  pattern: Pattern,
+  { code, doc, example }: { code: string; doc: string; example: unknown },
+): Parameter {
   const text = ({ start, end }: AnyNode) => code.slice(start, end).replace(/\s+/g, " ");
   const rest = pattern.type === "RestElement", initial = "right" in pattern ? text(pattern.right) : undefined;
   const target = targetOf(pattern), name = nameOf(target), word = name.replaceAll("$", "\\$");
-  const tag = new RegExp(`@param\\s+(?:\\{.*?\\}\\s*)?(\\[)?${word}(?![\\w.])(?:[^\\]\\n]*\\])?[ -]*([^@\\n]*)`);
-  const [, bracket, meaning] = tag.exec(doc) ?? [];
+  const tag = new RegExp(`@param\\s+(?:\\{(.*?)\\}\\s*)?(\\[)?${word}(?![\\w.])(?:[^\\]\\n]*\\])?[ -]*([^@\\n]*)`);
+  const [, declared, bracket, meaning] = tag.exec(doc) ?? [];
   const isRead = new RegExp(`\\bfs\\s*\\.(read|bytes|lines|table)\\(\\s*${word}\\s*[,)]`).test(code);
   const path = isRead || PATH_STEMS.test(wordsOf(name.replace(/(?=[A-Z])/g, " ")).at(-1) ?? "");
   const optional = rest || initial !== undefined || bracket !== undefined;
-  return { name, source: text(target), initial, optional, rest, path, doc: meaning?.trim() || undefined };
+  const sample = "right" in pattern && pattern.right.type === "Literal" ? pattern.right.value ?? example : example;
+  const typed = target.type === "Identifier" && typeOf({ name, path, declared, sample });
+  return { name, source: text(target), initial, optional, rest, path, ...typed, doc: meaning?.trim() || undefined };
+}
+
+/** `declared` is the type in its `@param` tag, and `sample` a value that it has had. */
+function typeOf(
+  { name, path, declared = "", sample }: { name: string; path: boolean; declared?: string; sample: unknown },
+): Pick<Parameter, "type" | "choices"> {
+  const options = declared.replace(/^\(|\)$/g, "").split("|").map((one) => /^\s*(["'])(.*)\1\s*$/.exec(one)?.[2]);
+  if (options.every((option) => option !== undefined)) return { type: "choice", choices: options };
+  const type = declared.toLowerCase() || typeof sample;
+  if (type === "number" || type === "boolean" || type === "date") return { type };
+  if (path) return { type: "file" };
+  if (type !== "string" && type !== "undefined") return {};
+  const isDate = sample === undefined ? /^date$|[a-z]Date$/.test(name) : /^\d{4}-\d\d-\d\d$/.test(String(sample));
+  return isDate ? { type: "date" } : type === "string" ? { type: "text" } : {};
 }
 
 /** A parameter without its dots or its default. */

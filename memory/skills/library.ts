@@ -1,4 +1,5 @@
 /** The skills of a home. The files in `skills/` are the truth, whoever wrote them; this keeps their history. */
+import type { Expectations } from "../input_profile.ts";
 import type { ListedSkill } from "./cached_list.ts";
 import { LambkinError } from "../errors.ts";
 import {
@@ -97,8 +98,15 @@ export class Library {
 
   /** The user's own change to a skill's code, or a new function. It keeps the examples and need not pass them. */
   async edit(name: string, code: string): Promise<void> {
-    const { kind = "function", grants = [], examples = [] } = await this.read(name) ?? {};
-    await this.write({ ...parseSkill(name, kind, code), grants, examples }, { note: BY_HAND });
+    const { kind = "function", grants = [], examples = [], expects } = await this.read(name) ?? {};
+    await this.write({ ...parseSkill(name, kind, code), grants, examples, expects }, { note: BY_HAND });
+  }
+
+  /** Changes what a kept skill expects of its input. Its code stays, so this makes no version. */
+  expect(name: string, expects: Expectations): Promise<void> {
+    return this.#locked(name, async (current) => {
+      if (current) await this.store.write(skillKey(current), printSkill({ ...current, expects }));
+    });
   }
 
   /** Keeps a version that may not take effect, for the user to overrule with `revert`, and gives its number. */
@@ -140,7 +148,7 @@ export class Library {
 
   async requireUnpinned(name: string): Promise<void> {
     if (!rowOf((await this.#usage.read()).skills, name).pinned || !await this.read(name)) return;
-    throw new LambkinError("pinned", `${name} is pinned. Only the user can unpin it.`);
+    throw new LambkinError("pinned", `${name} is pinned, and stays as it is until it is unpinned.`);
   }
 
   /** Its versions stay, so `revert` brings it back. */

@@ -1,4 +1,5 @@
 /** Skills on their way to and from other people: as one JSON file that a page can load, or as Agent Skills folders. */
+import { withoutValues } from "../input_profile.ts";
 import { type Files, fromFolder, toFolders } from "./share_folders.ts";
 import { checkFormat, FORMAT } from "../json_file.ts";
 import { LambkinError } from "../errors.ts";
@@ -41,7 +42,8 @@ async function chosen(library: Library, { names, examples }: ExportOptions): Pro
   for (const name of new Set(names ?? await exportableNames(library))) {
     const skill = await library.get(name);
     const grants = [...new Set(skill.grants.map((grant) => grant.replace(/^(read|write)=.*/s, "$1=PATH")))];
-    skills.push(examples ? skill : { ...skill, grants, examples: [] });
+    const expects = skill.expects && withoutValues(skill.expects);
+    skills.push(examples ? skill : { ...skill, grants, examples: [], expects });
   }
   return skills;
 }

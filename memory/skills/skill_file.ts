@@ -2,6 +2,7 @@
  * A skill as a file: `skills/NAME.js`, an ES module that ends in comment lines with its grants and examples, or
  * `skills/NAME.md`, a procedure in prose. See docs/memory.md.
  */
+import { type Expectations, isExpectations } from "../input_profile.ts";
 import { checkFormat, FORMAT } from "../json_file.ts";
 import { type Failure, LambkinError } from "../errors.ts";
 import { isRecord, type Json, parseJson } from "../json.ts";
@@ -16,6 +17,8 @@ export interface Skill {
   /** What it reached when it was saved, as `KIND=RESOURCE`. History, never authority. */
   grants: string[];
   examples: Example[];
+  /** What its input and its result were like, if it is a kept job. */
+  expects?: Expectations;
 }
 
 /** A call that returned, with what the host answered meanwhile. */
@@ -37,7 +40,7 @@ export interface RecordedCall {
 }
 
 export const SKILL_CHARS = 1_000_000;
-const CLOSING_LINE = /^\/\/ @(lambkin|grants|example) (.*)\n/gm;
+const CLOSING_LINE = /^\/\/ @(lambkin|grants|expects|example) (.*)\n/gm;
 
 /** As text, since a literal with Unicode classes costs every start some milliseconds, used or not. */
 const NAMES = {
@@ -57,12 +60,12 @@ export function skillKey({ name, kind }: Pick<Skill, "name" | "kind">): string {
   throw new LambkinError("usage", `${JSON.stringify(name)} cannot name a skill: use ${rule}, up to 64 characters.`);
 }
 
-export function printSkill({ kind, code, grants, examples }: Skill): string {
+export function printSkill({ kind, code, grants, expects, examples }: Skill): string {
   if (kind === "procedure") return code;
   // JavaScript ends a comment at these two characters, which JSON leaves as they are.
   const line = (tag: string, value: unknown) =>
     `// @${tag} ${JSON.stringify(value).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
-  return `${code}\n${line("lambkin", FORMAT)}${line("grants", grants)}` +
+  return `${code}\n${line("lambkin", FORMAT)}${line("grants", grants)}${expects ? line("expects", expects) : ""}` +
     examples.map((example) => line("example", example)).join("");
 }
 
@@ -91,6 +94,7 @@ export function parseSkill(name: string, kind: SkillKind, text: string): ParsedS
   for (const [, tag, json] of closing.matchAll(CLOSING_LINE)) {
     const value = parseJson(json), example = asExample(value);
     if (tag === "grants" && Array.isArray(value)) skill.grants = value.map(String);
+    else if (tag === "expects" && isExpectations(value)) skill.expects = value;
     else if (example) skill.examples.push(example);
     else if (tag !== "lambkin") skill.unread++;
   }

@@ -39,11 +39,17 @@ export async function readVersions(store: Store, name: string): Promise<Version[
 
 export async function addVersion(
   store: Store,
-  { name, kind, code, grants, examples }: Skill,
+  { name, kind, code, grants, examples, expects }: Skill,
   { note, refused }: Pick<Version, "note" | "refused">,
 ): Promise<number> {
   const number = ((await numbersOf(store, name)).at(-1) ?? 0) + 1;
-  const fields = { format: FORMAT, at: Date.now(), note, refused, skill: { name, kind, code, grants, examples } };
+  const fields = {
+    format: FORMAT,
+    at: Date.now(),
+    note,
+    refused,
+    skill: { name, kind, code, grants, examples, expects },
+  };
   await store.write(`${folderOf(name)}/${number}.json`, JSON.stringify(fields) + "\n");
   return number;
 }

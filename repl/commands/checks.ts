@@ -18,7 +18,7 @@ export function requireSaving({ save }: RuntimeOptions, what: string): void {
 
 /** Opens the session without its lock, so that it can be read while it is in use. */
 export async function openToRead({ open, platform }: Invocation): Promise<Runtime> {
-  const runtime = await open({ save: false }), { name, path } = runtime.session;
-  if (!path.length) await requireSession(platform.store, name);
+  const runtime = await open({ save: false });
+  if (runtime.session.isEmpty) await requireSession(platform.store, runtime.session.name);
   return runtime;
 }

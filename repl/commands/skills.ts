@@ -15,9 +15,12 @@ interface Verb {
 }
 
 const sharing = () => import("./skills_share.ts");
+const keeping = () => import("./skills_keep.ts");
 
 const VERBS: Record<string, Verb> = {
   list: { takes: [0, 0], run: list },
+  keep: { takes: [1, 1], changes: true, run: async (_, ...args) => (await keeping()).keep(...args) },
+  drafts: { takes: [0, Infinity], run: async (_, ...args) => (await keeping()).drafts(...args) },
   show: { takes: [1, 1], run: show },
   test: { takes: [0, Infinity], run: test },
   log: { takes: [1, 1], run: log },
@@ -28,26 +31,31 @@ const VERBS: Record<string, Verb> = {
   unpin: { takes: [1, 1], changes: true, run: (library, [name]) => pin(library, name, false) },
   rm: { takes: [1, Infinity], changes: true, run: remove },
   export: { takes: [1, Infinity], run: async (...args) => (await sharing()).exportTo(...args) },
+  publish: { takes: [2, Infinity], run: async (...args) => (await import("./skills_publish.ts")).publishTo(...args) },
   import: { takes: [1, Infinity], changes: true, run: async (...args) => (await sharing()).importFrom(...args) },
 };
 
 export const command: Command = {
   usage: [
     ["skills [list]", "list the saved skills, and flag the weeds"],
+    ["skills keep NAME [--yes]", "keep the last answered turn, to run without a model"],
+    ["skills drafts", "list the earlier turns that can be reused"],
+    ["skills drafts rm ID…|all", "delete them"],
     ["skills show NAME", "print its code, and say where its file is"],
     ["skills test [NAME…]", "run the kept examples, offline"],
     ["skills log NAME", "list its versions"],
     ["skills diff NAME [FROM [TO]]", "show what changed; by default, in the last change"],
     ["skills revert NAME [VERSION]", "bring back a version; by default, the one before"],
-    ["skills accept NAME", "take the version that failed the examples"],
+    ["skills accept NAME", "take the version that was refused"],
     ["skills pin NAME", "let nothing replace or remove it"],
     ["skills unpin NAME", "undo that"],
     ["skills rm NAME…", "remove them, but keep their versions"],
     ["skills export PATH [NAME…]", "to one file if PATH is *.json or -, else to Agent Skills folders"],
     ["skills export PATH --examples", "with the examples, which hold your data"],
     ["skills import PATH… [--replace]", "from either, or from .js and .md files"],
+    ["skills publish DIR NAME…", "as a static site, where others run them on their own files"],
   ],
-  flags: { examples: "boolean", replace: "boolean" },
+  flags: { examples: "boolean", replace: "boolean", yes: "boolean" },
   async run(invocation) {
     const { options, platform, runtime } = invocation, [name, ...words] = withVerb(invocation.words);
     const verb = Object.hasOwn(VERBS, name) ? VERBS[name] : undefined;

@@ -41,7 +41,7 @@ async function callTool(
   args: Record<string, unknown>,
   signal: AbortSignal,
 ): Promise<CallToolResult> {
-  const from = runtime.session.path.length;
+  const from = runtime.session.lastId;
   let result: Result;
   if (name === "eval") result = await runtime.eval(args.code as string, { signal, json: false });
   else {
@@ -49,7 +49,7 @@ async function callTool(
     if (!skill) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${name}.`);
     result = await runtime.call(skill.name, argumentsFor(skill, args), { signal });
   }
-  const events = runtime.session.path.slice(from), outcome = events.findLast((event) => event.type === "outcome");
+  const events = runtime.session.since(from), outcome = events.findLast((event) => event.type === "outcome");
   const notices = events.flatMap((event) => event.type === "notice" ? [event.text] : []);
   const logged = outcome?.logs ? [`Logged:\n${clip(outcome.logs, LOG_CHARS)}`] : [];
   const aside = [...logged, ...outcome?.notes ?? [], ...notices];

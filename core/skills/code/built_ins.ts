@@ -21,6 +21,12 @@ const STANDARD = words(
   clearImmediate clearInterval clearTimeout setImmediate setInterval setTimeout`,
 );
 
+/** Built-ins that came after the first release. A user's skill of such a name keeps it, and `host` has the built-in. */
+export const YIELDING = new Set(words("sql look"));
+
+/** The names that no skill can have. */
+export const reservedNames = (owner: Owner): Set<string> => builtInsOf(owner).difference(YIELDING);
+
 /** The globals that a sandbox has before any snippet has run. */
 export function builtInsOf({ capabilities }: Owner): Set<string> {
   const granted = [...capabilities.keys()].map((name) => name.split(".")[0]);

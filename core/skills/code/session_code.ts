@@ -1,5 +1,6 @@
 import type { Event } from "../../../memory/transcript/events.ts";
 import { type EvalRecord, recordsOf } from "../../../memory/transcript/records.ts";
+import type { Session } from "../../../memory/transcript/session.ts";
 import type { Definition, Outline } from "./snippet_outline.ts";
 
 /** A definition with the place in `SessionCode.runs` of the eval that made it. */
@@ -12,16 +13,20 @@ export class SessionCode {
   /** The evals that were not rolled back. */
   readonly runs: EvalRecord[] = [];
   /** Every name that has been traced. */
-  readonly traced = new Set<string>();
+  readonly traced: Set<string>;
   /** The source of each skill in the heap. */
-  readonly loaded = new Map<string, string>();
+  readonly loaded: Map<string, string>;
   /** For each traced name, the runs in which it was called or handed on. */
   readonly seen = new Map<string, number[]>();
   readonly #outlines = new Map<number, Promise<Outline | undefined>>();
   readonly #found = new Map<string, { through: number; definition?: SessionDefinition }>();
   #read = 0;
 
-  constructor(readonly path: Event[]) {}
+  /** `carried` tells of the events before the path. */
+  constructor(readonly path: Event[], carried: Session["carried"]) {
+    this.traced = new Set(carried.traced);
+    this.loaded = new Map(Object.entries(carried.skills));
+  }
 
   /** Takes in what has been added to the path, up to an eval that is still running. */
   catchUp(): this {

@@ -19,6 +19,8 @@ export interface Definition {
 }
 
 export interface Outline {
+  /** The snippet as plain JavaScript. */
+  source: string;
   program: Program;
   definitions: Definition[];
   sites: CallSite[];
@@ -96,5 +98,5 @@ export async function outlineOf(code: string): Promise<Outline | undefined> {
     } else if (node.type !== "EmptyStatement") certain = false;
   }
   definitions.sort((a, b) => a.position - b.position);
-  return { program, definitions, sites: program.body.flatMap(callSitesIn) };
+  return { source, program, definitions, sites: program.body.flatMap(callSitesIn) };
 }

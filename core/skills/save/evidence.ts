@@ -1,8 +1,7 @@
 /** No execution, no memory: what the transcript shows of a function at work. */
 import type { Json } from "../../../memory/json.ts";
 import type { Example, RecordedCall } from "../../../memory/skills/skill_file.ts";
-import { sessionFolder } from "../../../memory/transcript/format.ts";
-import type { EventOf, Trace } from "../../../memory/transcript/events.ts";
+import type { Trace } from "../../../memory/transcript/events.ts";
 import type { EvalRecord } from "../../../memory/transcript/records.ts";
 import type { Session } from "../../../memory/transcript/session.ts";
 import type { SessionCode } from "../code/session_code.ts";
@@ -54,12 +53,9 @@ export async function examplesIn(session: Session, runs: EvalRecord[], name: str
   for (const run of runs) {
     for (const { args, value, calls: [from, to] } of traceOf(run, name)?.examples ?? []) {
       if (examples.some((kept) => sameArguments(kept, { args }))) continue;
-      const answers = run.deliveries.filter((event) => event.type === "return")
-        .filter(({ n }) => n >= from && n < to).sort((a, b) => a.n - b.n);
-      const chars = await sizeOf(session, answers);
-      if (chars > left) continue;
-      left -= chars;
-      const calls = await Promise.all(answers.map((answer) => recordedCall(session, run, answer)));
+      const calls = await recordedCalls(session, run, { from, to, chars: left });
+      if (!calls) continue;
+      left -= JSON.stringify(calls).length;
       examples.push({ args, value, calls });
       if (examples.length === MOST_EXAMPLES) return examples;
     }
@@ -67,17 +63,23 @@ export async function examplesIn(session: Session, runs: EvalRecord[], name: str
   return examples;
 }
 
-/** Without reading the blobs, which may be large. */
-async function sizeOf({ name, log }: Session, answers: EventOf<"return">[]): Promise<number> {
-  const files = answers.some(({ blob }) => blob) ? await log.store.list(`${sessionFolder(name)}/blobs`) : [];
-  const blobs = new Map(files.map(({ key, bytes }) => [key.split("/").at(-1), bytes]));
-  return answers.reduce((sum, answer) => sum + JSON.stringify(answer).length + (blobs.get(answer.blob) ?? 0), 0);
-}
-
-async function recordedCall(session: Session, run: EvalRecord, answer: EventOf<"return">): Promise<RecordedCall> {
-  const { name, hash, summary, risk = "read" } = run.calls.get(answer.n)!, json = await session.log.get(answer);
-  const value: Json | undefined = json === undefined ? undefined : JSON.parse(json);
-  return { name, hash, summary, effect: risk !== "read" || undefined, value, error: answer.error };
+/** The calls numbered from `from` and below `to`, with their answers. Undefined if those take more than `chars`. */
+async function recordedCalls(
+  session: Session,
+  run: EvalRecord,
+  { from, to, chars }: { from: number; to: number; chars: number },
+): Promise<RecordedCall[] | undefined> {
+  const answers = run.deliveries.filter(({ n }) => n >= from && n < to).sort((a, b) => a.n - b.n);
+  const calls: RecordedCall[] = [];
+  for (const answer of answers.filter((event) => event.type === "return")) {
+    const { name, hash, summary, risk = "read" } = run.calls.get(answer.n)!;
+    const json = await session.blobs.get(answer);
+    chars -= (json?.length ?? 0) + summary.length;
+    if (chars < 0) return undefined;
+    const value: Json | undefined = json === undefined ? undefined : JSON.parse(json);
+    calls.push({ name, hash, summary, effect: risk !== "read" || undefined, value, error: answer.error });
+  }
+  return calls;
 }
 
 /** The grants behind the calls in these runs that the function's code can have made. */

@@ -18,7 +18,7 @@ export async function saveVersion(context: SkillContext, offered: Skill): Promis
   await library.requireUnpinned(name);
 
   const { examples, failure } = await examine(context, offered, current);
-  const skill = { ...offered, examples };
+  const skill = { ...offered, examples, expects: offered.expects ?? current?.expects };
   if (failure) {
     const number = await library.refuse(skill, failure);
     const overrule = context.owner.platform.commandLine

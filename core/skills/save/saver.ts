@@ -33,8 +33,10 @@ export class Saver {
 
   /** `skills.save`. The running eval's traces come with its outcome, so a call made in it is judged by `keep`. */
   async save(name: string, doc: string | undefined): Promise<string> {
+    const { session } = this.context.owner;
+    await session.loadUntil(() => false);
     const ended = { type: "outcome", status: "ok", digest: "running" } as EventOf<"outcome">;
-    const sessionCode = new SessionCode([...this.context.owner.session.path, ended]).catchUp();
+    const sessionCode = new SessionCode([...session.path, ended], session.carried).catchUp();
     try {
       if (!await sessionCode.definition(name) && sessionCode.loaded.has(name)) return `${name} is a skill already.`;
       const module = await this.#lift(sessionCode, name, doc);
@@ -106,13 +108,29 @@ export class Saver {
     }
   }
 
+  /** A function of the session that has run, as a skill that is not saved yet. Throws why it cannot be one. */
+  async toSkill(sessionCode: SessionCode, name: string): Promise<Skill> {
+    const module = await this.#lift(sessionCode, name, undefined);
+    await this.#check(sessionCode, module);
+    const runs = await runsThatWorked(sessionCode, module);
+    if (!runs.length) throw unproven();
+    return await this.#skillOf(name, module, runs);
+  }
+
+  async #skillOf(name: string, { code }: Module, runs: EvalRecord[]): Promise<Skill> {
+    const { owner } = this.context;
+    const examples = (await examplesIn(owner.session, runs, name))
+      .filter((example) => !holdsSecret(owner, JSON.stringify(example)));
+    return { name, kind: "function", code: tidy(code), grants: grantsIn(runs, code), examples };
+  }
+
   /** Tells the user, and gives the same words; or undefined, if the library has this very code. */
-  async #store(name: string, { code }: Module, runs: EvalRecord[]): Promise<string | undefined> {
-    const { context } = this, { saveVersion } = await import("./new_version.ts");
-    const examples = (await examplesIn(context.owner.session, runs, name))
-      .filter((example) => !holdsSecret(context.owner, JSON.stringify(example)));
-    const skill: Skill = { name, kind: "function", code: tidy(code), grants: grantsIn(runs, code), examples };
-    const remark = await checkHandEdit(context, skill), version = await saveVersion(context, skill);
+  async #store(name: string, module: Module, runs: EvalRecord[]): Promise<string | undefined> {
+    const { context } = this;
+    const { saveVersion } = await import("./new_version.ts");
+    const skill = await this.#skillOf(name, module, runs);
+    const remark = await checkHandEdit(context, skill);
+    const version = await saveVersion(context, skill);
     context.learned = true;
     if (!version) return undefined;
     const { params } = describe(skill);

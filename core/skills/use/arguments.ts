@@ -1,6 +1,7 @@
 /** The arguments of a skill that is called without a model: read from words, and written as code. */
 import { parseJson } from "../../../memory/json.ts";
 import { LambkinError, messageOf } from "../../../memory/errors.ts";
+import type { Parameter } from "../../../memory/skills/doc_and_params.ts";
 
 /** A word from a command line or a form: JSON if it reads back the same (50, true, [1, 2]; not 1.10), else a string. */
 export function readArgument(word: string): unknown {
@@ -9,6 +10,19 @@ export function readArgument(word: string): unknown {
   // Within a list or an object, spacing and the order of keys are free, but no digit of a whole number may be lost.
   const numbers = word.replace(/"(?:[^"\\]|\\.)*"/g, "").match(/(?<![\d.])\d{16,}(?![\d.])/g) ?? [];
   return numbers.every((digits) => String(Number(digits)) === digits) ? value : word;
+}
+
+/** The same for a known parameter. One that takes numbers gets 2.50 as a number, and refuses "4,50". */
+export function readArgumentFor(param: Pick<Parameter, "name" | "type"> | undefined, word: string): unknown {
+  const value = readArgument(word);
+  if (param?.type === "file" && typeof value === "number") return word;
+  if (param?.type !== "number" || typeof value !== "string" || !/\d/.test(word)) return value;
+  if (/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(word.trim())) return Number(word);
+  throw new LambkinError("usage", `${param.name} takes a number such as 1234.5, not ${JSON.stringify(word)}.`);
+}
+
+export function readArguments(words: string[], params: Parameter[]): unknown[] {
+  return words.map((word, index) => readArgumentFor(params[index] ?? params.find(({ rest }) => rest), word));
 }
 
 function literal(value: unknown): string {

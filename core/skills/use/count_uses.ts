@@ -11,7 +11,7 @@ import { traceOf } from "../save/evidence.ts";
 const CALLERS_FAULTS = new Set<string | undefined>([
   ...["not_granted", "denied", "refused", "read_only", "forbidden", "no_secret", "secret_host"],
   ...["no_model", "no_user", "no_answer", "not_available", "cancelled", "aborted"],
-  ...["no_input", "not_found", "file_failed", "bad_argument"],
+  ...["no_input", "not_found", "file_failed", "bad_argument", "input_changed"],
 ]);
 const EXHAUSTED = /^(timeout|out_of_memory)$/;
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { estimateTokens } from "../../../core/model/tokens.ts";
-import { removeSession } from "../../../memory/transcript/log.ts";
+import { removeSession } from "../../../memory/transcript/session.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { fillHome } from "../../bench/full_home.ts";
 import { errorOf, ramAgent, valueOf } from "../../support/agent.ts";

@@ -1,0 +1,58 @@
+/** `skills keep`, and the verbs for the drafts that it keeps. */
+import { flagOf } from "../../core/grants/access.ts";
+import { draftLabel, Drafts } from "../../memory/drafts.ts";
+import { count, oneLine } from "../../memory/text.ts";
+import type { Access } from "../../memory/transcript/access.ts";
+import { requireSaving } from "./checks.ts";
+import { type Invocation, misuse, type Output, withVerb } from "./command.ts";
+
+function shellWord(value: unknown): string {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return /^[\p{L}\p{N}_./:@+-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+function grantFlag(grant: string): string {
+  const [, kind, resource] = /^(\w+)=(.*)$/s.exec(grant)!;
+  return flagOf({ kind, resource } as Access);
+}
+
+export async function keep([name]: string[], { open, flags, signal }: Invocation): Promise<Output> {
+  const runtime = await open({ warm: true });
+  const kept = await runtime.recall.keepLastTurn(name, { signal, approved: flags.yes === true });
+  const call = [...[name, ...kept.args].map(shellWord), ...kept.grants.map(grantFlag)].join(" ");
+  const run = `lambkin run ${call}`;
+  const schedule = `lambkin schedule add ${name.replace(/[^\w-]/g, "") || "job"} '0 9 * * 1' ${call}`;
+  const text = `Kept ${kept.signature}. It runs without a model:\n  ${run}\nOr each Monday at 9:00:\n  ${schedule}`;
+  return { value: { ...kept, run, schedule }, text };
+}
+
+export async function drafts(words: string[], { platform, options }: Invocation): Promise<Output> {
+  const all = new Drafts(platform.store);
+  const [verb, ...labels] = withVerb(words);
+  if (verb === "list" && !labels.length) return await list(all);
+  if (verb !== "rm" || !labels.length) throw misuse("The forms are: skills drafts, and skills drafts rm ID…|all");
+  requireSaving(options, "skills drafts rm");
+  const removed = labels.join() === "all" ? (await all.list()).map(draftLabel) : labels;
+  await all.remove(removed);
+  return { value: { removed }, text: `Deleted ${count(removed.length, "draft")}.` };
+}
+
+async function list(all: Drafts): Promise<Output> {
+  const value = (await all.list()).map((draft) => {
+    const { session, at, prompt, inputs, steps, effects } = draft;
+    return {
+      id: draftLabel(draft),
+      session,
+      at,
+      prompt,
+      inputs: inputs.map(({ name }) => name),
+      code: steps.map(({ code }) => code),
+      effects: effects.map(({ summary }) => summary),
+    };
+  });
+  const lines = value.map(({ id, at, prompt, effects }) => {
+    const day = new Date(at).toLocaleDateString("sv");
+    return `${shellWord(id)}  ${day}  ${oneLine(prompt, 80)}${effects.length ? "  [has effects]" : ""}`;
+  });
+  return { value, text: lines.join("\n") || "There are no drafts. Each answered turn that ran code leaves one." };
+}
