@@ -2,7 +2,7 @@
 import { join, relative } from "node:path";
 import { gzipSync } from "node:zlib";
 import { bundle, ROOT } from "./bundle.ts";
-import { SLIMMING } from "./slim.ts";
+import { slimming } from "./slim.ts";
 
 /** Gzipped bytes. */
 export interface Sizes {
@@ -23,21 +23,22 @@ const FIRST_CONVERSATION = [
 
 export async function buildEmbed(outDir: string): Promise<Sizes> {
   const output = await bundle({
-    plugins: SLIMMING,
+    plugins: slimming(),
     // A worker that is started as a blob cannot import.
     worker: { rolldownOptions: { output: { codeSplitting: false } } },
     build: {
       outDir,
       assetsInlineLimit: 0,
       modulePreload: false,
-      license: { fileName: "licenses.md" },
+      license: { fileName: "licenses.txt" },
       rolldownOptions: {
         input: { lambkin: "web/element/lambkin.ts", library: "web/mod.ts" },
         output: { entryFileNames: "[name].js" },
       },
     },
   });
-  const chunks = output.filter((file) => file.type === "chunk"), names = output.map(({ fileName }) => fileName);
+  const chunks = output.filter((file) => file.type === "chunk");
+  const names = output.map(({ fileName }) => fileName);
   const worker = names.find((name) => /\bworker-[\w-]+\.js$/.test(name))!;
   const wasm = names.find((name) => /emscripten-module.*\.wasm$/.test(name))!;
   await Deno.copyFile(join(outDir, worker), join(outDir, "worker.js"));

@@ -51,7 +51,8 @@ const ACORN_CHANGES: [RegExp, string][] = [
   [/(?<=^function isInAstralSet.*)\n[^]*?^\}/m, "return code > 0xffff && set.test(String.fromCodePoint(code)) }"],
 ];
 
-export const SLIMMING: Plugin[] = [
+/** Each build needs its own, since a rewrite remembers whether it has changed anything. */
+export const slimming = (): Plugin[] => [
   rewrite(/\/openai\/client\.mjs$/, () => OPENAI_CLIENT),
   ...ACORN_CHANGES.map(([from, to]) => rewrite(/\/acorn\.mjs$/, (code) => code.replace(from, to))),
   // Only the lexer is used. The statements that end the file hang the HTML renderer on one function, which keeps it all.

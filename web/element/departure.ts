@@ -1,16 +1,16 @@
-import type { Result } from "../../core/runtime.ts";
-import type { LambkinAgentElement } from "./element.ts";
+import type { Result } from "../../memory/errors.ts";
 import { tell } from "./events.ts";
+import type { PanelHost } from "./panel_api.ts";
 
-/** As in panel.css. */
-const PANEL_FILLS_SCREEN = "(width < 520px)";
+/** Whether the panel covers the page, as panel.css makes it do on a phone. */
+export const fillsScreen = (element: PanelHost): boolean => element.floating && matchMedia("(width < 520px)").matches;
 
 /** Leaving the page would end a turn halfway, so it waits for the work in progress. The last destination wins. */
 export class Departure {
   #destination: string | undefined;
   #working = 0;
 
-  constructor(private readonly element: LambkinAgentElement) {}
+  constructor(private readonly element: PanelHost) {}
 
   navigate(url: string): void {
     const href = URL.parse(url, location.href)?.href;
@@ -25,7 +25,8 @@ export class Departure {
   /** Does the work, and then goes where it asked to, unless it was stopped. */
   async after<T>(work: () => Promise<Result<T>>): Promise<Result<T>> {
     this.#working++;
-    const result = await work().finally(() => this.#working--), url = this.#destination;
+    const result = await work().finally(() => this.#working--);
+    const url = this.#destination;
     this.#destination = undefined;
     if (url && (result.ok || result.error.code !== "cancelled")) this.navigate(url);
     return result;
@@ -33,6 +34,6 @@ export class Departure {
 
   /** On a phone the panel covers the page, so it must not come back over the one that a link leads to. */
   readonly makeWay = (): void => {
-    if (matchMedia(PANEL_FILLS_SCREEN).matches) this.element.open = false;
+    if (fillsScreen(this.element)) this.element.open = false;
   };
 }

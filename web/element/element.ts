@@ -2,20 +2,26 @@ import type { Grants } from "../../core/grants/access.ts";
 import type { Hooks } from "../../core/hooks.ts";
 import type { Limits } from "../../core/limits.ts";
 import type { OwnFunction } from "../../core/options.ts";
-import type { Result } from "../../core/runtime.ts";
-import { type Failure, failureOf, LambkinError } from "../../memory/errors.ts";
+import type { Failure, Result } from "../../memory/errors.ts";
 // @ts-types="../text.d.ts"
 import css from "./element.css?inline";
 import { tell } from "./events.ts";
-import { readSettings, type Settings } from "./settings.ts";
+import { SHELL_LABELS } from "./labels.ts";
+import { focusPanel, type PanelApi } from "./panel_api.ts";
+import {
+  codedError,
+  FLAG_PROPERTIES,
+  isPreview,
+  PROPERTIES,
+  readSettings,
+  type Settings,
+  TEXT_PROPERTIES,
+} from "./settings.ts";
 import { make, shell } from "./shell.ts";
-import { openTab, type Tab, titleOf } from "./tab_state.ts";
-import type { Visit } from "./visit.ts";
+import { Tab, titleOf } from "./tab_state.ts";
 
-const TEXTS = ["name", "content", "endpoint", "model", "instructions", "skills", "recording", "workerUrl"];
-const FLAGS = ["floating", "ownModel", "learn", "pageEval"];
-const OBJECTS = ["suggestions", "labels", "grants", "limits", "functions", "hooks"];
-const PROPERTIES = [...TEXTS, ...FLAGS, ...OBJECTS];
+/** An attribute that matches is checked for a key at once. All are checked when the panel loads. */
+const MAY_HOLD_KEY = /key|token|secret|auth|@|(?=\w*\d)\w{12}/i;
 const attributeOf = (property: string) => property.replace(/[A-Z]/, "-$&").toLowerCase();
 
 /** `<lambkin-agent>`. Each property has an attribute, which for a list or an object holds JSON. */
@@ -65,12 +71,12 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
       Object.defineProperty(this.prototype, property, {
         get(this: LambkinAgentElement) {
           const text = this.getAttribute(attribute);
-          if (FLAGS.includes(property)) return text !== null && text !== "false";
-          if (TEXTS.includes(property)) return text ?? undefined;
+          if (FLAG_PROPERTIES.includes(property)) return text !== null && text !== "false";
+          if (TEXT_PROPERTIES.includes(property)) return text ?? undefined;
           try {
             return this.#objects[property] ?? (text ? JSON.parse(text) : undefined);
           } catch {
-            throw new LambkinError("usage", `The attribute "${attribute}" must be JSON, with double quotes inside.`);
+            throw codedError("usage", `The attribute "${attribute}" must be JSON, with double quotes inside.`);
           }
         },
         set(this: LambkinAgentElement, value: unknown) {
@@ -85,23 +91,25 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
 
   readonly #objects: Record<string, unknown> = {};
   readonly #launcher = make("button", { class: "launcher primary", part: "launcher" });
-  readonly #panel = make("section", { class: "panel", part: "panel" });
+  readonly #panel = make("section", { class: "panel", part: "panel", tabindex: "-1" });
   readonly #frame = make("div", { class: "lambkin" }, this.#panel, this.#launcher);
+  readonly #urls = new Map<string, string>();
   #settings: Settings | undefined;
   #tab: Tab | undefined;
-  #visit: Promise<Visit> | undefined;
+  #visit: Promise<PanelApi> | undefined;
   #drawing: Promise<void> | undefined;
 
   constructor() {
     super();
-    const root = this.attachShadow({ mode: "open" }), sheet = new CSSStyleSheet();
+    const root = this.attachShadow({ mode: "open" });
+    const sheet = new CSSStyleSheet();
     // Unlike a <style>, this passes `style-src 'self'`.
     sheet.replaceSync(css);
     root.adoptedStyleSheets = [sheet];
     root.append(this.#frame);
     this.#launcher.onclick = () => this.open = !this.open;
-    this.#panel.onkeydown = (event) => {
-      if (event.key === "Escape" && !event.isComposing) this.open = false;
+    this.#panel.onkeydown = this.#panel.onkeypress = this.#panel.onkeyup = (event) => {
+      if (event.type === "keydown" && event.key === "Escape" && !event.isComposing) this.open = false;
       // A site's own shortcuts cannot tell that a field in here has the focus.
       if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
     };
@@ -117,7 +125,7 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
     if (!this.floating || open === this.open) return;
     this.#tab?.change({ open });
     this.#draw();
-    if (open) this.#use((visit) => visit.focus());
+    if (open) focusPanel(this);
     else this.#launcher.focus();
     tell(this, open ? "lambkin-open" : "lambkin-close", null);
   }
@@ -136,12 +144,15 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
 
   /** Goes to a URL once the turn in progress has ended. For the page's own functions. */
   async navigate(url: string): Promise<void> {
-    await this.#use((visit) => visit.departure.navigate(url));
+    await this.#use((visit) => visit.navigate(url));
   }
 
   /** Removes all that the element keeps in this browser. */
   async erase(): Promise<void> {
-    await this.#use((visit) => visit.erase());
+    await this.#use((visit) => {
+      this.#tab!.eraseOthers();
+      return visit.erase();
+    });
   }
 
   connectedCallback(): void {
@@ -151,10 +162,12 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
       Reflect.deleteProperty(this, property);
       Reflect.set(this, property, value);
     }
+    addEventListener("pageshow", this.#restore);
     this.attributeChangedCallback();
   }
 
   disconnectedCallback(): void {
+    removeEventListener("pageshow", this.#restore);
     this.attributeChangedCallback();
   }
 
@@ -165,47 +178,58 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
     });
   }
 
+  /** The Back button brings a page back as it was left, but the tab has moved on since. */
+  readonly #restore = ({ persisted }: PageTransitionEvent): void => {
+    if (!persisted) return;
+    this.#end();
+    this.#draw();
+  };
+
   #draw(): void {
     const before = this.#settings;
     this.#settings = undefined;
     if (!this.isConnected) return this.#end();
+    const fail = (error: unknown) => void this.#fail(error);
+    let settings: Settings;
     try {
-      this.#settings = readSettings(this);
+      settings = this.#settings = readSettings(this, this.#urls);
     } catch (error) {
-      this.#fail(error);
-      return;
+      return fail(error);
     }
-    const settings = this.#settings;
-    if (settings.name !== before?.name) {
-      this.#end();
-      this.#tab = openTab(settings.name);
-    }
-    const { state } = this.#tab!, { floating, open } = this;
-    this.#arrange(floating, open);
+    if (settings.name !== before?.name) this.#end();
+    const erased = () => this.#visit ? this.#use((visit) => visit.erase()) : this.#draw();
+    const { state } = this.#tab ??= new Tab(settings.name, erased);
+    const { floating, open } = this;
     this.#launcher.textContent = this.#panel.ariaLabel = titleOf(settings, state);
+    this.#arrange(open);
     if (this.#visit) {
-      this.#visit.then((visit) => visit.configure(settings), () => {});
+      this.#visit.then((visit) => Promise.try(() => visit.configure(settings)).catch(fail), () => {});
       return;
     }
     if (open) this.#panel.replaceChildren(shell(settings, state, (action) => this.#use(action)));
+    if (floating && open && state.focused) focusPanel(this);
     const wasInUse = floating ? open : state.view;
     if (wasInUse) this.#use();
+    else if ([...this.attributes].some(({ name, value }) => MAY_HOLD_KEY.test(name + value))) {
+      import("./refuse_keys.ts").then(({ refuseKeys }) => refuseKeys(this), () => {}).catch(fail);
+    }
   }
 
-  #arrange(floating: boolean, open: boolean): void {
+  #arrange(open: boolean): void {
+    const { floating } = this;
     this.#frame.classList.toggle("floating", floating);
     this.#panel.role = floating ? "dialog" : null;
     this.#panel.hidden = !open;
-    this.#launcher.hidden = !floating || open;
+    this.#launcher.hidden = !floating || open || !this.#launcher.textContent;
   }
 
   /** Loads the panel if it is not there yet, and then does something in it. */
-  async #use<T>(action?: (visit: Visit) => T | Promise<T>): Promise<T | { ok: false; error: Failure }> {
+  async #use<T>(action?: (visit: PanelApi) => T | Promise<T>): Promise<T | { ok: false; error: Failure }> {
     try {
       // A property that was set just before this call counts for it.
       if (this.#drawing) await this.#drawing;
-      if (!this.#settings) this.#draw();
-      this.#visit ??= this.#load(this.#settings ?? readSettings(this), this.#tab ?? openTab(""));
+      if (!this.#tab) this.#draw();
+      this.#visit ??= this.#load(this.#settings ?? readSettings(this, this.#urls));
       const visit = await this.#visit;
       return await action?.(visit) as T;
     } catch (error) {
@@ -213,20 +237,24 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
     }
   }
 
-  async #load(settings: Settings, tab: Tab): Promise<Visit> {
+  async #load(settings: Settings): Promise<PanelApi> {
+    const tab = this.#tab ?? new Tab("", () => {});
     const { mount } = await import("./panel.tsx").catch(() => {
       const remedy = "Check the connection, and that a Content-Security-Policy allows its host in script-src";
-      throw new LambkinError("load_failed", `The rest of Lambkin did not load. ${remedy}.`);
+      throw codedError("load_failed", `The rest of Lambkin did not load. ${remedy}.`);
     });
-    return await mount(this, this.#panel, settings, tab);
+    return await mount(this, settings, tab);
   }
 
-  /** The reason stands where the element would, for its owner to see at once. */
+  /** An owner who previews the site sees the reason where the element would be. Elsewhere it is in the console. */
   #fail(error: unknown): Failure {
-    const { code, message } = failureOf(error);
-    this.#end();
-    this.#arrange(this.floating, true);
-    const fault = make("p", { class: "error fault", part: "error", role: "alert" }, message);
+    const { code = "failed", message } = error as Failure;
+    const open = isPreview() || this.open;
+    this.#visit?.then((visit) => visit.close(), () => {});
+    this.#visit = undefined;
+    this.#arrange(open);
+    const words = isPreview() ? message : (this.#settings?.labels ?? SHELL_LABELS).broken;
+    const fault = make("p", { class: "error fault", part: "error", role: "alert" }, words);
     fault.onclick = () => this.open = false;
     this.#panel.replaceChildren(fault);
     console.error(message);
@@ -236,6 +264,7 @@ export class LambkinAgentElement extends (globalThis.HTMLElement ?? Object) {
 
   #end(): void {
     this.#visit?.then((visit) => visit.close(), () => {});
-    this.#visit = undefined;
+    this.#tab?.close();
+    this.#visit = this.#tab = undefined;
   }
 }

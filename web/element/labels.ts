@@ -10,6 +10,8 @@ export const SHELL_LABELS = {
   searchPlaceholder: "What are you looking for?",
   play: "Watch a recorded session",
   ownModel: "Use your own model",
+  erase: "Erase my data",
+  broken: "This is not working right now. Please try again later.",
 };
 
 /** A name from code as people write it, unless `labels` has `skill:NAME`: `shippingCost` is "Shipping cost". */

@@ -27,10 +27,11 @@ export function SiteLinks({ visit, children }: { visit: Visit; children: Compone
   return <LinkContext.Provider value={resolve}>{children}</LinkContext.Provider>;
 }
 
-function pathsGiven({ chat, aside, settings }: Visit): string[] {
+function pathsGiven({ chat, aside, settings, askedPages }: Visit): string[] {
   const events = [chat, aside?.runtime].flatMap((runtime) => runtime?.session.path ?? []);
   const results = events.flatMap((event) => event.type === "outcome" && event.status === "ok" ? [event.text] : []);
-  const words = [settings.instructions, location.href, ...results].join(" ").split(/[\s"'`<>()\\]+/);
+  const pages = [...new Set([location.href, ...askedPages?.all() ?? []])];
+  const words = [settings.instructions, ...pages, ...results].join(" ").split(/[\s"'`<>()\\]+/);
   return words.filter((word) => word.includes("/"))
-    .flatMap((word) => URL.parse(word.replace(/[.,;]$/, ""), location.href)?.pathname ?? []);
+    .flatMap((word) => pages.flatMap((page) => URL.parse(word.replace(/[.,;]$/, ""), page)?.pathname ?? []));
 }

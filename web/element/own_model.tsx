@@ -9,13 +9,15 @@ import type { Visit } from "./visit.ts";
 
 export async function returnFromSignIn(visit: Visit): Promise<void> {
   visit.tab.change({ signingIn: undefined });
-  const signedIn = await finishSignIn().catch((error) => void visit.report(error));
+  const signedIn = await finishSignIn().catch((error) => void visit.showProblem(messageOf(error)));
   if (signedIn) await visit.useModel({ name: "openrouter", apiKey: signedIn.key });
 }
 
 export function OwnModel({ visit }: { visit: Visit }): VNode {
-  const { labels } = visit, [id, setId] = useState(PROVIDERS[0].id);
-  const [trying, setTrying] = useState(false), [problem, setProblem] = useState<string>();
+  const { labels } = visit;
+  const [id, setId] = useState(PROVIDERS[0].id);
+  const [trying, setTrying] = useState(false);
+  const [problem, setProblem] = useState<string>();
   const provider = PROVIDERS.find((provider) => provider.id === id);
 
   function signIn(): void {

@@ -1,5 +1,6 @@
 /** The files that the owner names in attributes. */
 import { LambkinError } from "../../memory/errors.ts";
+import { functionNames } from "./shell.ts";
 
 const files = new Map<string, Promise<string>>();
 
@@ -19,13 +20,11 @@ export function fetchTextOnce(url: string): Promise<string> {
   return text;
 }
 
-/** The functions in a skills file, which get a button each. Reading it fully takes the parser, and waits for a click. */
 export async function skillNames(url?: string): Promise<string[]> {
   if (!url) return [];
   const text = await fetchTextOnce(url);
   try {
-    const skills: { name: string; kind: string }[] = JSON.parse(text).skills;
-    return skills.filter(({ kind, name }) => kind !== "procedure" && name).map(({ name }) => name);
+    return functionNames(JSON.parse(text));
   } catch {
     throw new LambkinError("load_failed", `${url} is not a file of skills, as \`lambkin skills export\` writes.`);
   }

@@ -15,7 +15,9 @@ export interface Page {
 const URL_FIELDS = ["url", "permalink", "relpermalink", "location", "uri", "href", "link", "path"];
 const TEXT_FIELDS = ["content", "contents", "body", "text", "plain", "content_text", "content_html"];
 const SUMMARY_FIELDS = ["description", "summary", "excerpt"];
-const MAX_CHARS = 30e6, MAX_SITEMAPS = 20, MAX_PROBES = 9;
+const MAX_CHARS = 30e6;
+const MAX_SITEMAPS = 20;
+const MAX_PROBES = 9;
 
 export async function listPages(index: string): Promise<Page[]> {
   const text = (await fetchText(index)).trim();
@@ -52,16 +54,26 @@ function fromJson(text: string, index: string): Page[] {
   return records.flatMap((record) => {
     const fields = new Map(Object.entries(record).map(([name, value]) => [name.toLowerCase(), value]));
     const all = (names: string[]) => names.map((name) => fields.get(name)).filter((value) => typeof value === "string");
-    const [url] = all(URL_FIELDS), title = [...new Set(all(["doc", "title"]))].join(" › ");
+    const [url] = all(URL_FIELDS);
+    const title = [...new Set(all(["doc", "title"]))].join(" › ");
     const text = [...all(TEXT_FIELDS), ...all(SUMMARY_FIELDS)].find((text) => text.trim()) ?? "";
     return url === undefined ? [] : [{ url: resolve(url, base), title, text }];
   });
 }
 
-/** MkDocs lists a page whole, and again in sections. The whole keeps only what no section has. */
+/**
+ * MkDocs lists a page whole, and again in sections under their bare headings. The whole keeps only what no section has,
+ * and each section gets its page's title.
+ */
 function withoutRepeats(pages: Page[]): Page[] {
   const byPage = Map.groupBy(pages.filter(({ url }) => url.includes("#")), ({ url }) => url.split("#")[0]);
+  const titles = new Map(pages.map(({ url, title }) => [url, title]));
   return pages.flatMap((page) => {
+    const pageTitle = titles.get(page.url.split("#")[0]);
+    if (page.url.includes("#")) {
+      const isNamed = !pageTitle || page.title === pageTitle || page.title.startsWith(`${pageTitle} › `);
+      return [isNamed ? page : { ...page, title: [pageTitle, page.title].filter(Boolean).join(" › ") }];
+    }
     const sections = byPage.get(page.url) ?? [];
     const isRepeated = sections.some(({ text }) => text) && sections.every(({ text }) => page.text.includes(text));
     if (!isRepeated) return [page];
@@ -99,7 +111,8 @@ const exists = (url: string) => fetch(url, { method: "HEAD" }).then(({ ok }) => 
  * is served under a sub-path. One page is looked for around the list's own address, and the rest move with it.
  */
 async function mover(urls: URL[], index: URL): Promise<(url: string) => string> {
-  const byOrigin = Map.groupBy(urls, ({ origin }) => origin), folder = new URL(".", index).href;
+  const byOrigin = Map.groupBy(urls, ({ origin }) => origin);
+  const folder = new URL(".", index).href;
   const own = byOrigin.get(index.origin) ?? [...byOrigin.values()].sort((a, b) => b.length - a.length)[0];
   const sample = own.reduce((a, b) => b.pathname.length > a.pathname.length ? b : a);
   const foldersOf = ({ origin, pathname }: URL) =>

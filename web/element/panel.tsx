@@ -1,60 +1,77 @@
 /** The panel: what is loaded at the first use, and takes the shell's place. */
 import { render, type VNode } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
-import { Composer } from "../ui/composer.tsx";
-import { Conversation } from "../ui/conversation.tsx";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { fill, LabelsContext } from "../ui/labels.ts";
-import type { LambkinAgentElement } from "./element.ts";
+import { Chat, hasTurns, Turns } from "./chat.tsx";
+import { fillsScreen } from "./departure.ts";
 import { skillLabel } from "./labels.ts";
 import { SiteLinks } from "./links.tsx";
 // @ts-types="../text.d.ts"
 import css from "./panel.css?inline";
+import { focusPanel, type PanelHost } from "./panel_api.ts";
 import { Search } from "./search.tsx";
 import type { Settings } from "./settings.ts";
 import { make } from "./shell.ts";
 import { type Tab, titleOf } from "./tab_state.ts";
 import { isMain, Visit } from "./visit.ts";
 
-const FIELD = "input, textarea", PRESSED_POLL_MS = 50;
+const FIELD = "input, textarea";
+const TAB_STOPS = "a[href], button, input, select, textarea, summary, [tabindex='0']";
+const PRESSED_POLL_MS = 50;
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(css);
 
-export async function mount(
-  element: LambkinAgentElement,
-  panel: Element,
-  settings: Settings,
-  tab: Tab,
-): Promise<Visit> {
-  const visit = new Visit(element, settings, tab), root = element.shadowRoot!;
+export async function mount(element: PanelHost, settings: Settings, tab: Tab): Promise<Visit> {
+  const visit = new Visit(element, settings, tab);
+  const root = element.shadowRoot!;
+  const panel = root.querySelector<HTMLElement>(".panel")!;
   await visit.reopen();
   if (tab.state.signingIn) await (await import("./own_model.tsx")).returnFromSignIn(visit);
 
   // A button that is replaced while it is pressed gets no click.
   while (panel.querySelector("button:active")) await new Promise((resolve) => setTimeout(resolve, PRESSED_POLL_MS));
 
-  const shell = [...panel.children], old = panel.querySelector<HTMLInputElement>(FIELD);
-  const inside = panel.appendChild(make("div", { class: "inside" }));
+  // The visitor has been typing all along.
+  const typed = panel.querySelector<HTMLInputElement>(FIELD);
+  if (typed?.type === "textarea" && visit.canAsk) visit.draft.write(typed.value);
+  const isQuery = typed?.type === "search" || typed?.value && !visit.canAsk;
+  if (isQuery && typed.value !== (tab.state.query ?? "")) visit.show("search", { query: typed.value });
+
+  // A browser that scrolls to a link's fragment takes the focus away, so a new page gets it back here.
+  const hadFocus = root.activeElement ||
+    element.floating && tab.state.focused && document.activeElement === document.body;
+  tab.state.focused = undefined;
+  const inside = make("div", { class: "inside" });
+  panel.replaceChildren(inside);
   if (!root.adoptedStyleSheets.includes(sheet)) root.adoptedStyleSheets = [sheet, ...root.adoptedStyleSheets];
   render(<Panel visit={visit} />, inside);
-  visit.ending.signal.onabort = () => render(null, inside);
+  if (hadFocus) focusPanel(element);
 
-  // The visitor has been typing all along.
-  const field = inside.querySelector<HTMLInputElement>(FIELD);
-  if (old?.value && field) Object.assign(field, { value: old.value }).dispatchEvent(new Event("input"));
-  const hadFocus = shell.some((part) => part.contains(root.activeElement));
-  for (const part of shell) part.remove();
-  if (hadFocus) visit.focus();
+  const { signal } = visit.ending;
+  signal.onabort = () => render(null, inside);
+  panel.addEventListener("keydown", (event) => fillsScreen(element) && keepTabInside(panel, event), { signal });
   return visit;
 }
 
+/** While the panel covers the page, Tab goes round within it. */
+function keepTabInside(panel: HTMLElement, event: KeyboardEvent): void {
+  if (event.key !== "Tab") return;
+  const stops = [...panel.querySelectorAll<HTMLElement>(TAB_STOPS)]
+    .filter((stop) => stop.checkVisibility() && !stop.matches(":disabled"));
+  if (event.shiftKey) stops.reverse();
+  if (event.target !== stops.at(-1) && event.target !== panel) return;
+  event.preventDefault();
+  stops[0].focus();
+}
+
 function Panel({ visit }: { visit: Visit }): VNode {
-  const { labels, view, note, problem } = visit;
-  const hadFocus = Boolean(visit.element.shadowRoot!.activeElement);
+  const { labels, view, note, problem, chat, element } = visit;
+  const hadFocus = Boolean(element.shadowRoot!.activeElement);
   useWatch(visit);
   // The button that changed the view may have gone with it.
   useLayoutEffect(() => {
-    if (hadFocus && !visit.element.shadowRoot!.activeElement) visit.focus();
+    if (hadFocus && !element.shadowRoot!.activeElement) focusPanel(element);
   });
   return (
     <LabelsContext.Provider value={labels}>
@@ -62,10 +79,19 @@ function Panel({ visit }: { visit: Visit }): VNode {
         <Header visit={visit} />
         {note && isMain(view) && <p class="note" part="notice" role="status">{note}</p>}
         {problem && <p class="note error" part="error" role="alert">{problem}</p>}
-        {view === "ask" && <Chat visit={visit} />}
-        {view === "search" && (
-          <Search visit={visit}>
+        {view === "ask" && (
+          <Chat key={visit.erasures} visit={visit} chat={chat!}>
             <Starters visit={visit} />
+          </Chat>
+        )}
+        {view === "search" && (
+          <Search visit={visit} starters={<Starters visit={visit} />}>
+            {chat && !visit.canAsk && hasTurns(chat) && (
+              <>
+                <p class="subhead">{labels.earlierAnswers}</p>
+                <Turns visit={visit} chat={chat} />
+              </>
+            )}
           </Search>
         )}
         {!isMain(view) && <Overlay key={view + visit.aside?.subject} visit={visit} />}
@@ -76,7 +102,8 @@ function Panel({ visit }: { visit: Visit }): VNode {
 }
 
 function Header({ visit }: { visit: Visit }): VNode {
-  const { settings, labels, view, element } = visit, { content, skills } = settings;
+  const { settings, labels, view, element } = visit;
+  const { content, skills } = settings;
   const tab = (to: "ask" | "search", text: string) => (
     <button
       type="button"
@@ -93,7 +120,7 @@ function Header({ visit }: { visit: Visit }): VNode {
       {!isMain(view) && (
         <button type="button" class="quiet" part="button" onClick={() => visit.show(undefined)}>{labels.back}</button>
       )}
-      {isMain(view) && visit.mode !== "search" && (content || skills) && (
+      {isMain(view) && visit.canAsk && (content || skills) && (
         <div class="tabs">{tab("ask", labels.ask)}{tab("search", content ? labels.search : labels.tools)}</div>
       )}
       {element.floating && (
@@ -117,22 +144,28 @@ function titleIn({ view, aside, labels, settings, tab }: Visit): string {
 }
 
 function Footer({ visit }: { visit: Visit }): VNode {
-  const { labels, settings: { ownModel }, mode, chat, view, tab: { state } } = visit, [sure, setSure] = useState(false);
-  function erase(): void {
-    setSure(!sure);
-    if (sure) visit.erase();
+  const { labels, settings: { ownModel, endpoint }, mode, chat, view, confirmingErase, tab: { state } } = visit;
+  const eraser = useRef<HTMLButtonElement>(null);
+  useLayoutEffect(() => {
+    if (confirmingErase) eraser.current?.focus();
+  }, [confirmingErase]);
+  function erase({ detail: clicks }: MouseEvent): void {
+    // The second half of a double click has not read the question.
+    if (confirmingErase && clicks < 2) visit.element.erase();
+    else visit.confirmErase();
   }
   return (
-    <footer class="foot" part="footer">
-      {(chat || state.view) && (
+    <footer class={mode === "own" ? "foot own-model" : "foot"} part="footer">
+      {(endpoint || ownModel || state.view) && (
         <button
           type="button"
           class="quiet"
           part="button erase"
+          ref={eraser}
           onClick={erase}
-          onBlur={() => setSure(false)}
+          onBlur={() => visit.confirmErase(false)}
         >
-          {sure ? labels.eraseSure : labels.erase}
+          {confirmingErase ? labels.eraseSure : labels.erase}
         </button>
       )}
       {ownModel && view === "ask" && (
@@ -149,26 +182,13 @@ function Footer({ visit }: { visit: Visit }): VNode {
   );
 }
 
-function Chat({ visit }: { visit: Visit }): VNode | null {
-  const { chat, user } = visit;
-  useWatch(chat?.session);
-  if (!chat) return null;
-  return (
-    <div class={`inside ${visit.mode}`}>
-      <Conversation runtime={chat} user={user} />
-      {!chat.session.path.some(({ type }) => type === "prompt") && <Starters visit={visit} />}
-      <Composer runtime={chat} onSend={(text) => visit.send(text)} />
-    </div>
-  );
-}
-
 function Starters({ visit }: { visit: Visit }): VNode {
-  const { labels, settings: { suggestions, content, recording, ownModel }, skills: { names, error }, mode, view } =
-    visit;
+  const { labels, skills: { names, error }, mode, view } = visit;
+  const { suggestions, content, recording, ownModel } = visit.settings;
   const chip = (part: string, text: string, onClick: () => void) => (
     <button type="button" key={part + text} class={part} part={`button ${part}`} onClick={onClick}>{text}</button>
   );
-  const suggests = mode === "search" ? content : view === "ask";
+  const suggests = visit.canAsk ? view === "ask" : content;
   return (
     <div class="starters" part="starters">
       {error && <p class="note error" part="error" role="alert">{error}</p>}
@@ -191,10 +211,10 @@ function Overlay({ visit }: { visit: Visit }): VNode {
     return (
       <>
         <p class="note" part="notice">{fill(labels.recorded, aside.subject)}</p>
-        <Conversation runtime={aside.runtime} user={aside.user} />
+        <Turns visit={visit} chat={aside.runtime} />
       </>
     );
   }
   if (loaded) return <loaded.View visit={visit} />;
-  return <p class="note" part="notice">{error ?? labels.loading}</p>;
+  return <p class="note" part="notice">{error ? labels.broken : labels.loading}</p>;
 }

@@ -54,7 +54,8 @@ function fromListed(text: string): Outline {
 }
 
 function fromHtml(html: string): Outline {
-  const page = parse(html), sections: Section[] = [{ text: "" }];
+  const page = parse(html);
+  const sections: Section[] = [{ text: "" }];
   for (const node of page.querySelectorAll(NOT_CONTENT)) node.remove();
   const main = page.querySelector("main,[role=main]") ?? page.body;
   function write(text: string): void {
@@ -79,7 +80,8 @@ function fromHtml(html: string): Outline {
 
 function fromMarkdown(markdown: string): Outline {
   const sections: Section[] = [{ text: "" }];
-  let title: string | undefined, inCode = false;
+  let title: string | undefined;
+  let inCode = false;
   for (const line of markdown.replace(/^---\r?\n[^]*?\n---/, "").split(/\r?\n/)) {
     const plain = inCode ? line : line.replace(/!?\[([^\][]*)\]\([^()]*\)|\*\*|`|^>/g, "$1");
     const [, marks, heading] = !inCode && /^(#{1,4}) +(.*)/.exec(plain) || [];

@@ -1,23 +1,35 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { failureOf } from "../../memory/errors.ts";
 import { wordsOf } from "../../memory/search.ts";
 import { useLoad } from "../ui/hooks.ts";
 import { fill } from "../ui/labels.ts";
 import { tell } from "./events.ts";
+import type { Found } from "./site.ts";
 import type { Visit } from "./visit.ts";
 
-const HITS = 10, EXCERPT_CHARS = 170, LEAD_CHARS = 50, SETTLED_MS = 800;
+const HITS = 10;
+const EXCERPT_CHARS = 170;
+const LEAD_CHARS = 50;
+const SETTLED_MS = 800;
 
-/** The search box and its passages. While it is empty, the children show. */
-export function Search({ visit, children }: { visit: Visit; children: ComponentChildren }): VNode {
-  const { site, labels, tab } = visit, { query = "" } = tab.state, asked = site && query.trim();
+interface Props {
+  visit: Visit;
+  /** Shown while the box is empty. */
+  starters: ComponentChildren;
+  /** Shown below the results. */
+  children?: ComponentChildren;
+}
+
+/** The search box and its passages. */
+export function Search({ visit, starters, children }: Props): VNode {
+  const { site, labels, tab } = visit;
+  const { query = "" } = tab.state;
+  const asked = site && query.trim();
   const { value: found, error } = useLoad(async () => {
     try {
       return asked ? await site.search(asked, HITS) : undefined;
     } catch (error) {
-      visit.tellError(failureOf(error));
-      throw error;
+      throw new Error(visit.report(error));
     }
   }, [site, asked]);
   useEffect(() => {
@@ -51,25 +63,30 @@ export function Search({ visit, children }: { visit: Visit; children: ComponentC
         </form>
       )}
       <div class="body">
-        {!asked && children}
+        {!asked && starters}
         {error && <p class="error fault" part="error" role="alert">{error}</p>}
         <small class="count" part="status" role="status">
           {asked && !error && (found ? count : labels.loading)}
         </small>
-        {asked && found && found.hits.length > 0 && (
-          <ol class="results" part="results">
-            {found.hits.map(({ url, title, text }) => (
-              <li key={url + title} dir="auto">
-                <a part="hit" href={url} onClick={visit.departure.makeWay}>
-                  <strong>{title}</strong>
-                  <p>{excerpt(text, found.words)}</p>
-                </a>
-              </li>
-            ))}
-          </ol>
-        )}
+        {asked && found && found.hits.length > 0 && <Hits visit={visit} found={found} />}
+        {children}
       </div>
     </div>
+  );
+}
+
+export function Hits({ visit, found }: { visit: Visit; found: Found }): VNode {
+  return (
+    <ol class="results" part="results">
+      {found.hits.map(({ url, title, text }) => (
+        <li key={url + title} dir="auto">
+          <a part="hit" href={url} onClick={visit.departure.makeWay}>
+            <strong>{title}</strong>
+            <p>{excerpt(text, found.words)}</p>
+          </a>
+        </li>
+      ))}
+    </ol>
   );
 }
 

@@ -1,8 +1,5 @@
 /** Reads and checks what the owner wrote on the element. */
-import { looksLikeKey } from "../../core/grants/key_shapes.ts";
 import type { AgentOptions } from "../../core/options.ts";
-import { LambkinError } from "../../memory/errors.ts";
-import type { LambkinAgentElement } from "./element.ts";
 import { SHELL_LABELS } from "./labels.ts";
 
 export interface Settings extends Pick<AgentOptions, "instructions" | "functions" | "grants" | "hooks" | "limits"> {
@@ -21,49 +18,43 @@ export interface Settings extends Pick<AgentOptions, "instructions" | "functions
   pageEval: boolean;
 }
 
-const KEY_NAME = /(^|-|api)(key|token|secret|authorization)$/, KEY_IN_URL = /\/\/[^/]*@|[?&][\w-]*(key|token|secret)=/i;
+export const URL_PROPERTIES = ["content", "endpoint", "skills", "recording", "workerUrl"] as const;
+export const TEXT_PROPERTIES: string[] = ["name", "model", "instructions", ...URL_PROPERTIES];
+export const FLAG_PROPERTIES = ["floating", "ownModel", "learn", "pageEval"];
+export const PROPERTIES: string[] = [
+  ...TEXT_PROPERTIES,
+  ...FLAG_PROPERTIES,
+  ...["suggestions", "labels", "grants", "limits", "functions", "hooks"],
+];
 
-export function readSettings(element: LambkinAgentElement): Settings {
-  refuseKeys(element);
-  const address = (url?: string) => url ? new URL(url, document.baseURI).href : undefined;
-  const { content, endpoint, skills, recording, ownModel, suggestions = [] } = element;
+/** An error with a failure's code. The idle script does without `LambkinError`, for its size. */
+export const codedError = (code: string, message: string): Error => Object.assign(new Error(message), { code });
+
+/** Whether the page is served from this machine, so that whoever sees it is its owner. */
+export const isPreview = (): boolean => /^(localhost|127\.[\d.]+|\[::1\]|)$/.test(location.hostname);
+
+/**
+ * `resolved` holds the element's URLs as they were first resolved. A site that routes by itself changes the page's
+ * address under an element that stays, and a relative URL must not move with it.
+ */
+export function readSettings(element: Element, resolved: Map<string, string>): Settings {
+  const given: Partial<Settings> = Object.fromEntries(PROPERTIES.map((name) => [name, Reflect.get(element, name)]));
+  for (const name of URL_PROPERTIES) {
+    const url = given[name];
+    if (url && !resolved.has(url)) resolved.set(url, new URL(url, document.baseURI).href);
+    given[name] = resolved.get(url!);
+  }
+  const { content, endpoint, skills, recording, ownModel, suggestions = [] } = given;
   if (!(content || endpoint || skills || recording || ownModel)) {
-    throw new LambkinError("usage", "<lambkin-agent> needs one of content, skills, endpoint, own-model and recording.");
+    throw codedError("usage", "<lambkin-agent> needs one of content, skills, endpoint, own-model and recording.");
   }
-  if (!Array.isArray(suggestions)) throw new LambkinError("usage", 'suggestions must be a list: ["One?", "Two?"].');
+  if (!Array.isArray(suggestions)) throw codedError("usage", 'suggestions must be a list: ["One?", "Two?"].');
   return {
-    name: element.name || defaultName(element, address(content)),
-    content: address(content),
-    endpoint: address(endpoint),
-    skills: address(skills),
-    recording: address(recording),
-    workerUrl: address(element.workerUrl),
-    labels: { ...SHELL_LABELS, ...element.labels },
+    ...given as Settings,
+    name: given.name || defaultName(element, content),
+    labels: { ...SHELL_LABELS, ...given.labels },
     suggestions,
-    ownModel,
-    model: element.model,
-    instructions: element.instructions,
-    functions: element.functions,
-    grants: element.grants,
-    hooks: element.hooks,
-    limits: element.limits,
-    learn: element.learn,
-    pageEval: element.pageEval,
   };
-}
-
-function refuseKeys(element: Element): void {
-  for (const { name, value } of element.attributes) {
-    // Frameworks and translation tools mark elements with `key` and `data-…-key`, so these must also look the part.
-    const named = KEY_NAME.test(name) && (/api|auth/.test(name) || /\w{16}/.test(value));
-    if (named || looksLikeKey(value) || name === "endpoint" && KEY_IN_URL.test(value)) {
-      throw new LambkinError(
-        "key_in_page",
-        `The attribute "${name}" holds a key, which every visitor could read and spend. ` +
-          "Revoke that key, put a new one in the proxy, and name the proxy in `endpoint`.",
-      );
-    }
-  }
 }
 
 /** The same on every page of a site: the folder of its index or of this script, and which element of the page it is. */

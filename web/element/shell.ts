@@ -1,13 +1,12 @@
 /** What stands in for the panel until that is loaded. It looks the same, and costs a visitor next to nothing. */
 import { instead, isSend } from "../ui/input.ts";
 import { skillLabel } from "./labels.ts";
-import { skillNames } from "./owner_files.ts";
+import type { PanelApi } from "./panel_api.ts";
 import type { Settings } from "./settings.ts";
 import { modeOf, type TabState, titleOf } from "./tab_state.ts";
-import type { Visit } from "./visit.ts";
 
 /** Loads the panel, and then does something in it. */
-type Use = (action?: (visit: Visit) => unknown) => unknown;
+type Use = (action?: (visit: PanelApi) => unknown) => unknown;
 
 export function make<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
@@ -24,9 +23,14 @@ export function shell(settings: Settings, state: TabState, use: Use): HTMLElemen
   const asks = modeOf(settings, state) !== "search";
   const header = make("header", { part: "header" }, make("strong", { part: "title" }, titleOf(settings, state)));
   const inside = make("div", { class: "inside" }, header);
-  if (!asks && settings.content) inside.append(searchBox(settings, use));
+  if (!asks && settings.content) inside.append(searchBox(settings, state, use));
   inside.append(starters(settings, asks, use));
-  if (asks) inside.append(composer(settings, use));
+  if (asks) inside.append(composer(settings, state, use));
+  if (settings.endpoint || settings.ownModel) {
+    const erase = make("button", { class: "quiet", part: "button erase" }, settings.labels.erase);
+    erase.onclick = () => use((visit) => visit.confirmErase());
+    inside.append(make("footer", { class: "foot", part: "footer" }, erase));
+  }
   return inside;
 }
 
@@ -36,26 +40,34 @@ function starters(
   use: Use,
 ): Node {
   const row = make("div", { class: "starters", part: "starters" });
-  function chip(part: string, text: string, action: (visit: Visit) => unknown): void {
+  function chip(part: string, text: string, action: (visit: PanelApi) => unknown): void {
     row.appendChild(make("button", { part: `button ${part}`, class: part }, text)).onclick = () => use(action);
   }
   for (const text of asks || content ? suggestions : []) chip("suggestion", text, (visit) => visit.ask(text));
-  // If the file does not load, the panel says why.
-  skillNames(skills).then((names) => {
-    for (const name of names) chip("skill", skillLabel(labels, name), (visit) => visit.showSkill(name));
+  const listing = skills ? fetch(skills).then((response) => response.json()) : Promise.resolve({ skills: [] });
+  listing.then((bundle) => {
+    for (const name of functionNames(bundle)) chip("skill", skillLabel(labels, name), (visit) => visit.showSkill(name));
     if (recording) chip("play", labels.play, (visit) => visit.play());
     if (ownModel && !asks) chip("own", labels.ownModel, (visit) => visit.show("model"));
-  }, () => use());
+    // If the file does not load, the panel says why.
+  }).catch(() => use());
   return row;
 }
 
-function searchBox({ labels: { search, searchPlaceholder: placeholder } }: Settings, use: Use): Node {
+/** The skills in an exported file that get a button each. Reading it fully takes the parser, and waits for a click. */
+export function functionNames({ skills }: { skills: { name: string; kind: string }[] }): string[] {
+  return skills.filter(({ kind, name }) => kind !== "procedure" && name).map(({ name }) => name);
+}
+
+function searchBox({ labels }: Settings, { query = "" }: TabState, use: Use): Node {
+  const { search, searchPlaceholder: placeholder } = labels;
   const box = make("input", { part: "input", type: "search", placeholder, "aria-label": search });
+  box.value = query;
   box.onfocus = () => use();
   return make("div", { class: "search" }, box);
 }
 
-function composer({ labels: { placeholder, message, send } }: Settings, use: Use): Node {
+function composer({ labels: { placeholder, message, send } }: Settings, { draft = "" }: TabState, use: Use): Node {
   const box = make("textarea", { part: "input", rows: "1", placeholder, "aria-label": message });
   const button = make("button", { class: "primary", part: "button send" }, send);
   const form = make("form", { class: "composer", part: "composer" }, box, make("div", { class: "row" }, button));
@@ -65,6 +77,7 @@ function composer({ labels: { placeholder, message, send } }: Settings, use: Use
     if (prompt) use((visit) => visit.ask(prompt));
   });
   form.onsubmit = submit;
+  box.value = draft;
   box.onfocus = () => use();
   box.onkeydown = (event) => {
     if (isSend(event)) submit(event);

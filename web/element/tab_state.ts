@@ -8,7 +8,13 @@ export interface TabState {
   /** Set from the first use on. */
   view?: "ask" | "search";
   query?: string;
-  /** Where another tab had the usual one. */
+  /** The message that the visitor has not sent yet. */
+  draft?: string;
+  /** The panel had the focus when the last page was left. */
+  focused?: boolean;
+  /** A turn was under way when the last page was left. */
+  answering?: boolean;
+  /** The session of this tab's conversation. */
   session?: string;
   /** Until when the owner's model is taken to be out of credit. */
   restsUntil?: number;
@@ -16,41 +22,70 @@ export interface TabState {
   signingIn?: boolean;
 }
 
-export interface Tab {
-  state: TabState;
-  change(changes: TabState): void;
-  /** Keeps nothing. Until the page goes, the panel stays open and in its session. */
-  erase(): void;
-}
+/** The name of an element's database, and of the channel on which its tabs hear of an erasure. */
+export const databaseOf = (name: string): string => `lambkin-agent:${name}`;
 
-export function openTab(name: string): Tab {
-  const kept = remembered("sessionStorage", `element.1.${name}`);
-  const tab: Tab = {
-    state: {},
-    change: (changes) => kept.write(JSON.stringify(Object.assign(tab.state, changes))),
-    erase() {
-      tab.state = { open: tab.state.open, session: tab.state.session };
-      kept.write("");
-    },
-  };
-  try {
-    Object.assign(tab.state, JSON.parse(kept.read()));
-  } catch {
-    // Nothing was kept.
+/** An element's part of this browser tab. It is there from the start, also while the panel is closed. */
+export class Tab {
+  state: TabState = {};
+  /** Resolves once no other tab has reserved `state.session`. */
+  reserved: Promise<unknown> | undefined;
+  readonly #channel: BroadcastChannel;
+  readonly #kept: ReturnType<typeof remembered>;
+  #reservation: AbortController | undefined;
+
+  /** `onErase` is called when the visitor has erased their data in another tab. */
+  constructor(name: string, onErase: () => void) {
+    this.#kept = remembered("sessionStorage", `element.1.${name}`);
+    this.#channel = new BroadcastChannel(databaseOf(name));
+    this.#channel.onmessage = () => {
+      this.forget();
+      onErase();
+    };
+    try {
+      this.state = { ...JSON.parse(this.#kept.read()) };
+    } catch {
+      // Nothing was kept.
+    }
+    this.reserve(this.state.session);
   }
-  return tab;
+
+  change(changes: TabState): void {
+    this.#kept.write(JSON.stringify(Object.assign(this.state, changes)));
+  }
+
+  /** Keeps other tabs from taking a session until the page is left, and lets go of the one before. */
+  reserve(session?: string): void {
+    this.#reservation?.abort();
+    const { signal } = this.#reservation = new AbortController();
+    if (!session) return;
+    this.state.session = session;
+    this.reserved = new Promise((granted) => {
+      // A page that holds a lock is not kept for the Back button.
+      addEventListener("pagehide", () => this.reserve(), { signal });
+      const hold = () => new Promise((release) => granted(signal.onabort = release));
+      navigator.locks.request(this.#channel.name + session, { signal }, hold).catch(granted);
+    }).catch(() => {});
+  }
+
+  /** Keeps nothing. Until the page goes, the panel stays open and in its session. */
+  forget(): void {
+    this.state = { open: this.state.open, session: this.state.session };
+    this.#kept.write("");
+  }
+
+  eraseOthers(): void {
+    this.#channel.postMessage("erase");
+  }
+
+  close(): void {
+    this.reserve();
+    this.#channel.close();
+  }
 }
 
 /** Who answers: nobody (`search`), the owner's model (`endpoint`) or the visitor's (`own`). */
 export type Mode = "search" | "endpoint" | "own";
-
-const HOUR_MS = 3600_000, DAY_MS = 24 * HOUR_MS;
-
-/** An hour from now, or midnight UTC if that is sooner, when the proxy's allowance starts again. */
-export function restingUntil(): number {
-  const now = Date.now();
-  return now + Math.min(HOUR_MS, DAY_MS - now % DAY_MS);
-}
 
 export function modeOf({ ownModel, endpoint }: Settings, state: TabState): Mode {
   if (ownModel && state.ownModel) return "own";

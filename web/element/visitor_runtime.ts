@@ -1,8 +1,8 @@
-/** The agent as a visitor gets it: no files, no fan-out, and nothing beyond what the owner granted. */
+/** The agent as a visitor gets it: no fan-out, and nothing beyond what the owner granted. */
 import type { Approval, Decision } from "../../core/capability.ts";
 import type { Grants } from "../../core/grants/access.ts";
 import { looksLikeKey } from "../../core/grants/key_shapes.ts";
-import type { RuntimeOptions } from "../../core/options.ts";
+import type { Platform, RuntimeOptions } from "../../core/options.ts";
 import { Runtime } from "../../core/runtime.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
@@ -12,6 +12,7 @@ import { PageUser } from "../ui/page_user.ts";
 import { fetchTextOnce } from "./owner_files.ts";
 import type { Settings } from "./settings.ts";
 import type { Site } from "./site.ts";
+import { databaseOf } from "./tab_state.ts";
 
 /** A phone's worth of memory, and turns that are short because somebody else pays. */
 const LIMITS = { heapMb: 128, timeoutSeconds: 10, maxSteps: 12, contextTokens: 16_000 };
@@ -31,12 +32,13 @@ export interface Surroundings extends Pick<RuntimeOptions, "model" | "session"> 
   site?: Site;
   user: Visitor;
   navigate(url: string): void;
+  /** Only a skill's form has files. */
+  files?: { platform: Platform; grants: Grants };
 }
 
-export const databaseOf = (name: string): string => `lambkin-agent:${name}`;
-
 /** Without a `session` it lives in RAM, and leaves nothing in the browser. */
-export async function openRuntime(settings: Settings, { site, navigate, ...options }: Surroundings): Promise<Runtime> {
+export async function openRuntime(settings: Settings, surroundings: Surroundings): Promise<Runtime> {
+  const { site, navigate, files, ...options } = surroundings;
   const { functions, hooks, learn, pageEval: evaluate, grants = {} } = settings;
   const [skills, page] = await Promise.all([
     settings.skills && fetchTextOnce(settings.skills),
@@ -46,15 +48,16 @@ export async function openRuntime(settings: Settings, { site, navigate, ...optio
   ]);
   const runtime = await Runtime.open({
     store: options.session ? idbStore(databaseOf(settings.name)) : ramStore(),
+    ...files?.platform,
     isolates: isolatesAt(settings.workerUrl),
-    capabilities: [...site?.capabilities() ?? [], ...page],
+    capabilities: [...site?.capabilities() ?? [], ...page, ...files?.platform.capabilities ?? []],
   }, {
     ...options,
     functions,
     hooks,
     learn,
     throwaway: !options.session,
-    grants: withOwnHost(grants),
+    grants: { ...withOwnHost(grants), ...files?.grants },
     limits: { ...LIMITS, ...settings.limits },
     instructions: [GUIDANCE, site && SITE_GUIDANCE, settings.instructions].filter(Boolean).join("\n"),
     without: [

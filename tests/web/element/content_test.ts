@@ -44,14 +44,14 @@ const SHAPES = {
       }),
     },
     "guide/billing/#money",
-    "Money",
+    "Billing › Money",
   ],
   "Material for MkDocs's index": [
     "search/search_index.json",
     {
       "search/search_index.json": JSON.stringify({
         config: { lang: ["en"] },
-        docs: [{ location: "", title: "Home", text: "" }, {
+        docs: [{ location: "", title: "Home", text: "" }, { location: "guide/billing/", title: "Billing", text: "" }, {
           location: "guide/billing/#money",
           title: "Money",
           text: `<p>${ESCAPED}</p>`,
@@ -59,7 +59,7 @@ const SHAPES = {
       }),
     },
     "guide/billing/#money",
-    "Money",
+    "Billing › Money",
   ],
   "a sitemap of sitemaps, with a page that has gone": [
     "sitemap.xml",
@@ -113,6 +113,8 @@ browserTest("search completes a word, reads unspaced scripts, and shows markup a
   await ask(page, "dial");
   await page.getByText("Results: 1").waitFor();
   assert.match(await page.locator("[part=hit]").textContent(), /^<img src=x>….*<dialog> element\.$/);
+  await ask(page, "elemnet");
+  await page.locator("mark", { hasText: "element" }).waitFor();
   await ask(page, "十日");
   await page.getByRole("link", { name: "返金" }).waitFor();
   await ask(page, "zebra");

@@ -95,7 +95,7 @@ browserTest("at the proxy's daily cap the element searches instead, on later pag
   assert.match(await said(page, 'await site.search("refund")'), /billing\.html/);
   assert.equal((await ask(page, "How are refunds paid?")).error.code, "no_credit");
   await page.getByText("The assistant is not available").waitFor();
-  await page.getByRole("link", { name: "Billing" }).click();
+  await page.getByRole("link", { name: "Billing Refunds" }).click();
   await until(() => modes.length === 3);
   assert.deepEqual(modes.map(({ mode }) => mode), ["endpoint", "search", "search"]);
   assert.deepEqual(model.requests.map(({ model }) => model), ["pinned", "pinned"]);

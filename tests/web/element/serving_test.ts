@@ -150,9 +150,9 @@ browserTest("the docs example searches, follows a hit with the panel, and runs i
   await page.locator("[part=hit]").first().waitFor();
   await page.getByRole("searchbox").fill("");
   await button(page, "Scale recipe").click();
-  await page.getByLabel("Loaves").fill("none");
+  await page.getByLabel("Loaves").fill("0");
   await button(page, "Run").click();
-  await page.getByText("Give both as numbers above zero.", { exact: true }).waitFor();
+  await page.getByText("Give both as numbers above zero.").waitFor();
   await page.getByLabel("Loaves").fill("3");
   await button(page, "Run").click();
   await page.locator("dl").waitFor();
@@ -162,8 +162,16 @@ browserTest("the docs example searches, follows a hit with the panel, and runs i
 browserTest("the shop example fills its cart from a button, and through a model", async (page) => {
   await using model = serveParrot();
   await using _server = await example(page, "shop");
-  await button(page, "Add starter kit").click();
+  await button(page, "Add starter kit").dblclick();
   await page.getByText("The cart comes to €21.50").waitFor();
+  assert.equal(await button(page, "Run").count(), 0);
+  await page.reload();
+  await button(page, "Fit my budget").click();
+  for (const [sum, rows] of [["€20", "3 rows"], ["4,50", "2 rows"]]) {
+    await page.getByLabel("Euros").fill(sum);
+    await button(page, "Run").click();
+    await page.getByText(rows).waitFor();
+  }
   await page.locator("lambkin-agent").evaluate((agent, url) => agent.endpoint = url, model.baseUrl);
   assert.equal((await ask(page, 'js:await addToCart("flour", 2)')).value, "30.5");
   assert.equal(await page.locator("#total").textContent(), "€30.50");

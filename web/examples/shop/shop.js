@@ -1,9 +1,11 @@
 const products = [
-  { id: "flour", name: "Bread flour, 2 kg", price: 4.5, inCart: 0 },
-  { id: "scraper", name: "Dough scraper", price: 3, inCart: 0 },
-  { id: "basket", name: "Proving basket", price: 14, inCart: 0 },
-  { id: "pot", name: "Cast-iron pot", price: 59, inCart: 0 },
+  { id: "flour", name: "Bread flour, 2 kg", price: 4.5 },
+  { id: "scraper", name: "Dough scraper", price: 3 },
+  { id: "basket", name: "Proving basket", price: 14 },
+  { id: "pot", name: "Cast-iron pot", price: 59 },
 ];
+const cart = JSON.parse(sessionStorage.getItem("cart") ?? "{}");
+for (const product of products) product.inCart = cart[product.id] ?? 0;
 const total = () => products.reduce((sum, { price, inCart }) => sum + price * inCart, 0);
 
 function draw() {
@@ -25,7 +27,8 @@ document.querySelector("lambkin-agent").functions = {
       const product = products.find((product) => product.id === id);
       if (!product) throw new Error(`There is no product "${id}". See listProducts().`);
       if (!Number.isInteger(quantity) || quantity < 1) throw new Error("The quantity must be a whole number above 0.");
-      product.inCart += quantity;
+      cart[id] = product.inCart += quantity;
+      sessionStorage.setItem("cart", JSON.stringify(cart));
       draw();
       return total();
     },
