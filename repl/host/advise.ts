@@ -22,8 +22,6 @@ export function advise(remedy: Remedy): string | undefined {
     }
     case "answer":
       return `Answer with \`lambkin answer ${remedy.id} yes|no|TEXT\`.`;
-    case "input":
-      return `\`lambkin run ${remedy.skill} … --repair\` has the model adapt it; --accept-input runs it as it is.`;
     case "commandLine":
       return remedy.text;
   }
