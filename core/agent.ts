@@ -1,6 +1,7 @@
 import type { AgentEvent } from "../memory/transcript/events.ts";
 import type { SessionExport } from "../memory/transcript/export.ts";
 import type { Cancellable, Result, Runtime } from "./runtime.ts";
+import type { KeepOptions, Kept } from "./skills/context.ts";
 
 /** An open session. Its prompts and evals run one at a time, in the order they were asked for. */
 export interface Agent extends AsyncDisposable {
@@ -10,6 +11,8 @@ export interface Agent extends AsyncDisposable {
   eval(code: string, options?: Cancellable): Promise<Result>;
   /** Calls a skill, without a model. */
   call(skill: string, ...args: unknown[]): Promise<Result>;
+  /** Has the model rewrite the last answered turn as a skill of this name, for `call`. */
+  keep(name: string, options?: KeepOptions): Promise<Result<Kept>>;
   /** Hands words to the turn in progress, for its next step. False if there is none. */
   steer(text: string): boolean;
   /** What happens from now on. Iterate over it until the agent closes, or subscribe. */
@@ -55,6 +58,7 @@ export function agentOf(runtime: Runtime): Agent {
     run: (prompt, options) => runtime.run(prompt, options),
     eval: (code, options) => runtime.eval(code, { signal: options?.signal }),
     call: (skill, ...args) => runtime.call(skill, args),
+    keep: (name, options) => runtime.keep(name, options),
     steer: (text) => runtime.steer(text),
     events: { subscribe, [Symbol.asyncIterator]: iterate },
     export: (options) => runtime.export(options),

@@ -40,6 +40,8 @@ export interface AgentOptions {
   readOnly?: boolean;
   /** With `false`, no skill or fact is kept, and the sandbox has no `skills.*` or `memory.remember`. */
   learn?: boolean;
+  /** With `false`, the columns of a table that a prompt names are not sent with it. */
+  describeTables?: boolean;
   /** Where `import("package")` finds bare package names. */
   cdn?: string;
   /** The owner's standing instructions to the model. */
@@ -101,6 +103,7 @@ const OPTIONS: Record<keyof AgentOptions, 1> = {
   user: 1,
   readOnly: 1,
   learn: 1,
+  describeTables: 1,
   cdn: 1,
   instructions: 1,
   mcpConfig: 1,

@@ -17,6 +17,7 @@ import { loop } from "./loop.ts";
 import type { Model } from "./model/model.ts";
 import { openModel } from "./model/open_model.ts";
 import type { AgentOptions, Platform, RuntimeOptions } from "./options.ts";
+import type { CallOptions, KeepOptions, Kept } from "./skills/context.ts";
 import { Recall } from "./skills/recall.ts";
 import { Instance } from "./sandbox/instance.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
@@ -66,6 +67,7 @@ export class Runtime {
     ];
     this.capabilities = new Map(all.flat().map((capability) => [capability.name, capability]));
     for (const name of options.without ?? []) this.capabilities.delete(name);
+    this.recall.watch(this.capabilities);
     const stubs = [...this.capabilities.values()].filter(({ name }) => name !== "import")
       .map(({ name, guest }) => ({ name, source: guest && String(guest) }));
     const { isolates } = platform, images = !options.throwaway;
@@ -123,8 +125,13 @@ export class Runtime {
     }));
   }
 
-  call(skill: string, args: unknown[], options?: Cancellable & { json?: boolean }): Promise<Result> {
+  call(skill: string, args: unknown[], options?: CallOptions): Promise<Result> {
     return resultOf(this.recall.call(skill, args, options));
+  }
+
+  /** Keeps the last answered turn as a skill, which then runs without a model. It takes one turn. */
+  keep(name: string, options?: KeepOptions): Promise<Result<Kept>> {
+    return resultOf(this.recall.keepLastTurn(name, options));
   }
 
   /** Hands words to the turn in progress, for its next step. False if there is none. */
@@ -143,6 +150,7 @@ export class Runtime {
     return this.#enter(undefined, async () => {
       const { path } = this.session;
       const to = typeof back === "number" ? rewindTarget(path, back) : eventsThrough(path, back.to).at(-1)?.id ?? 0;
+      await this.recall.rewind(to);
       this.session.add({ type: "rewind", to });
       mend(this.session);
       await this.session.log.flush();

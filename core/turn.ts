@@ -52,9 +52,11 @@ export class Turn {
     const text = secrets.scrub(prompt), system = await systemEntry(this.runtime);
     if (session.path.findLast((event) => event.type === "system")?.text !== system.text) session.add(system);
     const setting = options.parent ? FOR_A_PROGRAM : options.context?.();
-    const context = paragraphs(setting, secrets.describe(), await recall.relevant(text));
+    const recalled = await recall.beginTurn({ prompt: text, source, signal: this.signal });
+    const context = paragraphs(setting, secrets.describe(), recalled.context);
     this.#from = session.path.length;
     await session.save({ type: "prompt", text, source, context: secrets.scrub(context) || undefined });
+    if (recalled.reuse) session.add(recalled.reuse);
   }
 
   steer(text: string): void {
@@ -70,7 +72,7 @@ export class Turn {
   async end(stop: Stop): Promise<void> {
     const { session, recall } = this.runtime, { modelCalls, usage } = this.budget;
     this.#hear();
-    await recall.keep(this.#events());
+    await recall.endTurn(this.#events(), { answered: stop.reason === "answered" });
     await session.save({ type: "stop", ...stop, modelCalls, usage, ms: Math.round(performance.now() - this.#began) });
   }
 

@@ -9,6 +9,8 @@ export type Remedy =
   /** The work can go on. With `doubt`, the user must first say whether to retry or skip an effect. */
   | { kind: "resume"; session: string; doubt?: boolean }
   | { kind: "answer"; id: string }
+  /** A kept skill's input has changed, in these ways. The user can accept that, or have the skill repaired. */
+  | { kind: "input"; skill: string; changes: string[] }
   /** A whole sentence that names flags or commands, and so is for the command line alone. */
   | { kind: "commandLine"; text: string };
 

@@ -1,7 +1,9 @@
 /** The guest's side of `fs.*`. Each travels as its own text, which transcripts keep: see `Capability.guest`. */
 
 /** Whole lines, joined by "\n". `next` asks for those that follow; without it, these are the last. */
-export type LinesReply = { text?: string; next?: number };
+export type LinesReply = { text?: string; next?: LinesCursor };
+/** The offset of a line in bytes, and a fingerprint of the file's start. The guest only hands it back. */
+export type LinesCursor = { offset: number; start: string };
 export type TableReply = { columns: string[]; rows: unknown[] };
 
 type HostCall<Reply> = (...args: unknown[]) => Promise<Reply>;
@@ -29,7 +31,7 @@ export function linesStub(call: HostCall<LinesReply>): unknown {
         throw new TypeError("Write `for await (const line of fs.lines(path))`, or `await fs.lines(path)`");
       },
       [Symbol.asyncIterator]() {
-        let held: string[] = [], at = 0, cursor: number | undefined, ended = false;
+        let held: string[] = [], at = 0, cursor: LinesCursor | undefined, ended = false;
         return {
           // `for await` reads `next` once and uses each result at once, so one settled promise serves all its lines,
           // six times as fast as a generator. Code that calls `it.next()` reads it anew, and shares nothing.
@@ -71,5 +73,13 @@ export function writeStub(call: HostCall<unknown>): unknown {
   return async function write(path: unknown, given: unknown, options: unknown) {
     const data = await given as Blob | undefined;
     return call(path, typeof data?.arrayBuffer === "function" ? await data.arrayBuffer() : data, options);
+  };
+}
+
+/** A RegExp would cross as `{}`. */
+export function searchStub(call: HostCall<unknown>): unknown {
+  return function search(pattern: unknown, options: unknown) {
+    const { source, flags } = Object(pattern);
+    return call(source ? { source, flags } : pattern, options);
   };
 }

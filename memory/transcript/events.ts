@@ -196,7 +196,7 @@ export type FileState =
   /** `hash` is the SHA-256 of the bytes. */
   | { kind: "file"; hash: string; mode?: number }
   | { kind: "link"; target: string }
-  | { kind: "folder" }
+  | { kind: "folder"; mode?: number }
   | { kind: "absent" };
 
 /** A change to a file, logged before it is made. What a file held before is kept as the blob of that hash. */

@@ -22,6 +22,8 @@ export function advise(remedy: Remedy): string | undefined {
     }
     case "answer":
       return `Answer with \`lambkin answer ${remedy.id} yes|no|TEXT\`.`;
+    case "input":
+      return `\`lambkin run ${remedy.skill} … --repair\` has the model adapt it; --accept-input runs it as it is.`;
     case "commandLine":
       return remedy.text;
   }

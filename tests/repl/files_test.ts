@@ -157,3 +157,34 @@ Deno.test("what a killed write leaves is gone at the next start, and a write und
   diskFiles(home);
   assert.deepEqual([names(work), names(home)], [[], []]);
 });
+
+Deno.test("searching, copying and moving keep to the grant, out of the home, and away from secrets", async () => {
+  using folder = tree();
+  const { path } = folder, granted = [`${path}/data`];
+  const secrets = { KEY: { value: "sk-0123456789abcdef", hosts: ["example.com"] } };
+  await using agent = await ramAgent({
+    home: `${path}/data/d/home`,
+    grants: { read: granted, write: granted },
+    secrets,
+  });
+  Deno.mkdirSync(`${path}/data/d/home`, { recursive: true });
+  Deno.writeTextFileSync(`${path}/data/d/home/secrets.json`, "data");
+  Deno.writeTextFileSync(`${path}/data/env`, `KEY=sk-0123456789abcdef\n${"a".repeat(60)}!`);
+  await valueOf(agent, `var D = "${path}/data"`);
+  assert.deepEqual(await valueOf(agent, '(await fs.search("data|sk-0", D)).map(({ text }) => text)'), [
+    "data/a",
+    "data/home/c",
+  ]);
+  assert.equal((await valueOf(agent, 'fs.copy(D + "/d", D + "/e")')).files, 0);
+  for (
+    const [code, expected] of [
+      ['fs.search("x", D + "/out")', "not_granted"],
+      ['fs.stat(D + "/out/b")', "not_granted"],
+      ['fs.copy(D + "/out", D + "/mine")', "not_granted"],
+      ['fs.copy(D + "/a", D + "/new")', "not_granted"],
+      ['fs.move(D + "/a", D + "/out/")', "not_granted"],
+      ['fs.move(D + "/d", D + "/f")', "forbidden"],
+      ['fs.search("(a+)+$", { path: D, timeoutSeconds: 1 })', "limit"],
+    ]
+  ) assert.equal((await errorOf(agent, code)).code, expected, code);
+});

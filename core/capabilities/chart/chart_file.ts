@@ -2,15 +2,15 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { toBytes } from "../../../memory/store.ts";
 import type { HostTools } from "../fs/host_tools.ts";
-import type { Chart } from "./spec.ts";
+import { checkChart } from "./spec.ts";
 import { chartSvg } from "./svg.ts";
 
 /** A PNG has this many pixels for each of the chart's, so that it is sharp on a dense screen and in print. */
 const PNG_SCALE = 2;
 
-/** Without `tools`, a PNG is drawn by the page. */
-export async function chartFile(chart: Chart, format: "svg" | "png", tools?: HostTools): Promise<Uint8Array> {
-  const svg = chartSvg(chart);
+/** `format` is "svg" or "png". Without `tools`, a PNG is drawn by the page. */
+export async function chartFile(spec: unknown, format: string, tools?: HostTools): Promise<Uint8Array> {
+  const svg = chartSvg(checkChart(spec));
   return format === "svg" ? toBytes(svg) : await (tools?.svgToPng ?? drawInPage)(svg, PNG_SCALE);
 }
 

@@ -1,5 +1,7 @@
-/** Text from bytes and back. UTF-8, UTF-16 and Windows-1252 are told apart by looking; any other must be named. */
+/** Text from bytes and back. */
+import { chardet } from "jschardet";
 import { LambkinError } from "../../../memory/errors.ts";
+import { kindOf, wrongKind } from "./file_kind.ts";
 
 /** How a text is saved. */
 export interface TextForm {
@@ -7,132 +9,119 @@ export interface TextForm {
   bom: boolean;
 }
 
-const SAMPLE_BYTES = 8192;
-/** The share of control characters above which a file is binary, and the same where it is not valid UTF-8 either. */
-const BINARY_SHARE = 0.1, BINARY_SHARE_IF_BROKEN = 0.01;
-const MARKS: Record<string, number[]> = {
-  "utf-8": [0xef, 0xbb, 0xbf],
-  "utf-16le": [0xff, 0xfe],
-  "utf-16be": [0xfe, 0xff],
-};
+export type Decoded = TextForm & { text: string };
 
-/** As a workbook is. */
-export function isZip(bytes: Uint8Array): boolean {
-  return String.fromCharCode(...bytes.subarray(0, 4)) === "PK\x03\x04";
+/**
+ * What a file is read as unasked. With any other code page among these, the detector misreads Western files that have
+ * few accents, so the others are only ever suggested.
+ */
+const DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"];
+/** The detector's names that a TextDecoder spells otherwise. */
+const LABELS: Record<string, string> = {
+  "ascii": "utf-8",
+  "utf-8-sig": "utf-8",
+  "utf-16-le": "utf-16le",
+  "utf-16-be": "utf-16be",
+  "cp874": "windows-874",
+  "cp932": "shift_jis",
+  "cp949": "euc-kr",
+};
+/** A code page is suggested if the detector finds it this many times as likely as Windows-1252. */
+const SUGGESTED_ODDS = 1.5;
+const SAMPLE_BYTES = 16_384;
+const ESCAPE = 0x1b;
+const SPACE = 0x20;
+
+/** The TextDecoder label for some text, or for a part of it. It is undefined if the bytes look binary. */
+export function detectEncoding(bytes: Uint8Array): string | undefined {
+  const { encoding } = chardet.detect(sampleOf(bytes), { includeEncodings: DETECTED, maxBytes: SAMPLE_BYTES });
+  // The detector's "UTF-16" has a byte-order mark, and leaves reading it to the decoder.
+  return encoding === "UTF-16" ? (bytes[0] === 0xfe ? "utf-16be" : "utf-16le") : labelOf(encoding);
 }
 
-/** The TextDecoder label for a file, or for its first bytes: a character cut off at the end counts for nothing. */
-export function detectEncoding(bytes: Uint8Array): string {
-  return unicodeForm(bytes) ?? (isUtf8(bytes, { stream: true }) ? "utf-8" : "windows-1252");
+function labelOf(name: string | null): string | undefined {
+  return name ? LABELS[name.toLowerCase()] ?? name.toLowerCase() : undefined;
+}
+
+/**
+ * What the detector is shown. It starts near the first accent, since a file may be plain ASCII for megabytes, and has
+ * spaces for colour codes and stray zeros, which would pass for UTF-16 or binary data.
+ */
+function sampleOf(bytes: Uint8Array): Uint8Array {
+  let at = 0;
+  while (at < bytes.length && bytes[at] < 0x80) at++;
+  const start = at === bytes.length ? 0 : Math.max(0, at - at % 2 - 256);
+  // One byte more than the detector reads tells it that the last character may be cut.
+  const sample = bytes.subarray(start, start + SAMPLE_BYTES + 1);
+  const areZerosStray = sample.filter((byte) => !byte).length < sample.length / 16;
+  return areZerosStray ? sample.map((byte) => byte === 0 || byte === ESCAPE ? SPACE : byte) : sample;
+}
+
+/** The form of a file, from its first bytes. It refuses what is not text, unless the encoding is named. */
+export function textFormOf(bytes: Uint8Array, named?: string, name = "This file"): TextForm {
+  const label = named ?? detectEncoding(bytes);
+  if (!named && kindOf(bytes)) throw wrongKind(bytes, name, "text", "binary_file");
+  if (!label && bytes.subarray(0, SAMPLE_BYTES).includes(0)) {
+    throw new LambkinError("binary_file", `${name} is binary, not text; read it with fs.bytes.`);
+  }
+  const { encoding } = decoderFor(label ?? "utf-8");
+  return { encoding, bom: new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes.subarray(0, 4))[0] === "\ufeff" };
 }
 
 /** A whole file as text without its byte-order mark, and what `encodeText` needs to save it the same way. */
-export function decodeText(bytes: Uint8Array, encoding?: string): TextForm & { text: string } {
-  const known = encoding ?? unicodeForm(bytes);
-  if (known !== undefined) {
-    const decoder = decoderFor(known);
-    return { text: decoder.decode(bytes), encoding: decoder.encoding, bom: hasMark(bytes, decoder.encoding) };
+export function decodeText(bytes: Uint8Array, encoding?: string, name?: string): Decoded {
+  const form = textFormOf(bytes, encoding, name);
+  return { text: new TextDecoder(form.encoding).decode(bytes), ...form };
+}
+
+/** Why some text may have been misread, and an encoding to try, if there is one. */
+export function encodingWarning(
+  bytes: Uint8Array,
+  { text, encoding }: Omit<Decoded, "bom">,
+): { what: string; encoding?: string } | undefined {
+  if (text.includes("\ufffd")) return { what: `Some characters are not valid ${encoding}, and read as \ufffd` };
+  if (encoding !== "windows-1252") return;
+  if (/[ÂÃ][\xa0-\xbf]|â€/.test(text)) return { what: "The text mixes UTF-8 with another encoding", encoding: "utf-8" };
+  const ranking = { encodingEra: chardet.EncodingEra.MODERN_WEB, maxBytes: SAMPLE_BYTES, ignoreThreshold: true };
+  const ranked = chardet.detectAll(sampleOf(bytes), ranking);
+  const western = ranked.find((guess) => labelOf(guess.encoding) === encoding)?.confidence ?? 0;
+  const likelier = ranked[0].confidence > western * SUGGESTED_ODDS ? labelOf(ranked[0].encoding) : undefined;
+  if (!likelier || !isKnown(likelier) || new TextDecoder(likelier).decode(bytes) === text) return;
+  return { what: "The text was read as Windows-1252, and may be in another encoding", encoding: likelier };
+}
+
+function isKnown(label: string): boolean {
+  try {
+    return Boolean(new TextDecoder(label));
+  } catch {
+    return false;
   }
-  const text = new TextDecoder().decode(bytes);
-  if (!text.includes("\ufffd")) return { text, encoding: "utf-8", bom: false };
-  return isUtf8(bytes)
-    ? { text: decodeByLine(bytes), encoding: "utf-8", bom: false }
-    : decodeText(bytes, "windows-1252");
 }
 
 export function encodeText(text: string, form: TextForm): Uint8Array<ArrayBuffer> {
   const { encoding } = decoderFor(form.encoding);
   const marked = form.bom ? "\ufeff" + text : text;
   if (encoding === "utf-8") return new TextEncoder().encode(marked);
-  if (!encoding.startsWith("utf-16")) return encodeSingleBytes(text, encoding);
+  if (!encoding.startsWith("utf-16")) return encodeInCodePage(text, encoding);
   const view = new DataView(new ArrayBuffer(marked.length * 2));
   for (let i = 0; i < marked.length; i++) view.setUint16(i * 2, marked.charCodeAt(i), encoding === "utf-16le");
   return new Uint8Array(view.buffer);
 }
 
-export function decoderFor(label: string): TextDecoder {
-  try {
-    return new TextDecoder(label);
-  } catch {
-    const examples = "utf-8, utf-16le, windows-1252, windows-1251 or shift_jis";
-    throw new LambkinError("bad_encoding", `Unknown encoding ${JSON.stringify(label)}; use one such as ${examples}.`);
-  }
+function decoderFor(label: string): TextDecoder {
+  if (isKnown(label)) return new TextDecoder(label);
+  const examples = "utf-8, utf-16le, windows-1252, windows-1251 or shift_jis";
+  throw new LambkinError("bad_encoding", `Unknown encoding ${JSON.stringify(label)}; use one such as ${examples}.`);
 }
 
-function hasMark(bytes: Uint8Array, encoding: string): boolean {
-  return MARKS[encoding]?.every((byte, i) => bytes[i] === byte) ?? false;
-}
-
-/** What a byte-order mark or the zero bytes of UTF-16 reveal. Refuses what is not text at all. */
-function unicodeForm(bytes: Uint8Array): string | undefined {
-  const sample = bytes.subarray(0, SAMPLE_BYTES);
-  const read = (label: string) => new TextDecoder(label).decode(sample, { stream: true });
-  const marked = Object.keys(MARKS).find((label) => hasMark(sample, label));
-  if (marked && controlShare(read(marked)) < BINARY_SHARE) return marked;
-
-  const zeros = [0, 0];
-  sample.forEach((byte, i) => zeros[i % 2] += byte === 0 ? 1 : 0);
-  const wide = zeros[1] > zeros[0] ? "utf-16le" : "utf-16be";
-  if (Math.max(...zeros) > Math.max(4 * Math.min(...zeros), sample.length / 16)) {
-    const text = read(wide);
-    if (controlShare(text) === 0 && !text.includes("\ufffd")) return wide;
-  }
-
-  // A few stray control bytes, as a crash leaves in a log, do not make valid UTF-8 binary.
-  const text = read("utf-8"), most = text.includes("\ufffd") ? BINARY_SHARE_IF_BROKEN : BINARY_SHARE;
-  if (isZip(sample)) {
-    throw new LambkinError("binary_file", "This file is not text. Use fs.table for a workbook, or else fs.bytes.");
-  }
-  if (text.startsWith("%PDF-") || controlShare(text) > most) {
-    throw new LambkinError("binary_file", "This file is binary, not text; read it with fs.bytes.");
-  }
-}
-
-/** The share of control characters, not counting those that terminals and ASCII record separators put in text. */
-function controlShare(text: string): number {
-  let count = 0;
-  for (let i = 0; i < text.length; i++) {
-    const code = text.charCodeAt(i);
-    if (code < 0x07 || (code > 0x0d && code < 0x1a)) count++;
-  }
-  return count / (text.length || 1);
-}
-
-/** Windows-1252 text is valid UTF-8 only by rare accident, so a fair share of valid sequences settles it. */
-function isUtf8(bytes: Uint8Array, options?: TextDecodeOptions): boolean {
-  const text = new TextDecoder().decode(bytes, options);
-  let valid = 0, broken = 0;
-  for (let i = 0; i < text.length; i++) {
-    const code = text.charCodeAt(i);
-    if (code === 0xfffd) broken++;
-    else if (code > 0x7f) valid++;
-  }
-  // A replacement character that was already in the file is not an error.
-  for (let i = bytes.indexOf(0xef); i >= 0; i = bytes.indexOf(0xef, i + 1)) {
-    if (bytes[i + 1] === 0xbf && bytes[i + 2] === 0xbd) broken--;
-  }
-  return broken <= valid * 2;
-}
-
-/** For files joined from several sources, in which some lines are UTF-8 and others Windows-1252. */
-function decodeByLine(bytes: Uint8Array): string {
-  const utf8 = new TextDecoder("utf-8", { ignoreBOM: true }), windows = new TextDecoder("windows-1252");
-  let text = "";
-  for (let start = 0; start < bytes.length;) {
-    const line = bytes.subarray(start, bytes.indexOf(0x0a, start) + 1 || bytes.length);
-    text += (isUtf8(line) ? utf8 : windows).decode(line);
-    start += line.length;
-  }
-  return text;
-}
-
-function encodeSingleBytes(text: string, encoding: string): Uint8Array<ArrayBuffer> {
+/** There is no TextEncoder for code pages, so the decoder's table of single bytes is turned round. */
+function encodeInCodePage(text: string, encoding: string): Uint8Array<ArrayBuffer> {
   const decoder = new TextDecoder(encoding);
   const byteOf = new Map(Array.from({ length: 256 }, (_, byte) => [decoder.decode(Uint8Array.of(byte)), byte]));
   return Uint8Array.from(text, (character) => {
     const byte = byteOf.get(character);
     if (byte !== undefined) return byte;
-    const remedy = "leave it out, name the file's real { encoding }, or rewrite it as UTF-8 with fs.write";
+    const remedy = 'leave it out, or rewrite the file with fs.write(path, text, { encoding: "utf-8" })';
     throw new LambkinError("bad_encoding", `${JSON.stringify(character)} cannot be saved as ${encoding}; ${remedy}.`);
   });
 }

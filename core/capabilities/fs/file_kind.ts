@@ -4,7 +4,7 @@ import { LambkinError } from "../../../memory/errors.ts";
 
 /** Each signature is matched against a file's first bytes, as a string of one character each. */
 const KINDS = {
-  pdf: [/^(\xef\xbb\xbf)?\s*%PDF-/, "a PDF", "fs.read gives its text, and look(path, { page }) shows a page"],
+  pdf: [/^(\xef\xbb\xbf)?\s*%PDF-\d/, "a PDF", "fs.read gives its text, and look(path, { page }) shows a page"],
   zip: [/^PK(\x03\x04|\x05\x06)/, "a zip archive", 'fs.list(path + "/**") lists the files in it'],
   gzip: [/^\x1f\x8b\x08/, "compressed with gzip", "fs.read, fs.lines and fs.table unpack it"],
   office: [
@@ -52,4 +52,9 @@ export function wrongKind(bytes: Uint8Array, name: string, wanted: string, code 
 
 export function damaged(name: string): LambkinError {
   return new LambkinError("bad_file", `${name} is damaged or cut short. Download or save it again.`);
+}
+
+/** Word and Excel keep a file that has a password as one stream in their old container. */
+export function isLockedOffice(bytes: Uint8Array): boolean {
+  return kindOf(bytes) === "office" && new TextDecoder("utf-16le").decode(bytes).includes("EncryptedPackage");
 }

@@ -86,3 +86,34 @@ export async function collect(
   }
   return joinBytes(chunks);
 }
+
+/** Skips to an offset, for a source that cannot seek. */
+export async function* fromOffset(
+  source: AsyncIterable<Uint8Array> | Uint8Array[],
+  offset: number,
+): AsyncGenerator<Uint8Array> {
+  let skipped = 0;
+  for await (const chunk of source) {
+    if (skipped + chunk.length > offset) yield chunk.subarray(Math.max(0, offset - skipped));
+    skipped += chunk.length;
+  }
+}
+
+/** Joins small pieces into ones of about `CHUNK_BYTES`. */
+export async function* inFullChunks(source: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const pieces: Uint8Array[] = [];
+  let size = 0;
+  for await (const piece of source) {
+    pieces.push(piece);
+    size += piece.length;
+    if (size < CHUNK_BYTES) continue;
+    yield joinBytes(pieces.splice(0));
+    size = 0;
+  }
+  if (size) yield joinBytes(pieces);
+}
+
+export async function firstChunk(source: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  for await (const chunk of source) return chunk;
+  return new Uint8Array();
+}

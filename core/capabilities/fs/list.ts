@@ -2,10 +2,12 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Action, Call } from "../../capability.ts";
 import { badArgument, textArgument } from "../arguments.ts";
+import { throughArchives } from "./archives.ts";
 import { childOf, type Files } from "./files.ts";
 import { type Place, placeOf } from "./source.ts";
 
-const MAX_PATHS = 100_000, MAX_PATTERNS = 256;
+const MAX_PATHS = 100_000;
+const MAX_PATTERNS = 256;
 
 /** `prefix` is the fixed start as it was written, which the results keep. `names` are the parts after it. */
 interface Pattern {
@@ -14,31 +16,36 @@ interface Pattern {
   names: string[];
 }
 
-export function planList(files: Files, [given]: unknown[], { signal, note }: Call): Action {
+export function planList(files: Files, [given]: unknown[], call: Call): Action {
+  const { signal, note } = call;
+  const readable = throughArchives(files, call);
   const glob = textArgument(given || "*", "The pattern");
   const patterns = expand(glob).map((one): Pattern => {
-    const parts = one.split("/"), wild = parts.findIndex((part) => /[*?]|\[.+\]/.test(part));
+    const parts = one.split("/");
+    const wild = parts.findIndex((part) => /[*?]|\[.+\]/.test(part));
     const prefix = wild < 0 ? one : parts.slice(0, wild).map((part) => part + "/").join("");
     return { prefix, base: placeOf(files, prefix || "."), names: wild < 0 ? [] : parts.slice(wild) };
   });
   const found = new Set<string>();
 
   function skip(error: unknown): void {
-    if (!(error instanceof LambkinError && error.code === "file_failed")) throw error;
+    if (!(error instanceof LambkinError && /^(file_failed|bad_file)$/.test(error.code))) throw error;
     note(`${error.message} It was left out.`);
   }
 
   /** An empty name is what a slash at the end of the pattern leaves: it asks for folders only. */
   async function walk(real: string, shown: string, [first, ...rest]: string[]): Promise<void> {
     signal.throwIfAborted();
-    const deep = first === "**", matches = matcher(first);
+    const deep = first === "**";
+    const matches = matcher(first);
     if (deep && rest.length) await walk(real, shown, rest[0] ? rest : ["*", ""]);
-    for (const { name, folder } of await files.list(real)) {
+    for (const { name, folder } of await readable.list(real)) {
       if (!matches(name)) continue;
       const path = shown + name + (folder ? "/" : "");
       if (!rest.length || folder && !rest[0]) found.add(path);
-      if (folder && (deep || rest[0])) {
-        await walk(childOf(real, name), path, deep ? [first, ...rest] : rest).catch(skip);
+      // Only a pattern that says ".zip/" enters an archive.
+      if (folder ? deep || rest[0] : rest[0] && /\.zip$/i.test(first)) {
+        await walk(childOf(real, name), `${shown}${name}/`, deep ? [first, ...rest] : rest).catch(skip);
       }
     }
     if (found.size > MAX_PATHS) throw new LambkinError("limit", `${glob} matches over 100,000 paths. Narrow it.`);
@@ -50,9 +57,10 @@ export function planList(files: Files, [given]: unknown[], { signal, note }: Cal
     async run() {
       for (const { prefix, base, names } of patterns) {
         base.confirm();
-        const entry = await files.stat(base.real);
+        const entry = await readable.stat(base.real);
         const shown = prefix.replace(/[^/]$/, "$&/").replace(/^\.\//, "");
-        if (entry?.folder) await walk(base.real, shown, names.length ? names : ["*"]);
+        const isFolder = entry?.folder || entry && prefix.endsWith("/") && await readable.isArchive(base.real);
+        if (isFolder) await walk(base.real, shown, names.length ? names : ["*"]);
         else if (entry && !names.length) found.add(prefix);
       }
       return [...found].sort();
@@ -61,7 +69,7 @@ export function planList(files: Files, [given]: unknown[], { signal, note }: Cal
 }
 
 /** Spells out `{a,b}`. */
-function expand(glob: string): string[] {
+export function expand(glob: string): string[] {
   const patterns = [glob];
   for (let i = 0; i < patterns.length;) {
     const [, before, choices, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/s.exec(patterns[i]) ?? [];
@@ -81,7 +89,9 @@ function matcher(pattern: string): (name: string) => boolean {
     if (name === pattern) return true;
     if (name[0] === "." && pattern[0] !== ".") return false;
     const letters = [...name.normalize()];
-    let step = 0, star = -1, afterStar = 0;
+    let step = 0;
+    let star = -1;
+    let afterStar = 0;
     for (let at = 0; at < letters.length;) {
       if (step < steps.length && !steps[step]) {
         star = step++;

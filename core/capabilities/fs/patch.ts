@@ -6,19 +6,22 @@ import { badArgument, textArgument } from "../arguments.ts";
 import { diff } from "./diff.ts";
 import { decodeText, encodeText, withLineEndsOf } from "./encoding.ts";
 import type { Files } from "./files.ts";
-import { sourceOf, targetOf } from "./source.ts";
+import { isFileAt, sourceOf, targetOf } from "./source.ts";
 
 const LISTED_MATCHES = 5;
 
 type Match = [start: number, end: number];
 
 export function planPatch(files: Files, [path, given, fresh]: unknown[], call: Call): Action {
-  const { real, name } = targetOf(files, path), source = sourceOf(files, path, call);
+  const place = targetOf(files, path);
+  const { real, name } = place;
+  const source = sourceOf(files, path, call, { raw: true });
   const old = textArgument(given, "The text to replace");
   if (typeof fresh !== "string") throw badArgument('fs.patch(path, old, new) needs the new text; "" deletes the old.');
 
   const patch = async () => {
-    const bytes = await source.bytes(), { text, ...form } = decodeText(bytes);
+    const bytes = await source.bytes();
+    const { text, ...form } = decodeText(bytes, undefined, name);
     const saved = encodeText(text, form);
     if (saved.length !== bytes.length || saved.some((byte, i) => byte !== bytes[i])) {
       throw new LambkinError("bad_encoding", `${name} mixes encodings, so a patch would change more. Use fs.write.`);
@@ -39,6 +42,7 @@ export function planPatch(files: Files, [path, given, fresh]: unknown[], call: C
       return await diff(text, after) ?? `-${old}\n+${fresh}`;
     },
     async run() {
+      await isFileAt(files, place, call);
       const { after, form, line } = await patch();
       await files.write(real, encodeText(after, form));
       return { path: name, line };
@@ -48,7 +52,9 @@ export function planPatch(files: Files, [path, given, fresh]: unknown[], call: C
 
 /** Any line end matches any other. Nothing matches inside a secret, which the sandbox could otherwise spell out. */
 function matchesOf(old: string, text: string, scrub: Scrub): Match[] {
-  const [first, ...others] = old.split(/\r?\n/), clean = scrub(text), matches: Match[] = [];
+  const [first, ...others] = old.split(/\r?\n/);
+  const clean = scrub(text);
+  const matches: Match[] = [];
   const cutsSecret = (at: number) => clean !== text && scrub(text.slice(0, at)) + scrub(text.slice(at)) !== clean;
   const cutsLineEnd = (at: number) => text[at - 1] === "\r" && text[at] === "\n";
   for (let at = text.indexOf(first); at >= 0 && at < text.length; at = text.indexOf(first, at + 1)) {

@@ -1,83 +1,71 @@
-/** The fs functions that read one file. */
-import { type Action, type Call, perEval } from "../../capability.ts";
-import type { LinesReply, TableReply } from "../../guest/fs_stubs.ts";
-import { oneLine } from "../../../memory/text.ts";
+/** `fs.read` and `fs.bytes`. */
+import { LambkinError } from "../../../memory/errors.ts";
+import type { Action, Call } from "../../capability.ts";
+import { limitError, MB } from "../../limits.ts";
 import { badArgument, optionsArgument } from "../arguments.ts";
-import { decodeText, isZip } from "./encoding.ts";
+import { decodeText, encodingWarning } from "./encoding.ts";
+import { isLockedOffice, kindOf, wrongKind } from "./file_kind.ts";
 import type { Files } from "./files.ts";
-import { lineBlocks } from "./line_blocks.ts";
-import { encodingArgument, type Source, sourceOf } from "./source.ts";
+import { encodingArgument, encodingOptions, pdfArguments, type Source, sourceOf } from "./source.ts";
 
-interface Reader {
-  name: string;
-  blocks: AsyncGenerator<LinesReply, LinesReply>;
-  /** Outlives the call that opened it, and fires with whichever call is waiting on it. */
-  stop: AbortController;
-}
+/** Names that promise more than text. */
+const DOCUMENTS: [extension: RegExp, description: string][] = [[/\.pdf$/i, "a PDF"], [/\.docx$/i, "a Word document"]];
+/** About what one character of a PDF takes once it is laid out, with its share of the spaces. */
+const BYTES_PER_GLYPH = 4;
 
-/** The files that each eval is going through with `fs.lines`. Only the opening of one passes the gate. */
-const readersOf = perEval((): Reader[] => []);
-
-const reading = ({ name, access }: Source, run: () => unknown): Action => ({ summary: `read ${name}`, access, run });
-
-function encodingOf(options: unknown, name: string): string | undefined {
-  return encodingArgument(
-    typeof options === "string" ? options : optionsArgument(options, name, ["encoding"]).encoding,
-  );
-}
-
-/** A model that splits a table's text by hand misreads separators, quotes and decimal marks without noticing. */
-function pointToTable({ name }: Source, call: Call): void {
-  if (!call.evaluation.byModel || !/\.(csv|tsv)$/i.test(name)) return;
-  call.note(`For typed rows, whatever the separator and number style: await fs.table(${JSON.stringify(name)})`, {
-    routine: true,
-  });
-}
-
-export function planRead(files: Files, [path, options]: unknown[], call: Call): Action {
-  const source = sourceOf(files, path, call), encoding = encodingOf(options, "fs.read");
+export function planRead(files: Files, [path, given]: unknown[], call: Call): Action {
+  const source = sourceOf(files, path, call);
+  const { name, access } = source;
+  const options = optionsArgument(encodingOptions(given), "fs.read", ["encoding", "page", "password"]);
+  const encoding = encodingArgument(options.encoding);
+  const pdfOptions = pdfArguments(options);
   pointToTable(source, call);
-  return reading(source, async () => decodeText(await source.bytes(), encoding).text);
+
+  function checkSize(characters: number): void {
+    call.signal.throwIfAborted();
+    if (characters <= call.limits.resultMb * MB / BYTES_PER_GLYPH) return;
+    throw limitError(
+      call.limits,
+      "resultMb",
+      (limit) => `${name} has too much text for ${limit}. Read a { page } at a time.`,
+    );
+  }
+
+  async function run(): Promise<string> {
+    const bytes = await source.bytes();
+    const kind = kindOf(bytes);
+    if (kind === "pdf") {
+      return await (await import("./pdf.ts")).readPdf(bytes, { name, ...pdfOptions, checkSize, warn: call.note });
+    }
+    if (pdfOptions.page && !/\.pdf$/i.test(name)) throw badArgument(`Only a PDF has pages. Read ${name} without one.`);
+    if (kind === "zip") return await (await import("./docx.ts")).readDocx(bytes, name, call);
+    if (isLockedOffice(bytes)) {
+      throw new LambkinError("locked_file", `${name} is locked. Save a copy without its password.`);
+    }
+    const promised = DOCUMENTS.find(([extension]) => extension.test(name));
+    if (promised && !encoding) throw wrongKind(bytes, name, promised[1]);
+    const decoded = decodeText(bytes, encoding, name);
+    if (!encoding || decoded.text.includes("\ufffd")) noteEncoding(name, encodingWarning(bytes, decoded), call);
+    return decoded.text;
+  }
+  return { summary: `read ${name}`, access, run };
 }
 
 export function planBytes(files: Files, [path]: unknown[], call: Call): Action {
-  const source = sourceOf(files, path, call);
-  return reading(source, source.bytes);
+  const { name, access, bytes } = sourceOf(files, path, call, { raw: true });
+  return { summary: `read ${name}`, access, run: bytes };
 }
 
-export function planLines(files: Files, [path, options, cursor]: unknown[], call: Call): Action {
-  const open = readersOf(call);
-  async function advance(id: number): Promise<LinesReply> {
-    const { blocks, stop } = open[id - 1];
-    call.signal.addEventListener("abort", () => stop.abort(call.signal.reason));
-    const { done, value } = await blocks.next();
-    return done ? value : { ...value, next: id };
-  }
-
-  if (cursor) {
-    const reader = open[Number(cursor) - 1];
-    if (reader) return { summary: `read more of ${reader.name}`, run: () => advance(Number(cursor)) };
-    throw badArgument("A loop over fs.lines cannot go on in a later eval. Start it again.");
-  }
-  const stop = new AbortController(), source = sourceOf(files, path, { ...call, signal: stop.signal });
-  const blocks = lineBlocks(source.chunks(), encodingOf(options, "fs.lines"));
-  pointToTable(source, call);
-  return reading(source, () => {
-    open.push({ name: source.name, blocks, stop });
-    return advance(open.length);
-  });
+export function noteEncoding(name: string, warning: ReturnType<typeof encodingWarning>, call: Call): void {
+  if (!warning) return;
+  const option = warning.encoding ? `{ encoding: "${warning.encoding}" }` : "its { encoding }";
+  call.note(`${name}: ${warning.what}. If it looks garbled, pass ${option}.`);
 }
 
-export function planTable(files: Files, [path, options]: unknown[], call: Call): Action {
-  const source = sourceOf(files, path, call);
-  return reading(source, async (): Promise<TableReply> => {
-    const [bytes, { readTable }] = await Promise.all([source.bytes(), import("../table/read_table.ts")]);
-    // A key that a separator has cut into cells could no longer be found. A workbook's bytes are compressed.
-    const clean = isZip(bytes) ? bytes : call.secrets.scrubValue(bytes);
-    const { columns, rows, summary, warnings } = await readTable(clean, source.name, options);
-    const types = oneLine(columns.map(({ name, type }) => `${name} (${type})`).join(", "), 600);
-    const note = [`${source.name}: ${summary}.`, types && `Columns: ${types}.`, ...warnings].filter(Boolean).join(" ");
-    call.note(call.secrets.scrub(note), { routine: !warnings.length });
-    return { columns: columns.map(({ name }) => name), rows };
+/** A model that splits a table's text by hand misreads separators, quotes and decimal marks without noticing. */
+export function pointToTable({ name }: Source, call: Call): void {
+  if (!call.evaluation.byModel || !/\.(csv|tsv)(\.gz)?$/i.test(name)) return;
+  call.note(`For typed rows, whatever the separator and number style: await fs.table(${JSON.stringify(name)})`, {
+    routine: true,
   });
 }

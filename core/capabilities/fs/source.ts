@@ -1,11 +1,15 @@
-/** The path and the encoding that a snippet gave, as the fs functions use them. */
+/** The paths and options that a snippet gave, as the fs functions use them. */
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Access, Call } from "../../capability.ts";
 import { limitError, MB } from "../../limits.ts";
-import { badArgument, textArgument } from "../arguments.ts";
-import { collect, type Files, parentOf } from "./files.ts";
+import { badArgument, quote, textArgument } from "../arguments.ts";
+import { throughArchives } from "./archives.ts";
+import { kindOf } from "./file_kind.ts";
+import { collect, type Files, fromOffset, inFullChunks, parentOf } from "./files.ts";
 
 const PIPED = /^(-|\/dev\/stdin|\/(dev|proc\/self)\/fd\/0)$/;
+/** Deflate packs no better than this. */
+const MAX_GZIP_RATIO = 1032;
 
 const isPiped = (path: unknown) => typeof path === "string" && PIPED.test(path);
 
@@ -20,7 +24,7 @@ export interface Place {
 export interface Source {
   name: string;
   access: Access[];
-  chunks(): AsyncGenerator<Uint8Array>;
+  chunks(offset?: number): AsyncGenerator<Uint8Array>;
   /** All of it, within the limit on a result. */
   bytes(): Promise<Uint8Array>;
 }
@@ -28,7 +32,8 @@ export interface Source {
 export function placeOf(files: Files, given: unknown, options?: { keepLink: boolean }): Place {
   const path = textArgument(given, "The path");
   if (/^\w{2,}:\/\//.test(path)) throw badArgument(`fs takes a path, not a URL. Use fetch or web.read for ${path}.`);
-  const real = files.resolve(path, options), name = files.display(real);
+  const real = files.resolve(path, options);
+  const name = files.display(real);
   return {
     real,
     name,
@@ -44,39 +49,118 @@ export function targetOf(files: Files, given: unknown, options?: { keepLink: boo
   return placeOf(files, given, options);
 }
 
-export function sourceOf(files: Files, given: unknown, { limits, evaluation, signal }: Call): Source {
-  const place = isPiped(given) ? undefined : placeOf(files, given), name = place?.name ?? "piped input";
-  const maxBytes = limits.resultMb * MB;
-  const tooLarge = () =>
-    limitError(limits, "resultMb", (limit) => `${name} is past ${limit}. Stream it with fs.lines.`);
+/** Whether there is a file at a place that is about to be written. Throws if none can be. */
+export async function isFileAt(files: Files, place: Place, call: Call): Promise<boolean> {
+  place.confirm();
+  const found = await files.stat(place.real);
+  if (found?.folder) throw new LambkinError("file_failed", `${place.name} is a folder. Name a file in it.`);
+  if (!found) await refuseArchived(files, place, call);
+  return found !== undefined;
+}
 
-  async function* chunks(refuseAbove = Infinity): AsyncGenerator<Uint8Array> {
-    if (!place) {
-      if (!files.piped) throw new LambkinError("not_found", 'Nothing was piped in, so there is no file "-".');
-      // A model may only be guessing that there is input. Whoever else names it knows, and has the eval's whole wait.
-      return yield* files.piped({ signal, waitSeconds: evaluation.byModel ? limits.waitSeconds : Infinity });
+export async function refuseArchived(files: Files, { real, name }: Place, call: Call): Promise<void> {
+  if (!await throughArchives(files, call).isArchive(parentOf(real))) return;
+  throw new LambkinError(
+    "file_failed",
+    `${name} is in an archive, which can only be read. fs.copy takes files out of it.`,
+  );
+}
+
+/** `given` is a path or bytes. What is gzipped comes unpacked, unless it is wanted `raw`. */
+export function sourceOf(files: Files, given: unknown, call: Call, { raw = false } = {}): Source {
+  const { name, access, chunks: stored, size } = originOf(files, given, call);
+  const maxBytes = call.limits.resultMb * MB;
+  const tooLarge = () =>
+    limitError(call.limits, "resultMb", (limit) => `${name} is past ${limit}. Stream it with fs.lines.`);
+
+  async function* unpacked(offset = 0): AsyncGenerator<Uint8Array> {
+    const pieces = stored(0);
+    const { value: first } = await pieces.next();
+    if (!first) return;
+    async function* all(): AsyncGenerator<Uint8Array> {
+      yield first;
+      yield* pieces;
     }
-    place.confirm();
-    const found = await files.stat(place.real);
-    if (!found) throw new LambkinError("not_found", `There is no file ${name}. ${lookIn(files, place)}`);
-    if (found.folder) throw new LambkinError("file_failed", `${name} is a folder. fs.list shows what is in it.`);
-    if (found.bytes > refuseAbove) throw tooLarge();
-    yield* files.chunks(place.real);
+    if (kindOf(first) !== "gzip") return yield* offset ? stored(offset) : all();
+    const { gunzip } = await import("./gunzip.ts");
+    yield* inFullChunks(fromOffset(gunzip(all(), name), offset));
   }
 
+  const chunks = raw ? stored : unpacked;
   return {
     name,
-    access: place ? [{ kind: "read", resource: place.real }] : [],
+    access,
     chunks,
-    bytes: () => collect(chunks(maxBytes), maxBytes, tooLarge),
+    async bytes() {
+      const bytes = await size();
+      if (bytes > maxBytes) throw tooLarge();
+      await call.hold(!raw && /\.gz$/i.test(name) ? Math.min(bytes * MAX_GZIP_RATIO, maxBytes) : bytes);
+      return await collect(chunks(), maxBytes, tooLarge);
+    },
   };
 }
 
-function lookIn(files: Files, { real }: Place): string {
-  return `fs.list(${JSON.stringify(files.display(parentOf(real)))}) shows what there is.`;
+/** Where bytes come from, as they are stored. The size of piped input is not known, and counts as 0. */
+function originOf(
+  files: Files,
+  given: unknown,
+  call: Call,
+): Omit<Source, "bytes"> & { size(): number | Promise<number> } {
+  if (given instanceof Uint8Array) {
+    const chunks = (offset = 0) => fromOffset([given], offset);
+    return { name: "the bytes", access: [], chunks, size: () => given.length };
+  }
+  if (isPiped(given)) {
+    const chunks = (offset = 0) => pipedChunks(files, offset, call);
+    return { name: "piped input", access: [], chunks, size: () => 0 };
+  }
+
+  const place = placeOf(files, given);
+  const { real, name } = place;
+  const readable = throughArchives(files, call);
+  async function size(): Promise<number> {
+    place.confirm();
+    const found = await readable.stat(real);
+    if (!found) throw notFound(files, place);
+    if (found.folder) throw new LambkinError("file_failed", `${name} is a folder. fs.list shows what is in it.`);
+    return found.bytes;
+  }
+  async function* chunks(offset = 0): AsyncGenerator<Uint8Array> {
+    await size();
+    yield* readable.chunks(real, offset);
+  }
+  return { name, access: [{ kind: "read", resource: real }], chunks, size };
 }
 
-/** Node's habit of passing "utf8" says nothing about the file, so it counts as naming none. */
+async function* pipedChunks(files: Files, offset: number, call: Call): AsyncGenerator<Uint8Array> {
+  if (!files.piped) throw new LambkinError("not_found", 'Nothing was piped in, so there is no file "-".');
+  // A model may only be guessing that there is input. Whoever else names it knows, and has the eval's whole wait.
+  const waitSeconds = call.evaluation.byModel ? call.limits.waitSeconds : Infinity;
+  yield* fromOffset(files.piped({ signal: call.signal, waitSeconds }), offset);
+}
+
+export function notFound(files: Files, { real, name }: Place): LambkinError {
+  const folder = files.display(parentOf(real)).replace(/\.zip$/i, "$&/");
+  return new LambkinError(
+    "not_found",
+    `There is no file ${name}. fs.list(${JSON.stringify(folder)}) shows what there is.`,
+  );
+}
+
+/** Node's habit of passing a bare "utf8" says nothing about the file, so it counts as naming none. */
+export function encodingOptions(given: unknown): unknown {
+  if (typeof given !== "string") return given;
+  return /^utf-?8$/i.test(given) ? {} : { encoding: given };
+}
+
 export function encodingArgument(given: unknown): string | undefined {
-  return given == null || /^utf-?8$/i.test(String(given)) ? undefined : textArgument(given, "The encoding");
+  return given == null ? undefined : textArgument(given, "The encoding");
+}
+
+/** The options that choose a page of a PDF and open it. */
+export function pdfArguments({ page, password }: Record<string, unknown>): { page?: number; password?: string } {
+  if (page != null && !(Number.isInteger(page) && Number(page) >= 1)) {
+    throw badArgument(`The page is a whole number from 1, not ${quote(page)}.`);
+  }
+  return { page: page == null ? undefined : Number(page), password: password == null ? undefined : String(password) };
 }

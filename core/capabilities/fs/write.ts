@@ -1,21 +1,26 @@
 /** `fs.write`, `fs.append` and `fs.remove`. */
-import { LambkinError } from "../../../memory/errors.ts";
 import type { Action, Call } from "../../capability.ts";
 import { count } from "../../../memory/text.ts";
 import { badArgument, optionsArgument, quote } from "../arguments.ts";
 import { diff } from "./diff.ts";
-import { decodeText, detectEncoding, encodeText, withLineEndsOf } from "./encoding.ts";
-import type { Files } from "./files.ts";
-import { encodingArgument, type Place, sourceOf, targetOf } from "./source.ts";
+import { decodeText, encodeText, type TextForm, textFormOf, withLineEndsOf } from "./encoding.ts";
+import { kindOf } from "./file_kind.ts";
+import { type Files, firstChunk } from "./files.ts";
+import { encodingArgument, encodingOptions, isFileAt, refuseArchived, sourceOf, targetOf } from "./source.ts";
 
 /** Past this, a preview shows the new text and not a diff. */
 const DIFF_BYTES = 1_000_000;
 
 const isWorkbook = (path: unknown) => /\.xlsx$/i.test(String(path));
+const chartFormatOf = (path: unknown) => /\.(svg|png)$/i.exec(String(path))?.[1].toLowerCase();
+
+/** Names of formats that text cannot be, unless it starts as such a file does. */
+const BINARY_NAME = /\.(pdf|png|jpe?g|gif|webp|bmp|tiff?|docx?|pptx?|xls[xmb]?|od[tsp]|zip|gz|parquet|sqlite3?)$/i;
+const UTF8: TextForm = { encoding: "utf-8", bom: false };
 
 /** Models ask to append as in Deno (`{ append: true }`), Node (`{ flag: "a" }`) or Python (`"a"`). */
 function writeOptions(given: unknown, name: string): { encoding?: string; append: boolean } {
-  const spelled = typeof given === "string" ? { [/^[awx]\+?$/.test(given) ? "flag" : "encoding"]: given } : given;
+  const spelled = typeof given === "string" && /^[awx]\+?$/.test(given) ? { flag: given } : encodingOptions(given);
   const { encoding, append, flag } = optionsArgument(spelled, name, ["encoding", "append", "flag"]);
   if (flag != null && !/^[aw]\+?$/.test(String(flag))) {
     throw badArgument(
@@ -28,39 +33,60 @@ function writeOptions(given: unknown, name: string): { encoding?: string; append
 export async function planWrite(files: Files, [path, data, options]: unknown[], call: Call): Promise<Action> {
   const { encoding, append } = writeOptions(options, "fs.write");
   if (append) return planAppend(files, [path, data, options], call);
-  const place = targetOf(files, path), { real, name } = place, { secrets } = call;
-  const bytes = await encode(data, String(path), encoding);
-  const oldText = () => sourceOf(files, path, call).bytes().then((old) => decodeText(old).text).catch(() => undefined);
+  const place = targetOf(files, path);
+  const { real, name } = place;
+  const { secrets } = call;
+  const bytes = await encode(files, data, String(path), encoding);
+  const old = sourceOf(files, path, call, { raw: true });
+
+  /** Text that replaces text is saved as that was, since other programs may count on it. */
+  async function encodeLikeOld(text: string): Promise<Uint8Array> {
+    const form = await firstChunk(old.chunks()).then((start) => textFormOf(start)).catch(() => UTF8);
+    if (form.encoding === "utf-8") return form.bom ? encodeText(text.replace(/^\ufeff/, ""), form) : bytes;
+    const kept = await Promise.try(() => encodeText(text.replace(/^\ufeff/, ""), form)).catch(() => undefined);
+    if (kept) call.note(`${name} stays ${form.encoding}. { encoding: "utf-8" } would convert it.`, { routine: true });
+    else call.note(`${name} was ${form.encoding}, which cannot hold the new text, and is now UTF-8.`);
+    return kept ?? bytes;
+  }
+
   return {
     summary: `write ${name}`,
     access: [{ kind: "write", resource: real }],
     async preview() {
-      const found = await files.stat(real), fate = found ? `replacing ${count(found.bytes, "byte")}` : "a new file";
-      const size = `${count(bytes.length, "byte")}, ${fate}`;
+      const found = await files.stat(real);
+      const size = `${count(bytes.length, "byte")}, ${
+        found ? `replacing ${count(found.bytes, "byte")}` : "a new file"
+      }`;
       if (data instanceof Uint8Array) return size;
-      if (isWorkbook(path)) return `${size}\n${JSON.stringify(data).replaceAll("},{", "},\n{")}`;
-      const { text } = decodeText(bytes, encoding);
+      if (typeof data !== "string" && (kindOf(bytes) || chartFormatOf(path))) {
+        return `${size}\n${JSON.stringify(data).replaceAll("},{", "},\n{")}`;
+      }
+      const { text } = decodeText(bytes, encoding ?? "utf-8");
       if (bytes.length + (found?.bytes ?? 0) > DIFF_BYTES) return `${size}\n${text}`;
-      const before = found ? await oldText() : "";
+      const before = found ? await old.bytes().then((whole) => decodeText(whole).text).catch(() => undefined) : "";
       const changes = before === undefined ? undefined : await diff(before, text);
       return `${size}\n${changes || text}`;
     },
     async run() {
+      const replaces = await isFileAt(files, place, call);
       // A file that holds a key reads as its placeholder, so writing it back would lose the key.
-      if (await exists(files, place) && secrets.namedIn(typeof data === "string" ? data : bytes).length) {
-        const old = await sourceOf(files, path, call).bytes();
-        if (secrets.scrubValue(old) !== old) {
+      if (replaces && secrets.namedIn(typeof data === "string" ? data : bytes).length) {
+        const whole = await old.bytes();
+        if (secrets.scrubValue(whole) !== whole) {
           throw badArgument(`${name} holds a secret, which this would replace with its placeholder. Use fs.patch.`);
         }
       }
-      await files.write(real, bytes);
-      return { path: name, bytes: bytes.length };
+      const saved = replaces && typeof data === "string" && !encoding ? await encodeLikeOld(data) : bytes;
+      await files.write(real, saved);
+      return { path: name, bytes: saved.length };
     },
   };
 }
 
 export function planAppend(files: Files, [path, data, options]: unknown[], call: Call): Action {
-  const place = targetOf(files, path), { real, name } = place, { encoding } = writeOptions(options, "fs.append");
+  const place = targetOf(files, path);
+  const { real, name } = place;
+  const { encoding } = writeOptions(options, "fs.append");
   if (typeof data !== "string" && !(data instanceof Uint8Array) || isWorkbook(path)) {
     throw badArgument(
       'Only text or bytes can be appended, as in fs.append(path, JSON.stringify(row) + "\\n"). ' +
@@ -70,10 +96,10 @@ export function planAppend(files: Files, [path, data, options]: unknown[], call:
 
   /** Text in the form of the file's first piece, so that a long log costs no more than a short one. */
   async function encodeLikeStart(text: string): Promise<Uint8Array> {
-    const { value: start } = await sourceOf(files, path, call).chunks().next();
-    if (!start?.length) return encode(text, name, encoding);
-    const form = { encoding: encoding ?? detectEncoding(start), bom: false };
-    return encodeText(withLineEndsOf(decodeText(start, form.encoding).text, text), form);
+    const start = await firstChunk(sourceOf(files, path, call, { raw: true }).chunks());
+    if (!start.length) return encode(files, text, name, encoding);
+    const old = decodeText(start, encoding, name);
+    return encodeText(withLineEndsOf(old.text, text), { encoding: old.encoding, bom: false });
   }
 
   return {
@@ -81,42 +107,49 @@ export function planAppend(files: Files, [path, data, options]: unknown[], call:
     access: [{ kind: "write", resource: real }],
     preview: () => typeof data === "string" ? data.replace(/^(?=.)/gm, "+") : count(data.length, "byte"),
     async run() {
-      const continues = await exists(files, place) && typeof data === "string";
-      const bytes = await (continues ? encodeLikeStart(data) : encode(data, name, encoding));
+      const continues = await isFileAt(files, place, call) && typeof data === "string";
+      const bytes = await (continues ? encodeLikeStart(data) : encode(files, data, name, encoding));
       await files.append(real, bytes);
       return { path: name, bytes: bytes.length };
     },
   };
 }
 
-export function planRemove(files: Files, [path, options]: unknown[]): Action {
+export function planRemove(files: Files, [path, options]: unknown[], call: Call): Action {
   if (options != null) throw badArgument("fs.remove takes one path. To clear a folder, remove what fs.list gives.");
-  const { real, name, confirm } = targetOf(files, path, { keepLink: true });
+  const place = targetOf(files, path, { keepLink: true });
+  const { real, name } = place;
   return {
     summary: `remove ${name}`,
     access: [{ kind: "write", resource: real }],
-    run() {
-      confirm();
-      return files.remove(real);
+    async run() {
+      place.confirm();
+      await refuseArchived(files, place, call);
+      return await files.remove(real);
     },
   };
 }
 
-/** Whether there is a file at a place that is about to be written. Throws if none can be. */
-async function exists(files: Files, { real, name, confirm }: Place): Promise<boolean> {
-  confirm();
-  const found = await files.stat(real);
-  if (found?.folder) throw new LambkinError("file_failed", `${name} is a folder. Name a file in it.`);
-  return found !== undefined;
+async function encode(files: Files, data: unknown, path: string, encoding: string | undefined): Promise<Uint8Array> {
+  if (data instanceof Uint8Array) return data;
+  if (data == null) throw badArgument("fs.write needs data: text, bytes, rows or a chart.");
+  if (typeof data === "string") {
+    const bytes = encodeText(data, { encoding: encoding ?? "utf-8", bom: /^utf-16/i.test(encoding ?? "") });
+    if (BINARY_NAME.test(path) && !kindOf(bytes)) throw badArgument(whyNotText(path));
+    return bytes;
+  }
+  const chartFormat = chartFormatOf(path);
+  if (chartFormat) return await (await import("../chart/chart_file.ts")).chartFile(data, chartFormat, files.tools);
+  if (encoding && !/^utf-?8$/i.test(encoding)) throw badArgument("Rows are saved as UTF-8; an encoding is for text.");
+  return await (await import("../table/write_table.ts")).writeTable(data, path);
 }
 
-async function encode(data: unknown, path: string, encoding: string | undefined): Promise<Uint8Array> {
-  if (data instanceof Uint8Array) return data;
-  if (data == null) throw badArgument("fs.write needs data: text, bytes or rows.");
-  if (typeof data !== "string") {
-    if (encoding) throw badArgument("Rows are saved as UTF-8; an encoding is for text.");
-    return await (await import("../table/write_table.ts")).writeTable(data, path);
+function whyNotText(path: string): string {
+  const extension = BINARY_NAME.exec(path)![0].toLowerCase();
+  const start = `Text saved as ${path} would not be a ${extension} file, and nothing would open it as one.`;
+  if (/xls|ods/.test(extension)) return `${start} An .xlsx file is written from rows: fs.write(path, rows).`;
+  if (/png|jp|gif|webp|bmp|tif/.test(extension)) {
+    return `${start} For a chart, fs.write("chart.png", spec) takes what show.chart does; SVG text goes in .svg.`;
   }
-  if (isWorkbook(path)) throw badArgument("An .xlsx file is written from rows, not text: fs.write(path, rows).");
-  return encodeText(data, { encoding: encoding ?? "utf-8", bom: /^utf-16/i.test(encoding ?? "") });
+  return `${start} Save it as .html, .md or .txt, or pass the file's bytes.`;
 }

@@ -1,6 +1,6 @@
 /** Tells formats apart by their content, and loads the reader of each at its first use. */
 import { MB } from "../../limits.ts";
-import { decodeText } from "../fs/encoding.ts";
+import { decodeText, encodingWarning } from "../fs/encoding.ts";
 import { extensionOf, type Grid, MAX_FILE_BYTES, type ReadLimits, unreadable } from "./grid.ts";
 import { badOption } from "./options.ts";
 import { isJson, readJson } from "./read/json.ts";
@@ -83,9 +83,12 @@ async function openText(input: TableInput, options: TableOptions, limits: ReadLi
 
   report.layout.encoding = encoding;
   if (encoding !== "utf-8") report.guesses.add(encoding.replace(/^utf-16.*/, "UTF-16").replace("windows", "Windows"));
-  if (!options.encoding && encoding === "windows-1252" && /[\x80-\xff]{4}|[a-z][³¹¿£¥][a-z]/.test(start)) {
-    const choices = [{ label: "Read it as Cyrillic", options: { encoding: "windows-1251" } }];
-    report.warn("encoding", { what: "The text may be in another encoding", choices });
+  const warning = (!options.encoding || text.includes("\ufffd")) && encodingWarning(input.bytes, { text, encoding });
+  if (warning) {
+    const choices = warning.encoding
+      ? [{ label: `Read it as ${warning.encoding}`, options: { encoding: warning.encoding } }]
+      : [];
+    report.warn("encoding", { what: warning.what, choices });
   }
   return grid;
 }

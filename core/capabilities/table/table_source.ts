@@ -23,7 +23,7 @@ export function planTable(files: Files, [given, options]: unknown[], call: Call)
   async function run(): Promise<TableReply> {
     try {
       const { input, options } = await open();
-      const table = await readTable(input.bytes, name, options, limits);
+      const table = await readTable(input.bytes, input.name, options, limits);
       noteTable(call, name, table);
       return { columns: table.columns.map(({ name }) => name), rows: table.rows };
     } catch (error) {
@@ -37,13 +37,16 @@ export function planTable(files: Files, [given, options]: unknown[], call: Call)
 /** `given` is a path or bytes. */
 export function tableSource(files: Files, given: unknown, givenOptions: unknown, call: Call): TableSource {
   const options = checkOptions(givenOptions);
-  const file = given instanceof Uint8Array ? undefined : sourceOf(files, given, call);
-  const { name = "the bytes", access = [] } = file ?? {};
+  const file = sourceOf(files, given, call);
+  const { name, access } = file;
   const limits = { signal: call.signal, maxBytes: call.limits.resultMb * MB };
   async function open() {
-    const bytes = await file?.bytes() ?? given as Uint8Array;
+    const bytes = await file.bytes();
     // A key that a separator has cut into cells could no longer be found.
-    const input = { name, bytes: isBinaryTable(bytes) ? bytes : call.secrets.scrubValue(bytes) };
+    const input = {
+      name: name.replace(/\.gz$/i, ""),
+      bytes: isBinaryTable(bytes) ? bytes : call.secrets.scrubValue(bytes),
+    };
     const chosen = checkOptions(access[0] && await files.tableOptions?.(access[0].resource));
     if (Object.keys(chosen).length === 0) return { input, options };
     const merged = await withChoices(options, chosen, input, limits);

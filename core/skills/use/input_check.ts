@@ -44,7 +44,7 @@ export class InputCheck implements Watch {
     if (this.mode !== "fail" || !changes.length) return undefined;
     const done = effects.length ? [`This had already happened: ${effects.slice(0, 5).join("; ")}.`] : [];
     const lines = [`${name} stopped, since its input is unlike the one that it was kept for.`, ...changes, ...done];
-    return new LambkinError("input_changed", lines.join("\n"));
+    return new LambkinError("input_changed", lines.join("\n"), { remedy: { kind: "input", skill: name, changes } });
   }
 
   /** The expectations that both the earlier input and this one meet. */

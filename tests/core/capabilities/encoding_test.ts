@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { decodeText, detectEncoding, encodeText } from "../../../core/capabilities/fs/encoding.ts";
+import { decodeText, detectEncoding, encodeText, encodingWarning } from "../../../core/capabilities/fs/encoding.ts";
 
 const TEXT = "Müller;12 €\r\nStraße;“7”\r\n";
 const WINDOWS = Buffer.from("M\xfcller;12 \x80\r\nStra\xdfe;\x937\x94\r\n", "latin1");
@@ -22,22 +22,38 @@ Deno.test("each encoding is recognised, and written back byte for byte", () => {
   }
 });
 
-Deno.test("a sample cut inside a character is still UTF-8, while a whole file ending in é is not", () => {
-  assert.equal(detectEncoding(Buffer.from("price €").subarray(0, -1)), "utf-8");
-  assert.equal(decodeText(Buffer.from("café", "latin1")).text, "café");
+Deno.test("one accent is enough, in a tiny file or far down a long one", () => {
+  for (const word of ["café", "£5", "Søren Åberg", "Hélène", "20°C"]) {
+    for (const text of [word, `${"2026-03-04,Rent,4.50\r\n".repeat(20_000)}${word}\r\n`]) {
+      for (const form of ["utf8", "latin1"]) assert.ok(decodeText(Buffer.from(text, form)).text === text, word + form);
+    }
+  }
+  for (const text of ["BMI,größe\n", "a\x1fb\x1ec"]) assert.equal(decodeText(Buffer.from(text)).text, text);
 });
 
-Deno.test("a file joined from UTF-8 and Windows-1252 parts reads right on every line", () => {
-  assert.equal(decodeText(Buffer.concat([Buffer.from(TEXT), WINDOWS])).text, TEXT + TEXT);
+Deno.test("text that may be misread gets a warning, which names the likely encoding", () => {
+  const warningOf = (bytes) => encodingWarning(bytes, decodeText(bytes));
+  const saved = (text, encoding) => encodeText(text, { encoding, bom: false });
+  assert.equal(warningOf(WINDOWS), undefined);
+  assert.equal(
+    warningOf(saved("Datum;Příjemce;Částka\n1.3.;Řeznictví Dvořák;5", "windows-1250")).encoding,
+    "windows-1250",
+  );
+  assert.equal(warningOf(saved("Дата;Получатель;Сумма", "windows-1251")).encoding, "windows-1251");
+  assert.equal(warningOf(Buffer.from("bdbbd2d7cab1bce42cbdbbd2d7b6d4b7bd2cbdf0b6ee", "hex")).encoding, "gb18030");
+  assert.match(warningOf(Buffer.concat([Buffer.from("Müller\n"), WINDOWS])).what, /mixes UTF-8/);
 });
 
 Deno.test("UTF-8 that already holds a replacement character stays UTF-8", () => {
   assert.deepEqual(decodeText(Buffer.from("M\ufffdller")), { text: "M\ufffdller", encoding: "utf-8", bom: false });
 });
 
-Deno.test("a binary file is an error that names fs.bytes, but a log with colours and a stray zero is text", () => {
+Deno.test("a binary file is an error that says how to read it, but a log with colours and a stray zero is text", () => {
   for (const binary of ["\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01", "\0\x01\x02\x03", "%PDF-1.7\n"]) {
-    assert.throws(() => decodeText(Buffer.from(binary, "latin1")), { code: "binary_file", message: /fs\.bytes/ });
+    assert.throws(() => decodeText(Buffer.from(binary, "latin1")), {
+      code: "binary_file",
+      message: /fs\.(bytes|read)|look/,
+    });
   }
   const log = "\x1b[31mthe disk is full\x1b[0m\n\0started again\n";
   assert.equal(decodeText(Buffer.from(log)).text, log);

@@ -1,42 +1,15 @@
+import { gzipSync } from "node:zlib";
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { agentOf } from "../../../core/agent.ts";
-import { fsCapabilities } from "../../../core/capabilities/fs/capabilities.ts";
 import { lineBlocks } from "../../../core/capabilities/fs/line_blocks.ts";
-import { storeFiles } from "../../../core/capabilities/fs/store_files.ts";
 import { encodeText } from "../../../core/capabilities/fs/encoding.ts";
-import { Runtime } from "../../../core/runtime.ts";
+import { planLines } from "../../../core/capabilities/fs/lines.ts";
+import { storeFiles } from "../../../core/capabilities/fs/store_files.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
-import { diskFiles } from "../../../repl/host/files.ts";
-import { subprocesses } from "../../../repl/host/isolate.ts";
-import { errorOf, tempFolder, valueOf } from "../../support/agent.ts";
+import { tempFolder, valueOf } from "../../support/agent.ts";
+import { onBoth } from "../../support/files.ts";
 import { scriptedAgent } from "../../support/scripted_agent.ts";
 import { notesOf, scriptedUser } from "../../support/world.ts";
-
-/** Runs a test over both sides of the file seam. In the snippets, `D` is the folder with its slash. */
-function onBoth(name, test, options = () => ({ grants: { read: true, write: true } })) {
-  for (const side of ["disk", "store"]) {
-    Deno.test(`${name} (${side})`, async () => {
-      using folder = tempFolder();
-      const store = ramStore(), prefix = side === "disk" ? `${folder.path}/` : "";
-      const files = side === "disk" ? diskFiles(`${prefix}home`) : storeFiles(store, "files");
-      const runtime = await Runtime.open(
-        { store, isolates: subprocesses, capabilities: fsCapabilities(files) },
-        options(),
-      );
-      await using agent = { ...agentOf(runtime), runtime };
-      await valueOf(agent, `var D = ${JSON.stringify(prefix)}`);
-      await test({
-        agent,
-        value: (code) => valueOf(agent, code),
-        error: (code) => errorOf(agent, code),
-        put: (path, text, encoding = "utf-8", bom = false) =>
-          files.write(prefix + path, encodeText(text, { encoding, bom })),
-        get: async (path) => (await Array.fromAsync(files.chunks(prefix + path)))[0],
-      });
-    });
-  }
-}
 
 onBoth("text reads the same in every encoding, whole or by lines", async ({ value, put }) => {
   for (const [encoding, bom] of [["utf-8"], ["utf-8", true], ["utf-16le", true], ["utf-16be"], ["windows-1252"]]) {
@@ -125,9 +98,9 @@ onBoth("a patch needs one match, and keeps the encoding and the line ends", asyn
 onBoth("appended text takes the file's encoding and line ends", async ({ value, error, put, get }) => {
   for (const [encoding, bom] of [["utf-8"], ["utf-8", true], ["utf-16le", true], ["utf-16be"], ["windows-1252"]]) {
     for (const end of ["\n", "\r\n", "\r"]) {
-      await put("log", `für${end}`, encoding, bom);
+      await put("log", `für uns${end}`, encoding, bom);
       await value(`fs.append(D + "log", "5 €\\nöl\\r\\n", "utf8")`);
-      assert.deepEqual(await get("log"), encodeText(["für", "5 €", "öl", ""].join(end), { encoding, bom }));
+      assert.deepEqual(await get("log"), encodeText(["für uns", "5 €", "öl", ""].join(end), { encoding, bom }));
     }
   }
   assert.equal((await error(`fs.append(D + "log", "→")`)).code, "bad_encoding");
@@ -193,6 +166,9 @@ onBoth("a wrong call says what to do, and changes nothing", async ({ value, erro
       ['fs.append(D + "d/a.txt", [{ a: 1 }])', /Only text or bytes/],
       ['fs.append(D + "d", "x")', /is a folder/],
       ['fs.write(D + "a.xlsx", "a,b")', /from rows/],
+      ['fs.write(D + "r.pdf", "hi")', /would not be a .pdf file.*\.html/],
+      ['fs.append(D + "c.PNG", "<svg/>")', /takes what show.chart does/],
+      ['fs.write(D + "c.png", [{ a: 1 }])', /A chart is an object/],
       ['fs.remove(D + "d")', /Cannot remove/],
     ]
   ) assert.match((await error(code)).message, message, code);
@@ -210,3 +186,111 @@ Deno.test("a model that reads a table as text is told of fs.table, and a user is
   const told = agent.eventsOf("outcome").map(({ notes }) => /await fs\.table\(".*a\.csv"\)/.test(notes));
   assert.deepEqual(told, [true, true, false, false]);
 });
+
+onBoth(
+  "text that is written back keeps its form, and a named encoding overrules",
+  async ({ value, notes, put, get }) => {
+    for (const [encoding, bom] of [["utf-8", true], ["utf-16le", true], ["windows-1252", false]]) {
+      await put("a", "Müller;5 €\r\n", encoding, bom);
+      const before = await get("a");
+      await value(`fs.write(D + "a", await fs.read(D + "a"))`);
+      assert.deepEqual(await get("a"), before);
+    }
+    assert.equal(await value(`fs.read(D + "a", { encoding: "utf-8" })`), "M\ufffdller;5 \ufffd\r\n");
+    assert.match(notes(), /not valid utf-8/);
+    await value(`fs.write(D + "a", "→")`);
+    assert.match(notes(), /was windows-1252.*now UTF-8/);
+    await put("a", "für", "windows-1252");
+    await value(`fs.write(D + "a", "für", { encoding: "utf-8" })`);
+    assert.equal((await get("a")).length, 4);
+  },
+);
+
+onBoth("a loop over lines goes on with no host state, unless the file is another", async ({ value, error, put }) => {
+  const text = Array.from({ length: 2500 }, (_, i) => `${i} ${"é".repeat(450)}\r\n`).join("");
+  const saved = encodeText(text, { encoding: "utf-16le", bom: true });
+  const start = `var it = fs.lines(D + "log")[Symbol.asyncIterator](); await it.next(); 0`;
+  const rest = `var n = 1; for await (const line of { [Symbol.asyncIterator]: () => it }) {
+    if (line !== n++ + " " + "é".repeat(450)) throw line; } n`;
+  for (const data of [saved, gzipSync(text)]) {
+    await put("log", data);
+    await value(start);
+    assert.equal(await value(rest), 2500);
+  }
+  await value(start);
+  await put("log", text.replace("0", "1"));
+  assert.match((await error(rest)).message, /has changed since/);
+});
+
+Deno.test("a cursor passes the gate, and starts nowhere but at a line", async () => {
+  const files = storeFiles(ramStore(), "files");
+  await files.write("log", new TextEncoder().encode("one\ntwo\nthree"));
+  const plan = (cursor) =>
+    planLines(files, ["log", undefined, cursor], {
+      evaluation: {},
+      limits: { resultMb: 1 },
+      signal: new AbortController().signal,
+      secrets: { scrub: String },
+    });
+  const { next } = await plan().run();
+  assert.deepEqual(plan(next).access, [{ kind: "read", resource: "log" }]);
+  assert.equal((await plan({ ...next, offset: 4 }).run()).text, "two");
+  await assert.rejects(plan({ ...next, offset: 5 }).run(), { code: "file_failed" });
+});
+
+onBoth("files and folders are moved and copied, and nothing is replaced unasked", async ({ value, error, put }) => {
+  await put("d/a", "one");
+  await put("d/e/b", "two!");
+  const all = () => value(`(await fs.list(D + "**")).filter((p) => !p.endsWith("/")).map((p) => p.slice(D.length))`);
+  assert.equal((await value(`fs.copy(D + "d", D + "x/y")`)).files, 2);
+  await value(`await fs.move(D + "d/e", D + "f"); await fs.move(D + "d/a", D + "f/")`);
+  for (
+    const [code, message] of [
+      ['fs.move(D + "f/a", D + "f/b")', /exists.*overwrite: true/],
+      ['fs.copy(D + "f/a", D + "x", { overwrite: true })', /exists.*x\/" to put/],
+      ['fs.move(D + "f", D + "f/g")', /into itself/],
+      ['fs.copy(D + "none", D + "g")', /There is no file/],
+    ]
+  ) assert.match((await error(code)).message, message, code);
+  assert.deepEqual(await all(), ["f/a", "f/b", "x/y/a", "x/y/e/b"]);
+  await value(`fs.move(D + "f/b", D + "f/a", { overwrite: true })`);
+  const [file, folder, none] = await value(`Promise.all(["f/a", "f", "f/b"].map((name) => fs.stat(D + name)))`);
+  assert.deepEqual([file.type, file.size, folder.type, none], ["file", 4, "folder", null]);
+  assert.ok(Math.abs(Date.parse(file.modified) - Date.now()) < 3_600_000);
+});
+
+onBoth(
+  "a search gives lines with their context, and leaves out what git would",
+  async ({ value, error, notes, put }) => {
+    for (const path of ["a.log", "keep.log", "build/x", "src/gen.ts", "src/b.log", ".git/x", ".github/ci"]) {
+      await put(
+        path,
+        "hit",
+      );
+    }
+    await put(".gitignore", "*.log\r\n!keep.log\r\n/build/\r\n");
+    await put("src/.gitignore", "gen.*");
+    await put("src/a.ts", "one\r\na HIT(\r\nthree\r\n");
+    await put("src/old.txt", "hit Müller", "windows-1252");
+    await put("src/wide.txt", "hit Müller", "utf-16le", true);
+    await put("bin", "hit\0");
+    const paths = (args) => value(`(await fs.search(${args})).map(({ path }) => path.slice(D.length))`);
+    assert.deepEqual(await paths('/hit/i, D + "."'), [
+      ".github/ci",
+      "keep.log",
+      "src/a.ts",
+      "src/old.txt",
+      "src/wide.txt",
+    ]);
+    assert.deepEqual(await paths('"^hit", D + "src"'), ["src/old.txt", "src/wide.txt"]);
+    assert.deepEqual(await paths('"Müller$", { path: D + ".", glob: ["*.{txt,md}", "!wide*"] }'), ["src/old.txt"]);
+    assert.deepEqual(await paths('"hit", D + "build"'), ["build/x"]);
+    assert.deepEqual(await paths('"hit", { path: D + ".", all: true, limit: 2 }'), [".github/ci", "a.log"]);
+    assert.match(notes(), /first 2 matches, and there are more/);
+    const [{ path: _, ...match }] = await value(
+      'fs.search("hit(", { path: D + "src/a.ts", literal: true, ignoreCase: true, context: 2 })',
+    );
+    assert.deepEqual(match, { line: 2, text: "a HIT(", before: ["one"], after: ["three"] });
+    assert.match((await error('fs.search("hit(", D + ".")')).message, /literal: true/);
+  },
+);
