@@ -5,7 +5,8 @@ import { MB } from "../../core/limits.ts";
 /** Most files fit here, and are read with no call for their size and no allocation. */
 let scratch: Uint8Array | undefined;
 
-function fill(file: Deno.FsFile, buffer: Uint8Array): Uint8Array {
+/** Reads until the buffer is full or the file ends, and gives what was read. */
+export function fill(file: Deno.FsFile, buffer: Uint8Array): Uint8Array {
   let size = 0;
   while (size < buffer.length) {
     const read = file.readSync(buffer.subarray(size));

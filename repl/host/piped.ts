@@ -1,17 +1,25 @@
 /** Standard input as the file "-": not touched until it is asked for, then kept, so that it can be read again. */
-import { type Files, joinBytes } from "../../core/capabilities/fs/files.ts";
+import { CHUNK_BYTES, type Files, joinBytes } from "../../core/capabilities/fs/files.ts";
 import { MB } from "../../core/limits.ts";
 import { LambkinError } from "../../memory/errors.ts";
+import { fill } from "./host_tools.ts";
 
-const PIECE_BYTES = 65_536, BLOCK_BYTES = 2 * MB, KEPT_BYTES = 512 * MB;
+const PIECE_BYTES = 65_536;
+const KEPT_BYTES = 512 * MB;
+/** What is kept beyond this goes to a temporary file without a name, which ends with the process. */
+const RAM_BYTES = 16 * MB;
 /** After this pause, what has arrived is handed on without waiting for a full block. */
 const PAUSE_MS = 100;
 /** A pipe that was merely inherited never speaks and never closes. A model's read gets this share of the wait limit. */
 const PATIENCE = 1 / 30;
 
 /** A process has one standard input, however many agents it opens. Blocks that no longer fit are forgotten. */
-const blocks: (Uint8Array | undefined)[] = [];
-let pieces: Uint8Array[] = [], gathered = 0, kept = 0, ended = false;
+const blocks: ((() => Uint8Array) | undefined)[] = [];
+let overflow: Deno.FsFile | undefined;
+let pieces: Uint8Array[] = [];
+let gathered = 0;
+let kept = 0;
+let ended = false;
 let reading: Promise<void> | undefined;
 
 function inputInfo(): Deno.FileInfo | undefined {
@@ -28,7 +36,8 @@ export function pipedInput(): Files["piped"] {
 
 /** For the user's message. Only reading would show that a pipe is empty, so it is mentioned until then. */
 export function pipedNote(): string {
-  const info = inputInfo(), empty = info?.isFile && !info.size || ended && !blocks.length;
+  const info = inputInfo();
+  const empty = info?.isFile && !info.size || ended && !blocks.length;
   return pipedInput() && !empty ? 'Input is piped in with this message. It is the file "-", as in fs.lines("-").' : "";
 }
 
@@ -54,7 +63,7 @@ async function* piped(
     }
     const block = blocks[index];
     if (!block) throw new LambkinError("limit", "Piped input over 512 MB can be read only once. Save it to a file.");
-    yield block;
+    yield block();
   }
 }
 
@@ -66,15 +75,42 @@ async function readPiece(): Promise<void> {
     pieces.push(buffer.subarray(0, length));
     gathered += length;
   }
-  if (gathered >= BLOCK_BYTES || ended && gathered) closeBlock();
+  if (gathered >= CHUNK_BYTES || ended && gathered) closeBlock();
 }
 
 function closeBlock(): void {
-  blocks.push(joinBytes(pieces));
+  const block = joinBytes(pieces);
+  blocks.push(kept > RAM_BYTES && kept <= KEPT_BYTES ? keepOnDisk(block) ?? keepInRam(block) : keepInRam(block));
   kept += gathered;
   pieces = [];
   gathered = 0;
   if (kept > KEPT_BYTES) blocks.fill(undefined, 0, -1);
+}
+
+function keepInRam(block: Uint8Array): () => Uint8Array {
+  return () => block;
+}
+
+/** Gives undefined where no temporary file can be made, or the disk is full. */
+function keepOnDisk(block: Uint8Array): (() => Uint8Array) | undefined {
+  try {
+    if (!overflow) {
+      const path = Deno.makeTempFileSync();
+      overflow = Deno.openSync(path, { read: true, write: true });
+      Deno.removeSync(path);
+    }
+    const offset = overflow.seekSync(0, Deno.SeekMode.End);
+    if (overflow.writeSync(block) === block.length) return readBack(overflow, offset, block.length);
+  } catch {
+    return undefined;
+  }
+}
+
+function readBack(file: Deno.FsFile, offset: number, length: number): () => Uint8Array {
+  return () => {
+    file.seekSync(offset, Deno.SeekMode.Start);
+    return fill(file, new Uint8Array(length));
+  };
 }
 
 function pausesFirst(read: Promise<void>): Promise<boolean> {

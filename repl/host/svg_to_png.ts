@@ -1,4 +1,6 @@
 import { initWasm, Resvg } from "@resvg/resvg-wasm";
+// From source, Deno fetches only the packages that are imported.
+import "dejavu-fonts-ttf/package.json" with { type: "json" };
 import { packageFile } from "../../core/capabilities/fs/package_file.ts";
 import { lazy } from "../../core/capability.ts";
 import { LambkinError } from "../../memory/errors.ts";

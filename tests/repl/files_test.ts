@@ -188,3 +188,12 @@ Deno.test("searching, copying and moving keep to the grant, out of the home, and
     ]
   ) assert.equal((await errorOf(agent, code)).code, expected, code);
 });
+
+Deno.test("piped input that is too long to keep in memory still reads twice", async () => {
+  using folder = tempFolder();
+  const stdin = Array.from({ length: 24 }, (_, i) => `${i}`.padEnd(2 ** 20)).join("\n");
+  const code =
+    'var pass = async () => (await fs.lines("-")).map((line) => parseInt(line)); [await pass(), await pass()]';
+  const { stdout, stderr } = await lambkin(["eval", code, "--no-save"], { home: folder.path, stdin });
+  assert.deepEqual(JSON.parse(stdout || "0"), Array(2).fill([...Array(24).keys()]), stderr);
+});

@@ -58,3 +58,8 @@ export function damaged(name: string): LambkinError {
 export function isLockedOffice(bytes: Uint8Array): boolean {
   return kindOf(bytes) === "office" && new TextDecoder("utf-16le").decode(bytes).includes("EncryptedPackage");
 }
+
+/** Whether a name is that of a format which text cannot be. */
+export function promisesBinary(name: string): boolean {
+  return /\.(pdf|png|jpe?g|gif|webp|bmp|tiff?|docx?|pptx?|xls[xmb]?|od[tsp]|zip|gz|parquet|sqlite3?)$/i.test(name);
+}

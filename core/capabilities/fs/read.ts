@@ -1,8 +1,8 @@
 /** `fs.read` and `fs.bytes`. */
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Action, Call } from "../../capability.ts";
-import { limitError, MB } from "../../limits.ts";
 import { badArgument, optionsArgument } from "../arguments.ts";
+import { readDocument } from "./document.ts";
 import { decodeText, encodingWarning } from "./encoding.ts";
 import { isLockedOffice, kindOf, wrongKind } from "./file_kind.ts";
 import type { Files } from "./files.ts";
@@ -10,8 +10,6 @@ import { encodingArgument, encodingOptions, pdfArguments, type Source, sourceOf 
 
 /** Names that promise more than text. */
 const DOCUMENTS: [extension: RegExp, description: string][] = [[/\.pdf$/i, "a PDF"], [/\.docx$/i, "a Word document"]];
-/** About what one character of a PDF takes once it is laid out, with its share of the spaces. */
-const BYTES_PER_GLYPH = 4;
 
 export function planRead(files: Files, [path, given]: unknown[], call: Call): Action {
   const source = sourceOf(files, path, call);
@@ -21,24 +19,12 @@ export function planRead(files: Files, [path, given]: unknown[], call: Call): Ac
   const pdfOptions = pdfArguments(options);
   pointToTable(source, call);
 
-  function checkSize(characters: number): void {
-    call.signal.throwIfAborted();
-    if (characters <= call.limits.resultMb * MB / BYTES_PER_GLYPH) return;
-    throw limitError(
-      call.limits,
-      "resultMb",
-      (limit) => `${name} has too much text for ${limit}. Read a { page } at a time.`,
-    );
-  }
-
   async function run(): Promise<string> {
     const bytes = await source.bytes();
     const kind = kindOf(bytes);
-    if (kind === "pdf") {
-      return await (await import("./pdf.ts")).readPdf(bytes, { name, ...pdfOptions, checkSize, warn: call.note });
-    }
+    if (kind === "pdf") return await readDocument(bytes, { name, ...pdfOptions }, call);
     if (pdfOptions.page && !/\.pdf$/i.test(name)) throw badArgument(`Only a PDF has pages. Read ${name} without one.`);
-    if (kind === "zip") return await (await import("./docx.ts")).readDocx(bytes, name, call);
+    if (kind === "zip") return await readDocument(bytes, { name }, call);
     if (isLockedOffice(bytes)) {
       throw new LambkinError("locked_file", `${name} is locked. Save a copy without its password.`);
     }

@@ -4,7 +4,7 @@ import { count } from "../../../memory/text.ts";
 import { badArgument, optionsArgument, quote } from "../arguments.ts";
 import { diff } from "./diff.ts";
 import { decodeText, encodeText, type TextForm, textFormOf, withLineEndsOf } from "./encoding.ts";
-import { kindOf } from "./file_kind.ts";
+import { kindOf, promisesBinary } from "./file_kind.ts";
 import { type Files, firstChunk } from "./files.ts";
 import { encodingArgument, encodingOptions, isFileAt, refuseArchived, sourceOf, targetOf } from "./source.ts";
 
@@ -14,8 +14,6 @@ const DIFF_BYTES = 1_000_000;
 const isWorkbook = (path: unknown) => /\.xlsx$/i.test(String(path));
 const chartFormatOf = (path: unknown) => /\.(svg|png)$/i.exec(String(path))?.[1].toLowerCase();
 
-/** Names of formats that text cannot be, unless it starts as such a file does. */
-const BINARY_NAME = /\.(pdf|png|jpe?g|gif|webp|bmp|tiff?|docx?|pptx?|xls[xmb]?|od[tsp]|zip|gz|parquet|sqlite3?)$/i;
 const UTF8: TextForm = { encoding: "utf-8", bom: false };
 
 /** Models ask to append as in Deno (`{ append: true }`), Node (`{ flag: "a" }`) or Python (`"a"`). */
@@ -135,7 +133,7 @@ async function encode(files: Files, data: unknown, path: string, encoding: strin
   if (data == null) throw badArgument("fs.write needs data: text, bytes, rows or a chart.");
   if (typeof data === "string") {
     const bytes = encodeText(data, { encoding: encoding ?? "utf-8", bom: /^utf-16/i.test(encoding ?? "") });
-    if (BINARY_NAME.test(path) && !kindOf(bytes)) throw badArgument(whyNotText(path));
+    if (promisesBinary(path) && !kindOf(bytes)) throw badArgument(whyNotText(path));
     return bytes;
   }
   const chartFormat = chartFormatOf(path);
@@ -145,7 +143,7 @@ async function encode(files: Files, data: unknown, path: string, encoding: strin
 }
 
 function whyNotText(path: string): string {
-  const extension = BINARY_NAME.exec(path)![0].toLowerCase();
+  const extension = path.slice(path.lastIndexOf(".")).toLowerCase();
   const start = `Text saved as ${path} would not be a ${extension} file, and nothing would open it as one.`;
   if (/xls|ods/.test(extension)) return `${start} An .xlsx file is written from rows: fs.write(path, rows).`;
   if (/png|jp|gif|webp|bmp|tif/.test(extension)) {

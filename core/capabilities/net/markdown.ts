@@ -1,5 +1,6 @@
 /** A page as compact Markdown. */
 import { type Element, elementsOf, find, mainContent, parseHtml, textOf } from "./html.ts";
+import { mathText } from "./math.ts";
 
 const BLOCKS =
   /^(p|div|section|article|main|header|footer|aside|nav|form|fieldset|figure|figcaption|details|summary|address|dl|center|caption)$/;
@@ -7,9 +8,11 @@ const BLOCKS =
 const KEPT_SPACE = "\ufdd0";
 
 export function pageToMarkdown(html: string, url: URL, { all }: { all: boolean }): string {
-  const root = parseHtml(html), [titled] = find(root, "title");
+  const root = parseHtml(html);
+  const [titled] = find(root, "title");
   const base = URL.parse(find(root, "base")[0]?.attributes.href ?? "", url.href) ?? url;
-  const body = tidy(contentOf(all ? root : mainContent(root), base)), title = titled && inline(textOf(titled));
+  const body = tidy(contentOf(all ? root : mainContent(root), base));
+  const title = titled && inline(textOf(titled));
   return (title && !/^# /m.test(body) ? `# ${title}\n\n${body}` : body).replaceAll(KEPT_SPACE, " ").trim();
 }
 
@@ -29,7 +32,8 @@ function contentOf({ children }: Element, base: URL): string {
 }
 
 function render(element: Element, base: URL): string {
-  const { name, attributes } = element, content = () => contentOf(element, base);
+  const { name, attributes } = element;
+  const content = () => contentOf(element, base);
   const wrap = (before: string, after: string) => between(before, content(), after);
   if (/^h[1-6]$/.test(name)) return block(wrap("#".repeat(Number(name[1])) + " ", ""));
   switch (name) {
@@ -52,6 +56,8 @@ function render(element: Element, base: URL): string {
       return wrap("~~", "~~");
     case "sup":
       return wrap("^", "");
+    case "math":
+      return attributes.display === "block" ? block(mathText(element)) : mathText(element);
     case "code":
       return between("`", textOf(element), "`");
     case "pre": {
@@ -80,19 +86,39 @@ function listOf(list: Element, base: URL): string {
   }).join("\n");
 }
 
+/** A table of one column lays out a page. So does one with tables in it, unless it has headings or several full rows. */
+function isLayout(table: Element, rows: Element[][]): boolean {
+  const wide = rows.filter((row) => row.length > 1);
+  if (!wide.length) return true;
+  if (!find(table, "table").length) return false;
+  if (table.attributes.role === "presentation" || find(table, ({ name }) => /^h[1-3]$/.test(name)).length) return true;
+  return wide.length < 3 && !wide[0].some(({ name }) => name === "th");
+}
+
+/** A cell is one line, so a table in it becomes "a, b; c, d". */
+function flattenTables(element: Element): Element {
+  if (element.name !== "table") {
+    return {
+      ...element,
+      children: element.children.map((child) => typeof child === "string" ? child : flattenTables(child)),
+    };
+  }
+  const children = find(element, "tr").flatMap((row, y) =>
+    elementsOf(row).flatMap((cell, x) => [x ? ", " : y ? "; " : " ", { ...flattenTables(cell), name: "span" }])
+  );
+  return { ...element, name: "div", children };
+}
+
 function tableOf(table: Element, base: URL): string {
   const rows = find(table, "tr").map(elementsOf);
-  // A table with tables in it, or of one column, lays out a page and holds no data.
-  if (find(table, "table").length || rows.every((row) => row.length < 2)) {
-    return contentOf(table, base);
-  }
+  if (isLayout(table, rows)) return contentOf(table, base);
   const span = (cell: Element, name: string) => Math.min(Math.max(Number(cell.attributes[name]) || 1, 1), 100);
   const grid: string[][] = rows.map(() => []);
   rows.forEach((cells, y) => {
     let x = 0;
     for (const cell of cells) {
       while (grid[y][x] !== undefined) x++;
-      const text = inline(contentOf(cell, base)).replaceAll("|", "\\|");
+      const text = inline(contentOf(flattenTables(cell), base)).replaceAll("|", "\\|");
       for (const row of grid.slice(y, y + span(cell, "rowspan"))) {
         for (let i = 0; i < span(cell, "colspan"); i++) row[x + i] = i ? "" : text;
       }

@@ -1,7 +1,9 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Action, Call } from "../../capability.ts";
 import { optionsArgument, textArgument } from "../arguments.ts";
+import { readDocument } from "../fs/document.ts";
 import { decodeText } from "../fs/encoding.ts";
+import { kindOf } from "../fs/file_kind.ts";
 import { download, hopTo, intentOf, type Received } from "./http.ts";
 import { pageToMarkdown } from "./markdown.ts";
 
@@ -14,7 +16,12 @@ export function planWebRead([given, options]: unknown[], call: Call): Action {
     ...intentOf(hop, call),
     preview: undefined,
     async run() {
-      const received = await download(hop, call), type = received.response.headers.get("content-type") ?? "";
+      const received = await download(hop, call);
+      const type = received.response.headers.get("content-type") ?? "";
+      const kind = kindOf(received.bytes);
+      if (kind === "pdf" || kind === "zip") {
+        return await readDocument(received.bytes, { name: received.url.href }, call);
+      }
       const text = call.secrets.scrub(textOf(received, type));
       const isHtml = type ? /html/i.test(type) : /^\s*</.test(text);
       if (!isHtml) return text;

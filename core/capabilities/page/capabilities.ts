@@ -26,6 +26,7 @@ const FUNCTIONS = {
     "All rows of a table, the longest by default, as objects of text by heading.",
   ],
   wait: ["(text, {timeoutSeconds}?): string", "read", "Waits up to 30 s for a text to show, and gives the scan."],
+  screenshot: ["(): Uint8Array", "read", "Shows you what the browser's window shows, and gives it as PNG bytes."],
   eval: ["(code): unknown", "dangerous", "Runs JavaScript in the page itself, and gives its last expression as JSON."],
 } satisfies Record<string, [parameters: string, Risk, doc: string]>;
 
@@ -34,13 +35,14 @@ export type PageName = keyof typeof FUNCTIONS;
 interface PageOptions {
   /** Whether there is a `page.eval`. */
   evaluate: boolean;
-  /** The origin that the agent itself lives at, where it needs no grant to go. */
+  /** The origin that the agent itself lives at, where it needs no grant to go. Such an agent has no screenshots. */
   home?: string;
 }
 
 export function pageFunctions(load: () => Promise<Drive>, { evaluate, home }: PageOptions): Capability[] {
   let plans: Promise<Plans> | undefined;
-  const names = (Object.keys(FUNCTIONS) as PageName[]).filter((name) => evaluate || name !== "eval");
+  const names = (Object.keys(FUNCTIONS) as PageName[])
+    .filter((name) => (evaluate || name !== "eval") && (!home || name !== "screenshot"));
   return names.map((name) => {
     const [parameters, risk, doc] = FUNCTIONS[name];
     return {

@@ -7,6 +7,8 @@ export interface Driver {
   /** Starts a browser, if that takes one. */
   open(url: string): Promise<void>;
   evaluate(code: string): Promise<unknown>;
+  /** What the window shows, as PNG. A page cannot picture itself, so the element has none. */
+  screenshot?(): Promise<Uint8Array>;
   /** Whether a request that began after this time, on the clock of `performance.now`, is still under way. */
   loading(since: number): boolean;
   /** Lets go of a page that no longer answers. */

@@ -88,13 +88,16 @@ function assemble(makers: typeof MAKERS) {
       return finder.matching(scan().seen, selector).map(grids.read);
     },
     locate: (act: Act) => locate(act)[1],
-    /** Only on what the user was asked about. `conceal` keeps the text out of later scans. */
+    /** Only on what the user was asked about. `conceal` keeps the text out of later scans and screenshots. */
     async act({ approved, conceal, ...act }: Act & { approved: Target; conceal: boolean }) {
       const [element, { url, name, lead }] = locate(act);
       const asApproved = new URL(url).origin === new URL(approved.url).origin && refs.isSame(name, approved.name) &&
         lead?.url === approved.lead?.url;
       if (!asApproved) fail("stale_ref", "The page changed before the action, so nothing was done. Call page.scan().");
-      if (conceal) controls.concealed.add(element);
+      if (conceal) {
+        controls.concealed.add(element);
+        (element as HTMLElement).style.setProperty("-webkit-text-security", "disc");
+      }
       if (act.text === undefined) return hands.click(element);
       hands.type(element, act.text);
       if (!act.enter) return;

@@ -37,6 +37,7 @@ export function createPlans(drive: Drive, home: string | undefined): Plans {
     },
     table: ([which], call) => planTable(tab, call, which),
     wait: ([text, options], call) => planWait(tab, call, textArgument(text, "The text to wait for"), options),
+    screenshot: (args, call) => planScreenshot(tab, call, args),
     eval: ([code], call) => planEval(tab, call, textArgument(code, "The code")),
   };
 }
@@ -104,6 +105,17 @@ async function locate(tab: Tab, act: Act): Promise<Target> {
     }
     await pause(LOOK_MS);
   }
+}
+
+function planScreenshot(tab: Tab, call: Call, [options]: unknown[]): Action {
+  if (options != null) throw badArgument("page.screenshot takes nothing. To save it, pass its bytes to fs.write.");
+  async function run(): Promise<Uint8Array> {
+    const [bytes, url] = await tab.use(call, async () => [await tab.screenshot(), await tab.url()] as const);
+    const { toPicture } = await import("../fs/picture.ts");
+    await call.look(oneLine(call.secrets.scrub(url), 200), await toPicture(bytes));
+    return bytes;
+  }
+  return { summary: "take a screenshot of the page", run };
 }
 
 function planTable(tab: Tab, call: Call, which: unknown): Action {

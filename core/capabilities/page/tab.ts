@@ -113,6 +113,14 @@ export class Tab implements Watch {
     return this.#patiently(this.#driver.evaluate(code));
   }
 
+  /** A secret cannot be taken out of a picture, so none is made of a page whose text has one. */
+  async screenshot(): Promise<Uint8Array> {
+    const bytes = await this.#patiently(this.#driver.screenshot!());
+    const snapshot = await this.read("snapshot", {});
+    if (JSON.stringify(this.#call!.secrets.scrubValue(snapshot)) === JSON.stringify(snapshot)) return bytes;
+    throw new LambkinError("forbidden", "The page shows a secret, which a screenshot would give away. Use page.scan.");
+  }
+
   /** Secrets go before any text is cut, since half of one would not be recognized. */
   async snapshot(options: { urls?: boolean } = {}): Promise<Snapshot & { birth: string }> {
     return this.#call!.secrets.scrubValue(await this.read("snapshot", options));

@@ -73,6 +73,13 @@ export class ChromiumDriver implements Driver {
     }
   }
 
+  async screenshot(): Promise<Uint8Array> {
+    await this.#arrival;
+    const png = await this.#current().screenshot({ timeout: 0 })
+      .catch((error) => Promise.reject(failure("The screenshot failed", error)));
+    return new Uint8Array(png);
+  }
+
   loading(since: number): boolean {
     return performance.now() < this.#windowDue || this.#requests.values().some((began) => began >= since);
   }

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { pageToMarkdown } from "../../../core/capabilities/net/markdown.ts";
 import { encodeText } from "../../../core/capabilities/fs/encoding.ts";
 import { errorOf, ramAgent, valueOf } from "../../support/agent.ts";
+import { pdfOf, pdfText } from "../../support/files.ts";
 import { redirect, scriptedUser, serve } from "../../support/world.ts";
 
 Deno.test("fetch carries text, bytes, status and headers, and keeps no cookies", async () => {
@@ -149,4 +150,23 @@ Deno.test("what cannot be imported says what to use, and a module's imports need
       ["page", /it is a web page/],
     ]
   ) assert.match((await errorOf(agent, `import("${name}")`)).message, message);
+});
+
+Deno.test("a formula keeps its structure, and a table its columns when a cell holds another", () => {
+  const read = (html) => pageToMarkdown(html, new URL("https://example.com"), { all: true });
+  const power = "<msup><mn>10</mn><mrow><mi>n</mi><mo>+</mo><mn>1</mn></mrow></msup>";
+  const half = "<semantics><mfrac><mn>1</mn><mn>2</mn></mfrac><annotation>\\frac12</annotation></semantics>";
+  assert.equal(read(`<p>Use <math>${power}</math> or 3<math>${half}</math>.`), "Use 10^(n+1) or 3(1/2).");
+  const inner = "<table><tr><td>seats<td>4<tr><td>GB<td>9</table>";
+  assert.equal(
+    read(`<table><tr><th>Plan<th>Price<th>Limits<tr><td>Pro<td></td><td>${inner}</table>`),
+    "|Plan|Price|Limits|\n|-|-|-|\n|Pro||seats, 4; GB, 9|",
+  );
+  assert.equal(read(`<table><tr><td>Menu<td>${inner}</table>`), "Menu\n\n|seats|4|\n|-|-|\n|GB|9|");
+});
+
+Deno.test("web.read gives the text of a PDF", async () => {
+  await using site = serve(() => new Response(pdfOf(pdfText(20, 100, "Annual report"))));
+  await using agent = await ramAgent({ grants: { get: [site.host] } });
+  assert.equal(await valueOf(agent, `web.read("${site.url}")`), "Annual report\n");
 });

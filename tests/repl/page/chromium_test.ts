@@ -6,6 +6,7 @@ import { findChromium } from "../../support/browser.ts";
 import { lambkin, ROOT, spawnLambkin } from "../../support/cli.ts";
 import { serveModel } from "../../support/model_server.ts";
 import { html, ORDERS, PASSWORD, redirect, serveShop, serveSite } from "../../support/shop.ts";
+import { serve } from "../../support/world.ts";
 
 const browser = findChromium();
 const test = (name, fn) =>
@@ -217,4 +218,23 @@ test("a page that was fetched ahead is not read without its grant", async () => 
   await valueOf(agent, `page.open("${site.url}")`);
   assert.equal((await errorOf(agent, 'page.click("Go")')).code, "not_granted");
   assert.doesNotMatch(await valueOf(agent, "page.scan()"), /Elsewhere/);
+});
+
+test("a screenshot is a PNG of the window, and shows no secret", async () => {
+  using home = tempFolder();
+  await using site = serve(({ url }) =>
+    html(url.pathname === "/key" ? `Your key: ${PASSWORD}` : '<input aria-label="Key">')
+  );
+  const secrets = {
+    A: { value: PASSWORD, hosts: [site.host] },
+    B: { value: "x".repeat(PASSWORD.length), hosts: [site.host] },
+  };
+  await using agent = await ramAgent({ home: home.path, secrets, grants: { get: [site.host], page: [site.host] } });
+  const after = (code) => valueOf(agent, `${code}; String.fromCharCode(...await page.screenshot())`);
+  const empty = await after(`await page.open("${site.url}")`);
+  const typed = await after('await page.type("Key", secret("A"))');
+  assert.match(empty, /^.PNG/);
+  assert.notEqual(typed, empty);
+  assert.equal(await after('await page.type("Key", secret("B"))'), typed);
+  assert.equal((await errorOf(agent, `await page.open("${site.url}/key"); page.screenshot()`)).code, "forbidden");
 });
