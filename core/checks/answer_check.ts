@@ -1,0 +1,77 @@
+/** Tells whether an answer rests on what code has read and computed. */
+import { oneLine } from "../../memory/text.ts";
+import type { Event, EventOf } from "../../memory/transcript/events.ts";
+import type { Message } from "../model/model.ts";
+import { picturesIn } from "../model/pictures.ts";
+import { unsupportedFigures } from "./figures.ts";
+import { sourcesIn } from "./sources.ts";
+
+export interface Unsupported {
+  /** What sends the answer back to the model. */
+  objection: string;
+  /** What the user is told, if the answer stands. */
+  warning: string;
+}
+
+/** A model counts this many things in an output without code. */
+const COUNTABLE = 12;
+const MAX_NAMED = 5;
+
+/** `request` is what the model had read when it answered. `canCall` tells whether a host function exists here. */
+export function checkAnswer(
+  answer: string,
+  { path, request, canCall }: { path: Event[]; request: Message[]; canCall(name: string): boolean },
+): Unsupported | undefined {
+  const start = path.findLastIndex(({ type }) => type === "prompt");
+  // What a picture shows cannot be checked.
+  if (start < 0 || request.some((message) => picturesIn(message).length)) return undefined;
+  const turn = path.slice(start);
+  const prompt = turn[0] as EventOf<"prompt">;
+  const outcomes = turn.filter((event) => event.type === "outcome");
+  const hasRun = outcomes.length > 0 || turn.some((event) => event.type === "reuse" && event.ran);
+  const sources = sourcesIn(prompt.text).filter((name) => canCall(name.includes("://") ? "fetch" : "fs.read"));
+  // Without a run, an answer that shows code or asks back makes no claim about data.
+  if (!hasRun && (!sources.length || /```|\?\s*$/.test(answer))) return undefined;
+
+  const hasRead = turn.some((event) => event.type === "call" || (event.type === "reuse" && event.ran));
+  const unread = hasRead ? [] : sources.filter((name) => !prompt.context?.includes(name) && !isInCode(name, path));
+  if (unread.length) {
+    return {
+      objection: `No code has read ${listed(unread)}. If your answer depends on what is there, read it with code ` +
+        "first. If you cannot, say so.",
+      warning: `Unchecked: no code read ${listed(unread)} for this answer.`,
+    };
+  }
+  const hasFailed = outcomes.length > 0 && outcomes.every(({ status }) => status !== "ok");
+  const today = new Date(prompt.at).toISOString().slice(0, 10);
+  const figures = unsupportedFigures(answer, `${evidenceIn(request, path)}\n${today}`, hasFailed ? 1 : COUNTABLE);
+  if (!figures.length) return undefined;
+  return {
+    objection: `No output holds ${listed(figures)}. Get each figure from code, or leave it out, or say that you ` +
+      "could not work it out. Then give the whole answer again.",
+    warning: `Unchecked: no output of the code holds ${listed(figures)}.`,
+  };
+}
+
+function isInCode(name: string, path: Event[]): boolean {
+  return path.some((event) =>
+    (event.type === "eval" ? event.code : event.type === "call" ? event.summary : "").includes(name)
+  );
+}
+
+/** The model's own words are no evidence, and neither is a notice about them, which may quote them. */
+function evidenceIn(request: Message[], path: Event[]): string {
+  const replies = new Set(path.filter(({ type }) => type === "reply").map(({ id }) => id));
+  const quoting = path.flatMap((event) =>
+    event.type === "notice" && event.about?.some((id) => replies.has(id)) ? event.text : []
+  );
+  const texts = request.flatMap((message) => {
+    return message.role === "assistant" ? message.calls.map(({ code }) => code) : message.text;
+  });
+  return quoting.reduce((text, notice) => text.replaceAll(notice, ""), texts.join("\n"));
+}
+
+function listed(names: string[]): string {
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
+  return names.slice(0, MAX_NAMED).map((name) => oneLine(name, 100)).join(", ") + more;
+}

@@ -1,0 +1,129 @@
+/** Tells the model where the code that it has just run did not fit its data. It only reads the transcript. */
+import { count, oneLine } from "../../memory/text.ts";
+import type { Event, EventOf } from "../../memory/transcript/events.ts";
+import { parseSnippet } from "../sandbox/compile/parse.ts";
+import { type Use, usesIn } from "./data_flow.ts";
+import { unfetchedPages } from "./next_page.ts";
+import { type ReadStored, runsOf } from "./results.ts";
+import { countOf, type Scalar, type Shape } from "./shape.ts";
+
+type UseOf<Type> = Extract<Use, { type: Type }>;
+
+/** Variables are followed from this many evals back. */
+const RECENT_EVALS = 12;
+const MAX_NOTES = 3;
+const MAX_NAMED_FIELDS = 30;
+const MAX_NAMED_VALUES = 12;
+/** A value like this may tell who or what a row is about, so it is never named. */
+const IDENTIFYING = /@|\d{5}|\d{3}\D\d{3}|[^]{41}/;
+
+const quoted = (value: Scalar) => JSON.stringify(typeof value === "string" ? value.slice(0, 60) : value);
+const folded = (value: Scalar) => String(value).toLowerCase().replace(/[\s_-]/g, "");
+const sourceOf = ([{ source }]: Shape[]) => oneLine(source.replace(/\?.*/, ""), 80);
+
+/** Gives the notes on the last eval of a path, if there are any. */
+export async function dataNotes(path: Event[], read: ReadStored): Promise<string | undefined> {
+  const outcome = path.findLast((event) => event.type === "outcome");
+  if (!outcome?.digest || outcome.status === "aborted") return undefined;
+  const runs = await runsOf(recentEvents(path), read);
+  if (!runs.some(({ results }) => results.length)) return undefined;
+  const parsed = await Promise.allSettled(runs.map(async (run) => ({ ...run, ...await parseSnippet(run.code) })));
+  const uses = usesIn(parsed.flatMap((one) => one.status === "fulfilled" ? one.value : []));
+  const output = outputOf(outcome);
+  const responses = runs.map(({ results }) => results.filter(({ name, shape }) => name === "fetch" && shape));
+  const notes = uses.map((use) => {
+    if (use.type === "read") return missingField(use, output);
+    return use.type === "match" ? unmatchedValue(use, uses) : notNumbers(use, output);
+  });
+  const all = new Set([...notes.filter(Boolean), ...unfetchedPages(responses.at(-1)!, responses.flat())]);
+  return [...all].slice(0, MAX_NOTES).join("\n") || undefined;
+}
+
+function recentEvents(path: Event[]): Event[] {
+  let start = path.length;
+  for (let evals = 0; start > 0 && evals < RECENT_EVALS;) if (path[--start].type === "eval") evals++;
+  return path.slice(start);
+}
+
+/** Code that prints its result ends in `undefined` as a matter of course. */
+function outputOf({ logs = "", text }: EventOf<"outcome">): string {
+  return logs && text === "undefined" ? logs : `${logs}\n${text}`.trim();
+}
+
+/**
+ * A field that none of many rows has is a mistake. Where the code tests for it, or reads it from a single object such as
+ * a response, it may be optional, and there must be a second sign.
+ */
+function missingField({ name, owners, tested }: UseOf<"read">, output: string): string | undefined {
+  const names = [...new Set(owners.flatMap(({ fields }) => [...fields!.keys()]))];
+  if (names.includes(name) || !countOf(owners, "records", "lists")) return undefined;
+  const areRows = owners.some(({ counts }) => counts.records > 1);
+  const looksWrong = /\b(NaN|undefined|TypeError)\b|^(0|null|\[\]|\{\})$/.test(output);
+  if (!looksWrong && (tested || !areRows)) return undefined;
+  const source = sourceOf(owners);
+  const place = owners[0].name ? `${quoted(owners[0].name)} in ${source}` : `The data from ${source}`;
+  if (!names.length && countOf(owners, "lists")) return `${place} is a list, and has no field ${quoted(name)}.`;
+  const more = names.length > MAX_NAMED_FIELDS ? ` and ${names.length - MAX_NAMED_FIELDS} more` : "";
+  const listed = names.slice(0, MAX_NAMED_FIELDS).map(quoted).join(", ") + more;
+  const lack = areRows ? `No row of ${source} has a field` : `${place} has no field`;
+  return `${lack} ${quoted(name)}, so the code read undefined. The fields are ${listed}.`;
+}
+
+function matches({ method, wanted, conversions }: UseOf<"match">, cell: Scalar): boolean {
+  const value = conversions.reduce((text, conversion) => String(text)[conversion](), cell);
+  if (method === "===") return value === wanted;
+  return method === "==" ? value == wanted : String(value)[method](String(wanted));
+}
+
+function unmatchedValue(use: UseOf<"match">, uses: Use[]): string | undefined {
+  const { cells, wanted, method } = use;
+  const [{ name }] = cells;
+  const isColumn = name && cells.every(({ values }) => values) && !countOf(cells, "records", "lists");
+  const filled = countOf(cells, "numbers", "texts", "booleans");
+  const isOtherType = typeof wanted === "string" ? !countOf(cells, "texts") : !countOf(cells, "numbers", "booleans");
+  if (!isColumn || filled < 2 || wanted === "" || (typeof wanted !== "string" && !isOtherType)) return undefined;
+  const values = [...new Set(cells.flatMap(({ values }) => [...values!]))];
+  if (values.some((value) => matches(use, value))) return undefined;
+
+  // Code often tries several spellings, or sorts rows into kinds of which some do not occur.
+  const siblings = uses.filter((other): other is UseOf<"match"> =>
+    other.type === "match" && other.cells[0] === cells[0]
+  );
+  const missed = values.filter((value) => !siblings.some((other) => matches(other, value)));
+  const near = missed.find((value) => folded(value) === folded(wanted));
+  if (near === undefined && missed.length < values.length) return undefined;
+
+  const relation = { includes: "contains", startsWith: "starts with", endsWith: "ends with", "===": "is", "==": "is" };
+  const lead = `In ${sourceOf(cells)}, no row's ${quoted(name)} ${relation[method]} ${quoted(wanted)}.`;
+  if (areCategories(values, filled)) return `${lead} Its values are ${values.map(quoted).join(", ")}.`;
+  if (near !== undefined) return `${lead} There is ${quoted(near)}.`;
+  return `${lead} ${formOf(cells) ?? "Look at its values before you conclude that there is none."}`;
+}
+
+/** Values are named only if they are few and recur, as kinds of rows do and the rows' own data does not. */
+function areCategories(values: Scalar[], cellCount: number): boolean {
+  const areFew = values.length <= MAX_NAMED_VALUES && values.length * 2 <= cellCount;
+  return areFew && !values.some((value) => IDENTIFYING.test(String(value)));
+}
+
+/** Shows how a column's text is written, without what it says. */
+function formOf(cells: Shape[]): string | undefined {
+  const text = cells.find(({ firstText }) => firstText)?.firstText;
+  if (text === undefined) return `Its values are ${countOf(cells, "numbers") ? "numbers" : "true or false"}.`;
+  const form = text.slice(0, 30).replace(/\p{L}/gu, "a").replace(/\p{N}/gu, "9");
+  return form.includes("9") ? `Its text has the form ${quoted(form)}.` : undefined;
+}
+
+function notNumbers({ cells, adds }: UseOf<"arithmetic">, output: string): string | undefined {
+  const [{ name }] = cells;
+  const texts = countOf(cells, "texts");
+  const present = countOf(cells, "records", "lists", "numbers", "texts", "booleans", "blanks");
+  const rows = countOf(cells.flatMap(({ parent }) => parent ?? []), "records");
+  const hasNaN = /\bNaN\b/.test(output);
+  // Adding text to a number gives no NaN, but a long string of digits.
+  const isJoined = adds && texts > 0 && /\d{20}|\d\.\d+\.\d+\.\d+\.\d+\.|^"0\d{5}/.test(output);
+  if (!name || !(hasNaN || isJoined)) return undefined;
+  const lead = `${hasNaN ? "NaN" : "Joined digits"} may come from ${quoted(name)} in ${sourceOf(cells)}:`;
+  if (present < rows) return `${lead} it is missing in ${rows - present} of ${count(rows, "row")}.`;
+  return texts ? `${lead} it is text in ${texts} of ${count(rows, "row")}. ${formOf(cells) ?? ""}`.trim() : undefined;
+}

@@ -1,0 +1,38 @@
+/** The checks of one turn. They add notices to the transcript and nothing else, so no heap or replay depends on them. */
+import type { Session } from "../../memory/transcript/session.ts";
+import type { Message } from "../model/model.ts";
+
+export class TurnChecks {
+  #hasObjected = false;
+
+  constructor(private readonly session: Session, private readonly canCall: (name: string) => boolean) {}
+
+  /** Follows each eval that the model asked for. */
+  async afterEval(): Promise<void> {
+    const { session } = this;
+    const { dataNotes } = await import("./data_notes.ts");
+    const text = await dataNotes(session.path, (stored) => session.blobs.get(stored));
+    if (text) session.add({ type: "notice", to: "model", text });
+  }
+
+  /**
+   * Judges the last reply, which would end the turn. An unsupported answer goes back once, if the turn `hasRoom` for
+   * that. Otherwise it stands, with a warning that the user has been given.
+   */
+  async onAnswer(request: Message[], hasRoom: boolean): Promise<{ stands: boolean; warning?: string }> {
+    const { session, canCall } = this;
+    const { checkAnswer } = await import("./answer_check.ts");
+    const reply = session.path.findLast((event) => event.type === "reply")!;
+    const found = checkAnswer(reply.text, { path: session.path, request, canCall });
+    if (!found) return { stands: true };
+    const about = [reply.id];
+    if (this.#hasObjected || !hasRoom) {
+      session.add({ type: "notice", to: "user", text: found.warning, about });
+      return { stands: true, warning: found.warning };
+    }
+    this.#hasObjected = true;
+    session.add({ type: "notice", to: "model", text: found.objection, about });
+    session.emit({ type: "warning", text: `${found.warning} Asking the model again.` });
+    return { stands: false };
+  }
+}
