@@ -3,6 +3,7 @@ import { checkSettings } from "./check_settings.ts";
 import { type Endpoint, type KeySources, resolveEndpoint, splitNames } from "./endpoint.ts";
 import { withFallback } from "./fallback.ts";
 import type { Model, ModelSettings } from "./model.ts";
+import { stoppingLoops } from "./repetition.ts";
 
 interface OpenModelOptions extends KeySources {
   /** Opens `local:NAME`. For plain `local` the name is empty. */
@@ -25,7 +26,7 @@ export function openModel(settings: ModelSettings | ModelSettings[], options: Op
     first ??= endpoint;
     return remoteModel(endpoint);
   });
-  return models.length === 1 ? models[0] : withFallback(models);
+  return stoppingLoops(models.length === 1 ? models[0] : withFallback(models));
 }
 
 /** Sends one short request with the tool on offer. Resolves to the name of the model that answered. */

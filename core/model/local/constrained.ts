@@ -3,6 +3,7 @@
 
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Json } from "../../../memory/json.ts";
+import { sourcesIn } from "../../checks/sources.ts";
 import type { AskOptions, Message, Progress, Reply, Usage } from "../model.ts";
 import { hidePictures, picturesIn } from "../pictures.ts";
 import { asBlocks } from "../tool_modes.ts";
@@ -99,8 +100,9 @@ function allowedAfter(conversation: Message[]): string {
   const start = conversation.findLastIndex(({ role }) => role === "user");
   const codes = conversation.slice(start).flatMap((message) => "calls" in message ? message.calls : [])
     .map(({ code }) => code);
-  // A question with a number in it is one that the model would gladly answer from memory.
-  if (!codes.length && /\d/.test(ownWords(conversation[start]))) return "code";
+  // A question with a number or a file in it is one that the model would gladly answer from memory.
+  const words = ownWords(conversation[start]);
+  if (!codes.length && (/\d/.test(words) || sourcesIn(words).length)) return "code";
   // Once it repeats itself it goes on for ever, and had better say where it stands.
   return new Set(codes).size < codes.length ? "words" : "code | words";
 }

@@ -172,3 +172,18 @@ Deno.test("a prompt that was silently cut draws one warning", async () => {
   }
   assert.deepEqual(warnings, [0, 1, 1]);
 });
+
+Deno.test("a reply that goes round in circles is cut after its first round, and its code does not run", async () => {
+  const loop = "I will now check the file again.\n".repeat(100);
+  const table = Array.from({ length: 300 }, (_, n) => `| row ${n} | 0 | 0 |\n`).join("");
+  await using m = scripted([{ text: `Well. ${loop}`, hang: true }, { code: loop, hang: true }, table, loop]);
+  assert.deepEqual(await m.ask(), {
+    model: "m",
+    text: "Well. I will now check the file again.\n",
+    calls: [],
+    cutOff: true,
+  });
+  assert.match((await m.ask()).calls[0].fault!, /repeating itself/);
+  assert.equal((await m.ask()).text, table);
+  assert.equal((await m.ask(undefined, { tool: false })).text, loop);
+});

@@ -51,6 +51,7 @@ Deno.test("a question with a number needs code first, and repeated code ends in 
   const question = user("What is 17 squared?");
   assert.equal((await ask([user("Thanks!")])).allowed, "code | words");
   assert.equal((await ask([question])).allowed, "code");
+  assert.equal((await ask([user("who spent most in bills.csv")])).allowed, "code");
   assert.equal((await ask([question, ...step("17 ** 2", "289")])).allowed, "code | words");
   assert.equal((await ask([question, ...step("x", "Error"), ...step("x", "Error")])).allowed, "words");
   assert.equal((await ask([question, ...step("x", "1"), user("Again"), ...step("x", "1")])).allowed, "code | words");
