@@ -13,6 +13,8 @@ export interface Config {
   toolMode?: "calls" | "blocks";
   /** Gives each working folder a session of its own in place of "main". */
   sessionPerFolder?: boolean;
+  /** With `false`, the columns of a table that a prompt names are not sent with it. */
+  describeTables?: boolean;
   grants?: Grants;
   limits?: Partial<Limits>;
   /** Where `import("name")` looks: a URL that the name is added to, or one with `{name}` in it. */
@@ -26,6 +28,7 @@ export interface Config {
 const KEY = "config.json";
 
 const text = (value: unknown) => typeof value === "string" && value ? undefined : "must be text";
+const boolean = (value: unknown) => typeof value === "boolean" ? undefined : "must be true or false";
 const url = (value: unknown) =>
   typeof value === "string" && /^https?:\/\/./.test(value) ? undefined : "must be an http or https URL";
 
@@ -34,7 +37,8 @@ const FAULTS: Record<keyof Config, (value: unknown) => string | undefined> = {
   model: (value) => [value].flat().map(text).find(Boolean),
   baseUrl: url,
   toolMode: (value) => value === "calls" || value === "blocks" ? undefined : 'must be "calls" or "blocks"',
-  sessionPerFolder: (value) => typeof value === "boolean" ? undefined : "must be true or false",
+  sessionPerFolder: boolean,
+  describeTables: boolean,
   grants: faultOfGrants,
   limits: (value) => isRecord(value) ? void resolveLimits(value) : 'must be an object such as {"maxSteps": 20}',
   cdn: url,

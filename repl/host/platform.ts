@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { fsCapabilities } from "../../core/capabilities/fs/capabilities.ts";
 import type { AgentOptions, Platform } from "../../core/options.ts";
 import { diskStore } from "./disk_store.ts";
+import { getEnv } from "./environment.ts";
 import { exec } from "./exec.ts";
 import { diskFiles, realPath } from "./files.ts";
 import { subprocesses } from "./isolate.ts";
@@ -25,7 +26,7 @@ export function denoPlatform(options: AgentOptions, { stdin = true }: { stdin?: 
   return {
     store,
     isolates: subprocesses,
-    capabilities: [...fsCapabilities(files), exec, ...reach.capabilities],
+    capabilities: [...fsCapabilities(files), exec, getEnv, ...reach.capabilities],
     realName: ({ kind, resource }) => kind === "run" ? programName(resource) : realPath(resource),
     commandLine: true,
     advise,

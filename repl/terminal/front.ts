@@ -101,27 +101,32 @@ export class Front {
   async perform(run: Command["run"], { words = [], flags = {} }: Partial<Invocation> = {}): Promise<number> {
     const { signal } = this.#running = new AbortController();
     try {
-      const output = await run({
-        words,
-        flags,
-        signal,
-        options: this.options,
-        platform: this.#platform(),
-        runtime: this.current,
-        open: async (overrides) => {
-          if (overrides?.warm && !this.json) this.#steps.busy("Restoring the session");
-          return this.current ?? await this.open(overrides);
-        },
-        say: (text) => this.say(text),
-        terminal: this.user && (() => this.terminal()),
-        readSecret: (prompt) => this.#readSecret(prompt, signal),
-      });
-      await this.#print(output);
+      await this.#print(await run(this.invocation(words, flags)));
       return 0;
     } catch (error) {
       for (const text of (await this.#steps.settle()).held) this.screen.print(safe(text));
       return fail(signal.aborted && !(error instanceof LambkinError) ? signal.reason : error, this.json, this.screen);
     }
+  }
+
+  /** Gives what a command is run with, under the signal of the command in progress. */
+  invocation(words: string[], flags: Invocation["flags"] = {}): Invocation {
+    const { signal } = this.#running;
+    return {
+      words,
+      flags,
+      signal,
+      options: this.options,
+      platform: this.#platform(),
+      runtime: this.current,
+      open: async (overrides) => {
+        if (overrides?.warm && !this.json) this.#steps.busy("Restoring the session");
+        return this.current ?? await this.open(overrides);
+      },
+      say: (text) => this.say(text),
+      terminal: this.user && (() => this.terminal()),
+      readSecret: (prompt) => this.#readSecret(prompt, signal),
+    };
   }
 
   /** Closes one session, or all. */

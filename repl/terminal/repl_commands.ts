@@ -1,6 +1,7 @@
 /** The commands that only the REPL has. Every subcommand is a slash command too. */
 import { oneLine } from "../../memory/text.ts";
 import type { Output } from "../commands/command.ts";
+import { loadCommand } from "../commands/registry.ts";
 import { modelText } from "./format.ts";
 import { freshSessionName } from "./front.ts";
 import type { Shell } from "./shell.ts";
@@ -35,6 +36,11 @@ export const REPL_COMMANDS: Record<string, ReplCommand> = {
       const rows = value.map(({ name, text }): [string, string] => [name, oneLine(text, room)]);
       return { value, text: listing(rows, columns) || "Nothing is defined yet." };
     },
+  },
+  keep: {
+    form: "keep NAME",
+    meaning: "keep the last answer as a skill that runs without a model",
+    run: async ({ front }, ...words) => (await loadCommand("skills")).run(front.invocation(["keep", ...words])),
   },
   model: {
     form: "model [NAME [URL]]",

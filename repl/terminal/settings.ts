@@ -28,6 +28,7 @@ export async function settingsOf({ name, options, model: flagged }: CommandLine)
     home,
     session: options.session ?? (byFolder ? folderSession(Deno.realPathSync(".")) : undefined),
     model,
+    describeTables: config.describeTables,
     limits: { ...config.limits, ...options.limits },
     mcpConfig: options.mcpConfig ?? (config.mcpConfig && resolve(home, expandHome(config.mcpConfig))),
     sources: {
