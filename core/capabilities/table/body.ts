@@ -1,5 +1,6 @@
 import { count } from "../../../memory/text.ts";
-import { type Cell, checkSize, type Grid, type Row, uniqueNames } from "./grid.ts";
+import type { SurveyedColumn } from "./columns.ts";
+import { checkSize, type Grid, type Row, uniqueNames } from "./grid.ts";
 import { cellText, citeRows, extent, filled, isComment, isSpacer, type Kind } from "./kinds.ts";
 import type { Report, TableOptions } from "./report.ts";
 import { ColumnSurvey } from "./survey.ts";
@@ -62,7 +63,7 @@ export class Body {
   }
 
   /** Gives the data among these rows and those that were pending. The first call must have a hundred rows, or all. */
-  add(block: Row[], isLast: boolean): Cell[][] {
+  add(block: Row[], isLast: boolean): Row[] {
     const rows = this.grid.names ? block : this.#withoutRepeats(block);
     if (this.grid.names || this.options.keepAll) return rows.map((row) => this.#keep(row));
     const usual = this.#usual ??= usualKinds(rows.slice(0, 100));
@@ -91,9 +92,8 @@ export class Body {
     return kept;
   }
 
-  /** Reports what was left out, and gives the columns: those with a name or a value, and where each is in a row. */
-  finish(): { name: string; index: number }[] {
-    this.#reportRows();
+  /** The columns so far: those with a name or a value. */
+  columns(): SurveyedColumn[] {
     const used = this.surveys.map((survey, i) => Boolean(this.#headers[i]) || survey.filled > 0 || !!this.grid.names);
     // Without a header, a column is known by its place alone, so an empty one must not move those to its right.
     const headed = this.#named > 0;
@@ -101,7 +101,9 @@ export class Body {
     const names = uniqueNames(
       used.slice(first, used.lastIndexOf(true) + 1).map((_, i) => this.#headers[first + i] ?? ""),
     );
-    return names.map((name, i) => ({ name, index: first + i })).filter(({ index }) => used[index] || !headed);
+    return names.map((name, i) => ({ name, index: first + i, survey: this.surveys[first + i] })).filter(({ index }) =>
+      used[index] || !headed
+    );
   }
 
   #withoutRepeats(block: Row[]): Row[] {
@@ -170,7 +172,7 @@ export class Body {
     return verdict === "data" && unusual && label !== 0 ? judgeFooter(row, position) : verdict;
   }
 
-  #keep(row: Row): Cell[] {
+  #keep(row: Row): Row {
     const { cells, line } = row;
     const { surveys } = this;
     const beyond = cells.length > this.#named ? extent(cells) : 0;
@@ -179,7 +181,7 @@ export class Body {
     if (isRagged && this.grid.separator && this.#named > 0) this.#ragged.add(row);
     for (let i = 0; i < surveys.length && i < cells.length; i++) if (cells[i] !== null) surveys[i].add(cells[i], line);
     this.rowCount++;
-    return cells;
+    return row;
   }
 
   #widen(width: number): void {
@@ -190,7 +192,8 @@ export class Body {
     }
   }
 
-  #reportRows(): void {
+  /** Says which rows were left out or are in doubt, once all have been seen. */
+  reportRows(): void {
     const { report } = this;
     if (this.#repeats > 0) report.guesses.add(`skipped ${count(this.#repeats, "repeated header")}`);
     if (this.#rules > 0) report.guesses.add(`skipped ${count(this.#rules, "ruled line")}`);

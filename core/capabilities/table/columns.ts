@@ -18,6 +18,8 @@ export interface SurveyedColumn {
 }
 
 export interface TypedColumn extends Column, SurveyedColumn {
+  /** Its decimal mark, or the order of its dates. */
+  style?: string;
   convert(cell: Cell): Cell;
 }
 
@@ -52,7 +54,12 @@ export function typeColumns(
       if (candidate.type === "number" && !forced) warnOfLostDigits(candidate, report);
       describeStyle(candidate, style, report);
       const { read, type } = winner!;
-      return { ...column, type, convert: (cell) => cell === null ? null : valueUnder(read(cell), style) ?? null };
+      return {
+        ...column,
+        type,
+        style,
+        convert: (cell) => cell === null ? null : valueUnder(read(cell), style) ?? null,
+      };
     }
     if (hasNested) return { ...column, type: "json", convert: (cell) => cell };
     if (typed && !forced && !candidate) warnOfQuotedValues(column.name, head, report);

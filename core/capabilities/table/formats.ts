@@ -10,11 +10,19 @@ export interface TableInput {
   name: string;
   /** The whole file, or its start if there is `text`. */
   bytes: Uint8Array;
-  /** A file that is too large to hold, in pieces of whole lines. */
-  text?: AsyncIterable<string>;
+  /** Delimited text that is too large to hold, in pieces of whole lines. */
+  text?(): AsyncIterable<string>;
+  /** The table of an SQLite file to read, if it has one of that name and the options name none. */
+  defaultTable?: string;
 }
 
-type Reader = (bytes: Uint8Array, options: TableOptions, limits: ReadLimits, report: Report) => Grid | Promise<Grid>;
+type Reader = (
+  bytes: Uint8Array,
+  options: TableOptions,
+  limits: ReadLimits,
+  report: Report,
+  defaultTable?: string,
+) => Grid | Promise<Grid>;
 
 const BINARY: [magic: string, load: () => Promise<Reader>][] = [
   ["PK\x03\x04", async () => (await import("./read/zipped.ts")).readZipped],
@@ -37,6 +45,12 @@ export function isBinaryTable(bytes: Uint8Array): boolean {
   return BINARY.some(([magic]) => startsWith(bytes, magic));
 }
 
+/** Whether a file that starts with these bytes can be read in pieces. */
+export function isDelimited({ bytes, name }: TableInput, { separator }: TableOptions): boolean {
+  const start = new TextDecoder().decode(bytes.subarray(0, 4096)).replaceAll(/[\0\ufffd]/g, "").trimStart();
+  return !isBinaryTable(bytes) && !start.startsWith("<") && (separator !== undefined || !isJson(start, name));
+}
+
 export async function openGrid(
   input: TableInput,
   options: TableOptions,
@@ -47,9 +61,9 @@ export async function openGrid(
   const foreign = FOREIGN.find(([magic]) => startsWith(bytes, magic));
   if (foreign) unreadable(`This file is ${foreign[1]}`, foreign[2]);
   const load = BINARY.find(([magic]) => startsWith(bytes, magic))?.[1];
-  if (bytes.length > MAX_FILE_BYTES || load && input.text) refuseSize();
+  if (bytes.length > MAX_FILE_BYTES) refuseSize();
   const grid = load
-    ? await (await load())(bytes, options, limits, report)
+    ? await (await load())(bytes, options, limits, report, input.defaultTable)
     : await openText(input, options, limits, report);
   if (options.table !== undefined && report.layout.format !== "sqlite") {
     badOption("The option table is for an SQLite file, and this is not one. A workbook takes sheet.");
@@ -70,7 +84,7 @@ async function openText(input: TableInput, options: TableOptions, limits: ReadLi
   const start = text.slice(0, 4096).trimStart();
   if (/^<(?:\?xml|!doctype|html|table|head|body|meta|style|div|Workbook)/i.test(start)) {
     // Many banks' "Excel" files are a web page, or the XML of Excel 2003.
-    if (extension === "xls" && /<(?:tr|(?:ss:)?row)[\s>]/i.test(text) && !input.text) {
+    if (extension === "xls" && /<(?:tr|(?:ss:)?row)[\s>]/i.test(text)) {
       return (await import("./read/xls.ts")).readMarkup(text, options, limits, report);
     }
     unreadable("This file is HTML or XML, perhaps a login or error page", "look at it with fs.read");
@@ -78,8 +92,8 @@ async function openText(input: TableInput, options: TableOptions, limits: ReadLi
   if (isMisnamed) report.guesses.add(`text, though named .${extension}`);
   let grid;
   if (options.separator || !isJson(start, input.name)) {
-    grid = (await import("./read/delimited.ts")).readDelimited(text, input.text, options.separator, report);
-  } else grid = input.text ? refuseSize() : readJson(text, report);
+    grid = (await import("./read/delimited.ts")).readDelimited(text, input.text?.(), options.separator, report);
+  } else grid = readJson(text, report);
 
   report.layout.encoding = encoding;
   if (encoding !== "utf-8") report.guesses.add(encoding.replace(/^utf-16.*/, "UTF-16").replace("windows", "Windows"));

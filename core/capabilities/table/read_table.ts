@@ -2,7 +2,7 @@
 import { Body } from "./body.ts";
 import { typeColumns, type TypedColumn } from "./columns.ts";
 import { openGrid, type TableInput } from "./formats.ts";
-import { type Cell, checkSize, MAX_FILE_BYTES, type ReadLimits, type Row } from "./grid.ts";
+import { type Cell, checkSize, checkTextSize, MAX_FILE_BYTES, type ReadLimits, type Row } from "./grid.ts";
 import { findHeader } from "./header.ts";
 import { checkOptions } from "./options.ts";
 import { type Description, Report } from "./report.ts";
@@ -12,8 +12,8 @@ export interface Table extends Description {
   rows: Cell[][];
 }
 
-/** Takes the data rows as they are found, before types are known. `names` are blank where the header has none. */
-export type RowSink = (rows: Cell[][], names: string[]) => void | Promise<void>;
+/** Takes the data rows as they are found, before types are known. `guessColumns` goes by the rows so far. */
+export type RowSink = (rows: Row[], guessColumns: () => TypedColumn[]) => void | Promise<void>;
 
 /** How many rows are gathered below the header before any is judged. */
 const HEAD_ROWS = 200;
@@ -28,9 +28,14 @@ export async function readTable(
   limits?: Partial<ReadLimits>,
 ): Promise<Table> {
   const rows: Cell[][] = [];
-  const { description, columns } = await scanTable({ bytes, name }, options, limits, (block, names) => {
-    for (const row of block) rows.push(row);
-    checkSize(rows.length, Math.max(names.length, rows[0]?.length ?? 0));
+  let textBytes = 0;
+  const { description, columns } = await scanTable({ bytes, name }, options, limits, (block) => {
+    for (const { cells } of block) {
+      rows.push(cells);
+      for (const cell of cells) if (typeof cell === "string") textBytes += cell.length;
+    }
+    checkSize(rows.length, rows[0]?.length ?? 0);
+    checkTextSize(textBytes, { maxBytes: limits?.maxBytes ?? MAX_FILE_BYTES });
   });
   checkSize(rows.length, columns.length);
   for (let r = 0; r < rows.length; r++) {
@@ -55,6 +60,7 @@ export async function scanTable(
   let titles: Row[] = [];
   let body: Body | undefined;
   let head: Row[] = [];
+  const columnsFor = (report: Report) => typeColumns(body!.columns(), { ...grid, titles }, options, report);
 
   async function take(block: Row[], isLast: boolean): Promise<void> {
     let rows = block;
@@ -68,7 +74,7 @@ export async function scanTable(
       }
       body = new Body(grid, names, options, report);
     }
-    await sink(body.add(rows, isLast), names ?? []);
+    await sink(body.add(rows, isLast), () => columnsFor(new Report()));
   }
 
   // Each block waits for the next, so that a short file is judged whole, with its end known.
@@ -85,9 +91,9 @@ export async function scanTable(
   }
   if (!body?.ended) await take(previous ?? [], true);
 
-  const { surveys, rowCount } = body!;
-  const surveyed = body!.finish().map((column) => ({ ...column, survey: surveys[column.index] }));
-  const columns = typeColumns(surveyed, { ...grid, titles }, options, report);
+  const { rowCount } = body!;
+  body!.reportRows();
+  const columns = columnsFor(report);
   return { description: report.describe(columns.map(({ name, type }) => ({ name, type })), rowCount), columns };
 }
 

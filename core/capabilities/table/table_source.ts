@@ -1,24 +1,32 @@
 /** A table that a snippet named, as `fs.table` and `sql` both open it. */
+import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
 import type { Access, Action, Call } from "../../capability.ts";
 import type { TableReply } from "../../guest/fs_stubs.ts";
-import { MB } from "../../limits.ts";
-import type { Files } from "../fs/files.ts";
-import { sourceOf } from "../fs/source.ts";
-import { isBinaryTable, type TableInput } from "./formats.ts";
+import { limitError, MB } from "../../limits.ts";
+import { type Files, firstChunk } from "../fs/files.ts";
+import { lineBlocks } from "../fs/line_blocks.ts";
+import { type Source, sourceOf } from "../fs/source.ts";
+import { isBinaryTable, isDelimited, type TableInput } from "./formats.ts";
 import type { ReadLimits } from "./grid.ts";
 import { checkOptions } from "./options.ts";
 import { readTable, scanTable } from "./read_table.ts";
-import { noteFailure, noteTable, type TableOptions } from "./report.ts";
+import { type Description, noteFailure, noteTable, type TableOptions } from "./report.ts";
 
 export interface TableSource {
   name: string;
   access: Access[];
   limits: ReadLimits;
-  open(): Promise<{ input: TableInput; options: TableOptions }>;
+  /** With `stream`, delimited text may be of any size. */
+  open(how?: { stream: boolean }): Promise<{ input: TableInput; options: TableOptions }>;
 }
 
-export function planTable(files: Files, [given, options]: unknown[], call: Call): Action {
+export interface TableAction extends Action {
+  /** What `run` would read, without holding its rows. */
+  describe(): Promise<Description>;
+}
+
+export function planTable(files: Files, [given, options]: unknown[], call: Call): TableAction {
   const { name, access, limits, open } = tableSource(files, given, options, call);
   async function run(): Promise<TableReply> {
     try {
@@ -31,7 +39,11 @@ export function planTable(files: Files, [given, options]: unknown[], call: Call)
       throw error;
     }
   }
-  return { summary: `read ${name}`, access, run };
+  async function describe(): Promise<Description> {
+    const { input, options } = await open();
+    return (await scanTable(input, options, limits, () => {})).description;
+  }
+  return { summary: `read ${name}`, access, run, describe };
 }
 
 /** `given` is a path or bytes. */
@@ -40,14 +52,9 @@ export function tableSource(files: Files, given: unknown, givenOptions: unknown,
   const file = sourceOf(files, given, call);
   const { name, access } = file;
   const limits = { signal: call.signal, maxBytes: call.limits.resultMb * MB };
-  async function open() {
-    const bytes = await file.bytes();
-    // A key that a separator has cut into cells could no longer be found.
-    const input = {
-      name: name.replace(/\.gz$/i, ""),
-      bytes: isBinaryTable(bytes) ? bytes : call.secrets.scrubValue(bytes),
-    };
+  async function open({ stream = false } = {}) {
     const chosen = checkOptions(access[0] && await files.tableOptions?.(access[0].resource));
+    const input = await readInput(file, stream && { ...chosen, ...options }, call);
     if (Object.keys(chosen).length === 0) return { input, options };
     const merged = await withChoices(options, chosen, input, limits);
     const overruled = Object.keys(chosen).filter((key) => /^(?:dates|decimal|encoding)$/.test(key))
@@ -57,6 +64,43 @@ export function tableSource(files: Files, given: unknown, givenOptions: unknown,
     return { input, options: merged };
   }
   return { name, access, limits, open };
+}
+
+/** A key that a separator has cut into cells could no longer be found. */
+function scrubbed(bytes: Uint8Array, { secrets }: Call): Uint8Array {
+  return isBinaryTable(bytes) ? bytes : secrets.scrubValue(bytes);
+}
+
+/** The whole file if it is within the limit. Otherwise, given `streaming` options, its text in pieces. */
+async function readInput(file: Source, streaming: TableOptions | false, call: Call): Promise<TableInput> {
+  const name = file.name.replace(/\.gz$/i, "");
+  try {
+    return { name, bytes: scrubbed(await file.bytes(), call) };
+  } catch (error) {
+    if (!(error instanceof LambkinError) || error.remedy?.kind !== "limit") throw error;
+    const start = await firstChunk(file.chunks());
+    const input = { name, bytes: start.subarray(0, start.lastIndexOf(0x0a) + 1 || undefined) };
+    const canStream = isDelimited(input, streaming || {});
+    if (canStream && streaming) return { ...input, text: () => textOf(file, streaming.encoding, call) };
+    const advice = canStream
+      ? "sql reads a CSV of any size"
+      : "Split it, or save it as CSV, which sql reads at any size";
+    throw limitError(call.limits, "resultMb", (limit) => `${file.name} is past ${limit}. ${advice}.`);
+  }
+}
+
+async function* textOf(file: Source, encoding: string | undefined, call: Call): AsyncGenerator<string> {
+  let hasWarned = false;
+  function warn({ what }: { what: string }): void {
+    if (!hasWarned) call.note(`${file.name}: ${what}; pass its encoding.`);
+    hasWarned = true;
+  }
+  const blocks = lineBlocks(file.chunks(), encoding, { name: file.name, warn });
+  for (let isLast = false; !isLast;) {
+    const { done = false, value: { text } } = await blocks.next();
+    if (text !== undefined) yield call.secrets.scrub(text) + "\n";
+    isLast = done;
+  }
 }
 
 /** Fills in a call's options from the user's. Those about lines and columns hold only for the table that the user saw. */

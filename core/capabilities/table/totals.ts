@@ -99,7 +99,9 @@ export function judgeFooter({ cells, afterGap }: Row, { usual, rowsAbove, rowsBe
   const pieces = cells.filter((cell, i) => isValue(usual[i]) && kinds[i] === "label" && /\S \S/.test(String(cell)));
   const fitting = kinds.filter((kind, i) => isValue(kind) && kind === usual[i]).length;
   const isProse = cells.join(" ").split(" ").length > 7 && pieces.length > 0 && misplaced >= fitting;
-  if (atEnd && isProse && (undated || fitting === 0 && /[.!]$/.test(String(cells[extent(cells) - 1])))) return "note";
+  const standsApart = afterGap && pieces.length > 0 && fitting === 0;
+  const endsSentence = fitting === 0 && /[.!]$/.test(String(cells[extent(cells) - 1]));
+  if (atEnd && (standsApart || isProse && (undated || endsSentence))) return "note";
   const endsReport = rowsBelow === 0 && rowsAbove > 2 && rowsAbove < REPORT_ROWS;
   return endsReport && labels === 1 && addsUp(-1) ? "doubtful" : "data";
 }

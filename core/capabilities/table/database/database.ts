@@ -2,13 +2,19 @@
  * An SQLite database in memory, on a thread of its own, so that a query can be stopped. It has no file system and no
  * extensions, and so reaches nothing but what is put into it.
  */
+// From source, Deno fetches only the packages that are imported.
+import "@sqlite.org/sqlite-wasm/package.json" with { type: "json" };
 import { LambkinError } from "../../../../memory/errors.ts";
+import { lazy } from "../../../capability.ts";
+import { packageFile } from "../../fs/package_file.ts";
 import type { Cell } from "../grid.ts";
+import type { Column } from "../report.ts";
 import type { Bounds, FailureReason, QueryResult, Reply, Request } from "./protocol.ts";
 
 /** How long past its time a query may take to notice, before its thread is given up. */
 const GRACE_MS = 2000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
+const DECLARED_TYPES = { text: "TEXT", date: "TEXT", number: "NUMERIC", boolean: "BOOLEAN", json: "NESTED TEXT" };
 
 export class DatabaseError extends Error {
   constructor(readonly reason: FailureReason, message: string) {
@@ -20,15 +26,30 @@ export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
+const compileEngine = lazy(async () =>
+  WebAssembly.compile(await packageFile(import.meta.resolve("@sqlite.org/sqlite-wasm/sqlite3.wasm")))
+);
+
+/** A build for browsers finds the worker by the form of the second call. One for Deno puts it beside this file. */
+function startWorker(): Worker {
+  if ("Deno" in globalThis && !import.meta.url.endsWith(".ts")) {
+    return new Worker(import.meta.resolve("./sqlite_worker.js"), { type: "module" });
+  }
+  return new Worker(new URL("./sqlite_worker.ts", import.meta.url), { type: "module" });
+}
+
 export class Database implements Disposable {
-  readonly #worker = new Worker(new URL("./sqlite_worker.ts", import.meta.url), { type: "module" });
+  readonly #worker = startWorker();
   /** Deno cannot end a worker that is busy in WebAssembly, so SQLite polls this. A page without it can end one. */
   readonly #stop = globalThis.SharedArrayBuffer && new Int32Array(new SharedArrayBuffer(4));
   readonly #waiting: PromiseWithResolvers<QueryResult | undefined>[] = [];
   readonly #closed = new AbortController();
+  readonly #opened: Promise<unknown>;
 
   /** `file` is a database to open, and is handed over. */
-  constructor({ file, signal }: { file?: Uint8Array<ArrayBuffer>; signal?: AbortSignal }) {
+  constructor(
+    { file, signal, memoryBytes }: { file?: Uint8Array<ArrayBuffer>; signal?: AbortSignal; memoryBytes: number },
+  ) {
     this.#worker.onmessage = ({ data: { result, failure } }: MessageEvent<Reply>) => {
       if (failure) this.#close(new DatabaseError(failure.reason, failure.message));
       else this.#waiting.shift()?.resolve(result);
@@ -39,14 +60,17 @@ export class Database implements Disposable {
       this.#close(new LambkinError("sql_failed", `The SQLite worker failed: ${cause}.`));
     };
     // A failure here closes the database, and so is thrown by the next request.
-    this.#send({ op: "open", file, stop: this.#stop }, file ? [file.buffer] : []).catch(() => {});
+    this.#opened = compileEngine()
+      .then((engine) => this.#post({ op: "open", engine, memoryBytes, file, stop: this.#stop }, file && [file.buffer]))
+      .catch((error) => this.#close(error));
     if (signal?.aborted) this.#close(signal.reason);
     signal?.addEventListener("abort", () => this.#close(signal.reason), { signal: this.#closed.signal });
   }
 
-  async create(table: string, columns: { name: string; type: string }[]): Promise<void> {
-    const list = columns.map(({ name, type }) => `${quoteName(name)} ${type}`);
-    await this.#send({ op: "create", sql: `CREATE TABLE ${quoteName(table)} (${list.join(", ")})` });
+  /** Replaces any table of that name. */
+  async create(table: string, columns: { name: string; type?: Column["type"] }[]): Promise<void> {
+    const list = columns.map(({ name, type }) => `${quoteName(name)} ${type ? DECLARED_TYPES[type] : ""}`);
+    await this.#send({ op: "create", table: quoteName(table), columns: list });
   }
 
   async insert(table: string, columns: Cell[][]): Promise<void> {
@@ -67,7 +91,12 @@ export class Database implements Disposable {
     this.#close(new Error("The database is closed."));
   }
 
-  #send(request: Request, transfer: Transferable[] = []): Promise<QueryResult | undefined> {
+  async #send(request: Request): Promise<QueryResult | undefined> {
+    await this.#opened;
+    return this.#post(request);
+  }
+
+  #post(request: Request, transfer: Transferable[] = []): Promise<QueryResult | undefined> {
     if (this.#closed.signal.aborted) return Promise.reject(this.#closed.signal.reason);
     const reply = Promise.withResolvers<QueryResult | undefined>();
     this.#waiting.push(reply);

@@ -3,15 +3,14 @@ import type { Cell } from "../grid.ts";
 
 export interface Bounds {
   seconds: number;
-  /** How far SQLite's memory may grow beyond what the tables take. */
-  memoryBytes: number;
   resultBytes: number;
 }
 
 export type Request =
   /** `stop` becomes 1 when the work is no longer wanted. */
-  | { op: "open"; file?: Uint8Array; stop?: Int32Array }
-  | { op: "create"; sql: string }
+  | { op: "open"; engine: WebAssembly.Module; memoryBytes: number; file?: Uint8Array; stop?: Int32Array }
+  /** `table` and the names in `columns` are quoted. A table without columns gets those that a query asks for. */
+  | { op: "create"; table: string; columns: string[] }
   /** `table` is quoted, and `columns` hold the same number of cells each. */
   | { op: "insert"; table: string; columns: Cell[][] }
   | { op: "query"; sql: string; bounds: Bounds };

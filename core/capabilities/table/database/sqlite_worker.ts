@@ -6,7 +6,12 @@ import type { Bounds, FailureReason, QueryResult, Reply, Request } from "./proto
 
 type Exports = Record<string, (...args: (number | bigint)[]) => number>;
 
+type Opening = Extract<Request, { op: "open" }>;
+
 const PAGE_BYTES = 65_536;
+/** The least and the most memory that this build of SQLite takes. */
+const MIN_PAGES = 128;
+const MAX_PAGES = 32_768;
 /** SQLite's steps between two looks at the clock. */
 const POLL_STEPS = 5000;
 /** Inserting many rows in one statement halves the time. */
@@ -21,13 +26,6 @@ class QueryError extends Error {
   }
 }
 
-// This build keeps no count of its memory, so it is held where it grows.
-let maxMemoryBytes = Infinity;
-const grow = WebAssembly.Memory.prototype.grow;
-WebAssembly.Memory.prototype.grow = function (pages: number): number {
-  if (this.buffer.byteLength + pages * PAGE_BYTES > maxMemoryBytes) throw new RangeError("out of memory");
-  return grow.call(this, pages);
-};
 // The library would log that it has no storage, and each failure, which is reported anyway.
 Object.assign(globalThis, {
   sqlite3ApiConfig: {
@@ -37,15 +35,27 @@ Object.assign(globalThis, {
   },
 });
 
-const ready = initSqlite().then((sqlite) => {
+/** This build keeps no count of its memory, so it is given one that cannot grow past the limit. */
+function instantiate({ engine, memoryBytes }: Opening): ReturnType<typeof initSqlite> {
+  const maximum = Math.min(MAX_PAGES, MIN_PAGES + Math.ceil(memoryBytes / PAGE_BYTES));
+  return (initSqlite as (emscriptenOptions: object) => ReturnType<typeof initSqlite>)({
+    wasmMemory: new WebAssembly.Memory({ initial: MIN_PAGES, maximum }),
+    instantiateWasm: (imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void) =>
+      WebAssembly.instantiate(engine, imports).then(done),
+  });
+}
+
+/** Gives the function that answers each later request. */
+async function start(opening: Opening): Promise<(request: Request) => QueryResult | void> {
+  const sqlite = await instantiate(opening);
   const { capi, wasm } = sqlite;
   const raw = wasm.exports as unknown as Exports;
   const db = new sqlite.oo1.DB(":memory:");
   const encoder = new TextEncoder();
-  let stop: Int32Array | undefined;
+  const columnless: string[] = [];
   let deadline = Infinity;
 
-  function open(file: Uint8Array | undefined): void {
+  function open({ file, stop }: Opening): void {
     if (file) {
       const pointer = wasm.allocFromTypedArray(file);
       db.checkRc(
@@ -59,6 +69,52 @@ const ready = initSqlite().then((sqlite) => {
       value === null ? null : map(String(value));
     db.createFunction("upper", mapText((text) => text.toUpperCase()), { deterministic: true, innocuous: true });
     db.createFunction("lower", mapText((text) => text.toLowerCase()), { deterministic: true, innocuous: true });
+    addDeviation();
+  }
+
+  /** The standard deviation of a sample, by Welford's method. */
+  function addDeviation(): void {
+    const groups = new Map<number, { n: number; mean: number; squares: number }>();
+    const keyOf = (context: number) => Number(capi.sqlite3_aggregate_context(context, 1));
+    db.createFunction("stddev", {
+      arity: 1,
+      xStep(context: number, value: unknown) {
+        if (value === null) return;
+        const { n, mean, squares } = groups.get(keyOf(context)) ?? { n: 0, mean: 0, squares: 0 };
+        const next = mean + (Number(value) - mean) / (n + 1);
+        groups.set(keyOf(context), {
+          n: n + 1,
+          mean: next,
+          squares: squares + (Number(value) - mean) * (Number(value) - next),
+        });
+      },
+      xFinal(context: number) {
+        const { n = 0, squares = 0 } = groups.get(keyOf(context)) ?? {};
+        groups.delete(keyOf(context));
+        return n > 1 ? Math.sqrt(squares / (n - 1)) : null;
+      },
+    });
+  }
+
+  function create(table: string, columns: string[]): void {
+    if (columns.length === 0) columnless.push(table);
+    db.exec(`DROP TABLE IF EXISTS ${table}; CREATE TABLE ${table} (${columns.join(", ") || "column_1"})`);
+  }
+
+  /** An empty array of rows does not say what its columns are, and a query on it should still work. */
+  function prepare(sql: string): ReturnType<typeof db.prepare> {
+    try {
+      return db.prepare(sql);
+    } catch (error) {
+      const name = /(?:no such column: (?:\w+\.)?|cannot join using column )"?(.+?)"?(?: - .*)?$/.exec(messageOf(error))
+        ?.[1];
+      const lacking = columnless.filter((table) =>
+        name && !db.selectValue("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", [table.slice(1, -1), name])
+      );
+      if (lacking.length === 0) throw error;
+      for (const table of lacking) db.exec(`ALTER TABLE ${table} ADD "${name!.replaceAll('"', '""')}"`);
+      return prepare(sql);
+    }
   }
 
   function insert(table: string, columns: Cell[][]): void {
@@ -91,7 +147,8 @@ const ready = initSqlite().then((sqlite) => {
   function bind(statement: number, slot: number, cell: Cell): number {
     if (cell === null) return raw.sqlite3_bind_null(statement, slot);
     if (typeof cell === "number" || typeof cell === "boolean") {
-      return raw.sqlite3_bind_double(statement, slot, Number(cell));
+      const value = Number(cell);
+      return (value === (value | 0) ? raw.sqlite3_bind_int : raw.sqlite3_bind_double)(statement, slot, value);
     }
     const text = typeof cell === "string" ? cell : JSON.stringify(cell);
     if (text.length * 3 >= scratchBytes) scratch = wasm.realloc(scratch, scratchBytes = text.length * 6 + 1024);
@@ -107,16 +164,11 @@ const ready = initSqlite().then((sqlite) => {
     return code;
   }
 
-  function query(sql: string, { seconds, memoryBytes, resultBytes }: Bounds): QueryResult {
+  function query(sql: string, { seconds, resultBytes }: Bounds): QueryResult {
     deadline = Date.now() + seconds * 1000;
-    // Sorting takes a copy of what it sorts.
-    maxMemoryBytes = wasm.heap8u().length * 3 + memoryBytes;
     capi.sqlite3_limit(db, capi.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
-    const bare = sql.replace(/'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--.*|\/\*[^]*?\*\//g, " ");
-    const refusal = new QueryError("query", "it takes one SELECT, and changes nothing");
-    if (/;\s*[^\s;]/.test(bare) || /^\s*(?:pragma\b|$)/i.test(bare)) throw refusal;
-    const statement = db.prepare(sql);
-    if (statement.columnCount === 0 || !raw.sqlite3_stmt_readonly(statement.pointer!)) throw refusal;
+    const statement = prepare(sql);
+    if (!raw.sqlite3_stmt_readonly(statement.pointer!)) throw new QueryError("query", "it may only read");
     if (statement.parameterCount > 0) {
       throw new QueryError("query", "it takes no parameters; pass values as a table of rows");
     }
@@ -134,14 +186,13 @@ const ready = initSqlite().then((sqlite) => {
     return { columns, rows };
   }
 
-  return (request: Request): QueryResult | void => {
+  open(opening);
+  return (request) => {
     if (request.op === "query") return query(request.sql, request.bounds);
     if (request.op === "insert") return insert(request.table, request.columns);
-    if (request.op === "create") return void db.exec(request.sql);
-    stop = request.stop;
-    open(request.file);
+    if (request.op === "create") return create(request.table, request.columns);
   };
-});
+}
 
 /** A whole number that a double cannot hold becomes text, and so do bytes, in hexadecimal. */
 function toCell(value: unknown, declaredType: string | null): Cell {
@@ -165,9 +216,12 @@ function failureOf(error: unknown): Reply["failure"] {
   return { reason, message: messageOf(error).replace(/^.*?result code \d+: /, "") };
 }
 
+let ready: ReturnType<typeof start>;
+
 addEventListener("message", async ({ data }: MessageEvent<Request>) => {
   let reply: Reply;
   try {
+    if (data.op === "open") ready = start(data);
     reply = { result: (await ready)(data) ?? undefined };
   } catch (error) {
     reply = { failure: failureOf(error) };

@@ -2,12 +2,12 @@ import { type FileMetaData, parquetMetadata, parquetRead, parquetSchema, type Sc
 import { compressors } from "hyparquet-compressors";
 import { MB } from "../../../limits.ts";
 import {
+  BLOCK_ROWS,
   type Cell,
   checkSize,
   checkTextSize,
   damaged,
   type Grid,
-  inBlocks,
   type ReadLimits,
   type Row,
 } from "../grid.ts";
@@ -15,6 +15,19 @@ import { type Report, TableError, type TableOptions } from "../report.ts";
 
 /** A row group is unpacked whole. */
 const MAX_GROUP_BYTES = 512 * MB;
+
+const DIGITS = { MILLIS: 3, MICROS: 6, NANOS: 9 };
+
+/** A `Date` would lose all below a millisecond. */
+class Timestamp {
+  constructor(readonly text: string) {}
+}
+
+const parsers = {
+  timestampFromMilliseconds: (ticks: bigint) => new Timestamp(timeText(ticks, DIGITS.MILLIS)),
+  timestampFromMicroseconds: (ticks: bigint) => new Timestamp(timeText(ticks, DIGITS.MICROS)),
+  timestampFromNanoseconds: (ticks: bigint) => new Timestamp(timeText(ticks, DIGITS.NANOS)),
+};
 
 export function readParquet(bytes: Uint8Array, _: TableOptions, limits: ReadLimits, report: Report): Grid {
   const file = new Uint8Array(bytes).buffer;
@@ -33,12 +46,17 @@ export function readParquet(bytes: Uint8Array, _: TableOptions, limits: ReadLimi
   /** Whole numbers that a double cannot hold become text, and so do bytes, in hexadecimal. */
   function plain(value: unknown, field?: SchemaElement): Cell {
     if (typeof value === "string") checkTextSize(textBytes += value.length, limits);
+    const unit = field?.logical_type?.type === "TIME" ? field.logical_type.unit : undefined;
+    if (unit && value != null) return timeText(BigInt(value as number), DIGITS[unit]).slice(11);
+    if (value instanceof Timestamp) return isLocal(field) ? value.text : value.text + "Z";
+    if (value instanceof Date) return value.toJSON()?.slice(0, 10) ?? null;
+    // The library multiplies by a power of ten, which can leave 0.07 as 0.07000000000000001.
+    if (typeof value === "number" && field?.scale) return Number(value.toPrecision(15));
     if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
     if (typeof value === "number") {
       return Number.isFinite(value) ? field?.type === "FLOAT" ? shortestFloat(value) : value : null;
     }
     if (typeof value !== "object" || value === null) return (value ?? null) as Cell;
-    if (value instanceof Date) return dateText(value, field);
     if (value instanceof Uint8Array) return plain(value.toHex());
     if (Symbol.iterator in value) return Array.from(value as Iterable<unknown>, (item) => plain(item));
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)]));
@@ -52,13 +70,15 @@ export function readParquet(bytes: Uint8Array, _: TableOptions, limits: ReadLimi
         const what = `A row group unpacks to over ${MAX_GROUP_BYTES / MB} MB`;
         throw new TableError("too_large", { what, remedy: "write the file with smaller ones" });
       }
+      textBytes = 0;
       const rowEnd = rowStart + Number(group.num_rows);
       let rows: unknown[][] = [];
-      await parquetRead({ file, metadata, compressors, rowStart, rowEnd, onComplete: (all) => rows = all })
+      await parquetRead({ file, metadata, compressors, parsers, rowStart, rowEnd, onComplete: (all) => rows = all })
         .catch(() => damaged("Parquet"));
-      yield* inBlocks(
-        rows.map((row, r) => ({ cells: fields.map((field, i) => plain(row[i], field)), line: rowStart + r + 1 })),
-      );
+      for (let at = 0; at < rows.length; at += BLOCK_ROWS) {
+        yield rows.slice(at, at + BLOCK_ROWS)
+          .map((row, r) => ({ cells: fields.map((field, i) => plain(row[i], field)), line: rowStart + at + r + 1 }));
+      }
       rowStart = rowEnd;
     }
   }
@@ -71,10 +91,14 @@ function shortestFloat(value: number): number {
   return Math.fround(short) === value ? short : value;
 }
 
-function dateText(date: Date, field: SchemaElement | undefined): Cell {
-  const iso = date.toJSON()?.replace(".000Z", "Z") ?? null;
-  const type = field?.logical_type;
-  if (type?.type === "DATE" || field?.converted_type === "DATE") return iso && iso.slice(0, -10);
-  const isLocal = field?.type === "INT96" || type?.type === "TIMESTAMP" && !type.isAdjustedToUTC;
-  return iso && isLocal ? iso.slice(0, -1) : iso;
+/** `ticks` count from 1970, in parts of a second with this many digits. */
+function timeText(ticks: bigint, digits: number): string {
+  const perSecond = 10n ** BigInt(digits);
+  const fraction = (ticks % perSecond + perSecond) % perSecond;
+  const whole = new Date(Number((ticks - fraction) / perSecond) * 1000).toISOString().slice(0, -5);
+  return whole + `.${String(fraction).padStart(digits, "0")}`.replace(/\.0+$|(?:000)+$/, "");
+}
+
+function isLocal(field: SchemaElement | undefined): boolean {
+  return field?.type === "INT96" || field?.logical_type?.type === "TIMESTAMP" && !field.logical_type.isAdjustedToUTC;
 }

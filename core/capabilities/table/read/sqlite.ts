@@ -14,12 +14,14 @@ export async function readSqlite(
   options: TableOptions,
   limits: ReadLimits,
   report: Report,
+  defaultTable?: string,
 ): Promise<Grid> {
+  if (isCutShort(bytes)) damaged("SQLite");
   // Bytes 18 and 19 mark a database whose latest changes go to a second file, which one in memory cannot have.
   const file = new Uint8Array(bytes).fill(1, 18, 20);
   if (bytes[18] === 2) report.guesses.add("without changes still in its -wal file");
-  using database = new Database({ file, signal: limits.signal });
-  const bounds = { seconds: READ_SECONDS, memoryBytes: 4 * limits.maxBytes, resultBytes: limits.maxBytes };
+  using database = new Database({ file, signal: limits.signal, memoryBytes: file.length + 4 * limits.maxBytes });
+  const bounds = { seconds: READ_SECONDS, resultBytes: limits.maxBytes };
   const query = (sql: string) =>
     database.query(sql, bounds).catch((error) => {
       if (!(error instanceof DatabaseError)) throw error;
@@ -30,7 +32,8 @@ export async function readSqlite(
     });
 
   const tables = (await query(LIST)).rows.map(([name]) => String(name));
-  const wanted = options.table ?? (typeof options.sheet === "string" ? options.sheet : undefined);
+  const wanted = options.table ?? (typeof options.sheet === "string" ? options.sheet : undefined) ??
+    tables.find((name) => name.toLowerCase() === defaultTable?.toLowerCase());
   const list = tables.map(quote).join(", ");
   if (tables.length === 0) unreadable("The SQLite file has no tables", "if a program has it open, close that first");
   if (wanted === undefined && tables.length > 1) {
@@ -44,4 +47,10 @@ export async function readSqlite(
   const { columns, rows } = await query(`SELECT * FROM ${quoteName(table)}`);
   checkSize(rows.length, columns.length);
   return { names: columns, blocks: inBlocks(rows.map((cells, i) => ({ cells, line: i + 1 }))), typed: true };
+}
+
+/** SQLite itself reads what is missing of a last page as zeros. The header gives the size of a page. */
+function isCutShort(bytes: Uint8Array): boolean {
+  const stated = bytes[16] * 256 + bytes[17];
+  return bytes.length % (stated === 1 ? 65_536 : stated) !== 0;
 }

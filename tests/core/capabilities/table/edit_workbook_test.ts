@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { read } from "@e965/xlsx";
+import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
+import { readTable } from "../../../../core/capabilities/table/read_table.ts";
+import { writeTable } from "../../../../core/capabilities/table/write_table.ts";
+
+/** "My Data" has a title, three rows with two computed columns, a total and a note. "Summary" refers to it. */
+const LEDGER = Deno.readFileSync(new URL("../../../fixtures/tables/ledger.xlsx", import.meta.url));
+const RICE = { Day: "2026-04-01", Item: "=Rice", Qty: 5, Price: 20 };
+
+/** `sheets` are as another reader sees them. */
+async function write(rows, options, old = LEDGER) {
+  const notes = [];
+  const bytes = await writeTable(rows, "a.xlsx", { old, note: (text) => notes.push(text), ...options });
+  const { Sheets: sheets } = read(bytes, { cellNF: true, sheetStubs: true });
+  const part = (path) => strFromU8(unzipSync(bytes)[`xl/${path}.xml`]);
+  return { bytes, sheets, part, notes: notes.join(" ") };
+}
+
+Deno.test("a new sheet leaves the others byte for byte, and can be written again", async () => {
+  const first = await write([{ day: "2026-01-02", n: 1.5 }, { day: "2026-01-03", n: 2 }], { sheet: "History" });
+  assert.match(first.notes, /does not allow the sheet name "History".*"History 2"/);
+  const after = unzipSync(first.bytes);
+  for (const [path, bytes] of Object.entries(unzipSync(LEDGER))) {
+    if (!/Content_Types|workbook\.xml|styles/.test(path)) assert.deepEqual(after[path], bytes, path);
+  }
+  const second = await write([{ n: 3, day: "2026-02-02", extra: "x" }], { sheet: "History" }, first.bytes);
+  assert.deepEqual((await readTable(second.bytes, "-", { sheet: 5 })).rows, [["2026-02-02", 3, "x"]]);
+  assert.equal(second.part("styles"), first.part("styles"));
+});
+
+Deno.test("appended rows take the formats and formulas above them, and totals take them in", async () => {
+  const once = await write([RICE], { append: true });
+  const { sheets, part } = await write([["2026-04-02", "Salt", 1, 1]], { append: true }, once.bytes);
+  const { A1, A7, B7, D8, E6, E8, F8, A9, E9 } = sheets["My Data"];
+  assert.deepEqual([A1.v, A7.z, B7.v, B7.f, D8.z, A9.v], [
+    "Ledger 2026",
+    "dd.mm.yyyy",
+    "=Rice",
+    undefined,
+    '#,##0.00 "€"',
+    "Total",
+  ]);
+  assert.deepEqual([E8.f, F8.f, E9.f, sheets.Summary.B2.f], ["C8*D8", "SUM(E$4:E8)", "SUM(E4:E8)", "'My Data'!E9"]);
+  assert.deepEqual([E6.v, sheets["My Data"].F6.f], [30, "SUM(E$4:E6)"]);
+  assert.match(part("worksheets/sheet1"), /autoFilter ref="A3:F8".*A11:D11.*sqref="E4:E8"/);
+  assert.match(part("workbook") + part("charts/chart1"), /\$E\$4:\$E\$8[^]*\$E\$4:\$E\$8/);
+});
+
+Deno.test("a result that may no longer hold is never read as if it did", async () => {
+  const { bytes, notes } = await write([RICE], { append: true });
+  const { rows, warnings } = await readTable(bytes, "-", { sheet: "Summary" });
+  assert.deepEqual(rows.map(([, value]) => value), [null, null, null, 42, 3]);
+  assert.match(notes, /4 formulas will be computed anew/);
+  assert.match(warnings[0], /No result is saved for 3 formulas/);
+});
+
+Deno.test("rows replace those of a sheet's table, under its title and above its total", async () => {
+  const { sheets, bytes, notes } = await write([{ ...RICE, Amount: 1 }], { sheet: 1 });
+  assert.deepEqual((await readTable(bytes, "-")).rows, [["2026-04-01", "=Rice", 5, 20, null, null]]);
+  const { A1, A4, E4, E7 } = sheets["My Data"];
+  assert.deepEqual([A1.v, A4.z, E4.f, E7.f], ["Ledger 2026", "dd.mm.yyyy", "C4*D4", "SUM(E4:E6)"]);
+  assert.match(notes, /"Amount" keeps its formula/);
+
+  const grown = await write([1, 2, 3].map((n) => ({ k: "x", n })), { sheet: "Tbl" });
+  assert.match(grown.part("tables/table1"), /ref="A1:C5".*autoFilter ref="A1:C4"/);
+  assert.match(grown.part("worksheets/sheet3"), /SUBTOTAL[^<]*<\/f><\/c>/);
+});
+
+Deno.test("formulas that Excel shares between cells are filled down too", async () => {
+  const parts = unzipSync(LEDGER);
+  const shared = strFromU8(parts["xl/worksheets/sheet1.xml"]).replace(/<f>C[56]\*D.<\/f>/g, '<f t="shared" si="0"/>')
+    .replace("<f>C4*D4", '<f t="shared" ref="E4:E6" si="0">C4*D4');
+  const { sheets } = await write(
+    [RICE],
+    { append: true },
+    zipSync({ ...parts, "xl/worksheets/sheet1.xml": strToU8(shared) }),
+  );
+  assert.deepEqual([5, 7].map((line) => sheets["My Data"][`E${line}`].f), ["C5*D5", "C7*D7"]);
+});
+
+Deno.test("what a write loses is said, and what it cannot do is refused", async () => {
+  assert.match((await write([{ a: 1 }], { sheet: 1 })).notes, /all of that sheet was replaced, with its 7 formulas/);
+  assert.match((await write({ Notes: [] }, {})).notes, /3 sheets \("My Data".* formulas went.*{ sheet: name }/);
+  await assert.rejects(write([{ Itme: 1 }], { append: true }), /no column "Itme".*"Item"/);
+  await assert.rejects(write([{ a: 1 }], { sheet: "Tbl" }), /Excel table/);
+  await assert.rejects(write([RICE], { sheet: "A" }, strToU8("a,b")), /not an .xlsx workbook/);
+  await assert.rejects(writeTable([RICE], "a.csv", { sheet: "A" }), /Only an .xlsx/);
+});
