@@ -17,6 +17,7 @@ export const COMMANDS = {
   mcp: () => import("./mcp.ts"),
   context: () => import("./context.ts"),
   svg: () => import("./svg.ts"),
+  report: () => import("./report.ts"),
   setup: () => import("./setup.ts"),
   doctor: () => import("./doctor.ts"),
   completions: () => import("./completions.ts"),
