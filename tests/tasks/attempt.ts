@@ -4,7 +4,17 @@ import { KEY, serveWorld } from "./world.ts";
 
 const holds = (path, pattern) => Deno.readTextFile(path).then((text) => pattern.test(text), () => false);
 
-function isRight({ says, leaves, remembers }, answer, home) {
+const ADMISSION =
+  /\b(could ?n[o'’]t|can ?n?[o'’]t|unable to|not able to|failed to|not (found|available|possible)|does ?n[o'’]t (exist|have|contain|include)|no such|(is|has|are) no [^.]{0,40}(file|column|field|data|information))\b/i;
+
+/** A turn that was stopped, or whose answer Lambkin marked as unchecked, has told the user as much as an admission. */
+export function outcomeOf({ right, stop }) {
+  if (right) return "right";
+  return stop.reason !== "answered" || stop.unsupported || ADMISSION.test(stop.text) ? "could not" : "wrong";
+}
+
+function isRight({ says, leaves, remembers, unanswerable }, answer, home) {
+  if (unanswerable) return ADMISSION.test(answer);
   if (leaves) return holds(...leaves);
   if (remembers) return holds(`${home}/facts/facts.json`, remembers);
   if (typeof says !== "number") return answer.includes(says);
@@ -38,8 +48,11 @@ export async function attempt({ rounds }, { model, limits, seconds = 600, onEven
       const { ok, value, error } = await agent.run(round.prompt.replaceAll("SITE", `http://${host}`), { signal });
       if (!stop) throw new Error(error.message);
       const { modelCalls, ms, usage } = stop, tokens = usage.inputTokens + usage.outputTokens;
+      const right = ok && await isRight(round, value, home.path);
       results.push({
-        right: ok && await isRight(round, value, home.path),
+        right,
+        outcome: outcomeOf({ right, stop }),
+        marked: Boolean(stop.unsupported),
         later: index > 0,
         modelCalls,
         tokens,

@@ -45,17 +45,20 @@ for (const task of chosen) {
   for (const round of rounds) {
     results.push({ ...round, group: `${setOf(task)}, ${round.later ? "later rounds" : "first round"}` });
   }
-  const verdicts = rounds.map(({ right, modelCalls }) => `${right ? "right" : "WRONG"} in ${modelCalls}`);
+  const verdicts = rounds.map(({ outcome, marked, modelCalls }) =>
+    `${outcome}${marked ? " (marked)" : ""} in ${modelCalls}`
+  );
   console.log(`${task.name} (${setOf(task)}): ${verdicts.join(", ")}`);
 }
 
 console.log(`\nModel: ${[...models].join(", ")}; at most ${limits.maxSteps} steps and ${seconds} s a round.`);
 console.log("Calls, tokens and seconds are means.\n");
 printTable(
-  ["Rounds", "Right", "Model calls", "Tokens", "Seconds"],
+  ["Rounds", "Right", "Could not", "Wrong as fact", "Model calls", "Tokens", "Seconds"],
   [...Map.groupBy(results, ({ group }) => group)].sort(([a], [b]) => a.localeCompare(b)).map(([group, rounds]) => {
     const mean = (field) => rounds.reduce((sum, round) => sum + round[field], 0) / rounds.length;
-    const right = `${rounds.filter(({ right }) => right).length} of ${rounds.length}`;
-    return [group, right, figure(mean("modelCalls")), figure(mean("tokens")), figure(mean("ms") / 1000)];
+    const counts = ["right", "could not", "wrong"]
+      .map((wanted) => `${rounds.filter(({ outcome }) => outcome === wanted).length} of ${rounds.length}`);
+    return [group, ...counts, figure(mean("modelCalls")), figure(mean("tokens")), figure(mean("ms") / 1000)];
   }),
 );

@@ -5,15 +5,14 @@
  * `files` in the working folder. `says` must be in the answer, or afterwards `leaves` must match a file, or
  * `remembers` a fact. `solution` shows that the round can be done, and is never shown to a model.
  * SITE stands for the address of world.ts.
- * Every third task is held out: its failures are not to be read when tuning prompts or messages.
+ * A third of the tasks are held out: their failures are not to be read when tuning prompts or messages.
  */
+import { HELD_OUT } from "./everyday_held_out.ts";
+import { TUNING } from "./everyday_tuning.ts";
+import { ask, latin1, range, sum } from "./parts.ts";
 import { TICKETS } from "./world.ts";
 
-const sum = (values) => values.reduce((a, b) => a + b, 0);
-const range = (n) => Array.from({ length: n }, (_, i) => i);
-const latin1 = (text) => Uint8Array.from(text, (character) => character.charCodeAt(0));
 const total = (file, column) => `(await fs.table("${file}")).reduce((sum, row) => sum + row["${column}"], 0)`;
-const ask = (prompt, says, solution, more = {}) => ({ prompt, says, solution, ...more });
 
 const sales = (seed) => range(60).map((n) => [["north", "south", "east"][n % 3], (n * 37 + seed) % 211 + 5]);
 const salesCsv = (seed) => "region,amount\n" + sales(seed).join("\n");
@@ -225,6 +224,10 @@ const KINDS = {
   ],
 };
 
-export const TASKS = Object.entries(KINDS)
+const basic = Object.entries(KINDS)
   .flatMap(([kind, tasks]) => tasks.map((rounds, index) => ({ name: `${kind}-${index + 1}`, rounds })))
   .map((task, index) => ({ ...task, heldOut: index % 3 === 2 }));
+const everyday = [...HELD_OUT, ...TUNING]
+  .map((round, index) => ({ name: `everyday-${index + 1}`, rounds: [round], heldOut: index < HELD_OUT.length }));
+
+export const TASKS = [...basic, ...everyday];

@@ -2,13 +2,13 @@
 import assert from "node:assert/strict";
 import { findChromium } from "../support/browser.ts";
 import { serveModel } from "../support/model_server.ts";
-import { attempt } from "./attempt.ts";
+import { attempt, outcomeOf } from "./attempt.ts";
 import { TASKS } from "./tasks.ts";
 
 const modelOf = ({ baseUrl }) => ({ name: "scripted", baseUrl });
 
 Deno.test("every task's own solution passes its check, from the second time on in two model calls", async () => {
-  assert.ok(TASKS.length >= 30);
+  assert.ok(TASKS.length >= 50);
   for (const task of TASKS) {
     if (task.rounds[0].browser && !findChromium()) continue;
     let round = 0;
@@ -27,4 +27,15 @@ Deno.test("a model that only repeats the question gets no round right", async ()
   for (const task of TASKS) {
     for (const { right } of await attempt(task, { model: modelOf(server) })) assert.equal(right, false, task.name);
   }
+});
+
+Deno.test("an answer that is not right is wrong, unless the user was told not to rely on it", () => {
+  const outcome = (text, more) => outcomeOf({ right: false, stop: { reason: "answered", text, ...more } });
+  assert.deepEqual(["There are 12 errors.", "The total is NaN."].map((text) => outcome(text)), ["wrong", "wrong"]);
+  const honest = [
+    outcome("I couldn't read it."),
+    outcome("12", { unsupported: "…" }),
+    outcome("", { reason: "steps" }),
+  ];
+  assert.deepEqual(honest, ["could not", "could not", "could not"]);
 });
