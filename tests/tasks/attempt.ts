@@ -13,7 +13,7 @@ export function outcomeOf({ right, stop }) {
   return stop.reason !== "answered" || stop.unsupported || ADMISSION.test(stop.text) ? "could not" : "wrong";
 }
 
-function isRight({ says, leaves, remembers, unanswerable }, answer, home) {
+export function isRight({ says, leaves, remembers, unanswerable }, answer, home) {
   if (unanswerable) return ADMISSION.test(answer);
   if (leaves) return holds(...leaves);
   if (remembers) return holds(`${home}/facts/facts.json`, remembers);

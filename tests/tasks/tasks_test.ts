@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { findChromium } from "../support/browser.ts";
 import { serveModel } from "../support/model_server.ts";
-import { attempt, outcomeOf } from "./attempt.ts";
+import { attempt, isRight, outcomeOf } from "./attempt.ts";
 import { TASKS } from "./tasks.ts";
 
 const modelOf = ({ baseUrl }) => ({ name: "scripted", baseUrl });
@@ -22,10 +22,9 @@ Deno.test("every task's own solution passes its check, from the second time on i
   }
 });
 
-Deno.test("a model that only repeats the question gets no round right", async () => {
-  await using server = await serveModel(({ messages }) => messages.at(-1).content);
-  for (const task of TASKS) {
-    for (const { right } of await attempt(task, { model: modelOf(server) })) assert.equal(right, false, task.name);
+Deno.test("repeating the question gets no round right", async () => {
+  for (const round of TASKS.flatMap(({ rounds }) => rounds)) {
+    assert.equal(await isRight(round, round.prompt, "no-home"), false, round.prompt);
   }
 });
 
