@@ -1,11 +1,21 @@
 /** The commands that only the REPL has. Every subcommand is a slash command too. */
+import type { Runtime } from "../../core/runtime.ts";
 import { oneLine } from "../../memory/text.ts";
 import type { Output } from "../commands/command.ts";
 import { loadCommand } from "../commands/registry.ts";
 import { modelText } from "./format.ts";
-import { freshSessionName } from "./front.ts";
-import type { Shell } from "./shell.ts";
+import { freshSessionName, type Front } from "./front.ts";
 import { listing, LISTING_MARGIN } from "./text.ts";
+
+/** What these commands can see and change of the REPL. */
+interface Shell {
+  readonly front: Front;
+  readonly runtime: Runtime;
+  javascript: boolean;
+  exited: boolean;
+  enter(session: string): Promise<void>;
+  changeModel(name: string, baseUrl: string | undefined): Promise<void>;
+}
 
 interface ReplCommand {
   /** Its name, and a word for each that it takes. */
