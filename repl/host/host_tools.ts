@@ -2,6 +2,8 @@
 import type { HostTools } from "../../core/capabilities/fs/host_tools.ts";
 import { MB } from "../../core/limits.ts";
 
+const PAGE_BYTES = 4096;
+
 /** Most files fit here, and are read with no call for their size and no allocation. */
 let scratch: Uint8Array | undefined;
 
@@ -29,7 +31,9 @@ export const diskTools: Required<HostTools> = {
   readSync(real, maxBytes) {
     using file = Deno.openSync(real);
     scratch ??= new Uint8Array(MB);
-    const start = fill(file, scratch);
+    const size = file.readSync(scratch) ?? 0;
+    // A read that stops inside a page has met the file's end, which spares most files a second one.
+    const start = scratch.subarray(0, size % PAGE_BYTES ? size : size + fill(file, scratch.subarray(size)).length);
     if (start.length < scratch.length) return start.length > maxBytes ? undefined : start;
     return file.statSync().size > maxBytes ? undefined : Deno.readFileSync(real);
   },

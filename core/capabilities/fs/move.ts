@@ -41,7 +41,7 @@ export function planMove(files: Files, args: unknown[], call: Call): Action {
       from.confirm();
       await refuseArchived(files, from, call);
       const found = await files.entry(from.real);
-      if (!found) throw notFound(files, from);
+      if (!found) throw await notFound(files, from, call);
       await checkTarget(found);
       await files.rename(from.real, to.real);
       return { path: to.name };
@@ -65,7 +65,7 @@ export function planCopy(files: Files, args: unknown[], call: Call): Action {
     const real = below ? childOf(from.real, below) : from.real;
     const own = await files.entry(real);
     const packed = own ? undefined : await readable.stat(real);
-    if (!own && !packed) throw notFound(files, from);
+    if (!own && !packed) throw await notFound(files, from, call);
     const entry: FileEntry = asFolder || packed?.folder
       ? { kind: "folder" }
       : own ?? { kind: "file", bytes: packed!.bytes };

@@ -54,14 +54,14 @@ export function planSearch(files: Files, [pattern, given]: unknown[], call: Call
   async function run(): Promise<Match[]> {
     root.confirm();
     const found = await files.stat(root.real);
-    if (!found) throw notFound(files, root);
+    if (!found) throw await notFound(files, root, call);
     const skipped = new Map<keyof typeof SKIPPED, string[]>();
     const skip: Walk["skip"] = (real, reason) => skipped.set(reason, skipped.get(reason) ?? []).get(reason)!.push(real);
     const walk = { files, all: Boolean(options.all), skip };
     const deadline = performance.now() + seconds * 1000;
     const matches: Match[] = [];
 
-    const paths = found.folder ? filesBelow(walk, root.real, await rulesAbove(walk, root.real)) : [root.real];
+    const paths = found.folder ? filesBelow(walk, root.real, await rulesAbove(walk, root.real)) : [[root.real]];
     const wanted = (real: string) => !found.folder || isWanted(relative(root.real, real));
     for await (const batch of batchesOf(walk, paths, wanted, call)) {
       // One match more than the limit shows that there are more.
@@ -127,28 +127,30 @@ function relative(folder: string, real: string): string {
 /** The texts of some files, a batch at a time. Secrets are out of them, or a pattern could spell one out. */
 async function* batchesOf(
   walk: Walk,
-  paths: Iterable<string> | AsyncIterable<string>,
+  groups: string[][] | AsyncIterable<string[]>,
   isWanted: (real: string) => boolean,
   { signal, secrets }: Call,
 ): AsyncGenerator<SearchedFile[]> {
   let batch: SearchedFile[] = [];
   let size = 0;
   let since = performance.now();
-  for await (const path of paths) {
-    const text = isWanted(path) ? await textAt(walk, path) : undefined;
-    if (text) batch.push({ path, text: secrets.scrub(text) });
-    size += text?.length ?? 0;
-    if (size < BATCH_CHARS && performance.now() - since < BATCH_MS) continue;
-    yield batch;
-    await new Promise((resolve) => setTimeout(resolve));
-    signal.throwIfAborted();
-    [batch, size, since] = [[], 0, performance.now()];
+  for await (const group of groups) {
+    for (const path of group.filter(isWanted)) {
+      const text = await textAt(walk, path);
+      if (text) batch.push({ path, text: secrets.scrub(text) });
+      size += text?.length ?? 0;
+      if (size < BATCH_CHARS && performance.now() - since < BATCH_MS) continue;
+      yield batch;
+      await new Promise((resolve) => setTimeout(resolve));
+      signal.throwIfAborted();
+      [batch, size, since] = [[], 0, performance.now()];
+    }
   }
   yield batch;
 }
 
-/** Files come in the order of their names, and links are not followed. */
-async function* filesBelow(walk: Walk, folder: string, above: Rules[]): AsyncGenerator<string> {
+/** Files come in groups, in the order of their names, and links are not followed. */
+async function* filesBelow(walk: Walk, folder: string, above: Rules[]): AsyncGenerator<string[]> {
   const { files, all, skip } = walk;
   const entries = await Promise.try(files.tools?.listSync ?? files.list, folder).catch(() =>
     skip(folder, "unreadable")
@@ -156,12 +158,16 @@ async function* filesBelow(walk: Walk, folder: string, above: Rules[]): AsyncGen
   if (!entries) return;
   const has = (wanted: string) => entries.some(({ name }) => name === wanted);
   const rules = has(".gitignore") || has(".git") ? [...above, ...await rulesIn(walk, folder)] : above;
+  const group: string[] = [];
   for (const entry of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
     const real = childOf(folder, entry.name);
     if (entry.name === ".git" || !all && isIgnored(rules, entry.folder ? real + "/" : real)) continue;
-    if (entry.folder) yield* filesBelow(walk, real, rules);
-    else yield real;
+    if (entry.folder) {
+      yield group.splice(0);
+      yield* filesBelow(walk, real, rules);
+    } else group.push(real);
   }
+  yield group;
 }
 
 /** The nearest rule that speaks of a path decides. */

@@ -121,7 +121,7 @@ function originOf(
   async function size(): Promise<number> {
     place.confirm();
     const found = await readable.stat(real);
-    if (!found) throw notFound(files, place);
+    if (!found) throw await notFound(files, place, call);
     if (found.folder) throw new LambkinError("file_failed", `${name} is a folder. fs.list shows what is in it.`);
     return found.bytes;
   }
@@ -139,12 +139,13 @@ async function* pipedChunks(files: Files, offset: number, call: Call): AsyncGene
   yield* fromOffset(files.piped({ signal: call.signal, waitSeconds }), offset);
 }
 
-export function notFound(files: Files, { real, name }: Place): LambkinError {
-  const folder = files.display(parentOf(real)).replace(/\.zip$/i, "$&/");
-  return new LambkinError(
-    "not_found",
-    `There is no file ${name}. fs.list(${JSON.stringify(folder)}) shows what there is.`,
+export async function notFound(files: Files, { real, name }: Place, call: Call): Promise<LambkinError> {
+  const near = (await (await import("./nearest_paths.ts")).nearestPaths(files, real, call)).map((path) =>
+    JSON.stringify(path)
   );
+  const folder = JSON.stringify(files.display(parentOf(real)).replace(/\.zip$/i, "$&/"));
+  const hint = near.length ? `Did you mean ${near.join(" or ")}? ` : "";
+  return new LambkinError("not_found", `There is no file ${name}. ${hint}fs.list(${folder}) shows what there is.`);
 }
 
 /** Node's habit of passing a bare "utf8" says nothing about the file, so it counts as naming none. */

@@ -153,6 +153,7 @@ onBoth("a wrong call says what to do, and changes nothing", async ({ value, erro
   for (
     const [code, message] of [
       ['fs.read(D + "d/b.txt")', /There is no file .*fs.list\(".*d"\)/],
+      ['fs.read(D + "d/A.txt")', /Did you mean ".*d\/a.txt"/],
       ['fs.read(D + "d")', /is a folder/],
       ['fs.read(D + "d/a.txt")', /past the limit of 0.002 MB.*fs.lines/],
       ["fs.read(Promise.resolve())", /`await` missing/],
