@@ -23,8 +23,11 @@ export function packageFiles(): Plugin {
         }`;
       });
     },
-    // The library's own reference to its WASM is never used, and would bring in a second copy.
+    // A library's own references to its WASM and its workers are never used, and would bring in second copies.
     load(id) {
+      if (/@sqlite\.org\/sqlite-wasm\/dist\/sqlite3-[\w-]+\.mjs$/.test(id)) {
+        return readFileSync(id, "utf8").replace(/new URL\(("sqlite3[\w.-]+"), import\.meta\.url\)/g, "new URL($1)");
+      }
       if (!/@embedpdf\/pdfium\/dist\/index[.\w]*\.js$/.test(id)) return null;
       return readFileSync(id, "utf8").replace("new URL('pdfium.wasm', import.meta.url).href", '"pdfium.wasm"');
     },

@@ -21,12 +21,14 @@ export async function chartFile(spec: unknown, format: string, tools?: HostTools
 }
 
 async function drawInPage(svg: string, scale: number): Promise<Uint8Array> {
-  if (typeof Image === "undefined") {
-    throw new LambkinError("not_available", "Only a page can draw a PNG here. Save the chart as .svg.");
-  }
+  const refusal = new LambkinError(
+    "not_available",
+    "A PNG takes a page that allows data: pictures. Save the chart as .svg.",
+  );
+  if (typeof Image === "undefined") throw refusal;
   const image = new Image();
   image.src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
-  await image.decode();
+  await image.decode().catch(() => Promise.reject(refusal));
   const canvas = new OffscreenCanvas(image.width * scale, image.height * scale);
   canvas.getContext("2d")!.drawImage(image, 0, 0, canvas.width, canvas.height);
   return await (await canvas.convertToBlob()).bytes();

@@ -2,6 +2,7 @@
 import { createQueue } from "../../../memory/queue.ts";
 import { type Action, type Call, type Capability, lazy } from "../../capability.ts";
 import { linesStub, searchStub, tableStub, writeStub } from "../../guest/fs_stubs.ts";
+import { sqlCapability } from "../sql/capability.ts";
 import type { Files } from "./files.ts";
 
 type Plan = (files: Files, args: unknown[], call: Call) => Action | Promise<Action>;
@@ -97,7 +98,8 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
     signature: "fs.write(path, data) // text, bytes, rows (.csv .xlsx .json) or chart (.png .svg)",
     doc: "Replaces a file in one step, and makes its folders. Rows (objects or arrays) are encoded by the " +
       "extension: .csv, .tsv, .json, .jsonl or .xlsx, which also takes { SheetName: rows }. A .png or .svg takes the " +
-      "spec of show.chart. Text keeps the encoding of the file that it replaces. Gives { path, bytes }.",
+      "spec of show.chart. Text keeps the encoding of the file that it replaces. fs.write(path, rows, { sheet: name }) " +
+      "changes or adds one sheet of a workbook, and keeps the rest. Gives { path, bytes }.",
     risk: "write",
     load: async () => (await writing()).planWrite,
     guest: writeStub,
@@ -106,7 +108,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
     name: "fs.append",
     signature: "fs.append(path, text)",
     doc: "Adds text or bytes to the end of a file, which is made if need be. Text takes the file's encoding and " +
-      'line ends; end it with "\\n" yourself. Gives { path, bytes }.',
+      'line ends; end it with "\\n" yourself. An .xlsx file takes rows, and { sheet }. Gives { path, bytes }.',
     risk: "write",
     listing: "name",
     load: async () => (await writing()).planAppend,
@@ -149,11 +151,12 @@ export function fsCapabilities(files: Files): Capability[] {
   // Calls are planned in turn and changes run in turn, so that patches and appends land in order without an `await`.
   const plans = createQueue();
   const changes = createQueue();
-  return FUNCTIONS.map(({ load, ...capability }) => ({
+  const functions = FUNCTIONS.map(({ load, ...capability }): Capability => ({
     ...capability,
     async plan(args, call) {
       const action = await plans(async () => (await load())(files, args, call));
       return capability.risk === "read" ? action : { ...action, run: () => changes(action.run) };
     },
   }));
+  return [...functions, sqlCapability(files)];
 }

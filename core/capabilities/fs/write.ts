@@ -11,26 +11,30 @@ import { encodingArgument, encodingOptions, isFileAt, refuseArchived, sourceOf, 
 /** Past this, a preview shows the new text and not a diff. */
 const DIFF_BYTES = 1_000_000;
 
-const isWorkbook = (path: unknown) => /\.xlsx$/i.test(String(path));
+const isWorkbook = (path: unknown) => /\.xls[xm]$/i.test(String(path));
+const isRows = (data: unknown) => typeof data === "object" && data !== null && !(data instanceof Uint8Array);
 const chartFormatOf = (path: unknown) => /\.(svg|png)$/i.exec(String(path))?.[1].toLowerCase();
 
 const UTF8: TextForm = { encoding: "utf-8", bom: false };
 
 /** Models ask to append as in Deno (`{ append: true }`), Node (`{ flag: "a" }`) or Python (`"a"`). */
-function writeOptions(given: unknown, name: string): { encoding?: string; append: boolean } {
+function writeOptions(given: unknown, name: string): { encoding?: string; append: boolean; sheet: unknown } {
   const spelled = typeof given === "string" && /^[awx]\+?$/.test(given) ? { flag: given } : encodingOptions(given);
-  const { encoding, append, flag } = optionsArgument(spelled, name, ["encoding", "append", "flag"]);
+  const { encoding, append, flag, sheet } = optionsArgument(spelled, name, ["encoding", "append", "flag", "sheet"]);
   if (flag != null && !/^[aw]\+?$/.test(String(flag))) {
     throw badArgument(
       `There is no flag ${quote(flag)}. fs.write replaces a file, and fs.append(path, text) adds to it.`,
     );
   }
-  return { encoding: encodingArgument(encoding), append: Boolean(append) || String(flag).startsWith("a") };
+  return { encoding: encodingArgument(encoding), append: Boolean(append) || String(flag).startsWith("a"), sheet };
 }
 
 export async function planWrite(files: Files, [path, data, options]: unknown[], call: Call): Promise<Action> {
-  const { encoding, append } = writeOptions(options, "fs.write");
+  const { encoding, append, sheet } = writeOptions(options, "fs.write");
   if (append) return planAppend(files, [path, data, options], call);
+  if (sheet != null || isWorkbook(path) && isRows(data)) {
+    return planWorkbook(files, path, data, { sheet, append }, call);
+  }
   const place = targetOf(files, path);
   const { real, name } = place;
   const { secrets } = call;
@@ -81,14 +85,17 @@ export async function planWrite(files: Files, [path, data, options]: unknown[], 
   };
 }
 
-export function planAppend(files: Files, [path, data, options]: unknown[], call: Call): Action {
+export function planAppend(files: Files, [path, data, options]: unknown[], call: Call): Action | Promise<Action> {
   const place = targetOf(files, path);
   const { real, name } = place;
-  const { encoding } = writeOptions(options, "fs.append");
+  const { encoding, sheet } = writeOptions(options, "fs.append");
+  if (sheet != null || isWorkbook(path) && isRows(data)) {
+    return planWorkbook(files, path, data, { sheet, append: true }, call);
+  }
   if (typeof data !== "string" && !(data instanceof Uint8Array) || isWorkbook(path)) {
     throw badArgument(
       'Only text or bytes can be appended, as in fs.append(path, JSON.stringify(row) + "\\n"). ' +
-        "For a table, use fs.write(path, [...await fs.table(path), ...rows]).",
+        "An .xlsx file takes rows; for a CSV, use fs.write(path, [...await fs.table(path), ...rows]).",
     );
   }
 
@@ -108,6 +115,44 @@ export function planAppend(files: Files, [path, data, options]: unknown[], call:
       const continues = await isFileAt(files, place, call) && typeof data === "string";
       const bytes = await (continues ? encodeLikeStart(data) : encode(files, data, name, encoding));
       await files.append(real, bytes);
+      return { path: name, bytes: bytes.length };
+    },
+  };
+}
+
+/** What is saved depends on the workbook that is there when the change's turn comes. */
+async function planWorkbook(
+  files: Files,
+  path: unknown,
+  rows: unknown,
+  options: { sheet: unknown; append: boolean },
+  call: Call,
+): Promise<Action> {
+  const place = targetOf(files, path);
+  const { real, name } = place;
+  const { checkWorkbook, writeTable } = await import("../table/write_table.ts");
+  checkWorkbook(rows, String(path), options);
+  const isEdit = options.append || options.sheet != null;
+  const part = options.sheet == null ? "" : `the sheet ${quote(options.sheet)} of `;
+  return {
+    summary: `${options.append ? "append to" : "write"} ${part}${name}`,
+    access: [{ kind: "write", resource: real }],
+    async preview() {
+      const found = await files.stat(real);
+      const fate = isEdit
+        ? "keeping the other sheets"
+        : `replacing all its sheets (${count(found?.bytes ?? 0, "byte")})`;
+      return `${found ? fate : "a new file"}\n${JSON.stringify(rows).replaceAll("},{", "},\n{")}`;
+    },
+    async run() {
+      const reading = await isFileAt(files, place, call)
+        ? sourceOf(files, path, call, { raw: true }).bytes()
+        : undefined;
+      const old = await (isEdit ? reading : reading?.catch(() => undefined));
+      const notes: string[] = [];
+      const bytes = await writeTable(rows, String(path), { ...options, old, note: (text) => notes.push(text) });
+      await files.write(real, bytes);
+      if (notes.length > 0) call.note(`${name}: ${notes.join(" ")}`);
       return { path: name, bytes: bytes.length };
     },
   };

@@ -1,7 +1,7 @@
 /** `page.*` as the prompt and the gate see it. All that it does is loaded with the first call. */
 import type { Capability, Risk } from "../../capability.ts";
 import type { Drive } from "./driver.ts";
-import type { Plans } from "./plans.ts";
+import type { PageName, Plans } from "./plans.ts";
 
 const TARGET =
   'A ref from a scan ("e7"), or else, as in a skill, the name of a control or a CSS selector. Gives what changed.';
@@ -28,9 +28,7 @@ const FUNCTIONS = {
   wait: ["(text, {timeoutSeconds}?): string", "read", "Waits up to 30 s for a text to show, and gives the scan."],
   screenshot: ["(): Uint8Array", "read", "Shows you what the browser's window shows, and gives it as PNG bytes."],
   eval: ["(code): unknown", "dangerous", "Runs JavaScript in the page itself, and gives its last expression as JSON."],
-} satisfies Record<string, [parameters: string, Risk, doc: string]>;
-
-export type PageName = keyof typeof FUNCTIONS;
+} satisfies Record<PageName, [parameters: string, Risk, doc: string]>;
 
 interface PageOptions {
   /** Whether there is a `page.eval`. */

@@ -4,13 +4,13 @@ import { badArgument, optionsArgument, textArgument } from "../arguments.ts";
 import type { Access, Action, Call } from "../../capability.ts";
 import { hostOf } from "../../grants/hosts.ts";
 import { count, oneLine } from "../../../memory/text.ts";
-import type { PageName } from "./capabilities.ts";
 import type { Drive } from "./driver.ts";
 import type { Act, Target } from "./in_page.ts";
 import { intentOf } from "./intent.ts";
 import { outline } from "./outline.ts";
 import { pause, Tab } from "./tab.ts";
 
+export type PageName = "open" | "scan" | "click" | "type" | "table" | "wait" | "screenshot" | "eval";
 export type Plans = Record<PageName, (args: unknown[], call: Call) => Action | Promise<Action>>;
 
 /** A page that filters as you type often waits for the typing to end. */
