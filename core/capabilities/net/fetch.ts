@@ -15,6 +15,12 @@ export function planFetch([given]: unknown[], call: Call): Action {
   };
 }
 
+/** The answer to a request that was in doubt, when the user says to take it as done. */
+export function skippedFetch([given]: unknown[]): FetchReply {
+  const { url } = given as FetchRequest;
+  return { url, status: 204, statusText: "No Content", redirected: false, headers: [], body: "" };
+}
+
 /** Text crosses into the sandbox, and into the transcript, far more cheaply than bytes do. */
 function textIfUtf8(bytes: Uint8Array): string | Uint8Array {
   try {

@@ -1,6 +1,5 @@
 /** One request and its redirects, each hop through the gate. `fetch`, `web.read` and `import` all go this way. */
 import { LambkinError, messageOf } from "../../../memory/errors.ts";
-import { stoppableFetch } from "../../abort.ts";
 import { toBytes } from "../../../memory/store.ts";
 import type { Call, Intent } from "../../capability.ts";
 import { hostOf } from "../../grants/hosts.ts";
@@ -8,6 +7,7 @@ import { limitError, MB } from "../../limits.ts";
 import { count, oneLine } from "../../../memory/text.ts";
 import { badArgument, quote } from "../arguments.ts";
 import { collect } from "../fs/files.ts";
+import { fetchOnce } from "./fetch_once.ts";
 
 /** A request as the sandbox knows it, with placeholders where secrets go. */
 export interface Hop {
@@ -36,7 +36,8 @@ export function hopTo(
   rest: Partial<Omit<Hop, "url">> = {},
   base: string | undefined = globalThis.location?.href,
 ): Hop {
-  const url = URL.parse(given, base), shown = quote(given);
+  const url = URL.parse(given, base);
+  const shown = quote(given);
   if (!url) throw badArgument(`${shown} is not a whole URL. Start it with https://, or use fs for a file.`);
   if (!/^https?:$/.test(url.protocol)) {
     throw new LambkinError("forbidden", `Only http and https are allowed, not ${shown}.`);
@@ -70,6 +71,7 @@ export function intentOf(hop: Hop, { secrets }: Call): Intent {
     risk: reads ? "read" : "write",
     access: [{ kind: reads ? "get" : "net", resource: hostOf(url) }],
     preview: () => [headers.map((header) => header.join(": ")).join("\n"), content].filter(Boolean).join("\n\n"),
+    body: reads ? undefined : content,
   };
 }
 
@@ -100,7 +102,8 @@ export async function send(
 
 /** The body of a GET that must succeed. */
 export async function download(hop: Hop, call: Call): Promise<Received> {
-  const received = await send(hop, call), { ok, status, statusText } = received.response;
+  const received = await send(hop, call);
+  const { ok, status, statusText } = received.response;
   if (ok) return received;
   throw new LambkinError("http_error", `${received.url} answered ${`${status} ${statusText}`.trim()}.`);
 }
@@ -111,7 +114,7 @@ async function request(hop: Hop, call: Call, redirect: RequestRedirect): Promise
   const ownOrigin = hop.url.origin === globalThis.location?.origin && redirect === "follow" &&
     !("Deno" in globalThis);
   try {
-    return await stoppableFetch(url, {
+    return await fetchOnce(url, {
       method: hop.method,
       headers,
       body: body === undefined ? undefined : toBytes(body),
@@ -142,9 +145,10 @@ function following(hop: Hop, status: number, location: string, call: Call): Hop 
 async function bodyOf(
   { body, headers }: Response,
   hop: Hop,
-  { limits, signal }: Call,
+  { hold, limits, signal }: Call,
 ): Promise<Uint8Array> {
-  const reader = body?.getReader(), maxBytes = limits.resultMb * MB;
+  const reader = body?.getReader();
+  const maxBytes = limits.resultMb * MB;
   const refusal = () => limitError(limits, "resultMb", (limit) => `The answer from ${hop.url.host} is past ${limit}.`);
   async function* chunks(): AsyncGenerator<Uint8Array> {
     if (hop.method !== "HEAD" && Number(headers.get("content-length")) > maxBytes) {
@@ -153,7 +157,9 @@ async function bodyOf(
     while (reader) {
       const { done, value } = await reader.read();
       if (done) return;
-      yield value;
+      await hold(value.length);
+      // A piece of a compressed answer can be a small view of a large buffer, which would be kept with it.
+      yield value.length < value.buffer.byteLength ? value.slice() : value;
     }
   }
   try {
