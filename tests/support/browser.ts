@@ -24,7 +24,7 @@ function findProgram(names: string[]): string | undefined {
 }
 
 export const findChromium = (): string | undefined => Deno.env.get("LAMBKIN_CHROMIUM") || findProgram(NAMES);
-const findFirefox = (): string | undefined => findProgram(["firefox-esr", "firefox"]);
+export const findFirefox = (): string | undefined => findProgram(["firefox-esr", "firefox"]);
 
 function isFile(path: string): boolean {
   try {
@@ -42,11 +42,17 @@ export async function launchChromium(): Promise<Browser> {
 }
 
 /** The channel makes Playwright drive an ordinary Firefox over WebDriver BiDi, in place of its own patched build. */
-async function launchFirefox(): Promise<Browser> {
+export async function launchFirefox(): Promise<Browser> {
   const executablePath = findFirefox();
   if (!executablePath) throw new Error("Firefox is missing. Put firefox-esr or firefox on PATH.");
   const { firefox } = await import("playwright-core");
-  return await firefox.launch({ channel: "moz-firefox", executablePath });
+  const launched = await firefox.launch({ channel: "moz-firefox", executablePath });
+  // Playwright sets the colour scheme of each context with a command that Firefox ESR lacks, and has no option not to.
+  const session = Reflect.get(launched, "_connection").toImpl(launched)._browserSession;
+  const send = session.send.bind(session);
+  session.send = (command: string, parameters: unknown) =>
+    command === "emulation.setMediaFeaturesOverride" ? Promise.resolve({}) : send(command, parameters);
+  return launched;
 }
 
 let browser: Promise<Browser> | undefined;

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { build, type InlineConfig, mergeConfig, type Rolldown } from "vite";
+import { packageFiles } from "./package_files.ts";
 
 export const ROOT: string = resolve(import.meta.dirname!, "../..");
 
@@ -13,7 +14,8 @@ export async function bundle(config: InlineConfig): Promise<Rolldown.RolldownOut
     publicDir: false,
     logLevel: "error",
     oxc: { target: "esnext", jsx: { runtime: "automatic", importSource: "preact" } },
-    worker: { format: "es" },
+    plugins: [packageFiles()],
+    worker: { format: "es", plugins: () => [packageFiles()] },
     build: {
       target: "esnext",
       emptyOutDir: true,

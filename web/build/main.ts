@@ -12,7 +12,8 @@ const USAGE = `Usage: deno task build ${TARGETS.map((target) => `[${target}]`).j
 
 const { values, positionals } = await Promise
   .try(() => parseArgs({ options: { out: { type: "string" } }, allowPositionals: true })).catch(() => fail(USAGE));
-const dist = resolve(values.out ?? join(ROOT, "dist")), targets = positionals.length ? positionals : TARGETS;
+const dist = resolve(values.out ?? join(ROOT, "dist"));
+const targets = positionals.length ? positionals : TARGETS;
 const report = (path: string, words: string) => console.log(`${relative(".", path).padEnd(24)} ${words}`);
 const kB = (bytes: number) => `${(bytes / 1000).toFixed(bytes < 1e4 ? 2 : 0)} kB`;
 
@@ -23,7 +24,7 @@ function fail(message: string): never {
 
 if (!targets.every((target) => TARGETS.includes(target))) fail(USAGE);
 
-if (targets.includes("playground")) {
+if (targets.includes("playground") || targets.includes("package")) {
   await buildPlayground(join(dist, "playground"));
   report(join(dist, "playground"), "the playground, for any file server");
 }

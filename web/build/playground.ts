@@ -2,10 +2,11 @@
 import { join } from "node:path";
 import { fingerprint } from "../../memory/hash.ts";
 import { bundle, ROOT } from "./bundle.ts";
+import { buildPublish } from "./publish.ts";
 
 const SOURCE = join(ROOT, "web/playground");
-/** The runtime of the in-tab model is many times the size of the rest. It is cached when first used. */
-const ON_DEMAND = /wllama/;
+/** The in-tab model's runtime and the readers' WASM are many times the size of the rest. They are cached when used. */
+const ON_DEMAND = /wllama|\.packed$/;
 
 export async function buildPlayground(outDir: string): Promise<void> {
   await bundle({ root: SOURCE, build: { outDir, assetsInlineLimit: 0, modulePreload: { polyfill: false } } });
@@ -21,4 +22,5 @@ export async function buildPlayground(outDir: string): Promise<void> {
       rolldownOptions: { input: join(SOURCE, "service_worker.ts"), output: { entryFileNames: "[name].js" } },
     },
   });
+  await buildPublish(outDir);
 }

@@ -82,6 +82,17 @@ test("the build prints both sizes, and its tarball runs the main job on a machin
   assert.equal(await sh("node_modules/.bin/lambkin eval 'throw 1' || echo status $?", app), "status 1");
   const others = [...Deno.readDirSync(join(app, "node_modules"))].map(({ name }) => name).filter((n) => n[0] !== ".");
   assert.deepEqual(others.sort(), ["@deno", "deno", "lambkin"]);
+  assert.ok(Deno.statSync(join(app, "node_modules/lambkin/dist/playground/index.html")).isFile);
+});
+
+test("in Node, the library says at its import that it needs Deno, and the remedy works", async () => {
+  const { app } = await installed();
+  const said = await sh(`node -e 'import("lambkin")' 2>&1`, app);
+  assert.match(said, /needs Deno/);
+  const program = 'import { openAgent } from "lambkin"; console.log((await (await openAgent()).eval("6 * 7")).value)';
+  Deno.writeTextFileSync(join(app, "program.js"), program);
+  assert.match(await sh("node program.js 2>&1 || echo failed", app), /Error: Lambkin needs Deno[^]*failed$/);
+  assert.equal(await sh(/npx .*/.exec(said)[0].replace("FILE", "program.js"), app), "42");
 });
 
 test("a git URL installs a package that runs the main job", async () => {
