@@ -6,7 +6,7 @@ import type { AgentOptions } from "../../core/options.ts";
 import type { Result } from "../../core/runtime.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { isRecord, parseJson } from "../../memory/json.ts";
-import { removeSession } from "../../memory/transcript/log.ts";
+import { removeSession } from "../../memory/transcript/session.ts";
 import { readText, type Store } from "../../memory/store.ts";
 import { listSessions } from "../../memory/transcript/format.ts";
 
