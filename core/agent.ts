@@ -1,18 +1,34 @@
 import type { AgentEvent } from "../memory/transcript/events.ts";
 import type { SessionExport } from "../memory/transcript/export.ts";
+import type { Freed } from "../memory/transcript/gc.ts";
+import { listPending, type Pending } from "../memory/transcript/unfinished.ts";
 import type { Cancellable, Result, Runtime } from "./runtime.ts";
 import type { KeepOptions, Kept } from "./skills/context.ts";
 
 /** An open session. Its prompts and evals run one at a time, in the order they were asked for. */
 export interface Agent extends AsyncDisposable {
-  /** Runs one turn and gives the model's answer. `source` says in the transcript where the prompt came from. */
-  run(prompt: string, options?: Cancellable & { source?: string }): Promise<Result<string>>;
+  /**
+   * Runs one turn and gives the model's answer. `source` says in the transcript where the prompt came from, and
+   * `attach` names files that go with it and may be read.
+   */
+  run(prompt: string, options?: Cancellable & { source?: string; attach?: string[] }): Promise<Result<string>>;
   /** Evaluates JavaScript in the session, without a model, and gives the whole value as JSON would carry it. */
   eval(code: string, options?: Cancellable): Promise<Result>;
   /** Calls a skill, without a model. */
   call(skill: string, ...args: unknown[]): Promise<Result>;
   /** Has the model rewrite the last answered turn as a skill of this name, for `call`. */
   keep(name: string, options?: KeepOptions): Promise<Result<Kept>>;
+  /**
+   * Goes on with the eval or turn that was cut off or parked, and gives its result. With an effect in doubt it fails with
+   * `outcome_unknown`, unless told to `retry` the call or to `skip` it as done.
+   */
+  resume(options?: Cancellable & { retry?: boolean; skip?: boolean }): Promise<Result>;
+  /** The questions that parked work waits for, in all the sessions of the home. */
+  pending(): Promise<Pending[]>;
+  /** Answers this session's question, with "yes", "no" or other words, and gives the result of the parked work. */
+  answer(id: string, text: string, options?: Cancellable): Promise<Result>;
+  /** Frees the files that no session of the home needs. */
+  gc(): Promise<Freed>;
   /** Hands words to the turn in progress, for its next step. False if there is none. */
   steer(text: string): boolean;
   /** What happens from now on. Iterate over it until the agent closes, or subscribe. */
@@ -59,6 +75,10 @@ export function agentOf(runtime: Runtime): Agent {
     eval: (code, options) => runtime.eval(code, { signal: options?.signal }),
     call: (skill, ...args) => runtime.call(skill, args),
     keep: (name, options) => runtime.keep(name, options),
+    resume: (options) => runtime.resume({ signal: options?.signal, retry: options?.retry, skip: options?.skip }),
+    pending: () => listPending(runtime.store),
+    answer: (id, text, options) => runtime.resume({ signal: options?.signal, answer: { id, text } }),
+    gc: () => runtime.gc(),
     steer: (text) => runtime.steer(text),
     events: { subscribe, [Symbol.asyncIterator]: iterate },
     export: (options) => runtime.export(options),

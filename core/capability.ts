@@ -1,4 +1,3 @@
-import type { Runtime } from "./runtime.ts";
 import type { Access, Decision, Risk } from "../memory/transcript/access.ts";
 import type { ChangeEntry, Picture } from "../memory/transcript/events.ts";
 import type { Secrets } from "./grants/secrets.ts";
@@ -62,7 +61,6 @@ export interface Action extends Intent {
 export interface Call {
   /** Fires when its eval is aborted, or the guest cancels it. */
   signal: AbortSignal;
-  runtime: Runtime;
   limits: Limits;
   secrets: Secrets;
   /** The same object for all the calls of one eval. */
@@ -71,6 +69,8 @@ export interface Call {
   authorize(intent: Intent): Promise<void>;
   /** Whether the gate would allow an access without asking. */
   isGranted(access: Access, risk: Risk): Promise<boolean>;
+  /** Puts a question to the user. The work may be parked meanwhile, and the call is then made again. */
+  ask(question: string, choices?: string[]): Promise<string>;
   /** Stops the eval's wait limit from counting while the user, or a model, is at work. */
   waitForUser<T>(answer: Promise<T>): Promise<T>;
   /**

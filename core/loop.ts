@@ -5,7 +5,7 @@ import type { Stop, Turn } from "./turn.ts";
  * ask again. The messages are the transcript, to which `ask` and `evaluate` each add what they did.
  */
 export async function loop(turn: Turn): Promise<Stop> {
-  const stop = turn.reasonToStop();
+  const stop = turn.beginStep();
   if (stop) return stop;
 
   const reply = await turn.ask(await turn.messages());

@@ -1,6 +1,6 @@
 import { type Advise, LambkinError } from "../memory/errors.ts";
+import type { Json } from "../memory/json.ts";
 import type { Store } from "../memory/store.ts";
-import type { Budget } from "./budget.ts";
 import type { Capability, Risk, User } from "./capability.ts";
 import type { Grants } from "./grants/access.ts";
 import type { RealName } from "./grants/gate.ts";
@@ -8,7 +8,6 @@ import type { SecretValues } from "./grants/secrets.ts";
 import type { Hooks } from "./hooks.ts";
 import type { Limits } from "./limits.ts";
 import type { Model, ModelSettings } from "./model/model.ts";
-import type { Runtime } from "./runtime.ts";
 import type { Instance } from "./sandbox/instance.ts";
 import type { IsolateSource } from "./sandbox/protocol.ts";
 
@@ -36,6 +35,8 @@ export interface AgentOptions {
   hooks?: Hooks;
   /** Somebody to ask for approvals and answers. Without one, what is not granted is refused. */
   user?: User;
+  /** A missing grant or an `ask()` parks the work, with the code `waiting`, until `answer` is called. */
+  askLater?: boolean;
   /** Refuses every host call whose risk is not `read`. */
   readOnly?: boolean;
   /** With `false`, no skill or fact is kept, and the sandbox has no `skills.*` or `memory.remember`. */
@@ -73,14 +74,16 @@ export interface Platform {
   close?(): Promise<void>;
 }
 
-/** What only Lambkin's own front ends and child agents set. */
+/** What only Lambkin's own front ends set. */
 export interface RuntimeOptions extends AgentOptions {
   /** The session lives in RAM and starts empty, while skills and facts are the home's own. */
   throwaway?: boolean;
-  /** The agent whose gate and secrets this one uses. */
-  parent?: Runtime;
-  /** The steps and tokens that it shares with its parent. */
-  budget?: Budget;
+  /** The session, whose name must be new, is thrown away unless it makes an effect or waits for the user. */
+  scratch?: boolean;
+  /** How the front end has set this agent up. It is kept beside the transcript, so that resuming can do the same. */
+  launch?: Json;
+  /** It is a sub-agent. */
+  parent?: boolean;
   /** Only `grants` count: the home's lasting ones do not. */
   fixedGrants?: boolean;
   /** Capabilities to leave out, by name. */
@@ -101,6 +104,7 @@ const OPTIONS: Record<keyof AgentOptions, 1> = {
   functions: 1,
   hooks: 1,
   user: 1,
+  askLater: 1,
   readOnly: 1,
   learn: 1,
   describeTables: 1,

@@ -1,28 +1,37 @@
-/** An open agent with its parts in view, as front ends and capabilities use it. The public face is core/agent.ts. */
-import { failureOf, LambkinError, type Result } from "../memory/errors.ts";
+/** An open agent with its parts in view, as front ends use it. The public face is core/agent.ts. */
+import { errorOf, failureOf, LambkinError, type Result } from "../memory/errors.ts";
 import { createQueue } from "../memory/queue.ts";
 import { ramStore } from "../memory/ram_store.ts";
 import type { Store } from "../memory/store.ts";
-import { DELEGATING } from "./capabilities/delegate/capabilities.ts";
+import { paragraphs } from "../memory/text.ts";
+import type { CallEntry, ChangeEntry } from "../memory/transcript/events.ts";
+import type { Piece, SessionExport } from "../memory/transcript/export.ts";
+import type { Freed } from "../memory/transcript/gc.ts";
+import { endOfStep, stepsBack } from "../memory/transcript/history.ts";
+import { keepLaunch } from "../memory/transcript/launch.ts";
+import { type ScratchStore, scratchStore } from "../memory/transcript/scratch.ts";
+import { Session } from "../memory/transcript/session.ts";
+import { closeInterrupted, unfinishedOf } from "../memory/transcript/unfinished.ts";
+import type { Budget } from "./budget.ts";
+import { delegating } from "./capabilities/delegate/capabilities.ts";
 import { ownFunctions } from "./capabilities/own_functions.ts";
-import { PORTABLE } from "./capabilities/portable.ts";
+import { portable } from "./capabilities/portable.ts";
 import type { Capability } from "./capability.ts";
-import { evaluate } from "./sandbox/evaluate.ts";
-import { exportEvents, importInto, readExport, type SessionExport, withoutData } from "../memory/transcript/export.ts";
 import { Gate } from "./grants/gate.ts";
 import { Secrets } from "./grants/secrets.ts";
-import { eventsThrough, mend, rewindTarget } from "../memory/transcript/history.ts";
 import { type Limits, resolveLimits } from "./limits.ts";
 import { loop } from "./loop.ts";
 import type { Model } from "./model/model.ts";
 import { openModel } from "./model/open_model.ts";
 import type { AgentOptions, Platform, RuntimeOptions } from "./options.ts";
+import { type ResumeOptions, resumptionOf, withWayOn } from "./resume.ts";
+import { evaluate, type Evaluated, resumeEval } from "./sandbox/evaluate.ts";
+import { Instance } from "./sandbox/instance.ts";
+import type { LiveOptions } from "./sandbox/live.ts";
+import { Sandbox } from "./sandbox/sandbox.ts";
 import type { CallOptions, KeepOptions, Kept } from "./skills/context.ts";
 import { Recall } from "./skills/recall.ts";
-import { Instance } from "./sandbox/instance.ts";
-import { Sandbox } from "./sandbox/sandbox.ts";
-import { Session } from "../memory/transcript/session.ts";
-import { Turn } from "./turn.ts";
+import { type Stop, Turn } from "./turn.ts";
 
 export type { Result };
 
@@ -30,38 +39,57 @@ export interface Cancellable {
   signal?: AbortSignal;
 }
 
+interface Parts {
+  /** The home, or its stand-in when nothing is saved. */
+  store: Store;
+  limits: Limits;
+  session: Session;
+  gate: Gate;
+  secrets: Secrets;
+  booting?: Promise<Instance>;
+  scratch?: ScratchStore;
+  /** Of a sub-agent: the agent whose code has started it, and the budget that they share. */
+  parent?: { runtime: Runtime; budget: Budget };
+}
+
+const FOR_A_PROGRAM = "A program gave you this task and will use your answer as it stands, so give only the result.";
+const exporting = () => import("../memory/transcript/export.ts");
+
 export class Runtime {
+  readonly store: Store;
+  readonly limits: Limits;
+  readonly session: Session;
+  readonly gate: Gate;
+  readonly secrets: Secrets;
   readonly capabilities: Map<string, Capability>;
   readonly sandbox: Sandbox;
   readonly recall: Recall;
+  readonly depth: number;
   model: Model | undefined;
   /** The turn in progress. */
   turn: Turn | undefined;
-  /** Prompts, evals and rewinds take turns. */
-  readonly #door = createQueue();
+  readonly #scratch: Parts["scratch"];
+  readonly #parent: Parts["parent"];
+  /** Prompts, evals and rewinds run one at a time. */
+  readonly #mutex = createQueue();
   #running: AbortController | undefined;
   #closed: Promise<void> | undefined;
+  #launch: Promise<void> | undefined;
   /** What was found cut short on opening, when nobody was listening yet. */
   #interrupted: string | undefined;
 
-  private constructor(
-    readonly platform: Platform,
-    readonly options: RuntimeOptions,
-    /** The home, or its stand-in when nothing is saved. */
-    readonly store: Store,
-    readonly limits: Limits,
-    readonly session: Session,
-    readonly gate: Gate,
-    readonly secrets: Secrets,
-    booting: Promise<Instance> | undefined,
-  ) {
-    this.#interrupted = mend(session);
+  private constructor(readonly platform: Platform, readonly options: RuntimeOptions, parts: Parts) {
+    ({ store: this.store, limits: this.limits, session: this.session, gate: this.gate, secrets: this.secrets } = parts);
+    this.#scratch = parts.scratch;
+    this.#parent = parts.parent;
+    this.depth = parts.parent ? parts.parent.runtime.depth + 1 : 0;
+    this.#interrupted = closeInterrupted(this.session);
     this.recall = new Recall(this);
     this.model = this.#openModel(options.model);
     const all = [
       platform.capabilities,
-      PORTABLE,
-      DELEGATING,
+      portable(this),
+      delegating(this),
       this.recall.capabilities,
       ownFunctions(options.functions),
     ];
@@ -70,22 +98,25 @@ export class Runtime {
     this.recall.watch(this.capabilities);
     const stubs = [...this.capabilities.values()].filter(({ name }) => name !== "import")
       .map(({ name, guest }) => ({ name, source: guest && String(guest) }));
-    const { isolates } = platform, images = !options.throwaway;
-    this.sandbox = new Sandbox(session, { isolates, heapMb: limits.heapMb, stubs, images }, booting);
+    const images = !options.throwaway && !options.scratch;
+    const { isolates } = platform;
+    this.sandbox = new Sandbox(this.session, { isolates, heapMb: this.limits.heapMb, stubs, images }, parts.booting);
   }
 
   static async open(platform: Platform, options: RuntimeOptions = {}): Promise<Runtime> {
+    const { session: name = "main", warm } = options;
     const limits = resolveLimits(options.limits);
     const store = options.save === false ? ramStore(platform.store) : platform.store;
-    const booting = options.warm === true ? Instance.boot(platform.isolates, limits.heapMb) : options.warm || undefined;
+    const booting = warm === true ? Instance.boot(platform.isolates, limits.heapMb) : warm || undefined;
     let session: Session | undefined;
     try {
-      session = await Session.open(options.throwaway ? ramStore() : store, options.session ?? "main");
-      const gate = options.parent?.gate ?? await Gate.open(store, options, platform.realName);
-      const secrets = options.parent?.secrets ?? await Secrets.open(store, options.secrets);
-      return new Runtime(platform, options, store, limits, session, gate, secrets, booting);
+      const scratch = options.scratch ? scratchStore(store, name) : undefined;
+      session = await Session.open(scratch ?? (options.throwaway ? ramStore() : store), name);
+      const gate = await Gate.open(store, options, platform.realName);
+      const secrets = await Secrets.open(store, options.secrets);
+      return new Runtime(platform, options, { store, limits, session, gate, secrets, booting, scratch });
     } catch (error) {
-      await session?.log.close();
+      await session?.close();
       await Instance.discard(booting);
       throw error;
     }
@@ -96,42 +127,83 @@ export class Runtime {
     return Runtime.open({ ...platform, isolates: this.platform.isolates }, { ...options, throwaway: true });
   }
 
+  /** The platform and the model are only lent, so the child gets no way to close them. Nobody watches its session. */
+  async openChild(budget: Budget, extra: Capability[]): Promise<Runtime> {
+    const { store, limits, gate, secrets, platform, options } = this;
+    const booting = Instance.boot(platform.isolates, limits.heapMb);
+    const session = await Session.open(ramStore(), this.session.name);
+    const without = [...options.without ?? [], "show", "show.chart"];
+    const child = new Runtime(
+      { ...platform, capabilities: [...platform.capabilities, ...extra], close: undefined },
+      {
+        ...options,
+        without,
+        context: () => FOR_A_PROGRAM,
+        model: undefined,
+        learn: false,
+        askLater: false,
+        throwaway: true,
+        parent: true,
+      },
+      { store, limits, session, gate, secrets, booting, parent: { runtime: this, budget } },
+    );
+    const { name, contextTokens } = this.requireModel();
+    child.model = { name, contextTokens, ask: (messages, options) => this.requireModel().ask(messages, options) };
+    return child;
+  }
+
+  /** The session is in the home, or will be. A scratch one is only once it has made an effect or is waiting. */
+  get isKept(): boolean {
+    return this.#scratch?.kept ?? !this.options.throwaway;
+  }
+
   /** One turn. Typed prompts, schedules and page calls all enter here, and say which they are in `source`. */
-  run(prompt: string, { signal, source = "user" }: Cancellable & { source?: string } = {}): Promise<Result<string>> {
-    return resultOf(this.#enter(signal, async (signal) => {
-      if (typeof prompt !== "string" || !prompt.trim()) throw new LambkinError("usage", "The prompt is empty.");
+  run(text: string, options: Cancellable & { source?: string; attach?: string[] } = {}): Promise<Result<string>> {
+    const { source = "user", attach: paths } = options;
+    return this.#step(options.signal, async (live) => {
+      if (typeof text !== "string" || !text.trim()) throw new LambkinError("usage", "The prompt is empty.");
       this.requireModel();
-      // Replay comes first, since it may have something to tell the model.
-      await this.sandbox.use(() => {}, signal);
-      const turn = this.turn = new Turn(this, signal);
-      const stop = await turn.begin(prompt, source).then(() => loop(turn)).catch((error) => turn.failed(error));
-      this.turn = undefined;
-      await turn.end(stop);
-      if (stop.reason === "answered") return stop.text;
-      throw new LambkinError(stop.code ?? stop.reason, stop.text);
-    }));
+      const attached = paths?.length ? await (await import("./attach.ts")).attach(this, paths, live.signal) : {};
+      await this.#keepLaunch();
+      const setting = paragraphs(this.options.context?.(), attached.setting);
+      return await this.#takeTurn(live, (turn) => turn.begin({ ...attached, text, source, setting, attached: paths }));
+    });
   }
 
   /** Evaluates without a model. With `json: false` the value stays in the heap, and only the outcome's text shows it. */
   eval(code: string, { signal, json = true }: Cancellable & { json?: boolean } = {}): Promise<Result> {
-    return resultOf(this.#enter(signal, async (signal) => {
+    return this.#step(signal, async (live) => {
       if (typeof code !== "string") throw new LambkinError("usage", "eval takes the code as a string.");
-      const from = this.session.path.length;
-      const { outcome, json: value } = await evaluate(this, code, { signal, json });
-      await this.recall.keep(this.session.path.slice(from));
-      await this.session.log.flush();
-      if (outcome.status !== "ok") throw new LambkinError(outcome.code ?? outcome.status, outcome.text);
-      return value === undefined ? undefined : JSON.parse(value);
-    }));
+      await this.#keepLaunch();
+      return await this.#finishEval(this.session.lastId, evaluate(this, code, { ...live, json }));
+    });
   }
 
   call(skill: string, args: unknown[], options?: CallOptions): Promise<Result> {
-    return resultOf(this.recall.call(skill, args, options));
+    return this.#resultOf(this.recall.call(skill, args, options));
   }
 
   /** Keeps the last answered turn as a skill, which then runs without a model. It takes one turn. */
   keep(name: string, options?: KeepOptions): Promise<Result<Kept>> {
-    return resultOf(this.recall.keepLastTurn(name, options));
+    return this.#resultOf(this.recall.keepLastTurn(name, options));
+  }
+
+  /** Goes on with the last step, if it was cut off or parked, and gives its result. */
+  resume({ signal, ...options }: Cancellable & ResumeOptions = {}): Promise<Result> {
+    const { session } = this;
+    this.#interrupted = undefined;
+    return this.#step(signal, async (given) => {
+      const { start, to, parked, question } = resumptionOf(session, options);
+      if (start.type === "prompt") this.requireModel();
+      await this.#keepLaunch();
+      const answer = options.answer && { question: parked!, text: this.secrets.scrub(options.answer.text) };
+      await session.save({ type: "resume", to, answer });
+      // Work that has been parked once is parked again, rather than refused for want of somebody to ask.
+      const askLater = given.askLater || parked && !this.options.user;
+      const live = { ...given, askLater, resumed: { skip: options.skip, parkedAt: question?.at } };
+      if (start.type === "prompt") return await this.#takeTurn(live, (turn) => turn.resume(start));
+      return await this.#finishEval(start.id - 1, resumeEval(this, live));
+    });
   }
 
   /** Hands words to the turn in progress, for its next step. False if there is none. */
@@ -145,42 +217,54 @@ export class Runtime {
     this.#running?.abort(new LambkinError("cancelled", "Stopped by the user."));
   }
 
-  /** Undoes the last turns or direct evals, or everything after the event `to`. The world is not undone. */
+  /** Undoes the last turns or direct evals, or all after the step of the event `to`. The world is not undone. */
   rewind(back: number | { to: number } = 1): Promise<void> {
-    return this.#enter(undefined, async () => {
-      const { path } = this.session;
-      const to = typeof back === "number" ? rewindTarget(path, back) : eventsThrough(path, back.to).at(-1)?.id ?? 0;
-      await this.recall.rewind(to);
-      this.session.add({ type: "rewind", to });
-      mend(this.session);
-      await this.session.log.flush();
+    const { session } = this;
+    return this.exclusive(async () => {
+      await this.#rewindTo(
+        typeof back === "number" ? (await stepsBack(session, back)).to : await endOfStep(session, back.to),
+      );
     });
   }
 
-  /** Copies the live path, or its start through the event `to`, into a new session. This one stays open. */
+  /** Copies the live path, or its start through the step of the event `to`, into a new session. This one stays open. */
   fork(given?: string, { to }: { to?: number } = {}): Promise<string> {
-    return this.#enter(undefined, async () => {
+    return this.exclusive(async () => {
+      const { exportPieces, importInto } = await exporting();
       const name = given ?? `fork-${crypto.randomUUID().slice(0, 8)}`;
-      const events = to === undefined ? this.session.path : eventsThrough(this.session.path, to);
+      const through = to === undefined ? undefined : await endOfStep(this.session, to);
       const copy = await Session.open(this.store, name);
-      await exportEvents(this.session, events).then((data) => importInto(copy, data)).finally(copy.log.close);
+      await importInto(copy, exportPieces(this.session, { through })).then(() => copy.flush()).finally(() =>
+        copy.close()
+      );
       return name;
     });
   }
 
-  export({ data = true }: { data?: boolean } = {}): Promise<SessionExport> {
-    return this.#enter(undefined, async () => {
-      const { path } = this.session;
-      return await exportEvents(this.session, data ? path : await withoutData(path));
+  export(options: { data?: boolean } = {}): Promise<SessionExport> {
+    return this.exportTo(async (pieces) => (await exporting()).exportDocument(pieces), options);
+  }
+
+  /** Hands the export over in pieces, for a session that may be too large to hold. */
+  exportTo<T>(take: (pieces: AsyncIterable<Piece>) => Promise<T>, options: { data?: boolean } = {}): Promise<T> {
+    return this.exclusive(async () => await take(await (await import("./sharing.ts")).piecesToShare(this, options)));
+  }
+
+  /** Fills this session, which must be empty, from an export or from OpenAI messages: parsed, as text or in pieces. */
+  import(data: unknown): Promise<void> {
+    return this.exclusive(async () => {
+      const { documentPieces, importInto } = await exporting();
+      await importInto(
+        this.session,
+        Symbol.asyncIterator in Object(data) ? data as AsyncIterable<Piece> : documentPieces(data),
+      );
     });
   }
 
-  /** Fills this session, which must be empty, from an export or from OpenAI messages, parsed or as text. */
-  import(data: unknown): Promise<void> {
-    return this.#enter(undefined, async () => {
-      await importInto(this.session, readExport(data));
-      mend(this.session);
-    });
+  gc(): Promise<Freed> {
+    return this.exclusive(async () =>
+      (await import("../memory/transcript/gc.ts")).collectGarbage(this.store, this.session)
+    );
   }
 
   /** Takes effect at the next model call, also in the middle of a turn. */
@@ -195,26 +279,21 @@ export class Runtime {
     throw new LambkinError("no_model", "No model is set. Name one in the `model` option; `eval` and `call` need none.");
   }
 
-  close(): Promise<void> {
-    this.cancel();
-    return this.#closed ??= this.#door(async () => {
-      // All that was acknowledged is durable already, so a failure here loses nothing that anyone was promised.
-      if (this.session.path.some(({ type }) => type !== "stubs")) await this.session.log.flush().catch(() => {});
-      await Promise.allSettled([this.sandbox.close(), this.model?.close?.(), this.platform.close?.()]);
-      await this.session.log.close();
-    });
+  async logEffect(entry: CallEntry): Promise<void> {
+    if (!entry.idempotent) await this.#scratch?.keep();
+    await this.session.save(entry);
+    if (!entry.idempotent) await this.#tellParent(entry);
   }
 
-  #openModel(model: AgentOptions["model"]): Model | undefined {
-    if (model === undefined) return undefined;
-    const settings = [model].flat().map((one) => typeof one === "string" ? { name: one } : one);
-    const { env, savedKey, localModel: local } = this.platform;
-    const host = { env, savedKey, local };
-    return openModel(settings, host);
+  async logChange(change: ChangeEntry, replaced?: Uint8Array): Promise<void> {
+    if (this.#parent) return await this.#parent.runtime.logChange(change, replaced);
+    if (replaced) await this.session.blobs.write("blobs", replaced);
+    await this.session.save(change);
   }
 
-  #enter<T>(outer: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return this.#door(async () => {
+  /** Runs work between steps, when nothing else is using the session. */
+  exclusive<T>(work: (signal: AbortSignal) => Promise<T>, outer?: AbortSignal): Promise<T> {
+    return this.#mutex(async () => {
       if (this.#closed) throw new LambkinError("closed", "This agent is closed. Open it again.");
       const { signal } = this.#running = new AbortController();
       const cancel = () => this.cancel();
@@ -224,15 +303,98 @@ export class Runtime {
         signal.throwIfAborted();
         if (this.#interrupted) this.session.emit({ type: "warning", text: this.#interrupted });
         this.#interrupted = undefined;
-        if (this.session.recover()) mend(this.session);
+        if (this.session.log.failure) await this.sandbox.between(() => this.session.recover());
+        // A resume that was stopped while the heap was being restored has left its step open, as a crash does.
+        closeInterrupted(this.session);
         return await work(signal);
       } finally {
         outer?.removeEventListener("abort", cancel);
       }
     });
   }
-}
 
-function resultOf<T>(work: Promise<T>): Promise<Result<T>> {
-  return work.then((value) => ({ ok: true, value }), (error) => ({ ok: false, error: failureOf(error) }));
+  close(): Promise<void> {
+    this.cancel();
+    return this.#closed ??= this.#mutex(async () => {
+      // All that was acknowledged is durable already, so a failure here loses nothing that anyone was promised.
+      if (!this.session.isEmpty) await this.session.flush().catch(() => {});
+      await Promise.allSettled([this.sandbox.close(), this.model?.close?.(), this.platform.close?.()]);
+      await this.session.close();
+      await this.#scratch?.close();
+    });
+  }
+
+  /** Runs a turn or a direct eval, and tidies the log after it. */
+  #step<T>(outer: AbortSignal | undefined, work: (live: LiveOptions) => Promise<T>): Promise<Result<T>> {
+    const { session, sandbox, platform, options: { askLater } } = this;
+    return this.#resultOf(this.exclusive(async (signal) => {
+      try {
+        return await work({ signal, askLater });
+      } catch (error) {
+        if (this.#scratch && unfinishedOf(session)?.question) await this.#scratch.keep();
+        throw withWayOn(session, error, platform.advise);
+      } finally {
+        if (session.log.isLong && this.isKept) await sandbox.between(() => session.seal()).catch(() => {});
+      }
+    }, outer));
+  }
+
+  async #takeTurn(live: LiveOptions, start: (turn: Turn) => Promise<Stop | undefined>): Promise<string> {
+    // Replay comes first, since it may have something to tell the model.
+    await this.sandbox.use(() => {}, live.signal);
+    const above = this.#parent?.runtime.turn;
+    const turn = this.turn = new Turn(this, {
+      ...live,
+      budget: this.#parent?.budget,
+      spare: above ? above.spare + 1 : 0,
+    });
+    const stop = await start(turn).then((stop) => stop ?? loop(turn)).catch((error) => turn.failed(error));
+    this.turn = undefined;
+    await turn.end(stop);
+    if (stop.reason === "answered") return stop.text;
+    throw errorOf({ ...stop, code: stop.code ?? stop.reason, message: stop.text });
+  }
+
+  async #finishEval(afterId: number, evaluating: Promise<Evaluated>): Promise<unknown> {
+    const { outcome, json } = await evaluating;
+    await this.recall.keep(this.session.since(afterId));
+    await this.session.flush();
+    if (outcome.status !== "ok") {
+      throw errorOf({ ...outcome, code: outcome.code ?? outcome.status, message: outcome.text });
+    }
+    return json === undefined ? undefined : JSON.parse(json);
+  }
+
+  async #rewindTo(to: number): Promise<void> {
+    await this.recall.rewind(to);
+    this.session.add({ type: "rewind", to });
+    await this.session.loadUntil((path) => path.length);
+    await this.session.flush();
+  }
+
+  /** A sub-agent's transcript is thrown away, so its effects are made durable in those above it. */
+  async #tellParent({ summary, body }: CallEntry): Promise<void> {
+    for (let above = this.#parent?.runtime; above; above = above.#parent?.runtime) {
+      await above.session.save({ type: "delegated", summary, body });
+    }
+  }
+
+  #keepLaunch(): Promise<void> {
+    return this.#launch ??= keepLaunch(this.session.store, this.session.name, this.options.launch).catch((error) => {
+      this.#launch = undefined;
+      throw error;
+    });
+  }
+
+  #openModel(model: AgentOptions["model"]): Model | undefined {
+    if (model === undefined) return undefined;
+    const settings = [model].flat().map((one) => typeof one === "string" ? { name: one } : one);
+    const { env, savedKey, localModel: local } = this.platform;
+    return openModel(settings, { env, savedKey, local });
+  }
+
+  #resultOf<T>(work: Promise<T>): Promise<Result<T>> {
+    const { advise } = this.platform;
+    return work.then((value) => ({ ok: true, value }), (error) => ({ ok: false, error: failureOf(error, advise) }));
+  }
 }

@@ -1,11 +1,13 @@
 /** Tells when a turn goes round in circles, and what a turn that is stopped has to show. */
 import { fingerprint } from "../memory/hash.ts";
-import type { Event } from "../memory/transcript/events.ts";
+import type { Event, StopReport } from "../memory/transcript/events.ts";
+import { effectsOf } from "../memory/transcript/steps.ts";
 import { outputOf } from "./context/passages.ts";
 import { count, oneLine } from "../memory/text.ts";
 
 /** Steps in a row that brought nothing new. */
-const WARN_AT = 2, STOP_AT = 5;
+const WARN_AT = 2;
+const STOP_AT = 5;
 
 export const WORDS = {
   // Ollama drops a call to a tool that does not exist, and sends nothing in its place.
@@ -48,26 +50,36 @@ function essenceOf(event: Event): unknown[] {
 }
 
 /** What was done and what is left, from the turn's events alone: a model may be the very thing that is spent. */
-export function reportOf(turn: Event[]): string {
+export function reportOf(turn: Event[]): StopReport {
   const outcomes = turn.filter((event) => event.type === "outcome");
   const last = outcomes.findLast((outcome) => outputOf(outcome) !== "undefined");
-  const failed = outcomes.filter(({ status }) => status !== "ok").length;
-  const effects = turn.flatMap((event) =>
-    event.type === "call" && event.risk && event.risk !== "read" ? event.summary : []
-  );
-  const listed = [...new Set(effects)].slice(-5).map((summary) => oneLine(summary, 80)).join("; ");
-  const done = [
-    `${count(outcomes.length, "eval")}${failed ? ` (${failed} failed)` : ""}`,
-    effects.length ? `${count(effects.length, "outside action")} (${listed})` : "nothing changed outside the sandbox",
-    ...last ? [`last result: ${oneLine(outputOf(last), 160)}`] : [],
-  ];
+  const effects = effectsOf(turn).map(({ summary }) => summary);
   const checkpoint = turn.findLast((event) => event.type === "checkpoint")?.text;
-  const said = turn.findLast((event) => event.type === "reply" && event.text.trim());
-  const request = turn[0].type === "prompt" ? oneLine(turn[0].text, 80) : "";
-  return [
-    `Done: ${done.join("; ").replace(/\.$/, "")}.`,
-    checkpoint && `The model's note: ${oneLine(checkpoint, 600)}`,
-    !checkpoint && said?.type === "reply" && `The model last said: ${oneLine(said.text, 300)}`,
-    `Left: "${request}" has no answer yet. Variables and functions are kept: say "continue" to go on.`,
-  ].filter(Boolean).join("\n");
+  const said = turn.filter((event) => event.type === "reply").findLast(({ text }) => text.trim());
+  return {
+    request: turn[0].type === "prompt" ? oneLine(turn[0].text, 80) : "",
+    evals: outcomes.length,
+    failed: outcomes.filter(({ status }) => status !== "ok").length,
+    effects: effects.length,
+    lastEffects: [...new Set(effects)].slice(-5).map((summary) => oneLine(summary, 80)),
+    lastResult: last && oneLine(outputOf(last), 160),
+    checkpoint: checkpoint ? oneLine(checkpoint, 600) : undefined,
+    lastSaid: said && oneLine(said.text, 300),
+  };
+}
+
+export function describeDone(
+  { evals, failed, effects, lastEffects, lastResult, checkpoint, lastSaid }: StopReport,
+): string {
+  const done = [
+    `${count(evals, "eval")}${failed ? ` (${failed} failed)` : ""}`,
+    effects ? `${count(effects, "outside action")} (${lastEffects.join("; ")})` : "nothing changed outside the sandbox",
+    ...lastResult ? [`last result: ${lastResult}`] : [],
+  ];
+  const note = checkpoint ? `The model's note: ${checkpoint}` : lastSaid && `The model last said: ${lastSaid}`;
+  return [`Done: ${done.join("; ").replace(/\.$/, "")}.`, note].filter(Boolean).join("\n");
+}
+
+export function describeLeft({ request }: StopReport): string {
+  return `Left: "${request}" has no answer yet. Variables and functions are kept: say "continue" to go on.`;
 }

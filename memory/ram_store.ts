@@ -1,8 +1,10 @@
-import { type Store, type StoredKey, toBytes, type Unlock } from "./store.ts";
+import { joinBytes, type Store, type StoredKey, toBytes, type Unlock } from "./store.ts";
+
+const SNAPSHOT_BYTES = 32_000_000;
 
 /** A Store that forgets. Over a `base`, it shows what the base holds and keeps every change to itself. */
 export function ramStore(base?: Store): Store {
-  const values = new Map<string, { chunks: Uint8Array<ArrayBuffer>[]; modifiedMs: number }>();
+  const values = new Map<string, { chunks: Uint8Array[]; modifiedMs: number }>();
   const removed: string[] = [];
   const locks = new Map<string, Promise<void>>();
   const within = (key: string, folder: string) => key === folder || key.startsWith(folder + "/");
@@ -13,7 +15,20 @@ export function ramStore(base?: Store): Store {
     locate: (key) => base?.locate(key) ?? key,
     async read(key) {
       const chunks = values.get(key)?.chunks;
-      return chunks ? new Uint8Array(await new Blob(chunks).arrayBuffer()) : await readBase(key);
+      return chunks ? joinBytes(chunks).slice() : await readBase(key);
+    },
+    async *chunks(key) {
+      const own = values.get(key)?.chunks;
+      if (own || !base || !inBase(key)) return yield* [...own ?? []];
+      // A log is read more than once, and its writer may go on meanwhile, so the first reading is kept if it is small.
+      let seen: Uint8Array[] | undefined = [];
+      let bytes = 0;
+      for await (const chunk of base.chunks(key)) {
+        if ((bytes += chunk.length) > SNAPSHOT_BYTES) seen = undefined;
+        seen?.push(chunk);
+        yield chunk;
+      }
+      if (seen?.length && !values.has(key)) values.set(key, { chunks: seen, modifiedMs: Date.now() });
     },
     write(key, data) {
       values.set(key, { chunks: [toBytes(data)], modifiedMs: Date.now() });

@@ -1,20 +1,28 @@
 /** `help`: what exists here, and the signature, doc and source of any of it. */
 import type { Call, Capability } from "../capability.ts";
 import type { Host } from "../guest/part.ts";
-import type { Runtime } from "../runtime.ts";
+import type { Session } from "../../memory/transcript/session.ts";
 import { oneLine, paragraphs } from "../../memory/text.ts";
 
 /** What only the heap knows: the names of the session's functions, and the text of the one that was asked about. */
 type Heap = { names: string[]; source?: string };
 
-export const help: Capability = {
+/** What `help` draws on. */
+export interface HelpSource {
+  readonly session: Session;
+  readonly capabilities: Map<string, Capability>;
+  readonly recall: { help(words: string | undefined): Promise<string | undefined> };
+}
+
+export const help = (source: HelpSource): Capability => ({
   name: "help",
   signature: "help(nameOrWords?): string",
   doc: "With nothing, lists what exists here. With a name, gives its signature, doc and source. With words, searches.",
   risk: "read",
   plan: ([words, heap], call) => ({
     summary: `help ${words ?? ""}`,
-    run: () => answer(String(words ?? "").trim().replace(/^host\.|\(.*\)$/g, "") || undefined, heap as Heap, call),
+    run: () =>
+      answer(source, String(words ?? "").trim().replace(/^host\.|\(.*\)$/g, "") || undefined, heap as Heap, call),
   }),
   guest: (call: (words: unknown, heap: Heap) => unknown, host: Host) =>
     function help(topic: unknown) {
@@ -29,23 +37,23 @@ export const help: Capability = {
         : member?.name.split(".")[0] ?? topic;
       return call(words, { names: [...own.keys()], source: own.get(words) && String(own.get(words)) });
     },
-};
+});
 
 const entry = ({ signature, doc }: Capability) => `${signature}\n  ${doc}`.trimEnd();
 const ownNames = (names: string[]) => names.length > 0 && `Defined in this session: ${oneLine(names.join(", "), 1000)}`;
 
-async function answer(words: string | undefined, heap: Heap, call: Call): Promise<string> {
-  const { runtime } = call, all = [...runtime.capabilities.values()];
+async function answer(source: HelpSource, words: string | undefined, heap: Heap, call: Call): Promise<string> {
+  const all = [...source.capabilities.values()];
   const listed = all.filter(({ listing }) => listing !== "none");
   const named = listed.filter(({ name }) => `.${name}.`.includes(`.${words}.`));
-  const defined = words && heap.source && await definition(runtime, words, heap.source);
+  const defined = words && heap.source && await definition(source.session, words, heap.source);
   if (defined) return paragraphs(defined, ...named.map((one) => `The built-in: ${entry(one)}`));
 
   const [recalled, ...added] = await Promise.all([
-    runtime.recall.help(words),
+    source.recall.help(words),
     ...(named.length ? named : all).map((one) => one.help?.(words, call)),
   ]);
-  const secrets = runtime.secrets.describe();
+  const secrets = call.secrets.describe();
   if (!words) {
     const signatures = listed.map(({ signature }) => signature).join("\n");
     return paragraphs(signatures, secrets, ownNames(heap.names), recalled, ...added);
@@ -69,13 +77,17 @@ function bestMatches(entries: string[], words: string): string[] {
 }
 
 /** A function as it was written, with its doc comment, which the heap does not keep. */
-async function definition({ session }: Runtime, name: string, inHeap: string): Promise<string | undefined> {
+async function definition(session: Session, name: string, inHeap: string): Promise<string | undefined> {
   const { definitionsOf, parseSnippet } = await import("../sandbox/compile/compile.ts");
   const bare = (text: string) => text.replace(/\s/g, ""), current = bare(inHeap);
-  for (const event of session.path.toReversed()) {
-    if (event.type !== "eval" || !event.code.includes(name)) continue;
-    const definitions = await parseSnippet(event.code).then(definitionsOf, () => []);
-    const found = definitions.findLast((one) => one.name === name && bare(one.source).includes(current));
-    if (found) return found.source;
-  }
+  let searched = Infinity;
+  do {
+    for (const event of session.path.toReversed()) {
+      if (event.type !== "eval" || event.id >= searched || !event.code.includes(name)) continue;
+      const definitions = await parseSnippet(event.code).then(definitionsOf, () => []);
+      const found = definitions.findLast((one) => one.name === name && bare(one.source).includes(current));
+      if (found) return found.source;
+    }
+    searched = session.path[0]?.id;
+  } while (await session.loadEarlier());
 }

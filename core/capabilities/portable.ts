@@ -1,7 +1,8 @@
 import { type Capability, lazy } from "../capability.ts";
 import { fetchStub } from "../guest/web/fetch_stub.ts";
 import { textArgument } from "./arguments.ts";
-import { help } from "./help.ts";
+import { help, type HelpSource } from "./help.ts";
+import type { ImportSource } from "./net/import.ts";
 import { ask, show, showChart } from "./user.ts";
 
 const fetching = lazy(() => import("./net/fetch.ts"));
@@ -9,7 +10,7 @@ const reading = lazy(() => import("./net/web_read.ts"));
 const importing = lazy(() => import("./net/import.ts"));
 
 /** The capabilities that every surface has. What does their work is loaded at the first call. */
-export const PORTABLE: Capability[] = [
+export const portable = (host: HelpSource & ImportSource): Capability[] => [
   {
     name: "fetch",
     signature: "fetch(url, init?): Response",
@@ -33,7 +34,7 @@ export const PORTABLE: Capability[] = [
     doc: "Loads an ES module from a URL, or an npm package from the CDN. It must not need Node or a DOM.",
     risk: "read",
     listing: "name",
-    plan: async (args, call) => (await importing()).planImport(args, call),
+    plan: async (args, call) => (await importing()).planImport(host, args, call),
   },
   {
     name: "secret",
@@ -55,7 +56,7 @@ export const PORTABLE: Capability[] = [
       },
   },
   ask,
-  show,
-  showChart,
-  help,
+  show(host.session),
+  showChart(host.session),
+  help(host),
 ];

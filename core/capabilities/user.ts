@@ -1,11 +1,10 @@
 /** `ask`, `show` and `show.chart`: the sandbox's ways to reach the user. */
-import { LambkinError } from "../../memory/errors.ts";
 import { isRecord } from "../../memory/json.ts";
 import { createQueue } from "../../memory/queue.ts";
-import type { Action, Call, Capability } from "../capability.ts";
 import type { EventOf } from "../../memory/transcript/events.ts";
-import { inTurn } from "../grants/turns.ts";
-import { describeLimit, MB } from "../limits.ts";
+import type { Session } from "../../memory/transcript/session.ts";
+import type { Action, Call, Capability } from "../capability.ts";
+import { limitError, MB } from "../limits.ts";
 import { toWire } from "../sandbox/wire.ts";
 import { badArgument, textArgument } from "./arguments.ts";
 
@@ -14,61 +13,62 @@ export const ask: Capability = {
   signature: "ask(question, choices?): string",
   doc: "Asks the user and gives the answer, which may be none of the choices. Throws if nobody is there.",
   risk: "read",
-  plan([text, given], { runtime, signal, waitForUser }) {
-    const question = textArgument(text, "The question"), { user } = runtime.options;
+  plan([text, given], call) {
+    const question = textArgument(text, "The question");
     if (given != null && !(Array.isArray(given) && given.every((choice) => typeof choice !== "object"))) {
       throw badArgument('The choices are a list of strings, as in ask("Which?", ["this", "that"]).');
     }
-    if (!user) {
-      throw new LambkinError(
-        "no_user",
-        "Nobody is here to ask. Make a sensible choice and say so, or say what you need.",
-      );
-    }
     const choices = given?.length ? given.map(String) : undefined;
-    const put = () => {
-      signal.throwIfAborted();
-      return user.ask(question, { choices, signal });
-    };
-    return { summary: `ask ${question}`, run: () => waitForUser(inTurn(user, put)) };
+    return { summary: `ask ${question}`, run: () => call.ask(question, choices) };
   },
 };
 
-export const show: Capability = {
+export const show = (session: Session): Capability => ({
   name: "show",
   signature: "show(value) // to the user; rows as a table",
   doc: "Shows a value to the user, whole, without sending it to you. An array of objects is drawn as a table.",
   risk: "read",
   plan([value = null], call) {
     const isRow = (row: unknown) => isRecord(row) && !(row instanceof Uint8Array);
-    return showing(Array.isArray(value) && value.length && value.every(isRow) ? "table" : "value", value, call);
+    return showing(
+      session,
+      Array.isArray(value) && value.length && value.every(isRow) ? "table" : "value",
+      value,
+      call,
+    );
   },
   guest: (call: (value: unknown) => unknown) =>
     function show(value: unknown) {
       const promise = value as Promise<unknown> | undefined;
       return typeof promise?.then === "function" ? promise.then(call) : call(value);
     },
-};
+});
 
-export const showChart: Capability = {
+export const showChart = (session: Session): Capability => ({
   name: "show.chart",
   signature: 'show.chart({type: "bar"|"line"|"scatter"|"pie", data: rows, x, y, title?})',
   doc: "Draws a chart for the user. `x` names the column of labels, and `y` a column of numbers, or a list of them.",
   risk: "read",
-  plan: ([spec], call) => showing("chart", spec, call),
-};
+  plan: ([spec], call) => showing(session, "chart", spec, call),
+});
 
 /** A large value takes longer to store than a small one, and they are to be seen in the order they were shown. */
 const inOrder = createQueue();
 
-function showing(view: EventOf<"show">["view"], value: unknown, { runtime, signal }: Call): Action {
-  const { session, limits: { resultMb } } = runtime;
+function showing(
+  session: Session,
+  view: EventOf<"show">["view"],
+  value: unknown,
+  { limits, secrets, signal }: Call,
+): Action {
   async function record(): Promise<void> {
-    const json = toWire(view === "chart" ? (await import("./chart/spec.ts")).checkChart(value) : value)!;
-    if (json.length > resultMb * MB) {
-      throw new LambkinError("limit", `That is too much to show: past ${describeLimit("resultMb", resultMb)}.`);
+    const json = toWire(
+      secrets.scrubValue(view === "chart" ? (await import("./chart/spec.ts")).checkChart(value) : value),
+    )!;
+    if (json.length > limits.resultMb * MB) {
+      throw limitError(limits, "resultMb", (limit) => `That is too much to show: past ${limit}.`);
     }
-    const stored = await session.log.put(json);
+    const stored = await session.blobs.put(json);
     signal.throwIfAborted();
     session.add({ type: "show", view, ...stored });
   }

@@ -1,10 +1,18 @@
 /** Cuts a conversation that has outgrown its budget to half of it: old outputs shrink, or else the past is summarised. */
 import { LambkinError } from "../../memory/errors.ts";
-import { clipTokens, SHRUNK_CHARS, systemMessage, tokensIn, tokensOf, TOOL_TOKENS } from "./request.ts";
+import {
+  clipTokens,
+  currentView,
+  type RequestSource,
+  scrubMessages,
+  systemMessage,
+  tokensIn,
+  tokensOf,
+  TOOL_TOKENS,
+} from "./request.ts";
 import type { CompactionEntry, Event } from "../../memory/transcript/events.ts";
-import { messagesIn, type Passage, viewOf } from "./passages.ts";
+import { messagesIn, type Passage, SHRUNK_CHARS } from "./passages.ts";
 import { systemEntry } from "./prompt.ts";
-import type { Runtime } from "../runtime.ts";
 import type { HeapEntry } from "../sandbox/protocol.ts";
 import { type AskInWords, summarise } from "./summary.ts";
 import { oneLine, paragraphs } from "../../memory/text.ts";
@@ -26,27 +34,31 @@ export interface CompactOptions {
 }
 
 /** Logs a fresh system message and a compaction, after which the request fits. */
-export async function compact(runtime: Runtime, { turn, budgetTokens, ask }: CompactOptions): Promise<void> {
-  const { session, secrets } = runtime;
-  const heap = await runtime.sandbox.list().catch(() => []);
-  const system = await systemEntry(runtime);
+export async function compact(
+  source: RequestSource & { sandbox: { list(): Promise<HeapEntry[]> } },
+  { turn, budgetTokens, ask }: CompactOptions,
+): Promise<void> {
+  const { session, secrets } = source;
+  const heap = await source.sandbox.list().catch(() => []);
+  const system = await systemEntry(source);
   system.index &&= clipTokens(system.index, budgetTokens / 10);
   const fixed = TOOL_TOKENS + tokensOf([systemMessage(system)]), free = budgetTokens - fixed;
   if (free < LEAST_ROOM_TOKENS) {
     throw new LambkinError(
       "context_overflow",
-      `The system message takes about ${fixed} of the ${budgetTokens} tokens that a request may hold. Raise ` +
-        "--context-tokens (limits.contextTokens), shorten the instructions, or use a model with a larger window.",
+      `The system message takes about ${fixed} of the ${budgetTokens} tokens that a request may hold. ` +
+        "Shorten the instructions, or use a model with a larger window.",
+      { remedy: { kind: "limit", limit: "contextTokens" } },
     );
   }
-  const { passages, compaction: before, checkpoint = "" } = viewOf(session.path);
+  const { passages, compaction: before, checkpoint = "" } = await currentView(source);
   const task = taskOf(secrets.scrubValue(turn.filter(({ type }) => type === "prompt" || type === "steer")), free);
   const room = Math.max(budgetTokens / 2 - fixed - task.tokens, (free - task.tokens) / 3);
 
   // The prompt is paid for as the task, and one that had to be cut cannot stay where it is.
   function size(passage: Passage, chars?: number): number {
     if (passage.event.id === turn[0].id) return task.cut ? Infinity : 0;
-    return tokensOf(secrets.scrubValue(messagesIn(passage, chars)));
+    return tokensOf(scrubMessages(secrets, messagesIn(passage, chars)));
   }
   const { start, recentChars, tokens } = recentOf(passages, size, room * SHARES.recent);
   const old = passages.slice(0, start), shrunk = (passages[start]?.event.id ?? session.path.at(-1)!.id + 1) - 1;
@@ -64,7 +76,7 @@ export async function compact(runtime: Runtime, { turn, budgetTokens, ask }: Com
 
   if (task.wordsCut && !turn.some((event) => event.type === "notice" && event.about?.includes(turn[0].id))) {
     const text = "Your message is too long for the context, so the model sees only its start and its end. " +
-      "Put long data in a file, or raise --context-tokens.";
+      "Put long data in a file.";
     session.add({ type: "notice", to: "user", text, about: [turn[0].id] });
   }
   session.add(system);

@@ -1,5 +1,8 @@
 /** The stretch of the transcript that the model still sees, in the pieces that compaction may shorten or drop. */
-import type { Event, EventOf, StopReason } from "../../memory/transcript/events.ts";
+import type { Redact } from "../../memory/forgotten.ts";
+import type { Event, EventOf, Picture, StopReason } from "../../memory/transcript/events.ts";
+import type { Session } from "../../memory/transcript/session.ts";
+import { scrubDeep } from "../grants/scrub.ts";
 import type { Message } from "../model/model.ts";
 import { clip, paragraphs } from "../../memory/text.ts";
 
@@ -10,7 +13,12 @@ export interface Passage {
   outputs: Map<string, string>;
   /** Lambkin's own words after a reply's calls, which ride on the last result. */
   remarks: string[];
+  /** By the id of the call that each came with; those of a prompt or a direct eval are under "". */
+  pictures: Map<string, EventOf<"picture">[]>;
 }
+
+/** A picture in a message, whose bytes are read from its blob only when the message is sent. */
+export type StoredPicture = Picture & { blob?: string };
 
 export interface View {
   system?: EventOf<"system">;
@@ -19,8 +27,15 @@ export interface View {
   passages: Passage[];
 }
 
+/** What is left of an old output. */
+export const SHRUNK_CHARS = 200;
 /** Code and replies keep this many times more characters than outputs do. */
 const WORDS_FACTOR = 5;
+
+/** Only the newest pictures are sent. */
+const PICTURES = 6;
+/** A session that has no compaction within this many segments is cut there. Only direct evals can make it so long. */
+const SEGMENTS = 64;
 
 const ENDINGS: Record<Exclude<StopReason, "answered">, string> = {
   steps: "I reached the limit of steps",
@@ -32,19 +47,37 @@ const ENDINGS: Record<Exclude<StopReason, "answered">, string> = {
   waiting: "I was waiting for the user, who went on to other work",
 };
 
+/** Extends a session's path as far back as the model still sees. */
+export async function loadView(session: Session): Promise<void> {
+  let loaded = 0;
+  await session.loadUntil((path) => {
+    const compaction = path.findLast((event) => event.type === "compaction");
+    return loaded++ === SEGMENTS || compaction && path[0].id <= compaction.through + 1;
+  });
+}
+
 /** Reads back only as far as the last compaction, so that a step costs the same however long the session is. */
-export function viewOf(path: Event[]): View {
-  const compaction = path.findLast((event) => event.type === "compaction");
+export function viewOf(path: Event[], clean: <E extends Event>(event: E) => E = (event) => event): View {
+  const last = path.findLast((event) => event.type === "compaction");
+  const compaction = last && clean(last);
   const system = path.findLast((event) => event.type === "system");
-  const events = path.slice(compaction ? path.findLastIndex(({ id }) => id <= compaction.through) + 1 : 0);
+  const events = path.slice(last ? path.findLastIndex(({ id }) => id <= last.through) + 1 : 0).map(clean);
   const checkpoint = events.findLast((event) => event.type === "checkpoint")?.text ?? compaction?.checkpoint;
   return { system, compaction, checkpoint, passages: passagesOf(events) };
 }
 
+/** Takes the facts that were forgotten later out of an event that a model reads. */
+export function withoutForgotten<E extends Event>(event: E, redact: Redact): E {
+  const isRead = /^(prompt|steer|notice|reply|eval|outcome|checkpoint|compaction)$/.test(event.type);
+  return isRead ? scrubDeep(event, (text) => redact(text, event.at)) as E : event;
+}
+
 function passagesOf(events: Event[]): Passage[] {
   const passages: Passage[] = [];
-  const start = (event: Passage["event"]) => passages.push({ event, outputs: new Map(), remarks: [] });
+  const start = (event: Passage["event"]) =>
+    passages.push({ event, outputs: new Map(), remarks: [], pictures: new Map() });
   let running: { passage?: Passage; callId: string } | undefined;
+  const seen = new Set<Event>(events.filter(({ type }) => type === "picture").slice(-PICTURES));
   for (const event of events) {
     const last = passages.at(-1);
     if (event.type === "prompt") start(mergeRetry(event, passages));
@@ -57,6 +90,10 @@ function passagesOf(events: Event[]): Passage[] {
     if (event.type === "eval") {
       if (event.callId === undefined) start(event);
       running = { passage: passages.at(-1), callId: event.callId ?? "" };
+    }
+    if (event.type === "picture" && last && seen.has(event)) {
+      const callId = running?.passage === last ? running.callId : "";
+      last.pictures.set(callId, [...last.pictures.get(callId) ?? [], event]);
     }
     if (event.type === "outcome") running?.passage?.outputs.set(running.callId, outputOf(event));
   }
@@ -81,17 +118,32 @@ export function outputOf({ status, logs, text, notes = [] }: EventOf<"outcome">)
   return [logs, !redundant && text, ...notes].filter(Boolean).join("\n");
 }
 
-/** With `chars`, outputs are cut to that length and reasoning is left out. Every call gets a result, run or not. */
-export function messagesIn({ event, outputs, remarks }: Passage, chars = Infinity): Message[] {
+/** With `chars`, outputs are cut to that length and reasoning and old pictures are left out. Every call gets a result, run or not. */
+export function messagesIn({ event, outputs, remarks, pictures }: Passage, chars = Infinity): Message[] {
+  function picturesOf(callId: string): { pictures: StoredPicture[] } | undefined {
+    const shown = chars === SHRUNK_CHARS ? undefined : pictures.get(callId);
+    const bytes = new Uint8Array();
+    return shown &&
+      { pictures: shown.map(({ blob, mediaType, width, height }) => ({ blob, mediaType, width, height, bytes })) };
+  }
   const words = (text: string) => clip(text, chars * WORDS_FACTOR);
   switch (event.type) {
     case "prompt":
-      return [{ role: "user", text: paragraphs(event.context, event.text) }];
+      return [{
+        role: "user",
+        text: paragraphs(event.context, event.text),
+        ownChars: event.text.length,
+        ...picturesOf(""),
+      }];
     case "steer":
     case "notice":
       return [{ role: "user", text: event.text }];
     case "eval":
-      return [{ role: "user", text: `I evaluated:\n${words(event.code)}\n=> ${clip(outputs.get("") ?? "", chars)}` }];
+      return [{
+        role: "user",
+        text: `I evaluated:\n${words(event.code)}\n=> ${clip(outputs.get("") ?? "", chars)}`,
+        ...picturesOf(""),
+      }];
     case "stop": {
       const why = ENDINGS[event.reason as keyof typeof ENDINGS] ?? ENDINGS.failed;
       return [{ role: "assistant", text: `(Stopped before an answer: ${why}.)`, calls: [] }];
@@ -100,7 +152,12 @@ export function messagesIn({ event, outputs, remarks }: Passage, chars = Infinit
       const calls = event.calls.map(({ id, code }) => ({ id, code: words(code) }));
       const results = event.calls.map(({ id, fault }, index): Message => {
         const output = clip(fault ?? outputs.get(id) ?? "Not run: the turn was stopped first.", chars);
-        return { role: "tool", callId: id, text: paragraphs(output, ...index === calls.length - 1 ? remarks : []) };
+        return {
+          role: "tool",
+          callId: id,
+          text: paragraphs(output, ...index === calls.length - 1 ? remarks : []),
+          ...picturesOf(id),
+        };
       });
       const echo = chars === Infinity ? event.echo : undefined;
       return [{ role: "assistant", text: words(event.text), calls, ...echo && { echo } }, ...results];

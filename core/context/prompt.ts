@@ -1,7 +1,15 @@
 import type { Entry } from "../../memory/transcript/events.ts";
-import type { Runtime } from "../runtime.ts";
+import type { Capability } from "../capability.ts";
+import type { Secrets } from "../grants/secrets.ts";
 
 export type SystemEntry = Extract<Entry, { type: "system" }>;
+
+/** What the system message is made of. */
+export interface PromptSource {
+  readonly capabilities: Map<string, Capability>;
+  readonly secrets: Secrets;
+  readonly recall: { instructions(): Promise<string>; standing(): Promise<string> };
+}
 
 const RULES =
   `You are Lambkin. You act by running JavaScript with the eval tool; never guess what code can compute or read.
@@ -11,7 +19,7 @@ const LEARNING =
   "Give a reusable function a /** doc comment */ and its inputs as parameters: once it has worked, it is saved as a skill.";
 
 /** The system message: the rules, what exists on this surface, the owner's instructions, and the skill index. */
-export async function systemEntry({ capabilities, recall, secrets }: Runtime): Promise<SystemEntry> {
+export async function systemEntry({ capabilities, recall, secrets }: PromptSource): Promise<SystemEntry> {
   const listed = Map.groupBy(capabilities.values(), ({ listing }) => listing ?? "signature");
   const signatures = listed.get("signature")?.map(({ signature }) => `await ${signature}`).join("\n");
   const names = listed.get("name")?.map(({ name }) => name).join(" ");

@@ -2,13 +2,27 @@
  * What the model is sent. It follows from logged events alone, so between compactions each request extends the last
  * one byte for byte, also across restarts, and providers' caches hit.
  */
+import type { Facts } from "../../memory/facts.ts";
+import type { Redact } from "../../memory/forgotten.ts";
 import type { CompactionEntry } from "../../memory/transcript/events.ts";
-import { EVAL_TOOL, type Message } from "../model/model.ts";
-import { estimateTokens } from "../model/tokens.ts";
-import { messagesIn, type View, viewOf } from "./passages.ts";
-import { type SystemEntry, systemEntry } from "./prompt.ts";
-import type { Runtime } from "../runtime.ts";
+import type { Session } from "../../memory/transcript/session.ts";
+import type { Secrets } from "../grants/secrets.ts";
+import type { Limits } from "../limits.ts";
+import { EVAL_TOOL, type Message, type Model } from "../model/model.ts";
+import { picturesIn } from "../model/pictures.ts";
+import { estimateEchoTokens, estimateTokens } from "../model/tokens.ts";
+import { CALL_EXAMPLE } from "../model/tool_modes.ts";
+import { loadView, messagesIn, SHRUNK_CHARS, type View, viewOf, withoutForgotten } from "./passages.ts";
+import { type PromptSource, type SystemEntry, systemEntry } from "./prompt.ts";
 import { clip, paragraphs } from "../../memory/text.ts";
+
+/** What a request is made of, and what bounds it. */
+export interface RequestSource extends PromptSource {
+  readonly session: Session;
+  readonly recall: PromptSource["recall"] & { facts: Pick<Facts, "redactor"> };
+  readonly limits: Limits;
+  readonly model: Model | undefined;
+}
 
 export interface NextRequest {
   messages: Message[];
@@ -19,17 +33,19 @@ export interface NextRequest {
   budgetTokens: number;
 }
 
-/** What is left of an old output. */
-export const SHRUNK_CHARS = 200;
+const PIXELS_PER_TOKEN = 750;
 /** What a call's wrapping costs on the wire. */
 const CALL_TOKENS = 24;
-export const TOOL_TOKENS = tokensIn(EVAL_TOOL);
+export const TOOL_TOKENS = tokensIn(EVAL_TOOL) + tokensIn(CALL_EXAMPLE);
 
 /** What the model would be sent next, before any new prompt. It changes nothing. */
-export async function nextRequest(runtime: Runtime): Promise<NextRequest> {
-  const view = viewOf(runtime.session.path), fresh = await systemEntry(runtime);
+export async function nextRequest(source: RequestSource): Promise<NextRequest> {
+  await loadView(source.session);
+  const view = await currentView(source);
+  const fresh = await systemEntry(source);
   const system = view.system?.text === fresh.text ? view.system : fresh;
-  const messages = messagesOf(runtime, view, system), tokens = TOOL_TOKENS + tokensOf(messages);
+  const messages = messagesOf(source, view, system);
+  const tokens = TOOL_TOKENS + tokensOf(messages);
   const inText = (text?: string) => text ? tokensIn(text) : 0;
   const named = {
     system: tokensOf([{ role: "system", text: system.text }]),
@@ -41,18 +57,24 @@ export async function nextRequest(runtime: Runtime): Promise<NextRequest> {
   };
   const conversation = Math.max(0, Object.values(named).reduce((rest, tokens) => rest - tokens, tokens));
   const layers = Object.entries({ ...named, conversation }).map(([name, tokens]) => ({ name, tokens }));
-  return { messages, layers, tokens, budgetTokens: budgetTokensOf(runtime) };
+  return { messages, layers, tokens, budgetTokens: budgetTokensOf(source) };
+}
+
+/** What the model still sees, without the facts that have been forgotten since they were said. */
+export async function currentView({ session, recall }: RequestSource): Promise<View> {
+  const redact: Redact | undefined = await recall.facts.redactor();
+  return viewOf(session.path, redact && ((event) => withoutForgotten(event, redact)));
 }
 
 /** The most that one request may hold. A model's window must also take its reply. */
-export function budgetTokensOf({ limits, model }: Runtime): number {
+export function budgetTokensOf({ limits, model }: Pick<RequestSource, "limits" | "model">): number {
   const window = model?.contextTokens ?? Infinity;
   return Math.floor(Math.min(limits.contextTokens, window - Math.min(window / 8, 4000)));
 }
 
 /** Neighbours of one role are joined, since many servers insist that user and assistant take turns. */
 export function messagesOf(
-  { secrets }: Runtime,
+  { secrets }: RequestSource,
   { compaction, passages, ...view }: View,
   system: SystemEntry | undefined = view.system,
 ): Message[] {
@@ -64,11 +86,27 @@ export function messagesOf(
       const last = messages.at(-1)!;
       if (message.role === "assistant" && last.role === "system") messages.push({ role: "user", text: "(start)" });
       if (message.role === "tool" || message.role !== last.role) messages.push(message);
-      else messages[messages.length - 1] = { ...message, text: paragraphs(last.text, message.text) };
+      else {
+        const pictures = [last, message].flatMap(picturesIn);
+        messages[messages.length - 1] = {
+          ...message,
+          text: paragraphs(last.text, message.text),
+          ...pictures[0] && { pictures },
+        };
+      }
     }
   }
   // A key may have been said before it was declared a secret.
-  return secrets.scrubValue(messages);
+  return scrubMessages(secrets, messages);
+}
+
+export function scrubMessages(secrets: Secrets, messages: Message[]): Message[] {
+  return messages.map((message) => {
+    const pictures = picturesIn(message);
+    return pictures[0]
+      ? { ...secrets.scrubValue({ ...message, pictures: [] }), pictures }
+      : secrets.scrubValue(message);
+  });
 }
 
 /** How much of an event's output the last compaction left, if it cut any. */
@@ -91,10 +129,15 @@ function preambleOf({ summary, checkpoint, heap, task }: CompactionEntry): strin
   );
 }
 
-/** Counts messages as JSON, which covers their ids, their echoes and the escapes in code. */
+/** Counts messages as JSON, which covers their ids and the escapes in code. */
 export function tokensOf(messages: Message[]): number {
   const calls = messages.filter(({ role }) => role === "tool").length;
-  return messages.reduce((sum, message) => sum + tokensIn(message), calls * CALL_TOKENS);
+  return messages.reduce((sum, message) => {
+    const echo = "echo" in message && message.echo ? estimateEchoTokens(message.echo) : 0;
+    const pixels = picturesIn(message).reduce((sum, { width, height }) => sum + width * height, 0);
+    const words = tokensIn({ ...message, echo: undefined, pictures: undefined, ownChars: undefined });
+    return sum + words + echo + Math.ceil(pixels / PIXELS_PER_TOKEN);
+  }, calls * CALL_TOKENS);
 }
 
 export function tokensIn(value: string | object): number {

@@ -17,7 +17,6 @@ export interface GateOptions {
   grants?: Grants;
   /** Only `grants` count: the home's defaults and lasting grants do not. */
   fixedGrants?: boolean;
-  user?: User;
   readOnly?: boolean;
 }
 
@@ -28,6 +27,8 @@ export interface Asking {
   /** Words the remedy of a refusal at once, for a capability that catches it and passes its message on. */
   advise?: Advise;
   readOnly?: boolean;
+  /** Comes before the user: gives an answer that was stored, or throws to park the call. */
+  settle?(access: Access[]): Promise<{ decision: Decision; reason?: string } | undefined>;
   /** Adds a decision to its transcript. */
   record(entry: Extract<Entry, { type: "grant" }>): void;
 }
@@ -109,12 +110,7 @@ export class Gate {
     name: string,
     intent: Intent & { risk: Risk },
     call: Call,
-    asking: Asking = {
-      user: this.options.user,
-      advise: call.runtime.platform.advise,
-      readOnly: call.runtime.options.readOnly,
-      record: (entry) => call.runtime.session.add(entry),
-    },
+    asking: Asking,
   ): Promise<void> {
     const { risk } = intent;
     const { user } = asking;
@@ -126,13 +122,16 @@ export class Gate {
     if (this.#unlogged.length) asking.record({ type: "grant", access: this.#unlogged.splice(0), decision: "session" });
     const access = await this.#missing({ access: intent.access, risk, call });
     if (!access.length) return;
-    if (!user) {
+    const stored = await asking.settle?.(access);
+    if (!user && !stored) {
       const error = new LambkinError("not_granted", `Not granted: ${what()}.`, { remedy: { kind: "grant", access } });
       throw errorOf(failureOf(error, asking.advise));
     }
 
-    const decide = (requests: Request[], signal: AbortSignal) => this.#ask(user, requests, asking, signal);
-    const refusal = await call.waitForUser(joinQuestion(user, { name, risk, access, intent, call }, decide));
+    const decide = (requests: Request[], signal: AbortSignal) => this.#ask(user!, requests, asking, signal);
+    const refusal = stored
+      ? await this.#decide(stored, access, risk, asking)
+      : await call.waitForUser(joinQuestion(user!, { name, risk, access, intent, call }, decide));
     if (refusal) {
       const then = refusal.reason ? `Their reason: ${refusal.reason}` : "Do not try another way round.";
       throw new LambkinError("denied", `The user said no to ${what()}. ${then}`);
@@ -179,8 +178,17 @@ export class Gate {
     const decision = ["once", "session", "always"].includes(verdict.decision) ? verdict.decision : "no";
     const lasts = decision === "session" || decision === "always";
     const access = lasts && verdict.wider && approval.wider || approval.access;
-    await this.apply(decision, access, approval.risk);
+    return await this.#decide({ decision, reason: verdict.reason }, access, approval.risk, asking);
+  }
+
+  async #decide(
+    { decision, reason = "" }: { decision: Decision; reason?: string },
+    access: Access[],
+    risk: Risk,
+    asking: Asking,
+  ): Promise<Refusal | undefined> {
+    await this.apply(decision, access, risk);
     asking.record({ type: "grant", access, decision });
-    if (decision === "no") return { reason: oneLine(String(verdict.reason ?? ""), REASON_CHARS) };
+    if (decision === "no") return { reason: oneLine(String(reason), REASON_CHARS) };
   }
 }

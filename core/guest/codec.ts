@@ -1,8 +1,8 @@
 import type { Kernel } from "./part.ts";
 
 export interface Codec {
-  /** With `keepBytes`, bytes are tagged for the host to restore; without, they are lists of numbers. */
-  encode(value: unknown, keepBytes: boolean): string | undefined;
+  /** With a `suffix`, bytes are tagged for the host to restore (see wire.ts); without, they are lists of numbers. */
+  encode(value: unknown, suffix?: string): string | undefined;
   decode(json: string): unknown;
 }
 
@@ -11,9 +11,9 @@ export function createCodec(native: Kernel["native"]): Codec {
   const { parse, stringify } = JSON;
   const { defineProperty, deleteProperty, getPrototypeOf } = Reflect;
   const TAG = "$lambkin:bytes";
-  let tagBytes = false;
+  let tag: string | undefined;
 
-  const bytes = (view: Uint8Array) => tagBytes ? { [TAG]: native("toBase64", null, view) } : Array.from(view);
+  const bytes = (view: Uint8Array) => tag ? { [tag]: native("toBase64", null, view) } : Array.from(view);
   // A replacer would double the cost of every value, so the types that JSON loses get a `toJSON` for the moment.
   const conversions: [object, (this: never) => unknown][] = [
     [Map.prototype, function (this: Map<unknown, unknown>) {
@@ -32,7 +32,7 @@ export function createCodec(native: Kernel["native"]): Codec {
       return { ...this, name: this.name, message: this.message };
     }],
     [Promise.prototype, () => {
-      if (tagBytes) {
+      if (tag) {
         throw new TypeError("An argument holds promises. Await them first, as in `await Promise.all(list)`.");
       }
       return "[Promise: await it]";
@@ -62,10 +62,10 @@ export function createCodec(native: Kernel["native"]): Codec {
   }
 
   return {
-    encode(value, keepBytes) {
+    encode(value, suffix) {
       const simple = (item: unknown) => typeof item !== "object" && typeof item !== "bigint";
       if (simple(value) || (Array.isArray(value) && value.length < 8 && value.every(simple))) return stringify(value);
-      tagBytes = keepBytes;
+      tag = suffix && TAG + suffix;
       const lent = conversions.filter(([prototype, toJSON]) =>
         !("toJSON" in prototype) &&
         defineProperty(prototype, "toJSON", { __proto__: null, value: toJSON, configurable: true } as object)
@@ -81,7 +81,13 @@ export function createCodec(native: Kernel["native"]): Codec {
     decode(json) {
       // The host says with a leading space that there are bytes to restore; searching the text here is slow.
       if (json[0] !== " ") return parse(json);
-      return parse(json, (_, item) => typeof item?.[TAG] === "string" ? native("fromBase64", item[TAG]) : item);
+      const escaped = json.includes(`$${TAG}"`);
+      return parse(json, (_, item) => {
+        if (typeof item?.[TAG] === "string") return native("fromBase64", item[TAG]);
+        if (!escaped || typeof item !== "object" || !item || Array.isArray(item)) return item;
+        const unescape = (key: string) => key.replace(/^\$(?=\$+lambkin:bytes$)/, "");
+        return Object.fromEntries(Object.entries(item).map(([key, its]) => [unescape(key), its]));
+      });
     },
   };
 }

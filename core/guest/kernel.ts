@@ -1,16 +1,13 @@
 import type { Stub } from "../../memory/transcript/events.ts";
-import type { Ending, Start } from "../sandbox/protocol.ts";
+import type { Ending, Loss, Start } from "../sandbox/protocol.ts";
 import type { createCodec } from "./codec.ts";
 import type { createInspect } from "./inspect.ts";
-import type { Kernel, Part } from "./part.ts";
+import type { Bridge, Kernel, Part } from "./part.ts";
 import type { createPending } from "./pending.ts";
 import type { seedableRandom } from "./random.ts";
 import type { createSample } from "./sample.ts";
 import type { createScope } from "./scope.ts";
 import type { createTracer } from "./tracer.ts";
-
-/** The guest's only host function. Host functions are numbered outside the heap, so images allow just one. */
-export type Bridge = (op: string, head: string, body?: string | ArrayBuffer) => string | ArrayBuffer | undefined;
 
 export interface Makers {
   createCodec: typeof createCodec;
@@ -35,6 +32,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
   const tracer = makers.createTracer(pending.made);
   const importNative = new Function("name", "return import(name)") as (name: string) => Promise<Fields>;
   const namespaces: Record<string, Fields> = Object.create(null);
+  const installed: Record<string, string> = Object.create(null);
   let start: Omit<Start, "functions" | "body">;
   let settled: { ok: boolean; value: unknown } | undefined;
 
@@ -84,19 +82,22 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
     return importNative(entry);
   }
 
-  async function loadSkill({ name, source }: { name: string; source: string }): Promise<void> {
+  async function loadSkill({ name, source, override }: Start["skills"][number]): Promise<void> {
     const module = `${start.file}/${name}`;
     try {
       const exports = await link(module, { [module]: source });
-      scope.offer(name, exports.default ?? exports[name]);
+      scope.offer(name, exports.default ?? exports[name], override);
     } catch (error) {
       scope.offer(name, () => {
         throw new Error(`The skill ${name} does not load: ${inspect(error, 300)}`);
-      });
+      }, override);
     }
   }
 
-  function install({ name, source }: Stub): void {
+  /** False if the heap has this very stub already. */
+  function install({ name, source }: Stub): boolean {
+    if (installed[name] === (source ?? "")) return false;
+    installed[name] = source ?? "";
     const [first, member] = name.split(".");
     const call = (...args: unknown[]) => pending.call(name, args);
     call.cancel = pending.cancel;
@@ -106,6 +107,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
     // A name can be a function and a namespace at once, as `show` and `show.chart` are.
     else namespaces[first] = Object.assign(made as Fields, namespaces[first]);
     scope.provide(first, () => namespaces[first]);
+    return true;
   }
 
   function ending(): Ending {
@@ -113,7 +115,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
       { ok: false, value: new Error("This awaits a promise that nothing will ever settle.") };
     let json: string | undefined;
     try {
-      if (ok && start.json) json = codec.encode(value, false);
+      if (ok && start.json) json = codec.encode(value);
     } catch (error) {
       ok = false;
       value = error;
@@ -165,7 +167,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
       start = parse(json);
       settled = undefined;
       seed(start.seed);
-      pending.open(start.maxCalls, start.callsRefusal);
+      pending.open(start.maxCalls, start.callsRefusal, `${start.seed[0]}`);
     },
     async run(body: () => Promise<unknown>) {
       const mine = start;
@@ -188,7 +190,18 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
       pending.drop();
       tracer.take();
     },
-    install: (json: string) => (parse(json) as Stub[]).forEach(install),
+    /** Gives the places of the stubs that were new. */
+    install(json: string) {
+      const stubs: Stub[] = parse(json);
+      let fresh = "";
+      for (let i = 0; i < stubs.length; i++) if (install(stubs[i])) fresh += ` ${i}`;
+      return fresh;
+    },
+    lose(json: string) {
+      const loss: Loss = parse(json);
+      return scope.lose(loss, (name) => bridge("lost", exact({ name, cause: loss.cause })));
+    },
+    holders: scope.holders,
     forget: (json: string) => scope.forget(parse(json)),
     list: () => scope.list(inspect),
     members: (json: string) => scope.members(parse(json)),

@@ -10,6 +10,9 @@ export interface Part {
   install(kernel: Kernel): Record<string, unknown> | void;
 }
 
+/** The guest's only host function. Host functions are numbered outside the heap, so images allow just one. */
+export type Bridge = (op: string, head: string, body?: string | ArrayBuffer) => string | ArrayBuffer | undefined;
+
 /** The built-ins as Lambkin made them, whatever the snippets have since done to the globals of the same names. */
 export type Host = typeof globalThis & Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import type { Codec } from "./codec.ts";
-import type { Bridge } from "./kernel.ts";
+import type { Bridge } from "./part.ts";
 
 /** A `quiet` timer is one that nobody misses when the end of the eval cancels it, such as a timeout's. */
 type Callback = ((...args: unknown[]) => unknown) & { quiet?: boolean };
@@ -14,6 +14,7 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
   let armed: Record<number, { n: number; quiet?: boolean }> = create(null);
   let watched = { unfinished: 0 };
   let lastTimer = 0, made = 0, calls = 0, timers = 0, limit = 0, refusal = "";
+  let bytesSuffix = "";
 
   function withCode(error: Error, code: string): Error {
     codes.set(error, code);
@@ -24,7 +25,7 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
 
   function encode(args: unknown[]): string | undefined {
     try {
-      return codec.encode(args, true);
+      return codec.encode(args, bytesSuffix);
     } catch (error) {
       throw error instanceof TypeError ? withCode(error, "bad_argument") : error;
     }
@@ -106,7 +107,8 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
       clearInterval: clear,
       clearImmediate: clear,
     },
-    open(maxCalls: number, callsRefusal: string): void {
+    open(maxCalls: number, callsRefusal: string, suffix: string): void {
+      bytesSuffix = suffix;
       made = 0;
       limit = maxCalls;
       refusal = callsRefusal;

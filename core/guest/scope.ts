@@ -1,4 +1,4 @@
-import type { HeapEntry } from "../sandbox/protocol.ts";
+import type { HeapEntry, Loss } from "../sandbox/protocol.ts";
 import type { Host, Kernel } from "./part.ts";
 
 export interface Scope {
@@ -11,9 +11,13 @@ export interface Scope {
   shadowing(names: string[]): string[];
   /** What the names hold, without the values: the keys of objects and lists, or that it is text or a promise. */
   shapes(names: string[]): string[];
-  /** Gives a skill its name, unless the session has its own definition. */
-  offer(name: string, skill: unknown): void;
+  /** Gives a skill its name, unless the session has its own definition and that is not to be overridden. */
+  offer(name: string, skill: unknown, override?: boolean): void;
   forget(names: string[]): void;
+  /** Makes each variable that a lost eval may have changed unreadable until it is assigned again. Gives their names. */
+  lose(loss: Loss, onRead: (name: string) => void): string[];
+  /** The session's variables that can hold much, those that look largest first. It lets go of `$_`. */
+  holders(): string[];
   /** What the session has defined. Like `members`, it runs no getters. */
   list(inspect: Kernel["inspect"]): HeapEntry[];
   members(path: string[]): string[];
@@ -61,6 +65,33 @@ export function createScope(): Scope {
   }
   provide("host", () => host);
 
+  const valueOf = (name: string): unknown => getOwnPropertyDescriptor(globals, name)?.value;
+
+  /** Every object that some code names, and every value that it assigns to, also through the functions that it names. */
+  function changedBy(code: string): string[] {
+    const changed = new Set<string>();
+    const texts = new Set([code]);
+    const NAME = /(\+\+|--)?([\p{L}_$][\p{L}\d_$]*)(?=(\s*(?:\+\+|--|[-+*/%&|^?]*=(?![=>])|[\w\s,]*[\]}]\s*=[^=])|))/gu;
+    for (const text of texts) {
+      for (const [, before, name, after] of text.matchAll(NAME)) {
+        if (!isOwn(name)) continue;
+        const value = valueOf(name);
+        if (typeof value === "function") texts.add(Function.prototype.toString.call(value));
+        else if (typeof value === "object" && value || after || before) changed.add(name);
+      }
+    }
+    return [...changed];
+  }
+
+  function lengthOf(value: unknown): number {
+    if (value instanceof Map || value instanceof Set) return value.size;
+    if (value instanceof ArrayBuffer || ArrayBuffer.isView(value)) return value.byteLength / 100;
+    if (typeof value === "string") return value.length / 100;
+    if (Array.isArray(value)) return value.length;
+    // Nothing cheap tells how much an object or a closure holds.
+    return typeof value === "function" ? 1 : typeof value === "object" && value ? 1000 : 0;
+  }
+
   return {
     host,
     provide,
@@ -73,8 +104,10 @@ export function createScope(): Scope {
         const value = getOwnPropertyDescriptor(globals, name)?.value, shape = kindOf(value) || shapeOf(value, 2);
         return shape ? `${name} is ${shape.slice(0, 300)}` : [];
       }).slice(-3),
-    offer(name, skill) {
-      if (globals[name] === undefined || globals[name] === skills[name]) globals[name] = skills[name] = skill;
+    offer(name, skill, override) {
+      if (override || globals[name] === undefined || globals[name] === skills[name]) {
+        globals[name] = skills[name] = skill;
+      }
     },
     forget(names) {
       for (const name of names) {
@@ -82,10 +115,29 @@ export function createScope(): Scope {
         else if (!Reflect.deleteProperty(globals, name)) globals[name] = undefined;
       }
     },
+    lose({ code, declared }, onRead) {
+      const variables = () =>
+        getOwnPropertyNames(globals).filter((name) => isOwn(name) && typeof valueOf(name) !== "function");
+      const names = [...new Set([...declared, ...code === undefined ? variables() : changedBy(code)])];
+      for (const name of names) {
+        const get = () => {
+          onRead(name);
+          throw new ReferenceError(`${name} is lost.`);
+        };
+        Reflect.defineProperty(globals, name, describe({ get, set: (value) => put(name, value), enumerable: false }));
+      }
+      globals.$_ = undefined;
+      return names;
+    },
+    holders() {
+      globals.$_ = undefined;
+      return getOwnPropertyNames(globals).filter((name) => isOwn(name) && lengthOf(valueOf(name)))
+        .sort((a, b) => lengthOf(valueOf(b)) - lengthOf(valueOf(a)));
+    },
     list: (inspect) =>
       getOwnPropertyNames(globals).filter(isOwn).map((name) => {
-        const { value } = getOwnPropertyDescriptor(globals, name)!;
-        if (typeof value !== "function") return { name, kind: "value", text: inspect(value, 300) };
+        const { value, get } = getOwnPropertyDescriptor(globals, name)!;
+        if (typeof value !== "function") return { name, kind: "value", text: get ? "(unknown)" : inspect(value, 300) };
         return {
           name,
           kind: skills[name] === value ? "skill" : "function",

@@ -9,7 +9,7 @@ const LAST_LOOK_MS = 100;
 
 /** One engine in one isolate. It is never repaired: after anything fatal it is dead, and the next is built by replay. */
 export class Instance {
-  private constructor(private readonly isolate: Isolate) {}
+  private constructor(private readonly isolate: Isolate, readonly heapMb: number) {}
 
   get alive(): boolean {
     return !this.isolate.ended;
@@ -17,7 +17,7 @@ export class Instance {
 
   /** The promise may wait for its first use: a failure is reported then, and not as an unhandled rejection. */
   static boot(source: IsolateSource, heapMb: number): Promise<Instance> {
-    const booting = Instance.#boot(source, heapMb * MB);
+    const booting = Instance.#boot(source, heapMb);
     booting.catch(() => {});
     return booting;
   }
@@ -27,10 +27,11 @@ export class Instance {
     await booting?.then((instance) => instance.kill(), () => {});
   }
 
-  static async #boot(source: IsolateSource, heapBytes: number): Promise<Instance> {
-    const instance = new Instance(source.spawn()), { stackBytes } = source;
+  static async #boot(source: IsolateSource, heapMb: number): Promise<Instance> {
+    const instance = new Instance(source.spawn(), heapMb);
+    const sizes = { heapBytes: heapMb * MB, stackBytes: source.stackBytes };
     try {
-      const { fatal } = await instance.send({ op: "boot", bytes: await source.wasm(), heapBytes, stackBytes });
+      const { fatal } = await instance.send({ op: "boot", bytes: await source.wasm(), ...sizes });
       if (fatal) throw new Error(fatal.detail ?? fatal.cause);
       return instance;
     } catch (error) {

@@ -21,13 +21,14 @@ export interface IsolateSource {
 export type Request =
   & (
     | { op: "boot"; heapBytes: number; stackBytes: number }
-    | { op: "image" | "list" | "abandon" }
+    | { op: "image" | "list" | "weigh" | "abandon" }
     | { op: "restore"; identity: string }
     | { op: "install"; stubs: Stub[] }
     | { op: "forget" | "members"; names: string[] }
+    | ({ op: "lose" } & Loss)
     | { op: "start"; start: Start; surroundings: Surroundings }
-    /** `json` is as `deliver` in core/guest/pending.ts takes it. */
-    | { op: "deliver"; n: number; json: string }
+    /** `json` is the results one after another, each as `deliver` in core/guest/pending.ts takes it. */
+    | { op: "deliver"; results: [n: number, chars: number][]; json: string }
   )
   & { budgetMs?: number; bytes?: Uint8Array<ArrayBuffer> };
 
@@ -37,7 +38,7 @@ export interface Start {
   functions: string;
   body: string;
   names: string[];
-  skills: { name: string; source: string }[];
+  skills: { name: string; source: string; override?: boolean }[];
   seed: number[];
   json: boolean;
   /** A model wrote it, and may have guessed at keys. If it gives nothing, the ending shows those that exist. */
@@ -51,8 +52,17 @@ export interface Surroundings {
   locale: string;
   logChars: number;
   logRefusal: string;
-  /** In replay, what the eval read the first time. */
+  /** What the log says that the eval has read. Past the end of that, it reads afresh. */
   recorded?: Reads;
+  /** Nobody wants what it prints. */
+  quiet?: boolean;
+}
+
+/** An eval that cannot be replayed for want of a file. Without `code`, it is not even known what was evaluated. */
+export interface Loss {
+  code?: string;
+  declared: string[];
+  cause: string;
 }
 
 /** Everything that the guest did until its job queue was empty. */
@@ -63,17 +73,21 @@ export interface Response {
   cleared?: number[];
   logs?: LogSignal[];
   ending?: Ending;
-  /** With `ending`: the value as JSON if it was asked for, and what was read. */
+  /** With `ending`: the value as JSON, if it was asked for. */
   json?: string;
+  /** What was read afresh. */
   reads?: Reads;
-  /** In replay: the eval read the clock more or less often than its record says. */
-  departed?: boolean;
+  /** With `ending`: the eval read the clock less often than its record says. */
+  unread?: boolean;
+  /** The code read a variable whose value went with a missing file. */
+  lost?: { name: string; cause: string };
   /** The instance is beyond use, and must be dropped. */
   fatal?: Fatal;
   /** The engine's own time, without that of the way there and back. */
   ms?: number;
+  /** With `ending`: how much of the heap is in use. */
   heapBytes?: number;
-  /** To `list`, `members` and `restore`; to `image`, the engine's identity. */
+  /** To `list`, `members`, `weigh`, `install`, `lose` and `restore`; to `image`, its `ImageInfo`. */
   answer?: unknown;
   bytes?: Uint8Array<ArrayBuffer>;
 }
@@ -83,6 +97,20 @@ export interface GuestCall {
   n: number;
   name: string;
   args: string;
+  /** The fingerprint of the arguments. */
+  hash: string;
+}
+
+/** An image fits an engine of this identity whose heap is at least this large. */
+export interface ImageInfo {
+  identity: string;
+  heapMb: number;
+}
+
+/** How much would be freed by dropping a variable. */
+export interface Weight {
+  name: string;
+  bytes: number;
 }
 
 export interface Fatal {

@@ -1,54 +1,44 @@
 /** Evaluates past evals again, answered from the log. Nothing here can reach a capability, the gate or a model. */
-import { LambkinError, messageOf } from "../../memory/errors.ts";
+import { LambkinError } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
-import type { Session } from "../../memory/transcript/session.ts";
-import { compile, definitionsOf, parseSnippet } from "./compile/compile.ts";
-import type { Instance } from "./instance.ts";
-import type { Response } from "./protocol.ts";
+import { type Blobs, MissingFile } from "../../memory/transcript/blobs.ts";
 import type { EvalRecord } from "../../memory/transcript/records.ts";
-import { deliveryOf } from "./wire.ts";
+import { compile, definitionsOf, parseSnippet } from "./compile/compile.ts";
+import { Departure, drive } from "./driver.ts";
+import type { Instance } from "./instance.ts";
+import type { Request, Response } from "./protocol.ts";
+
+/** Why an eval did not replay. One that is `damaged` lacks a file, or has read a value that went with one. */
+export interface Fault {
+  reason: string;
+  damaged?: boolean;
+  missing?: string;
+}
 
 /** Generous, since this machine may be far slower or busier than the one that made the record. */
 const budgetMs = ({ outcome }: EvalRecord) => Math.min(10_000 + 20 * outcome!.ms, 2 ** 30);
 
-/** Replays one eval. Gives the reason if it departs from its record; that can leave the instance dead. */
-export async function replayEval(
-  session: Session,
-  instance: Instance,
-  record: EvalRecord,
-): Promise<string | undefined> {
-  const outcome = record.outcome!;
-  const awaited = new Set<number>();
-  let made = 0;
-
-  function departure({ fatal, calls = [], timers = [] }: Response): string | undefined {
-    if (fatal) return fatal.cause === "crash" ? `it crashed: ${fatal.detail}` : `it ran out of ${fatal.cause}`;
-    for (const { n } of [...calls, ...timers]) awaited.add(n);
-    made += calls.length;
-    const other = calls.find(({ n, name, args }) => {
-      const call = record.calls.get(n);
-      return call?.name !== name || call.hash !== fingerprint(args);
-    });
-    return other && `it called ${other.name} differently`;
+/** Replays one eval. If it departs from its record, the instance can be left dead. */
+export async function replayEval(blobs: Blobs, instance: Instance, record: EvalRecord): Promise<Fault | undefined> {
+  let lost: Response["lost"];
+  async function send(request: Request): Promise<Response> {
+    const response = await instance.send({ ...request, budgetMs: budgetMs(record) });
+    const { fatal, reads } = response;
+    if ((lost = response.lost)) throw new Departure(lost.cause);
+    if (fatal) {
+      throw new Departure(fatal.cause === "crash" ? `it crashed: ${fatal.detail}` : `it ran out of ${fatal.cause}`);
+    }
+    if (reads?.clock) throw new Departure("it came out differently");
+    return response;
   }
 
   try {
-    const request = await compile(record.eval);
-    request.surroundings.recorded = { clock: outcome.clock, answers: outcome.answers };
-    let response = await instance.send({ ...request, budgetMs: budgetMs(record) });
-    for (const event of record.deliveries) {
-      const reason = departure(response);
-      if (reason) return reason;
-      if (response.ending || !awaited.delete(event.n)) return "it made fewer calls";
-      const json = event.type === "tick" ? "" : deliveryOf(await session.log.get(event), event.error);
-      response = await instance.send({ op: "deliver", n: event.n, json, budgetMs: budgetMs(record) });
-    }
-    const { ending, departed } = response;
-    const same = ending && !departed && fingerprint(ending.sample) === outcome.digest;
-    return departure(response) ?? (same && made === record.calls.size ? undefined : "it came out differently");
+    const { ending, unread } = await drive(await compile(record.eval), record, { send, blobs });
+    if (unread || fingerprint(ending.sample) !== record.outcome!.digest) return { reason: "it came out differently" };
   } catch (error) {
-    if (error instanceof LambkinError && /^(syntax_error|blob_missing)$/.test(error.code)) return messageOf(error);
-    throw error;
+    if (error instanceof MissingFile) return { reason: error.message, damaged: true, missing: error.key };
+    if (!(error instanceof LambkinError && /^(departed|syntax_error)$/.test(error.code))) throw error;
+    return { reason: error.message, damaged: lost !== undefined };
   }
 }
 

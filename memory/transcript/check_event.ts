@@ -7,7 +7,7 @@ type Shape = string | [Shape] | { [field: string]: Shape };
 const USAGE = { inputTokens: "number", cachedTokens: "number", outputTokens: "number", "costUsd?": "number" };
 const ACCESS: Shape = [{ kind: "string", resource: "string" }];
 const QUESTION: Shape = { calls: [{ n: "number", hash: "string" }], summary: "string", "access?": ACCESS };
-const STORED = { "blob?": "string" };
+const STORED = { "blob?": "string", "pack?": "string", "item?": "number" };
 
 const SHAPES: Record<Entry["type"], Shape> = {
   system: { text: "string", "index?": "string" },
@@ -49,6 +49,7 @@ const SHAPES: Record<Entry["type"], Shape> = {
   picture: { name: "string", blob: "string", mediaType: "string", width: "number", height: "number" },
   reads: { "clock?": ["number"] },
   delegated: { summary: "string" },
+  gap: { key: "string", text: "string" },
   change: { path: "string" },
 };
 

@@ -28,7 +28,7 @@ export type Entry =
   | ({ type: "reads" } & Reads)
   | CallEntry
   /** A call's result. One that is `skipped` was in doubt, and the user said to take it as done. */
-  | ({ type: "return"; n: number; error?: Failure; skipped?: boolean } & Stored)
+  | ({ type: "return"; n: number; error?: Failure; skipped?: boolean } & Stored & Notes)
   | { type: "tick"; n: number }
   /** An effect that a sub-agent was about to make. */
   | { type: "delegated"; summary: string; body?: string }
@@ -36,6 +36,8 @@ export type Entry =
   | { type: "grant"; access: Access[]; decision: Decision }
   | ({ type: "show"; view: "value" | "table" | "chart" } & Stored)
   | OutcomeEntry
+  /** Stands for a segment's file that cannot be read: all events up to `last` if `whole`, else some of their reads. */
+  | { type: "gap"; last: number; key: string; text: string; whole: boolean }
   | { type: "rewind"; to: number }
   /** Takes back the events after `to`, which had closed unfinished work, so that the work goes on. */
   | { type: "resume"; to: number; answer?: Answer };
@@ -49,10 +51,12 @@ export interface Stamp {
 export type Event = Entry & Stamp;
 export type EventOf<Type extends Entry["type"]> = Extract<Event, { type: Type }>;
 
-/** A JSON value in an event: in place if it is small, else the SHA-256 of its text. With neither, it is undefined. */
+/** A JSON value in an event: in place, in the blob of this hash, or an item of a pack. With none, it is undefined. */
 export interface Stored {
   value?: Json;
   blob?: string;
+  pack?: string;
+  item?: number;
 }
 
 export interface Reply {
@@ -116,6 +120,8 @@ export interface StopEntry extends Omit<Failure, "code" | "message"> {
   code?: string;
   /** Present where a stop rule ended the turn. */
   report?: StopReport;
+  /** The turn was cut off or parked, and can go on. */
+  resumable?: boolean;
   modelCalls: number;
   usage: Usage;
   ms: number;
@@ -228,7 +234,14 @@ export interface Answer {
   text: string;
 }
 
-export interface OutcomeEntry extends Reads, Omit<Failure, "code" | "message"> {
+export interface Notes {
+  /** Remarks for model and user: shadowed built-ins, cancelled timers, failed calls, what a reader guessed. */
+  notes?: string[];
+  /** Remarks that quote data, and so are for the user alone. */
+  userNotes?: string[];
+}
+
+export interface OutcomeEntry extends Reads, Notes, Omit<Failure, "code" | "message"> {
   type: "outcome";
   status: "ok" | "threw" | "aborted";
   /** The printed value, or the error as the model reads it. */
@@ -236,10 +249,6 @@ export interface OutcomeEntry extends Reads, Omit<Failure, "code" | "message"> {
   /** A stable code for programs, unless the status is ok. */
   code?: string;
   logs?: string;
-  /** Remarks for model and user: shadowed built-ins, cancelled timers, failed calls, what a reader guessed. */
-  notes?: string[];
-  /** Remarks that quote data, and so are for the user alone. */
-  userNotes?: string[];
   /** Compute time. */
   ms: number;
   /** Fingerprints the value, for replay to compare. Absent when the eval left no mark on the heap. */

@@ -1,24 +1,47 @@
-/** The transcript's two forms, JSON Lines in a store and one JSON file when exported. See docs/transcript.md. */
+/** Where a session's files are, and how its lines are read. docs/transcript.md describes the format. */
 import { LambkinError } from "../errors.ts";
-import { isRecord } from "../json.ts";
-import { readText, type Store } from "../store.ts";
+import { isRecord, parseJson } from "../json.ts";
+import { linesOf, type Store } from "../store.ts";
+import { checkEvent } from "./check_event.ts";
+import type { Event } from "./events.ts";
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 
-/** What the log adds to every entry. Ids rise through the log; `at` is milliseconds since 1970. */
-export interface Stamp {
-  id: number;
-  at: number;
+/** The first line of transcript.jsonl. */
+export interface Header {
+  type: "session";
+  id: 0;
+  format: number;
+  /** Tells this log from an earlier one of the same name. */
+  origin?: string;
+  /** What came before the events in this file. */
+  sealed?: Sealed;
 }
 
-export interface Logged extends Stamp {
-  type: string;
+export interface Sealed {
+  segments: Segment[];
+  undone: Range[];
+  carried: Carried;
 }
 
-/** Says what is wrong with an event's own fields, if anything. */
-export type Check = (event: Record<string, unknown>) => string | undefined;
+/** Whole steps, from event `first` to event `last`, in files that are named by their SHA-256. */
+export interface Segment {
+  first: number;
+  last: number;
+  outline: string;
+  /** The many reads of large evals, which only replay needs. */
+  details: string[];
+}
 
-export const HEADER = { type: "session", id: 0, format: FORMAT };
+/** The events between these two ids, both excluded, no longer count. */
+export type Range = [after: number, before: number];
+
+/** What sealed evals have left in the heap that the next eval must know of. */
+export interface Carried {
+  traced: string[];
+  /** The source of each skill that is loaded. */
+  skills: Record<string, string>;
+}
 
 export function sessionFolder(name: string): string {
   if (typeof name !== "string" || !/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+ -]{0,79}$/u.test(name) || /[. ]$/.test(name)) {
@@ -32,8 +55,11 @@ export function sessionFolder(name: string): string {
 
 export const transcriptKey = (name: string): string => `${sessionFolder(name)}/transcript.jsonl`;
 
+/** Everything disposable that derives from one session lives here, so that removing the session removes it too. */
+export const cacheFolder = (name: string): string => `cache/${sessionFolder(name)}`;
+
 export function checkFormat(format: unknown, place: string): void {
-  if (format === FORMAT) return;
+  if (format === 1 || format === FORMAT) return;
   throw typeof format === "number" && format > FORMAT
     ? new LambkinError(
       "format_too_new",
@@ -42,61 +68,73 @@ export function checkFormat(format: unknown, place: string): void {
     : new LambkinError("transcript_damaged", `${place} does not start as a Lambkin transcript does; it is untouched.`);
 }
 
-/** Says why a value cannot follow `previous` in a log, if it cannot. */
-export function faultOf(event: unknown, previous: Logged | undefined, check?: Check): string | undefined {
+/** Says why a value cannot follow the event `previousId` in a log, if it cannot. */
+export function faultOf(event: unknown, previousId: number): string | undefined {
   if (!isRecord(event) || typeof event.type !== "string") return "it is not a JSON event";
-  if (!Number.isInteger(event.id) || Number(event.id) <= (previous?.id ?? 0)) return "its id is out of order";
-  return check?.(event);
+  if (!Number.isInteger(event.id) || Number(event.id) <= previousId) return "its id is out of order";
+  return checkEvent(event);
 }
 
-/** Parses JSON Lines. `intact` is the text without its torn last line, if it has one. */
-export function parseLog<E extends Logged>(
-  text: string,
-  place: string,
-  check?: Check,
-): { events: E[]; intact: string } {
-  const lines = text.trimEnd().split("\n");
-  const events: E[] = [];
-  let headed = false;
-  for (let index = 0; index < lines.length; index++) {
-    const line = lines[index];
-    let event: unknown;
-    try {
-      event = JSON.parse(line);
-    } catch {
-      if (!line.trim()) continue;
-      const torn = index === lines.length - 1 && (line[0] === "{" || line[0] === "\0");
-      if (torn) return { events, intact: lines.slice(0, index).map((line) => line + "\n").join("") };
+export const sealedThrough = (header?: Header): number => header?.sealed?.segments.at(-1)?.last ?? 0;
+
+/** One pass over transcript.jsonl, which holds the events since the last seal. It needs no lock. */
+export class TranscriptFile {
+  /** Known once the first event has been read. An empty file has none. */
+  header: Header | undefined;
+  /** The characters of the events read so far. */
+  chars = 0;
+  /** The file is plain UTF-8 and ends in a whole line. */
+  appendable = false;
+
+  constructor(private readonly store: Store, private readonly name: string) {}
+
+  /** Gives the events in batches, each with its line. A last line that a crash has torn is dropped. */
+  async *read(): AsyncGenerator<{ event: Event; line: string }[]> {
+    const key = transcriptKey(this.name);
+    const place = this.store.locate(key);
+    let number = 0;
+    let lastId = 0;
+    let torn: LambkinError | undefined;
+    for await (const { lines, ended, encoding } of linesOf(this.store.chunks(key))) {
+      const batch = [];
+      for (const text of lines) {
+        number++;
+        const line = text.trim();
+        if (!line) continue;
+        if (torn) throw torn;
+        const event = parseJson(line);
+        if (!this.header && isRecord(event)) {
+          checkFormat(event.format, place);
+          this.header = event as unknown as Header;
+          lastId = sealedThrough(this.header);
+          continue;
+        }
+        const fault = faultOf(event, lastId);
+        if (fault) {
+          const remedy = "Mend that line or use another session; the file is untouched.";
+          torn = new LambkinError("transcript_damaged", `${place} is damaged at line ${number}: ${fault}. ${remedy}`);
+          if (event === undefined && /^[{\0]/.test(line)) continue;
+          throw torn;
+        }
+        lastId = (event as Event).id;
+        this.chars += line.length;
+        batch.push({ event: event as Event, line });
+      }
+      this.appendable = ended && !torn && encoding === "utf-8" && this.header !== undefined;
+      yield batch;
     }
-    if (!headed && isRecord(event)) {
-      checkFormat(event.format, place);
-      headed = true;
-      continue;
-    }
-    const fault = faultOf(event, events.at(-1), check);
-    if (fault) {
-      const remedy = "Mend that line or use another session; the file is untouched.";
-      throw new LambkinError("transcript_damaged", `${place} is damaged at line ${index + 1}: ${fault}. ${remedy}`);
-    }
-    events.push(event as E);
   }
-  return { events, intact: text };
 }
 
-/** Reads a session's whole log without taking its lock, so its writer may be at work. */
-export async function readLog<E extends Logged>(store: Store, name: string, check?: Check): Promise<E[]> {
-  const key = transcriptKey(name);
-  return parseLog<E>(await readText(store, key) ?? "", store.locate(key), check).events;
+/** Adds what a rewind or a resume takes back. Other events change nothing. */
+export function undo(undone: Range[], event: Event): Range[] {
+  if (event.type !== "rewind" && event.type !== "resume") return undone;
+  const end = event.type === "rewind" ? event.id + 1 : event.id;
+  return [...undone.filter(([after]) => after < event.to), [event.to, end]];
 }
 
-/** The events that still count: a rewind takes back everything after the event it names. */
-export function livePath<E extends Logged>(events: E[]): E[] {
-  const path: E[] = [];
-  for (const event of events) {
-    if (event.type !== "rewind" || !("to" in event)) path.push(event);
-    else path.length = path.findLastIndex(({ id }) => id <= Number(event.to)) + 1;
-  }
-  return path;
+export function isLive(undone: Range[], id: number): boolean {
+  return !undone.some(([after, before]) => after < id && id < before);
 }
 
 export interface SessionInfo {
@@ -105,7 +143,7 @@ export interface SessionInfo {
   modifiedMs: number;
 }
 
-/** The sessions of a home, newest first. `bytes` counts the transcript and its blobs. */
+/** The sessions of a home, newest first. `bytes` counts all their files but the cache. */
 export async function listSessions(store: Store): Promise<SessionInfo[]> {
   const folders = Map.groupBy(await store.list("sessions"), ({ key }) => key.split("/")[1]);
   return [...folders].flatMap(([name, keys]) => {
@@ -113,6 +151,3 @@ export async function listSessions(store: Store): Promise<SessionInfo[]> {
     return log ? [{ name, bytes: keys.reduce((sum, { bytes }) => sum + bytes, 0), modifiedMs: log.modifiedMs }] : [];
   }).sort((a, b) => b.modifiedMs - a.modifiedMs);
 }
-
-/** Everything disposable that derives from one session lives here, so that removing the session removes it too. */
-export const cacheFolder = (name: string): string => `cache/${sessionFolder(name)}`;

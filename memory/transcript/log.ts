@@ -1,149 +1,207 @@
-import type { Stored } from "./events.ts";
-import { LambkinError } from "../errors.ts";
-import { sha256 } from "../hash.ts";
-import { createQueue } from "../queue.ts";
-import { readText, type Store, toBytes, toText, type Unlock } from "../store.ts";
-import { cacheFolder, type Check, HEADER, parseLog, sessionFolder, type Stamp, transcriptKey } from "./format.ts";
-
-const INLINE_CHARS = 8192;
-
-export { cacheFolder };
-
-async function lockSession(store: Store, name: string): Promise<Unlock> {
-  const unlock = await store.lock(sessionFolder(name));
-  if (unlock) return unlock;
-  throw new LambkinError(
-    "session_busy",
-    `Session "${name}" is open elsewhere. Close it there, or use another session.`,
-  );
-}
-
-export async function removeSession(store: Store, name: string): Promise<void> {
-  const unlock = await lockSession(store, name);
-  try {
-    if (!(await store.list(sessionFolder(name))).length) {
-      throw new LambkinError("not_found", `There is no session "${name}". \`lambkin sessions\` lists them.`);
-    }
-    await store.remove(cacheFolder(name));
-    await store.remove(sessionFolder(name));
-  } finally {
-    await unlock();
-  }
-}
-
 /** The one writer of a session's log. `add` is immediate; nothing is acknowledged until `flush` has resolved. */
-export class Log<Entry extends { type: string }> {
+import { fingerprint } from "../hash.ts";
+import { createQueue } from "../queue.ts";
+import type { Store } from "../store.ts";
+import { Blobs } from "./blobs.ts";
+import type { Entry, Event, Stamp } from "./events.ts";
+import {
+  FORMAT,
+  type Header,
+  isLive,
+  type Range,
+  type Sealed,
+  sealedThrough,
+  TranscriptFile,
+  transcriptKey,
+  undo,
+} from "./format.ts";
+import { readSegment, SEGMENT_CHARS, toLines, writeSegments } from "./segments.ts";
+
+/** What sealing must be told, since only a session knows what its events amount to. */
+export type Summarise = () => Pick<Sealed, "carried"> & { isReplayed(id: number): boolean };
+
+export class Log {
+  readonly blobs: Blobs;
+  header!: Header;
+  lastId = 0;
+  undone: Range[] = [];
+  /** The error of a refused write. It fails all later ones until the next `load`, so that the log never has a hole. */
+  failure: unknown;
   readonly #writes = createQueue();
-  #durable: number;
-  #nextId: number;
-  /** What the file must hold before the next append, when it does not end in a whole line. */
-  #start: string | undefined;
-  #failure: unknown;
+  readonly #inline = new WeakSet<Event>();
+  /** The events that are not durable yet. */
+  #pending: Event[] = [];
+  #chars = 0;
+  /** The file is of this format and ends in a whole line. Otherwise it is written anew before it is added to. */
+  #appendable = false;
+  /** A fingerprint of the file up to its end, and up to each event that an image can stand for. */
+  #chain = "";
+  readonly #chains = new Map<number, string>();
 
-  private constructor(
-    readonly store: Store,
-    readonly name: string,
-    readonly events: (Entry & Stamp)[],
-    start: string | undefined,
-    readonly close: Unlock,
-  ) {
-    this.#durable = events.length;
-    this.#nextId = (events.at(-1)?.id ?? 0) + 1;
-    this.#start = start;
+  constructor(readonly store: Store, readonly name: string, private readonly summarise: Summarise) {
+    this.blobs = new Blobs(store, name);
   }
 
-  static async open<Entry extends { type: string }>(store: Store, name: string, check: Check): Promise<Log<Entry>> {
-    const unlock = await lockSession(store, name);
-    try {
-      const key = transcriptKey(name);
-      const bytes = await store.read(key) ?? new Uint8Array();
-      const text = toText(bytes);
-      const { events, intact } = parseLog<Entry & Stamp>(text, store.locate(key), check);
-      const appendable = events.length && intact === text && text.endsWith("\n") && bytes[0] < 0xfe;
-      const start = (events.length ? intact.trimEnd() : JSON.stringify(HEADER)) + "\n";
-      return new Log(store, name, events, appendable ? undefined : start, unlock);
-    } catch (error) {
-      await unlock();
-      throw error;
+  get backlog(): number {
+    return this.#pending.length;
+  }
+
+  /** It is time to seal it. */
+  get isLong(): boolean {
+    return this.#chars > SEGMENT_CHARS;
+  }
+
+  /** Reads the events since the last seal. What was added and never became durable is forgotten. */
+  async load(visit: (event: Event) => void): Promise<void> {
+    const file = new TranscriptFile(this.store, this.name);
+    const undoing: Event[] = [];
+    this.#restartChain();
+    this.lastId = 0;
+    for await (const batch of file.read()) {
+      for (const { event, line } of batch) {
+        this.#extendChain(event, line);
+        if (event.type === "rewind" || event.type === "resume") undoing.push(event);
+        this.lastId = event.id;
+        visit(event);
+      }
     }
+    this.header = newHeader(file.header);
+    this.undone = undoing.reduce(undo, this.header.sealed?.undone ?? []);
+    this.lastId ||= sealedThrough(this.header);
+    this.#chars = file.chars;
+    this.#appendable = file.appendable && file.header?.format === FORMAT;
+    this.#pending = [];
+    this.failure = undefined;
   }
 
-  /** An entry that brings its own stamp, from a fork or an import, keeps it. */
-  add<E extends Entry>(entry: E): E & Stamp {
-    const event = Object.assign({ type: entry.type, id: this.#nextId, at: Date.now() }, entry);
-    this.#nextId = event.id + 1;
-    this.events.push(event);
+  /** With `inline`, a result stays in its line, which spares a write where each is waited for. */
+  add<E extends Entry>(entry: E, { inline = false } = {}): E & Stamp {
+    const event = Object.assign({ type: entry.type, id: ++this.lastId, at: Date.now() }, entry);
+    if (inline) this.#inline.add(event);
+    this.#pending.push(event);
+    this.undone = undo(this.undone, event);
     return event;
   }
 
   flush(): Promise<void> {
     return this.#write(async () => {
-      const fresh = this.events.slice(this.#durable);
-      if (!fresh.length) return;
-      const key = transcriptKey(this.name);
-      const text = fresh.map((event) => JSON.stringify(event) + "\n").join("");
-      await (this.#start === undefined ? this.store.append(key, text) : this.store.write(key, this.#start + text));
-      this.#start = undefined;
-      this.#durable += fresh.length;
+      if (!this.#pending.length) return;
+      const events = [...this.#pending];
+      if (!this.#appendable) await this.#rewrite(this.#stored(), this.header, events);
+      else {
+        const lines = await toLines(this.blobs, events, this.#inline);
+        await this.store.append(transcriptKey(this.name), lines.join("\n") + "\n");
+        this.#wrote(events, lines);
+      }
+      this.#pending.splice(0, events.length);
     });
   }
 
-  /** Replaces all events, in one step. */
-  async restart(entries: Entry[]): Promise<void> {
+  /** Moves the events into segments if there are many. A failure leaves the log as it was, and is no loss. */
+  async seal(): Promise<void> {
+    if (!this.isLong) return;
     await this.flush();
-    this.#start = JSON.stringify(HEADER) + "\n";
-    this.#durable = this.events.length = 0;
-    this.#nextId = 1;
-    for (const entry of entries) this.add(entry);
-    await this.flush();
+    await this.#writes(() => this.#rewrite(this.#stored(), this.header)).catch(() => {});
   }
 
-  /** After a refused write, forgets what never became durable, and says so. The log is then as a crash leaves it. */
-  recover(): boolean {
-    if (!this.#failure) return false;
-    this.#failure = undefined;
-    this.events.length = this.#durable;
-    return true;
+  /** Replaces all events in one step. The caller must `load` the log afterwards. */
+  replace(batches: AsyncIterable<Event[]>): Promise<void> {
+    return this.#writes(() => this.#rewrite(batches, newHeader(), [], { own: false }));
   }
 
-  /** Stores a value, given as JSON text, ahead of the event that will name it. */
-  async put(json: string | undefined): Promise<Stored> {
-    if (json === undefined) return {};
-    return json.length <= INLINE_CHARS ? { value: JSON.parse(json) } : { blob: await this.putBlob(json) };
+  /** The live events after an id, in order and in batches, those of segments and those not yet durable included. */
+  async *events(after = 0): AsyncGenerator<Event[]> {
+    const { header, undone, lastId } = this;
+    const pending = [...this.#pending];
+    const lastStored = pending.length ? pending[0].id - 1 : lastId;
+    const wanted = (event: Event) => event.type === "gap" || event.id > after && isLive(undone, event.id);
+    for (const segment of header.sealed?.segments ?? []) {
+      const isUndone = undone.some(([from, to]) => from < segment.first && segment.last < to);
+      if (segment.last <= after || isUndone) continue;
+      for await (const batch of readSegment(this.blobs, segment)) yield batch.filter(wanted);
+    }
+    if (lastStored > after) {
+      for await (const batch of this.#stored()) yield batch.filter((event) => event.id <= lastStored && wanted(event));
+    }
+    yield pending.filter(wanted);
   }
 
-  async putBlob(json: string): Promise<string> {
-    const bytes = toBytes(json);
-    const hash = await sha256(bytes);
-    await this.#write(() => this.store.write(this.#blobKey(hash), bytes));
-    return hash;
+  /** Identifies the durable history up to an outcome or a `stubs` event. Sealed history cannot be edited. */
+  historyOf(id: number): { origin: string; chain?: string; sealed: boolean } {
+    return { origin: this.header.origin!, chain: this.#chains.get(id), sealed: id <= sealedThrough(this.header) };
   }
 
-  /** A stored value's JSON text. */
-  async get({ value, blob }: Stored): Promise<string | undefined> {
-    if (blob === undefined) return JSON.stringify(value);
-    const key = this.#blobKey(blob);
-    const json = /^[0-9a-f]{64}$/.test(blob) ? await readText(this.store, key) : undefined;
-    if (json !== undefined && await sha256(json) === blob) return json;
-    throw new LambkinError(
-      "blob_missing",
-      `${this.store.locate(key)} is missing or damaged. Restore it from a backup.`,
-    );
+  async *#stored(): AsyncGenerator<Event[]> {
+    for await (const batch of new TranscriptFile(this.store, this.name).read()) yield batch.map(({ event }) => event);
   }
 
-  #blobKey(hash: string): string {
-    return `${sessionFolder(this.name)}/blobs/${hash}`;
+  /** Writes the file anew: `batches`, which go into segments if they are large, and then `added`. */
+  async #rewrite(batches: AsyncIterable<Event[]>, base: Header, added: Event[] = [], { own = true } = {}) {
+    const source = batches[Symbol.asyncIterator]();
+    let kept: Event[] = [];
+    let header = base;
+    for (let chars = 0, next; !(next = await source.next()).done;) {
+      kept = kept.concat(next.value);
+      chars += JSON.stringify(next.value).length;
+      if (chars <= SEGMENT_CHARS) continue;
+      header = await this.#sealed(kept.splice(0), source, base, own);
+      break;
+    }
+    const events = [...kept, ...added];
+    const lines = await toLines(this.blobs, events, this.#inline);
+    await this.store.write(transcriptKey(this.name), [JSON.stringify(header), ...lines, ""].join("\n"));
+    this.header = header;
+    this.#appendable = true;
+    this.#chars = 0;
+    this.#restartChain();
+    this.#wrote(events, lines);
   }
 
-  /** One refused write fails all later ones until `recover`, so that the log never has a gap. */
+  /** Writes segments, and gives the header that names them. */
+  async #sealed(first: Event[], rest: AsyncIterator<Event[]>, base: Header, own: boolean): Promise<Header> {
+    let undone = base.sealed?.undone ?? [];
+    async function* batches(): AsyncGenerator<Event[]> {
+      for (let batch: Event[] | undefined = first; batch; batch = (await rest.next()).value) {
+        undone = batch.reduce(undo, undone);
+        yield batch;
+      }
+    }
+    const { carried, isReplayed } = own
+      ? this.summarise()
+      : { carried: { traced: [], skills: {} }, isReplayed: undefined };
+    const segments = await writeSegments(this.blobs, batches(), isReplayed);
+    return { ...base, sealed: { segments: [...base.sealed?.segments ?? [], ...segments], undone, carried } };
+  }
+
+  #wrote(events: Event[], lines: string[]): void {
+    events.forEach((event, index) => this.#extendChain(event, lines[index]));
+    this.#chars += lines.reduce((sum, { length }) => sum + length, 0);
+  }
+
+  #restartChain(): void {
+    this.#chain = "";
+    this.#chains.clear();
+  }
+
+  #extendChain({ type, id }: Event, line: string): void {
+    this.#chain = fingerprint(this.#chain + line);
+    if (type === "outcome" || type === "stubs") this.#chains.set(id, this.#chain);
+  }
+
   #write(write: () => Promise<void>): Promise<void> {
     return this.#writes(async () => {
-      if (this.#failure) throw this.#failure;
+      if (this.failure) throw this.failure;
       try {
         await write();
       } catch (error) {
-        throw this.#failure = error;
+        throw this.failure = error;
       }
     });
   }
 }
+
+function newHeader(old?: Header): Header {
+  const origin = old?.origin ?? crypto.randomUUID().slice(0, 8);
+  return { type: "session", id: 0, format: FORMAT, origin, sealed: old?.sealed };
+}
+export { removeSession } from "./session.ts";

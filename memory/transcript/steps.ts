@@ -26,6 +26,11 @@ export function isWorking(path: Event[]): boolean {
   return path.findLastIndex(({ type }) => type === (first.type === "prompt" ? "stop" : "outcome")) < start;
 }
 
+/** Whether an eval has begun and has no outcome yet. */
+export function isEvaluating(path: Event[]): boolean {
+  return path.findLast(({ type }) => type === "eval" || type === "outcome")?.type === "eval";
+}
+
 /** Whether an event is a host call that was allowed to change something outside the sandbox. */
 export function isEffect(event: Event): event is EventOf<"call"> & { risk: "write" | "dangerous" } {
   return event.type === "call" && event.risk !== undefined && event.risk !== "read" && !event.idempotent;

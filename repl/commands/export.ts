@@ -1,6 +1,8 @@
-import { startsStep } from "../../memory/transcript/steps.ts";
+import { exportText } from "../../memory/transcript/export.ts";
+import { countSteps } from "../../memory/transcript/history.ts";
 import { count } from "../../memory/text.ts";
-import { safeJson } from "../terminal/text.ts";
+import { stdout } from "../terminal/screen.ts";
+import { safe } from "../terminal/text.ts";
 import { type Command, misuse } from "./command.ts";
 import { requireReplaceable, writeOutput } from "./files.ts";
 import { openToRead } from "./checks.ts";
@@ -15,11 +17,17 @@ export const command: Command = {
     const { words: [file, extra], flags, say } = invocation;
     if (!file || extra) throw misuse("export takes one file, as in: export session.json");
     const runtime = await openToRead(invocation);
-    const exported = await runtime.export({ data: !flags["no-data"] });
-    if (file === "-") return { value: exported, text: safeJson(exported) };
+    const what = { data: !flags["no-data"] };
+    if (file === "-" && flags.json) return { value: await runtime.export(what) };
+    if (file === "-") {
+      await runtime.exportTo(async (pieces) => {
+        for await (const text of exportText(pieces)) stdout.write(stdout.isTerminal ? safe(text) : text);
+      }, what);
+      return { text: "" };
+    }
     await requireReplaceable(file, "an exported session", /^\s*\{\s*"lambkin":\s*"session"/);
-    await writeOutput(file, JSON.stringify(exported) + "\n");
-    const steps = exported.events.filter(startsStep).length;
+    await runtime.exportTo((pieces) => writeOutput(file, exportText(pieces)), what);
+    const steps = await countSteps(runtime.session);
     say(`Exported ${count(steps, "step")} of session "${runtime.session.name}" to ${file}.`);
     return { value: { file, steps }, text: "" };
   },

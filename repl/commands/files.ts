@@ -2,6 +2,7 @@
 import { unlessAborted } from "../../core/abort.ts";
 import { LambkinError, systemCause } from "../../memory/errors.ts";
 import { toText } from "../../memory/store.ts";
+import { replaceWith } from "../host/replace_file.ts";
 
 /** Enough for the largest skill, whose mark follows its code. */
 const HEAD_BYTES = 4 * 2 ** 20;
@@ -15,6 +16,17 @@ export function readInput(path: string, signal: AbortSignal): Promise<string> {
   return unlessAborted(bytes.then(toText, (error) => Promise.reject(refusal("read", path, error))), signal);
 }
 
+/** The same in pieces, for a file that may be too large to hold. */
+export async function* streamInput(path: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+  try {
+    const { readable } = path === "-" ? Deno.stdin : await Deno.open(path);
+    yield* readable.pipeThrough(new TransformStream<Uint8Array>(), { signal });
+  } catch (error) {
+    signal.throwIfAborted();
+    throw refusal("read", path, error);
+  }
+}
+
 /** Refuses a path that holds anything but an earlier output of the same kind, which has `mark` near its start. */
 export async function requireReplaceable(path: string, kind: string, mark: RegExp): Promise<void> {
   const old = await Deno.stat(path).catch(() => undefined);
@@ -26,14 +38,14 @@ export async function requireReplaceable(path: string, kind: string, mark: RegEx
 }
 
 /** A file that exists is replaced in one step, so a failure leaves it whole. Links and devices are written through. */
-export async function writeOutput(path: string, text: string): Promise<void> {
+export async function writeOutput(path: string, data: string | Uint8Array | AsyncIterable<string>): Promise<void> {
   const old = await Deno.lstat(path).catch(() => undefined);
-  const target = old?.isFile ? `${path}.${crypto.randomUUID().slice(0, 8)}.tmp` : path;
-  try {
-    await Deno.writeTextFile(target, text, { mode: old?.isFile ? old.mode ?? undefined : undefined });
-    if (target !== path) await Deno.rename(target, path);
-  } catch (error) {
-    if (target !== path) await Deno.remove(target).catch(() => {});
-    throw refusal("write", path, error);
-  }
+  const options = { mode: old?.isFile ? old.mode ?? undefined : undefined };
+  const write = (target: string) =>
+    data instanceof Uint8Array
+      ? Deno.writeFile(target, data, options)
+      : Deno.writeTextFile(target, typeof data === "string" ? data : ReadableStream.from(data), options);
+  await (old && !old.isFile ? write(path) : replaceWith(path, undefined, write)).catch((error) => {
+    throw error instanceof LambkinError ? error : refusal("write", path, error);
+  });
 }

@@ -1,7 +1,9 @@
-import { startsStep } from "../../memory/transcript/steps.ts";
+import { linesOf } from "../../memory/store.ts";
+import { textPieces } from "../../memory/transcript/export.ts";
+import { countSteps } from "../../memory/transcript/history.ts";
 import { count } from "../../memory/text.ts";
 import { type Command, misuse } from "./command.ts";
-import { readInput } from "./files.ts";
+import { streamInput } from "./files.ts";
 
 export const command: Command = {
   usage: [["import FILE", "fill an empty session from an export, or from OpenAI messages"]],
@@ -9,9 +11,15 @@ export const command: Command = {
     if (!file || extra || inRepl && file === "-") {
       throw misuse("import takes one file, as in: import session.json");
     }
-    const text = await readInput(file, signal), runtime = await open({ session });
-    await runtime.import(text);
-    const steps = runtime.session.path.filter(startsStep).length;
+    // The file is begun first: whatever writes it may need the session too.
+    const pieces = textPieces(linesOf(streamInput(file, signal)));
+    const first = await pieces.next();
+    const runtime = await open({ session });
+    await runtime.import((async function* () {
+      if (!first.done) yield first.value;
+      yield* pieces;
+    })());
+    const steps = await countSteps(runtime.session);
     say(`Imported ${count(steps, "step")} into session "${session}".`);
     return { value: { session, steps }, text: "" };
   },

@@ -1,12 +1,9 @@
 /** From the result of a turn or an eval to a command's output. */
 import type { Result, Runtime } from "../../core/runtime.ts";
-import { LambkinError } from "../../memory/errors.ts";
+import { LambkinError, unwrap } from "../../memory/errors.ts";
 import type { Output } from "./command.ts";
 
-export function valueOf<Value>(result: Result<Value>): Value {
-  if (!result.ok) throw new LambkinError(result.error.code, result.error.message);
-  return result.value;
-}
+export { unwrap as valueOf };
 
 /** Of the last eval. People get what a console would print; programs get JSON, unless it has no word for it, as for NaN. */
 export function resultOutput(runtime: Runtime, result: Result): Output {
@@ -15,7 +12,8 @@ export function resultOutput(runtime: Runtime, result: Result): Output {
   if (!result.ok && result.error.code === "usage" && result.error.message === outcome?.text) {
     throw new LambkinError("bad_argument", outcome.text);
   }
-  const value = valueOf(result), { text } = outcome!;
+  const value = unwrap(result);
+  const { text } = outcome!;
   if (typeof value === "string" || text === "undefined") return { value };
   return Deno.stdout.isTerminal() || value === undefined || value === null ? { value, text } : { value };
 }

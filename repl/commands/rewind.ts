@@ -1,9 +1,11 @@
-import { startsStep } from "../../memory/transcript/steps.ts";
+import { stepsBack } from "../../memory/transcript/history.ts";
+import { effectsOf, startsStep } from "../../memory/transcript/steps.ts";
 import { count, oneLine } from "../../memory/text.ts";
 import { stepText } from "../terminal/format.ts";
 import { type Command, misuse } from "./command.ts";
 
-const MAX_LISTED = 5, LINE_CHARS = 76;
+const MAX_LISTED = 5;
+const LINE_CHARS = 76;
 
 export const command: Command = {
   usage: [["rewind [N]", "undo the last N turns or direct evals, in conversation and heap"]],
@@ -12,13 +14,11 @@ export const command: Command = {
     if (!Number.isInteger(steps) || steps < 1) {
       throw misuse(`rewind takes a whole number, 1 or more, not "${words.join(" ")}".`);
     }
-    const runtime = await open({ session }), before = runtime.session.path;
+    const runtime = await open({ session });
+    const { events } = await stepsBack(runtime.session, steps);
     await runtime.rewind(steps);
-    const undone = before.slice(runtime.session.path.length);
-    const starts = before.filter(startsStep).slice(-steps).map(stepText);
-    const effects = undone.flatMap((event) =>
-      event.type === "call" && event.risk && event.risk !== "read" ? [event.summary] : []
-    );
+    const starts = events.filter(startsStep).map(stepText);
+    const effects = effectsOf(events).map(({ summary }) => summary);
     const stays = effects.length ? `\nWhat they did outside the sandbox is not undone:${listed(effects)}` : "";
     return { value: { steps, effects }, text: `Undid ${count(steps, "step")}:${listed(starts)}${stays}` };
   },

@@ -1,10 +1,9 @@
 import { startsStep } from "../../memory/transcript/steps.ts";
-import { checkEvent } from "../../memory/transcript/check_event.ts";
-import type { Event } from "../../memory/transcript/events.ts";
 import { oneLine } from "../../memory/text.ts";
-import { removeSession } from "../../memory/transcript/log.ts";
+import { countSteps } from "../../memory/transcript/history.ts";
+import { history, removeSession, Session } from "../../memory/transcript/session.ts";
 import type { Store } from "../../memory/store.ts";
-import { listSessions, livePath, readLog } from "../../memory/transcript/format.ts";
+import { listSessions } from "../../memory/transcript/format.ts";
 import { stepText, transcriptText } from "../terminal/format.ts";
 import { stdout } from "../terminal/screen.ts";
 import { tableText } from "../terminal/table.ts";
@@ -24,7 +23,8 @@ export const command: Command = {
     if (verb === "show" && names.length < 2) {
       const name = names[0] ?? options.session ?? "main";
       await requireSession(store, name);
-      const events = await pathOf(store, name), columns = stdout.isTerminal ? stdout.size.columns : Infinity;
+      const events = await Array.fromAsync(history(store, name));
+      const columns = stdout.isTerminal ? stdout.size.columns : Infinity;
       return { value: events, text: unstyled(transcriptText(events, { columns, rows: Infinity })) };
     }
     if (verb !== "rm" || !names.length) throw misuse("sessions takes list, show [NAME] or rm NAME.");
@@ -35,15 +35,19 @@ export const command: Command = {
   },
 };
 
-const pathOf = async (store: Store, name: string) => livePath(await readLog<Event>(store, name, checkEvent));
-
 async function list(store: Store): Promise<Output> {
   const value = [];
   for (const { name, bytes, modifiedMs } of await listSessions(store)) {
     // One damaged transcript must not hide the others.
-    const steps = (await pathOf(store, name).catch(() => undefined))?.filter(startsStep);
-    const last = steps ? oneLine(stepText(steps.at(-1)), 60) : "(unreadable)";
-    value.push({ name, steps: steps?.length ?? null, bytes, modified: new Date(modifiedMs), last });
+    const session = await Session.read(store, name).catch(() => undefined);
+    const last = session ? oneLine(stepText(session.path.findLast(startsStep)), 60) : "(unreadable)";
+    value.push({
+      name,
+      steps: session ? await countSteps(session) : null,
+      bytes,
+      modified: new Date(modifiedMs),
+      last,
+    });
   }
   if (!value.length) return { value, text: "There are no sessions yet." };
   const rows = value.map(({ name, steps, bytes, modified, last }) => {

@@ -3,6 +3,7 @@ import { LambkinError, systemCause } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
 import { type Store, type StoredKey, toBytes } from "../../memory/store.ts";
 
+const CHUNK_BYTES = 1_000_000;
 const TEMPORARY = ".tmp-";
 /** A temporary file of this age was left by a process that died while it wrote. */
 const ABANDONED_MS = 3_600_000;
@@ -61,6 +62,17 @@ export function diskStore(home: string): Store {
   return {
     locate,
     read: (key) => attempt("read", locate(key), () => Deno.readFile(locate(key)).catch(absent)),
+    async *chunks(key) {
+      const path = locate(key);
+      using file = await attempt("read", path, () => Deno.open(path).catch(absent));
+      if (!file) return;
+      for (let left = file.statSync().size; left > 0;) {
+        const chunk = new Uint8Array(Math.min(left, CHUNK_BYTES));
+        const length = await attempt("read", path, () => file.read(chunk)) ?? 0;
+        left = length && left - length;
+        yield chunk.subarray(0, length);
+      }
+    },
     write: (key, data) =>
       attempt("write", locate(key), async () => {
         const path = locate(key), temporary = join(dirname(path), TEMPORARY + crypto.randomUUID());
@@ -85,7 +97,7 @@ export function diskStore(home: string): Store {
         const length = file.seekSync(0, Deno.SeekMode.End);
         try {
           writeAll(file, toBytes(text));
-          await file.syncData();
+          if (!key.startsWith("cache/")) await file.syncData();
         } catch (error) {
           file.truncateSync(length);
           throw error;

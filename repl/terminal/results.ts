@@ -3,9 +3,12 @@ import { advise } from "../host/advise.ts";
 import { failureOf } from "../../memory/errors.ts";
 import type { Output } from "../commands/command.ts";
 import { type Screen, stderr, stdout } from "./screen.ts";
-import { red, safe, safeJson } from "./text.ts";
+import { red, safe, safeJson, yellow } from "./text.ts";
 
-const FAILED = 1, MISUSED = 2, LIMITED = 3;
+const FAILED = 1;
+const MISUSED = 2;
+const LIMITED = 3;
+const WAITING = 4;
 export const INTERRUPTED = 130;
 const LIMIT_CODES = ["timeout", "wait_limit", "out_of_memory", "limit", "steps", "tokens", "no_progress"];
 
@@ -37,10 +40,17 @@ export function printJson(line: unknown): void {
 
 /** Reports a failure, and gives its exit status. */
 export function fail(error: unknown, json: boolean, screen: Screen = stderr): number {
-  const { code, message } = failureOf(error, advise);
-  if (json) printJson({ type: "result", ok: false, error: { code, message } });
-  screen.print(red(safe(message)));
+  const { code, message, remedy } = failureOf(error, advise);
+  if (json) {
+    printJson({
+      type: "result",
+      ok: false,
+      error: { code, message, ...remedy?.kind === "answer" && { id: remedy.id } },
+    });
+  }
+  screen.print((code === "waiting" ? yellow : red)(safe(message)));
   if (code === "usage") return MISUSED;
+  if (code === "waiting") return WAITING;
   if (code === "cancelled") return INTERRUPTED;
   return LIMIT_CODES.includes(code) ? LIMITED : FAILED;
 }

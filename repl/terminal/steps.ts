@@ -5,10 +5,11 @@ import type { Session } from "../../memory/transcript/session.ts";
 import { count, oneLine } from "../../memory/text.ts";
 import { messageOf } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
+import { isEvaluating, startsStep } from "../../memory/transcript/steps.ts";
 import { aside, codeText, progressBar, resultText, type Room, transcriptText, usageText } from "./format.ts";
 import { Markdown } from "./markdown.ts";
 import type { Patch, Screen } from "./screen.ts";
-import { cyan, dim, safe, unstyled, yellow } from "./text.ts";
+import { cyan, dim, localTime, safe, unstyled, yellow } from "./text.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", FRAME_MS = 80, SPINNER_DELAY_MS = 250, CLOCK_DELAY_MS = 2000;
 /** Of the model's log lines and host calls in one eval, no more than this many are shown. */
@@ -24,7 +25,7 @@ export class Steps {
   #doing: { text: string; since: number; done?: number; total?: number } | undefined;
   /** The last status that was printed where nothing can be redrawn. */
   #status = "";
-  #turn: EventOf<"prompt"> | undefined;
+  #turn: { source: string } | undefined;
   #words: Markdown | undefined;
   /** The code that the model is writing, or that is running and not yet printed. */
   #code = "";
@@ -88,6 +89,15 @@ export class Steps {
         this.#turn = event;
         if (event.source === "recording") this.screen.print(transcriptText([event], this.#room));
         return this.busy("Thinking");
+      case "resume":
+        this.#turn = session.path.findLast(startsStep)?.type === "prompt" ? { source: "resume" } : undefined;
+        this.#eval = isEvaluating(session.path) ? { direct: !this.#turn, asides: 0 } : undefined;
+        return this.busy("Resuming");
+      case "reuse": {
+        const how = event.ran ? "Reused the work of" : "Showed the model the code of";
+        const when = localTime(new Date(event.from)).replace(/:\d\d$/, "");
+        return this.screen.say(safe(`  ${how} ${when} (session ${event.session}): ${oneLine(event.prompt, 80)}`), dim);
+      }
       case "delta":
         return this.#delta(event);
       case "status":
@@ -157,7 +167,7 @@ export class Steps {
 
   async #shown(event: EventOf<"show">, session: Session): Promise<void> {
     const { shownText } = await import("./shown.ts");
-    const value = JSON.parse(await session.log.get(event) ?? "null");
+    const value = JSON.parse(await session.blobs.get(event) ?? "null");
     this.#printCode();
     const text = shownText(event.view, value, this.#room.columns - 1);
     this.#output(unstyled(text), text);
@@ -168,7 +178,7 @@ export class Steps {
     this.#code = "";
     if (asides > MAX_ASIDES) this.screen.print(dim(aside("…", `and ${count(asides - MAX_ASIDES, "more line")}`, room)));
     if (!direct) this.screen.print(resultText(outcome, { ...room, rows: room.rows / 2 }, code));
-    for (const note of outcome.notes ?? []) {
+    for (const note of [...outcome.notes ?? [], ...outcome.userNotes ?? []]) {
       if (direct) this.#warn(note);
       else this.screen.print(yellow(aside("!", note, room)));
     }

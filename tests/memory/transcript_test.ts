@@ -23,7 +23,7 @@ async function storeWith(data) {
 async function textsAfterAppend(data) {
   const store = await storeWith(data), session = await Session.open(store, "main");
   await session.save({ type: "steer", text: "new" });
-  await session.log.close();
+  await session.close();
   return (await Session.open(store, "main")).path.map(({ text }) => text);
 }
 
@@ -55,7 +55,7 @@ Deno.test("damage is named by line, a newer format is refused, and neither file 
     [CLEAN.replace("steer", "sneer"), "transcript_damaged", /line 2: .*sneer/],
     ["my notes\n", "transcript_damaged", /line 1/],
     [LINES.slice(1).join("\n"), "transcript_damaged", /does not start/],
-    [CLEAN.replace('"format":1', '"format":2') + "{anything", "format_too_new", /format 2.*Upgrade/],
+    [CLEAN.replace('"format":1', '"format":3') + "{anything", "format_too_new", /format 3.*Upgrade/],
   ];
   for (const [text, code, message] of cases) {
     const store = await storeWith(text);

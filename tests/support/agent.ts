@@ -4,8 +4,8 @@ import { ramStore } from "../../memory/ram_store.ts";
 import { denoPlatform } from "../../repl/host/platform.ts";
 
 /** The real sandbox over a home in RAM. Hand the same `store` in again for a restart. `runtime` shows the parts. */
-export async function ramAgent({ store = ramStore(), ...options } = {}) {
-  const runtime = await Runtime.open({ ...denoPlatform(options), store }, options);
+export async function ramAgent({ store = ramStore(), isolates, ...options } = {}) {
+  const runtime = await Runtime.open({ ...denoPlatform(options), store, ...isolates && { isolates } }, options);
   return { ...agentOf(runtime), runtime, store };
 }
 

@@ -1,9 +1,12 @@
 import { clear, createStore, promisifyRequest } from "idb-keyval";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
-import { type Store, type StoredKey, toBytes, type Unlock } from "../../memory/store.ts";
+import { joinBytes, type Store, type StoredKey, toBytes, type Unlock } from "../../memory/store.ts";
 
 /** Sizes and times are records of their own, `[SIZE, key]`, so that listing reads no data. */
 const SIZE = "size", DATA = "data";
+
+/** How many chunks are read at a time. */
+const BATCH = 64;
 
 const databaseNamed = (name: string) => createStore(name, "home");
 const chunksOf = (key: string) => IDBKeyRange.bound([DATA, key], [DATA, key, []]);
@@ -41,8 +44,18 @@ export function idbStore(name: string): Store {
     read: (key) =>
       transact("readonly", async (store) => {
         const chunks = await promisifyRequest<Uint8Array<ArrayBuffer>[]>(store.getAll(chunksOf(key)));
-        return chunks.length < 2 ? chunks.at(0) : joined(chunks);
+        return chunks.length < 2 ? chunks.at(0) : joinBytes(chunks);
       }),
+    async *chunks(key) {
+      for (let offset = 0;;) {
+        const rest = IDBKeyRange.bound([DATA, key, offset], [DATA, key, []]);
+        const chunks = await transact("readonly", (store) => promisifyRequest<Uint8Array[]>(store.getAll(rest, BATCH)));
+        const bytes = joinBytes(chunks);
+        yield bytes;
+        if (chunks.length < BATCH) return;
+        offset += bytes.length;
+      }
+    },
     write: (key, data) =>
       transact("readwrite", (store) => {
         store.delete(chunksOf(key));
@@ -73,16 +86,6 @@ function put(store: IDBObjectStore, key: string, offset: number, data: Uint8Arra
   // A view would be stored with the whole buffer behind it.
   store.put(bytes.length === bytes.buffer.byteLength ? bytes : bytes.slice(), [DATA, key, offset]);
   store.put({ key, bytes: offset + bytes.length, modifiedMs: Date.now() } satisfies StoredKey, [SIZE, key]);
-}
-
-function joined(chunks: Uint8Array[]): Uint8Array<ArrayBuffer> {
-  const whole = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
-  let offset = 0;
-  for (const chunk of chunks) {
-    whole.set(chunk, offset);
-    offset += chunk.length;
-  }
-  return whole;
 }
 
 function storageFailure(error: unknown): LambkinError {

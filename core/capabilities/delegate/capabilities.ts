@@ -1,6 +1,9 @@
+import { isRecord } from "../../../memory/json.ts";
 import type { Capability } from "../../capability.ts";
 import { oneLine } from "../../../memory/text.ts";
 import { badArgument, textArgument } from "../arguments.ts";
+import { picturesOf } from "../pictures.ts";
+import type { Delegator } from "./delegator.ts";
 import { fanOutOf } from "./fan_out.ts";
 
 const CHECKPOINT_CHARS = 2000;
@@ -9,23 +12,27 @@ const CHECKPOINT_CHARS = 2000;
  * The capabilities that hand work to a model, and the one by which a model leaves a note for itself. The wait limit
  * rests while a model works: that is bounded by steps and tokens, and an abort would throw away what was paid for.
  */
-export const DELEGATING: Capability[] = [
+export const delegating = (host: Delegator): Capability[] => [
   {
     name: "llm",
     signature: "llm(prompt, jsonSchema?) // one model call; map it over data",
     doc: "Asks the model one question, without tools or this conversation, so put the data in the prompt. Gives " +
       'text, or with a JSON Schema such as {type: "string", enum: ["a", "b"]} a value that fits it. Use Promise.all ' +
-      "for many. Each call is a step of the turn, so put many small items in one prompt.",
+      "for many. Each call is a step of the turn, so put many small items in one prompt. " +
+      "llm(prompt, schemaOrNull, {images: [pathOrBytes]}) shows it pictures.",
     risk: "read",
-    plan([given, schema], call) {
-      const prompt = textArgument(given, "The prompt"), fanOut = fanOutOf(call), { budget } = fanOut;
-      const admit = fanOut.announce(call);
+    plan([given, schema, options], call) {
+      const prompt = textArgument(given, "The prompt");
+      const fanOut = fanOutOf(host, call);
+      const admit = fanOut.announce(host, call);
       return {
         summary: `llm: ${oneLine(prompt, 100)}`,
         async run() {
           const { llm } = await import("./llm.ts");
+          const pictures = await picturesOf(host.capabilities, isRecord(options) ? options.images : undefined, call);
           await admit();
-          return await call.waitForUser(fanOut.calls(() => llm(prompt, schema ?? undefined, { ...call, budget })));
+          const question = { prompt, schema: schema ?? undefined, pictures };
+          return await call.waitForUser(fanOut.calls(() => llm(host, question, fanOut.budget, call.signal)));
         },
       };
     },
@@ -38,15 +45,17 @@ export const DELEGATING: Capability[] = [
       "Its steps count against this turn's.",
     risk: "write",
     plan([given, input], call) {
-      const task = textArgument(given, "The task"), fanOut = fanOutOf(call), { budget } = fanOut;
-      const slots = fanOut.agentsUnder(call.runtime), admit = fanOut.announce(call);
+      const task = textArgument(given, "The task");
+      const fanOut = fanOutOf(host, call);
+      const slots = fanOut.agentsAt(host.depth);
+      const admit = fanOut.announce(host, call);
       return {
         summary: `agent: ${oneLine(task, 200)}`,
-        risk: call.runtime.options.readOnly ? "read" : "write",
+        risk: host.options.readOnly ? "read" : "write",
         async run() {
           const { runChild } = await import("./child_agent.ts");
           await admit();
-          return await call.waitForUser(slots(() => runChild(task, input, { ...call, budget })));
+          return await call.waitForUser(slots(() => runChild(host, { task, input, budget: fanOut.budget }, call)));
         },
       };
     },
@@ -57,7 +66,7 @@ export const DELEGATING: Capability[] = [
     doc: "Keeps a note in view when the conversation is shortened, and shows it to the user if the turn stops at a " +
       'limit. Each note replaces the last; "" clears it.',
     risk: "read",
-    plan([note], { runtime: { session, secrets } }) {
+    plan([note], { secrets }) {
       const text = typeof note === "string" ? note : JSON.stringify(note) ?? textArgument(note, "The note");
       if (text.length > CHECKPOINT_CHARS) {
         throw badArgument(
@@ -66,7 +75,7 @@ export const DELEGATING: Capability[] = [
       }
       return {
         summary: `checkpoint: ${oneLine(text, 100)}`,
-        run: () => void session.add({ type: "checkpoint", text: secrets.scrub(text) }),
+        run: () => void host.session.add({ type: "checkpoint", text: secrets.scrub(text) }),
       };
     },
   },

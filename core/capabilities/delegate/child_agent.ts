@@ -1,20 +1,28 @@
-import { type Failure, LambkinError } from "../../../memory/errors.ts";
+import { LambkinError, type Result } from "../../../memory/errors.ts";
+import { oneLine } from "../../../memory/text.ts";
+import { effectsOf } from "../../../memory/transcript/steps.ts";
 import type { Budget } from "../../budget.ts";
 import type { Call, Capability } from "../../capability.ts";
-import type { Model } from "../../model/model.ts";
-import { Runtime } from "../../runtime.ts";
-import { oneLine } from "../../../memory/text.ts";
+import { describeDone } from "../../stop_rules.ts";
+import type { Child, Delegator } from "./delegator.ts";
 
-/** Runs one turn in a runtime of its own: a fresh isolate and session, behind the parent's gate. */
-export async function runChild(task: string, input: unknown, call: Call & { budget: Budget }): Promise<string> {
-  const { runtime: parent, budget, signal } = call;
+/** Runs one turn of a sub-agent. Its transcript is thrown away, so its parent's keeps what it did to the world. */
+export async function runChild(
+  parent: Delegator,
+  { task, input, budget }: { task: string; input: unknown; budget: Budget },
+  { signal, note }: Call,
+): Promise<string> {
   signal.throwIfAborted();
-  const child = await openChild(parent, budget, input);
-
-  // Its transcript is thrown away, so the parent's keeps what it did to the world.
-  const effects: string[] = [];
+  const takeInput: Capability = {
+    name: "takeInput",
+    signature: "takeInput()",
+    doc: "Gives the input that came with the task.",
+    risk: "read",
+    listing: "none",
+    plan: () => ({ summary: "input", run: () => input }),
+  };
+  const child = await parent.openChild(budget, [takeInput]);
   child.session.subscribe((event) => {
-    if (event.type === "call" && event.risk && event.risk !== "read") effects.push(event.summary);
     if (event.type === "grant" && !signal.aborted) {
       parent.session.add({ type: "grant", access: event.access, decision: event.decision });
     }
@@ -25,60 +33,20 @@ export async function runChild(task: string, input: unknown, call: Call & { budg
   });
   try {
     if (input !== undefined) {
-      valueOf(await child.eval("const input = await takeInput(); input", { signal, json: false }));
+      valueOf(child, await child.eval("const input = await takeInput(); input", { signal, json: false }));
     }
-    return valueOf(await child.run(task, { signal, source: "agent" }));
+    return valueOf(child, await child.run(task, { signal, source: "agent" }));
   } finally {
-    if (effects.length) {
-      call.note(`A sub-agent's outside actions (${effects.length}): ${oneLine(effects.join("; "), 400)}`);
-    }
+    const effects = effectsOf(child.session.path).map(({ summary }) => summary);
+    if (effects.length) note(`A sub-agent's outside actions (${effects.length}): ${oneLine(effects.join("; "), 400)}`);
     await child.close();
   }
 }
 
-async function openChild(parent: Runtime, budget: Budget, input: unknown): Promise<Runtime> {
-  const takeInput: Capability = {
-    name: "takeInput",
-    signature: "takeInput()",
-    doc: "Gives the input that came with the task.",
-    risk: "read",
-    listing: "none",
-    plan: () => ({ summary: "input", run: () => input }),
-  };
-  // The platform and the model are only lent, so the child gets no way to close them.
-  const capabilities = [...parent.platform.capabilities, takeInput];
-  const child = await Runtime.open({ ...parent.platform, store: parent.store, capabilities, close: undefined }, {
-    ...parent.options,
-    parent,
-    budget,
-    model: undefined,
-    save: true,
-    learn: false,
-    // Nobody watches its session.
-    without: [...parent.options.without ?? [], "show", "show.chart"],
-    throwaway: true,
-    warm: true,
-  });
-  child.model = modelOf(parent);
-  return child;
-}
-
-function valueOf<T>(result: { ok: true; value: T } | { ok: false; error: Failure }): T {
+function valueOf<T>({ session }: Child, result: Result<T>): T {
   if (result.ok) return result.value;
-  // What follows "Left:" is for a user who could go on in that session.
-  const [why] = result.error.message.split("\nLeft:");
-  throw new LambkinError(result.error.code, `The sub-agent gave no answer. ${why}`);
-}
-
-/** Whichever model the parent has at the time. */
-function modelOf(parent: Runtime): Model {
-  return {
-    get name() {
-      return parent.requireModel().name;
-    },
-    get contextTokens() {
-      return parent.model?.contextTokens;
-    },
-    ask: (messages, options) => parent.requireModel().ask(messages, options),
-  };
+  const { code, message, what = message, remedy } = result.error;
+  const report = session.path.findLast((event) => event.type === "stop")?.report;
+  const why = report ? `${what}\n${describeDone(report)}` : what;
+  throw new LambkinError(code, `The sub-agent gave no answer. ${why}`, { remedy });
 }

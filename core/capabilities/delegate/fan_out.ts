@@ -3,31 +3,33 @@ import { LambkinError } from "../../../memory/errors.ts";
 import { createQueue, type Queue } from "../../../memory/queue.ts";
 import { Budget } from "../../budget.ts";
 import { type Call, perEval } from "../../capability.ts";
-import { inTurn } from "../../grants/turns.ts";
-import type { Runtime } from "../../runtime.ts";
+import { queueQuestion } from "../../grants/question_queue.ts";
 import { count } from "../../../memory/text.ts";
+import type { Delegator } from "./delegator.ts";
 
-const CALLS_AT_ONCE = 8, AGENTS_AT_ONCE = 4, MAX_DEPTH = 2;
+const CALLS_AT_ONCE = 8;
+const AGENTS_AT_ONCE = 4;
+const MAX_DEPTH = 2;
 /** So many calls need no question. Each yes allows ten times as many. */
-const UNASKED = 20, GROWTH = 10;
+const UNASKED = 20;
+const GROWTH = 10;
 
 const fanOuts = new WeakMap<Budget, FanOut>();
 /** A refusal stands until its eval ends. */
 const stateOf = perEval((): { budget?: Budget; refusal?: LambkinError } => ({}));
 
 /** That of the turn, which its children share. */
-export function fanOutOf(call: Call): FanOut {
-  const { runtime } = call;
-  runtime.requireModel();
+export function fanOutOf(host: Delegator, call: Call): FanOut {
+  host.requireModel();
   const state = stateOf(call);
-  state.budget ??= runtime.turn?.budget ?? ownBudget(runtime);
+  state.budget ??= host.turn?.budget ?? ownBudget(host);
   const { budget } = state;
   if (!fanOuts.has(budget)) fanOuts.set(budget, new FanOut(budget));
   return fanOuts.get(budget)!;
 }
 
 /** A direct eval has a budget of its own. No `stop` event follows it, so a notice says what it spent. */
-function ownBudget({ limits, session }: Runtime): Budget {
+function ownBudget({ limits, session }: Delegator): Budget {
   const budget = new Budget(limits);
   const unsubscribe = session.subscribe(({ type }) => {
     if (type !== "outcome") return;
@@ -51,22 +53,21 @@ class FanOut {
 
   constructor(readonly budget: Budget) {}
 
-  agentsUnder(runtime: Runtime): Queue {
-    let depth = 0;
-    for (let above = runtime.options.parent; above; above = above.options.parent) depth++;
+  agentsAt(depth: number): Queue {
     if (depth < MAX_DEPTH) return this.#agents[depth];
     throw new LambkinError("too_deep", `Agents nest only ${MAX_DEPTH} deep. Do this task yourself.`);
   }
 
   /** Counts a call when it is planned, so that a batch is asked about before any of it runs. Call the result then. */
-  announce(call: Call): () => Promise<void> {
-    const { user } = call.runtime.options, state = stateOf(call);
+  announce(host: Delegator, call: Call): () => Promise<void> {
+    const { user } = host.options;
+    const state = stateOf(call);
     const decide = async () => {
-      state.refusal ??= await this.#refusal(call);
+      state.refusal ??= await this.#refusal(host, call);
     };
     this.#wanted++;
     return async () => {
-      if (this.#wanted > this.#allowed) await (user ? call.waitForUser(inTurn(user, decide)) : decide());
+      if (this.#wanted > this.#allowed) await (user ? call.waitForUser(queueQuestion(user, decide)) : decide());
       if (!state.refusal) return;
       this.#wanted--;
       throw state.refusal;
@@ -74,10 +75,11 @@ class FanOut {
   }
 
   /** Allows more calls, or gives the reason why not. */
-  async #refusal({ runtime, signal }: Call): Promise<LambkinError | undefined> {
+  async #refusal(host: Delegator, { signal }: Call): Promise<LambkinError | undefined> {
     if (this.#wanted <= this.#allowed) return;
     signal.throwIfAborted();
-    const { user, limits } = runtime.options, more = this.#allowed * GROWTH;
+    const { user, limits } = host.options;
+    const more = this.#allowed * GROWTH;
     // A step limit that somebody chose is their word on how much may be spent, and no answer raises it.
     const chosen = limits?.maxSteps !== undefined;
     if (!user) {
@@ -85,11 +87,12 @@ class FanOut {
       return new LambkinError(
         "fan_out",
         `More than ${UNASKED} calls of llm() or agent() need the user's consent, and nobody is there to ask. ` +
-          "Put more items in each call, or the user can allow more with --max-steps N (limits.maxSteps).",
+          "Put more items in each call.",
+        { remedy: { kind: "limit", limit: "maxSteps" } },
       );
     }
     const most = chosen ? Math.min(more, this.budget.maxSteps) : more;
-    const question = `The code wants to call ${runtime.requireModel().name} more than ${this.#allowed} times. ` +
+    const question = `The code wants to call ${host.requireModel().name} more than ${this.#allowed} times. ` +
       `Allow up to ${most} calls?`;
     if (most > this.#allowed && !/^\s*y/i.test(await user.ask(question, { choices: ["Yes", "No"], signal }))) {
       return new LambkinError("denied", `The user said no to more than ${this.#allowed} calls of llm() or agent().`);

@@ -2,11 +2,12 @@ import { LambkinError, messageOf } from "../../../memory/errors.ts";
 import { isRecord, type Json } from "../../../memory/json.ts";
 import { askModel } from "../../ask_model.ts";
 import type { Budget } from "../../budget.ts";
-import type { Call } from "../../capability.ts";
+import type { Picture } from "../../../memory/transcript/events.ts";
 import { budgetTokensOf, tokensIn, tokensOf } from "../../context/request.ts";
 import type { Message, Reply } from "../../model/model.ts";
 import { oneLine } from "../../../memory/text.ts";
 import { badArgument, quote } from "../arguments.ts";
+import type { Delegator } from "./delegator.ts";
 
 const SYSTEM: Message = { role: "system", text: "A program reads your reply. Give only what is asked for." };
 /** Kept free for the words that ask a second time. */
@@ -18,12 +19,18 @@ const TYPES = ["object", "array", "string", "number", "integer", "boolean", "nul
 type Reading = { value: unknown } | { fault: string };
 
 /** One question without tools. A reply that is empty, cut off or outside the schema is asked for once more. */
-export async function llm(prompt: string, schema: unknown, call: Call & { budget: Budget }): Promise<unknown> {
-  const { runtime, budget, signal } = call;
+export async function llm(
+  host: Delegator,
+  { prompt, schema, pictures }: { prompt: string; schema: unknown; pictures: Picture[] },
+  budget: Budget,
+  signal: AbortSignal,
+): Promise<unknown> {
   const read = schema === undefined ? (value: string) => ({ value }) : await readerOf(schema);
-  const asking = (text: string): Message[] => [SYSTEM, { role: "user", text: runtime.secrets.scrub(text) }];
+  const asking = (
+    text: string,
+  ): Message[] => [SYSTEM, { role: "user", text: host.secrets.scrub(text), ...pictures[0] && { pictures } }];
   const tokens = tokensOf(asking(prompt)) + 2 * tokensIn(schema ?? "");
-  const room = budgetTokensOf(runtime) - RETRY_TOKENS;
+  const room = budgetTokensOf(host) - RETRY_TOKENS;
   if (tokens > room) {
     throw new LambkinError(
       "context_overflow",
@@ -33,8 +40,8 @@ export async function llm(prompt: string, schema: unknown, call: Call & { budget
 
   async function attempt(text: string): Promise<Reading> {
     signal.throwIfAborted();
-    budget.takeStep(runtime.turn ? runtime.turn.spare + 1 : 0);
-    const reply: Reply = await askModel(runtime, asking(text), { tool: false, schema: schema as Json, budget, signal });
+    budget.takeStep(host.turn ? host.turn.spare + 1 : 0);
+    const reply: Reply = await askModel(host, asking(text), { tool: false, schema: schema as Json, budget, signal });
     if (reply.cutOff) return { fault: "it was too long and was cut off" };
     return reply.text.trim() ? read(reply.text.trim()) : { fault: "it was empty" };
   }

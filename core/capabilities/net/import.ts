@@ -1,8 +1,9 @@
 /** `import(…)`: fetches a module and all that it imports, as one result, so that replay needs no network. */
 import { LambkinError, messageOf } from "../../../memory/errors.ts";
+import type { Store } from "../../../memory/store.ts";
 import type { Action, Call } from "../../capability.ts";
 import { readConfig } from "../../config.ts";
-import { describeLimit, MB } from "../../limits.ts";
+import { limitError, MB } from "../../limits.ts";
 import { linkModule } from "../../sandbox/compile/modules.ts";
 import { textArgument } from "../arguments.ts";
 import { download, hopTo, intentOf } from "./http.ts";
@@ -42,8 +43,18 @@ function locate(specifier: string, cdn: string, from?: URL): string {
   return hopTo(template.replace("{name}", () => name)).url.href;
 }
 
-export async function planImport([specifier]: unknown[], call: Call): Promise<Action> {
-  const { store, limits: { resultMb }, options } = call.runtime;
+/** Where the address of the CDN is found. */
+export interface ImportSource {
+  readonly store: Store;
+  readonly options: { cdn?: string };
+}
+
+export async function planImport(
+  { store, options }: ImportSource,
+  [specifier]: unknown[],
+  call: Call,
+): Promise<Action> {
+  const { resultMb } = call.limits;
   const cdn = options.cdn ?? (await readConfig(store)).cdn ?? DEFAULT_CDN;
   const entry = locate(textArgument(specifier, "The module"), cdn), sources: Record<string, string> = {};
   if (isBuiltIn(entry)) return { summary: `import ${entry}`, run: () => ({ entry, sources }) };
@@ -56,7 +67,7 @@ export async function planImport([specifier]: unknown[], call: Call): Promise<Ac
     const { url, bytes } = await download(hopTo(name), call);
     size += bytes.length;
     if (size > resultMb * MB) {
-      throw new LambkinError("limit", `${entry} with its imports is past ${describeLimit("resultMb", resultMb)}.`);
+      throw limitError(call.limits, "resultMb", (limit) => `${entry} with its imports is past ${limit}.`);
     }
     const { source, imports } = link(new TextDecoder().decode(bytes), url, cdn);
     sources[name] = source;

@@ -6,8 +6,9 @@ import { parseSnippet } from "./parse.ts";
 import type { Start, Surroundings } from "../protocol.ts";
 import { rewrite } from "./rewrite.ts";
 
+export { mayCatch } from "./catches.ts";
 export { explain } from "./explain.ts";
-export { definitionsOf, parseSnippet } from "./parse.ts";
+export { definitionsOf, isIncomplete, parseSnippet } from "./parse.ts";
 
 /** A skill sees `host` as it was made, whatever the session calls by that name. */
 function skillModule(source: string): string {
@@ -35,7 +36,7 @@ export async function compile(
     start: {
       ...rewrite(await parseSnippet(code), trace),
       file: `eval-${id}`,
-      skills: skills.map(({ name, source }) => ({ name, source: skillModule(source) })),
+      skills: skills.map((skill) => ({ ...skill, source: skillModule(skill.source) })),
       seed,
       json,
       shapes: event.callId !== undefined,

@@ -1,7 +1,7 @@
 /** Turns what QuickJS says about an error into what a model can act on. */
 import { type AnyNode, parse } from "acorn";
 import { simple } from "acorn-walk";
-import type { Event } from "../../../memory/transcript/events.ts";
+import type { Session } from "../../../memory/transcript/session.ts";
 import { clip, oneLine } from "../../../memory/text.ts";
 import { parseSnippet } from "./parse.ts";
 import type { Ending } from "../protocol.ts";
@@ -80,7 +80,11 @@ function calleeAt(script: string, { line, column, skill }: Frame): string | unde
 }
 
 /** The error's text, with the place where it happened, the line of this snippet that led there, and a hint. */
-export async function explain({ text, stack = "" }: Ending, evalId: number, path: Event[]): Promise<string> {
+export async function explain(
+  { text, stack = "" }: Ending,
+  evalId: number,
+  session: Session,
+): Promise<{ text: string; what: string; line?: number }> {
   const frames = framesOf(stack), [top] = frames, places: string[] = [];
   let message = clip(text, 2000);
   let hint = INSTEAD.get(/^ReferenceError: '?([\w$]+)'? is not defined/.exec(text)?.[1] ?? "");
@@ -89,7 +93,8 @@ export async function explain({ text, stack = "" }: Ending, evalId: number, path
   const own = frames.findLast((frame) => frame.evalId === evalId && !frame.skill);
   const elsewhere = own && (own.line !== top.line || top.evalId !== evalId || top.skill);
   for (const frame of elsewhere ? [top, own] : frames.slice(0, 1)) {
-    const event = path.findLast(({ id }) => id === frame.evalId);
+    await session.loadUntil((path) => path[0].id <= frame.evalId);
+    const event = session.path.findLast(({ id }) => id === frame.evalId);
     if (event?.type !== "eval") continue;
     const skill = event.skills?.find(({ name }) => name === frame.skill), code = skill?.source ?? event.code;
     if (frame === top && /^(TypeError|SyntaxError: unexpected token: .object)/.test(text)) {
@@ -106,5 +111,10 @@ export async function explain({ text, stack = "" }: Ending, evalId: number, path
     const where = skill ? ` of the skill ${skill.name}` : earlier;
     places.push(`line ${frame.line}${where}: ${oneLine(code.split("\n")[frame.line - 1] ?? "", 120)}`);
   }
-  return [message, places.length && `(${places.join("; from ")})`, hint].filter(Boolean).join(" ");
+  const place = places.length && `(${places.join("; from ")})`;
+  return {
+    text: [message, place, hint].filter(Boolean).join(" "),
+    what: message.replace(/^Error: /, ""),
+    line: own?.line,
+  };
 }

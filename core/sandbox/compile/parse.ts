@@ -41,15 +41,15 @@ function endingInObject(source: string, start: number): Snippet | undefined {
   }
 }
 
-/** Each mend parses the whole again, so there are only a few. */
-function parseJavaScript(source: string, mendsLeft = 20): Snippet {
+/** Each repair parses the whole again, so there are only a few. */
+function parseJavaScript(source: string, repairsLeft = 20): Snippet {
   let snippet: Snippet;
   try {
     snippet = parseScript(source);
   } catch (error) {
     const at = (error as ParseError).pos ?? 0, before = source.slice(0, at);
-    const mended = source.slice(at).replace(QUOTED_BREAKS, (text) => text.replaceAll("\n", "\\n\\\n"));
-    if (mendsLeft && before + mended !== source) return parseJavaScript(before + mended, mendsLeft - 1);
+    const repaired = source.slice(at).replace(QUOTED_BREAKS, (text) => text.replaceAll("\n", "\\n\\\n"));
+    if (repairsLeft && before + repaired !== source) return parseJavaScript(before + repaired, repairsLeft - 1);
 
     const braces = (pattern: RegExp) => [...before.matchAll(pattern)].slice(-4);
     for (const { 0: lead, index } of [...braces(BRACE_ON_NEW_LINE), ...braces(BRACE_AFTER_STATEMENT)]) {
@@ -91,13 +91,22 @@ export async function parseSnippet(code: string): Promise<Snippet> {
 }
 
 function syntaxError(source: string, { message, pos = -1, loc }: ParseError): LambkinError {
-  const { line = 1, column = 0 } = loc ?? {}, text = source.split(/\r\n|[\r\n]/)[line - 1] ?? "";
-  const near = oneLine(text.slice(Math.max(0, column - 80)), 160);
-  const cause = pos >= source.trimEnd().length ? "Unexpected end of input" : message.replace(/ \(\d+:\d+\)$/, "");
+  const { line = 1, column = 0 } = loc ?? {};
+  const written = source.split(/\r\n|[\r\n]/)[line - 1] ?? "";
+  const near = oneLine(written.slice(Math.max(0, column - 80)), 160);
+  const isAtEnd = pos >= source.trimEnd().length;
+  const cause = isAtEnd ? "Unexpected end of input" : message.replace(/ \(\d+:\d+\)$/, "");
   let hint = "";
   if (cause.startsWith("Unterminated string")) hint = " For text with line breaks, use `backticks`.";
-  if (text.slice(0, column).trimEnd().endsWith("await")) hint = " A function that uses `await` must be `async`.";
-  return new LambkinError("syntax_error", `SyntaxError: ${cause} (line ${line}: ${near})${hint}`);
+  if (written.slice(0, column).trimEnd().endsWith("await")) hint = " A function that uses `await` must be `async`.";
+  const text = `SyntaxError: ${cause} (line ${line}: ${near})${hint}`;
+  const incomplete = isAtEnd || /^Unterminated (template|comment)/.test(message);
+  return Object.assign(new LambkinError("syntax_error", text, { line }), { incomplete });
+}
+
+/** Whether a snippet does not parse only because it breaks off, so that more lines could complete it. */
+export function isIncomplete(code: string): Promise<boolean> {
+  return parseSnippet(code).then(() => false, (error) => Boolean(error.incomplete));
 }
 
 /** The names that a binding pattern declares. */

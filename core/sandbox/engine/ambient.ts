@@ -10,49 +10,60 @@ const RECORDED_ANSWERS = 1000;
 /** A native's answer is `[value]`, `[]` for undefined, or `[null, errorName, message]`. */
 const answerOf = (value: unknown) => value === undefined ? "[]" : JSON.stringify([value]);
 
-/** What one eval can read without a host call: clock, time zone and natives. Live it records; in replay it repeats. */
+/** What one eval can read without a host call: clock, time zone and natives. It repeats its record, then adds to it. */
 export class Ambient {
   readonly #clock: number[];
   readonly #answers: Record<string, string>;
-  #answered = 0;
+  #answered: number;
+  #fresh: Reads | undefined;
   #time = 0;
-  /** In replay: the index of the clock's current pair, and how many reads of it remain. */
-  #pair = -2;
+  /** The index of the recorded clock's next pair, and how many reads of the current one remain. */
+  #nextPair = 0;
   #readsLeft = 0;
-  #overran = false;
 
   constructor(readonly surroundings: Surroundings) {
     this.#clock = surroundings.recorded?.clock ?? [];
     this.#answers = surroundings.recorded?.answers ?? {};
+    this.#answered = Object.keys(this.#answers).length;
+  }
+
+  /** Some of the recorded readings of the clock have not been asked for. */
+  get unread(): boolean {
+    return this.#readsLeft > 0 || this.#nextPair < this.#clock.length;
   }
 
   now(): number {
-    const clock = this.#clock;
-    if (!this.surroundings.recorded) {
-      const now = Date.now();
-      if (now === this.#time) clock[clock.length - 1]++;
-      else clock.push(now - this.#time, 1);
-      return this.#time = now;
+    if (this.unread) {
+      if (!this.#readsLeft) {
+        this.#time += this.#clock[this.#nextPair++];
+        this.#readsLeft = this.#clock[this.#nextPair++];
+      }
+      this.#readsLeft--;
+      return this.#time;
     }
-    if (!this.#readsLeft) {
-      // The true time lets a busy wait that has left its record come to an end.
-      this.#overran ||= this.#pair + 2 >= clock.length;
-      if (this.#overran) return Date.now();
-      this.#pair += 2;
-      this.#time += clock[this.#pair];
-      this.#readsLeft = clock[this.#pair + 1];
-    }
-    this.#readsLeft--;
-    return this.#time;
+    const now = Date.now();
+    const clock = (this.#fresh ??= {}).clock ??= [];
+    if (now === this.#time && clock.length) clock[clock.length - 1]++;
+    else clock.push(now - this.#time, 1);
+    return this.#time = now;
+  }
+
+  /** What has been read afresh since this was last called. */
+  takeFresh(): Reads | undefined {
+    const fresh = this.#fresh;
+    this.#fresh = undefined;
+    return fresh;
   }
 
   native(name: string, input: string, bytes: Uint8Array<ArrayBuffer>): string | Uint8Array {
-    const { zone, locale, recorded } = this.surroundings;
+    const { zone, locale } = this.surroundings;
     const native = NATIVES[name];
     const keep = (answer: () => string) => {
-      const key = fingerprint(name + input), kept = this.#answers[key] ?? answer();
-      if (!(key in this.#answers) && !recorded && this.#answered++ < RECORDED_ANSWERS) this.#answers[key] = kept;
-      return kept;
+      const key = fingerprint(name + input);
+      if (key in this.#answers) return this.#answers[key];
+      const given = answer();
+      if (this.#answered++ < RECORDED_ANSWERS) ((this.#fresh ??= {}).answers ??= {})[key] = this.#answers[key] = given;
+      return given;
     };
     const run = () => native.run(JSON.parse(input) as never, { bytes, zone, locale });
     try {
@@ -63,14 +74,6 @@ export class Ambient {
       // Hosts word their errors differently.
       return keep(() => JSON.stringify([null, error instanceof Error ? error.name : "Error", messageOf(error)]));
     }
-  }
-
-  finish(): { reads?: Reads; departed?: boolean } {
-    if (this.surroundings.recorded) {
-      return { departed: this.#overran || this.#readsLeft > 0 || this.#pair + 2 < this.#clock.length };
-    }
-    const clock = this.#clock.length ? this.#clock : undefined;
-    return { reads: { clock, answers: this.#answered ? this.#answers : undefined } };
   }
 }
 

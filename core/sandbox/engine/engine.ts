@@ -5,10 +5,14 @@ import { fingerprint } from "../../../memory/hash.ts";
 import type { Operation } from "../../guest/kernel.ts";
 import { PART_SOURCES, PRELUDE } from "../../guest/prelude.ts";
 import { Ambient, offsetSeconds } from "./ambient.ts";
-import { createMachine, type Machine } from "./machine.ts";
-import type { Fatal, Request, Response, Start } from "../protocol.ts";
+import { createMachine, type Machine, RESERVE_BYTES } from "./machine.ts";
+import type { Fatal, ImageInfo, Request, Response, Start, Weight } from "../protocol.ts";
+import { guestCallOf } from "../wire.ts";
 
 const ENGINE = "quickjs-emscripten 0.32.0 release-sync";
+/** Weighing stops when this share of the heap is accounted for, or after this long. */
+const WEIGHED_SHARE = 0.9;
+const WEIGH_MS = 3000;
 const BUILT_IN_MODULES: Record<string, string> = { "lambkin:host": "export default $lambkin.host" };
 
 export class Engine {
@@ -19,6 +23,7 @@ export class Engine {
   #response: Response = {};
   #modules: Record<string, string> = {};
   #loggedChars = 0;
+  #bytesSuffix = "";
   #deadline = Infinity;
   #fatal: Fatal | undefined;
 
@@ -33,6 +38,7 @@ export class Engine {
       // After any host exception, such as the host's own stack running out, the instance's state is unknown.
       this.#fatal ??= { cause: "crash", detail: messageOf(error) };
     }
+    response.reads ??= this.#ambient?.takeFresh();
     response.ms = performance.now() - began;
     return this.#fatal ? { fatal: this.#fatal, logs: response.logs } : response;
   }
@@ -44,30 +50,62 @@ export class Engine {
         this.#loggedChars = 0;
         this.#start(request.start);
         return this.#advance();
-      case "deliver":
-        this.#enter("deliver", `${request.n}`, request.json);
-        return this.#advance();
-      case "image":
-        this.#response.bytes = this.#machine.image();
-        this.#response.answer = this.#identity();
+      case "deliver": {
+        let at = 0;
+        for (const [n, chars] of request.results) {
+          if (!this.#ambient) throw new Error("a result came after the end of its eval");
+          this.#enter("deliver", `${n}`, request.json.slice(at, at += chars));
+          this.#advance();
+        }
         return;
+      }
+      case "image": {
+        const heapMb = Math.ceil((this.#machine.topBytes() - RESERVE_BYTES) / 2 ** 20);
+        this.#response.bytes = this.#machine.image();
+        this.#response.answer = { identity: this.#identity(), heapMb } satisfies ImageInfo;
+        return;
+      }
       case "restore":
         this.#response.answer = request.identity === this.#identity() && this.#machine.restore(request.bytes!);
         return;
       case "install":
-        return void this.#enter("install", JSON.stringify(request.stubs));
+        return void (this.#response.answer = this.#enter("install", JSON.stringify(request.stubs)));
       case "abandon":
         return void this.#enter("abandon");
       case "forget":
         return void this.#enter("forget", JSON.stringify(request.names));
+      case "lose":
+        return void (this.#response.answer = this.#enter("lose", JSON.stringify(request)));
       case "list":
-      case "members": {
-        // Looking can run a proxy's traps, which no log would hold, so the heap is put back afterwards.
-        const before = this.#machine.image();
-        this.#response.answer = this.#enter(request.op, JSON.stringify("names" in request ? request.names : []));
-        return void this.#machine.restore(before);
-      }
+        return this.#look(() => this.#enter("list"));
+      case "members":
+        return this.#look(() => this.#enter("members", JSON.stringify(request.names)));
+      case "weigh":
+        return this.#look(() => this.#weigh());
     }
+  }
+
+  /** Looking can run a proxy's traps, which no log would hold, so the heap is put back afterwards. */
+  #look(answer: () => unknown): void {
+    const before = this.#machine.image();
+    this.#response.answer = answer();
+    this.#machine.restore(before);
+  }
+
+  /** Drops the variables one by one, the likeliest first, and sees what that frees. It needs next to no free memory. */
+  #weigh(): Weight[] {
+    const weights: Weight[] = [];
+    const deadline = performance.now() + WEIGH_MS;
+    let left = this.#machine.usedBytes();
+    const enough = left * (1 - WEIGHED_SHARE);
+    for (const name of this.#enter("holders") as string[]) {
+      if (left < enough || performance.now() > deadline) break;
+      this.#enter("forget", JSON.stringify([name]));
+      const used = this.#machine.usedBytes();
+      weights.push({ name, bytes: left - used });
+      left = used;
+    }
+    return weights.sort((a, b) => b.bytes - a.bytes);
   }
 
   async #boot(wasm: Uint8Array<ArrayBuffer>, sizes: { heapBytes: number; stackBytes: number }): Promise<void> {
@@ -107,6 +145,7 @@ export class Engine {
 
   #start({ functions, body, ...start }: Start): void {
     const { context } = this.#machine;
+    this.#bytesSuffix = `${start.seed[0]}`;
     this.#enter("begin", JSON.stringify(start));
     // The body is compiled first, so that a syntax error in it defines nothing.
     const compiled = context.evalCode(body, start.file, { type: "global" });
@@ -132,10 +171,11 @@ export class Engine {
       drain();
       // A getter may have started a call while the value was being read. It never goes out.
       this.#response.calls = undefined;
-      Object.assign(this.#response, { ending, heapBytes: this.#machine.usedBytes() }, this.#ambient?.finish());
+      Object.assign(this.#response, { ending, reads: this.#ambient?.takeFresh(), unread: this.#ambient?.unread });
       this.#ambient = undefined;
       this.#modules = {};
       this.#machine.tidy();
+      this.#response.heapBytes = this.#machine.isLarge() ? this.#machine.usedBytes() : this.#machine.topBytes();
     }
   }
 
@@ -155,7 +195,9 @@ export class Engine {
     switch (op) {
       case "call": {
         const [n, name] = head.split(" ");
-        return void (response.calls ??= []).push({ n: Number(n), name, args: context.getString(body) });
+        return void (response.calls ??= []).push(
+          guestCallOf(Number(n), name, context.getString(body), this.#bytesSuffix),
+        );
       }
       case "timer": {
         const [n, ms] = head.split(" ").map(Number);
@@ -163,6 +205,8 @@ export class Engine {
       }
       case "clear":
         return void (response.cleared ??= []).push(Number(head));
+      case "lost":
+        return void (response.lost ??= JSON.parse(head));
       case "value":
         return void (response.json = context.getString(body));
       case "modules":
@@ -173,7 +217,7 @@ export class Engine {
       case "warn": {
         const text = JSON.parse(head), around = this.#ambient?.surroundings;
         if (around && (this.#loggedChars += text.length + 1) > around.logChars) return around.logRefusal;
-        if (!around?.recorded) {
+        if (!around?.quiet) {
           (response.logs ??= []).push({ type: "log", text, diagnostic: op === "warn" || undefined });
         }
         return;

@@ -3,7 +3,15 @@ import variant from "@jitl/quickjs-wasmfile-release-sync";
 import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSContext } from "quickjs-emscripten-core";
 import type { QuickJSSyncVariant } from "quickjs-emscripten-core";
 
-const PAGE_BYTES = 65536, LONG_CHARS = 4096;
+const PAGE_BYTES = 65536;
+const LONG_CHARS = 4096;
+/** Memory beyond the heap's limit. No eval may end with it in use, so there is always room for one that frees some. */
+export const RESERVE_BYTES = 4 * 2 ** 20;
+/** A chunk of dlmalloc has its size, with this flag, in its second word. A free one keeps its links in its first bytes. */
+const IN_USE = 2;
+const LINK_BYTES = 32;
+/** An image leaves out free chunks of at least this size. */
+const HOLE_BYTES = 1024;
 /** Static data ends below the first address and the heap starts above the second. Between lies the idle C stack. */
 const STATIC_END = 131_072, HEAP_START = 5_300_000;
 /** Where `sbrk` keeps the end of the used heap, as an index of 32-bit words. */
@@ -22,10 +30,15 @@ export interface Outside {
 
 export interface Machine {
   context: QuickJSContext;
+  /** The end of the memory that has ever been in use. */
+  topBytes(): number;
+  /** That, less what is free now. It walks the whole heap. */
   usedBytes(): number;
+  /** Whether the heap is large enough for its exact use to matter. */
+  isLarge(): boolean;
   /** Collects cycles if the heap has grown, or is large. QuickJS counts allocations, not bytes, and would wait too long. */
   tidy(): void;
-  /** Copies the memory of an idle instance. */
+  /** Copies the used memory of an idle instance: a count of spans, the start and end of each, then their bytes. */
   image(): Uint8Array<ArrayBuffer>;
   /** Overwrites the memory with the image of an instance that was set up by the same calls, if it fits. */
   restore(image: Uint8Array): boolean;
@@ -37,15 +50,15 @@ export async function createMachine(
   { heapBytes, stackBytes }: { heapBytes: number; stackBytes: number },
 ): Promise<Machine> {
   // Memory that grows leaves the bindings with stale views, so it starts at full size. Untouched pages cost nothing.
-  const pages = Math.ceil(heapBytes / PAGE_BYTES);
+  const pages = Math.ceil((heapBytes + RESERVE_BYTES) / PAGE_BYTES);
   const wasmMemory = new WebAssembly.Memory({ initial: pages, maximum: pages });
   const bytes = new Uint8Array(wasmMemory.buffer), words = new Int32Array(wasmMemory.buffer);
-  const usedBytes = () => words[BREAK_WORD];
+  const topBytes = () => words[BREAK_WORD];
   let threshold = 0, collectedAt = 0;
 
   function collectSoon(): void {
     words[threshold] = 0;
-    collectedAt = usedBytes();
+    collectedAt = topBytes();
   }
 
   const imports = {
@@ -55,7 +68,7 @@ export async function createMachine(
     m: (seconds: bigint, tm: number) => void (words[(tm + 36) / 4] = outside.offsetSeconds(Number(seconds))),
     i(): number {
       outside.poll();
-      if (usedBytes() - collectedAt > Math.min(collectedAt, heapBytes - collectedAt) / 2) collectSoon();
+      if (topBytes() - collectedAt > Math.min(collectedAt, heapBytes - collectedAt) / 2) collectSoon();
       return 0;
     },
   };
@@ -71,31 +84,62 @@ export async function createMachine(
     },
   }));
   encodeNatively((module as unknown as { module: Strings }).module, bytes);
+  const firstChunk = (module as unknown as { module: { _malloc(bytes: number): number } }).module._malloc(8) - 8;
   const runtime = module.newRuntime({ maxStackSizeBytes: stackBytes, interruptHandler: () => false });
   threshold = (runtime as unknown as { rt: { value: number } }).rt.value / 4 + THRESHOLD_WORD;
-  if (words[threshold] !== THRESHOLD_AT_BOOT || usedBytes() < HEAP_START) throw new Error("unknown QuickJS build");
+  if (words[threshold] !== THRESHOLD_AT_BOOT || topBytes() < HEAP_START) throw new Error("unknown QuickJS build");
   const context = runtime.newContext();
-  collectedAt = usedBytes();
+  collectedAt = topBytes();
+
+  const isLarge = () => topBytes() - HEAP_START > heapBytes / 16;
+
+  function forEachFree(visit: (start: number, size: number) => void): void {
+    for (let at = firstChunk, size, top = topBytes(); at + LINK_BYTES < top; at += size) {
+      const head = words[(at >> 2) + 1];
+      size = head & ~7;
+      if (size <= 0 || at + size >= top) return;
+      if (!(head & IN_USE)) visit(at, size);
+    }
+  }
+
+  function collect(): void {
+    collectSoon();
+    context.newObject().dispose();
+  }
 
   return {
     context,
-    usedBytes,
+    topBytes,
+    isLarge,
+    usedBytes() {
+      let used = topBytes();
+      forEachFree((_, size) => used -= size);
+      return used;
+    },
     tidy() {
-      if (usedBytes() === collectedAt && usedBytes() - HEAP_START < heapBytes / 16) return;
-      collectSoon();
-      context.newObject().dispose();
+      if (topBytes() !== collectedAt || isLarge()) collect();
     },
     image() {
-      const image = new Uint8Array(STATIC_END + usedBytes() - HEAP_START);
-      image.set(bytes.subarray(0, STATIC_END));
-      image.set(bytes.subarray(HEAP_START, usedBytes()), STATIC_END);
+      const spans = [0, STATIC_END, HEAP_START];
+      forEachFree((start, size) => size >= HOLE_BYTES && spans.push(start + LINK_BYTES, start + size));
+      spans.push(topBytes());
+      let at = 4 + 4 * spans.length;
+      const image = new Uint8Array(spans.reduce((sum, bound, index) => sum + (index % 2 ? bound : -bound), at));
+      new Uint32Array(image.buffer, 0, 1 + spans.length).set([spans.length / 2, ...spans]);
+      for (let i = 0; i < spans.length; at += spans[i + 1] - spans[i], i += 2) {
+        image.set(bytes.subarray(spans[i], spans[i + 1]), at);
+      }
       return image;
     },
     restore(image) {
-      if (image.length - STATIC_END + HEAP_START > bytes.length) return false;
-      bytes.set(image.subarray(0, STATIC_END));
-      bytes.set(image.subarray(STATIC_END), HEAP_START);
-      collectedAt = usedBytes();
+      const view = new DataView(image.buffer, image.byteOffset);
+      const word = (index: number) => view.getUint32(4 * index, true);
+      const bounds = 2 * word(0);
+      if (word(bounds) > bytes.length) return false;
+      for (let i = 1, at = 4 + 4 * bounds; i < bounds; i += 2) {
+        bytes.set(image.subarray(at, at += word(i + 1) - word(i)), word(i));
+      }
+      collectedAt = topBytes();
       return true;
     },
   };

@@ -21,7 +21,7 @@ Deno.test("show makes events in order, whole, with the view that fits", async ()
   );
   const shown = eventsOf(agent, "show");
   assert.deepEqual(shown.map(({ view }) => view), ["table", "value", "chart", "value"]);
-  assert.equal(JSON.parse(await agent.runtime.session.log.get(shown[0])).length, 1000);
+  assert.equal(JSON.parse(await agent.runtime.session.blobs.get(shown[0])).length, 1000);
   assert.deepEqual(shown[2].value, { type: "bar", data: [{ x: 0, y: 1 }], x: "x", y: ["y"] });
   assert.match((await errorOf(agent, 'show.chart({ type: "radar" })')).message, /use "bar", "line"/);
 });

@@ -107,7 +107,8 @@ Deno.test("a large result is stored once, and its loss costs only the names that
   assert.equal(blobs.length, 1);
   await store.write(blobs[0].key, '"damaged"');
   await using agent = await ramAgent({ store });
-  assert.deepEqual(await valueOf(agent, "[typeof a, c]"), ["undefined", 1]);
+  assert.equal(await valueOf(agent, "c"), 1);
+  assert.equal((await agent.eval("a")).error.code, "data_lost");
   assert.match(notices(agent)[0].text, /missing or damaged.*Lost: a, b/);
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { LambkinError } from "../../../memory/errors.ts";
-import { removeSession } from "../../../memory/transcript/log.ts";
+import { removeSession } from "../../../memory/transcript/session.ts";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { readText } from "../../../memory/store.ts";
 import { listSessions } from "../../../memory/transcript/format.ts";
@@ -134,7 +134,7 @@ Deno.test("whichever write is refused, the heap matches the log, no effect is un
     const real = ramStore();
     let writes = -Infinity, paid = 0;
     const guard = (write) => (key, data) =>
-      key.startsWith("sessions/") && ++writes === refuseAt
+      /^sessions\/main\/(?!drafts)/.test(key) && ++writes === refuseAt
         ? Promise.reject(new LambkinError("storage_failed", "The disk is full."))
         : write(key, data);
     const store = { ...real, write: guard(real.write), append: guard(real.append) };

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { asToolCalls } from "../../../core/model/tool_modes.ts";
 import { tempFolder } from "../../support/agent.ts";
 import { jsonLines, lambkin } from "../../support/cli.ts";
 import { serveModel } from "../../support/model_server.ts";
@@ -23,7 +24,7 @@ Deno.test("context shows the messages that the next request starts with, and the
   assert.equal(layers.reduce((sum, layer) => sum + layer.tokens, 0), tokens);
   await out("Once more");
   assert.deepEqual(
-    messages.map(({ text }) => text),
+    asToolCalls(messages, true).map(({ text }) => text),
     model.requests[2].messages.slice(0, -1).map((m) => m.content ?? ""),
   );
 });

@@ -1,1 +1,0 @@
-export { queueQuestion as inTurn } from "./question_queue.ts";

@@ -1,0 +1,39 @@
+/** What leaves a session as an export, and what is held back from it. */
+import type { Facts } from "../memory/facts.ts";
+import type { Redact } from "../memory/forgotten.ts";
+import { type ExportOptions, exportPieces, type Piece, withoutData } from "../memory/transcript/export.ts";
+import type { Session } from "../memory/transcript/session.ts";
+import { scrubDeep } from "./grants/scrub.ts";
+import type { Secrets } from "./grants/secrets.ts";
+import { fromWire, toWire } from "./sandbox/wire.ts";
+
+export interface Sharer {
+  readonly session: Session;
+  readonly secrets: Secrets;
+  readonly recall: { facts: Pick<Facts, "redactor"> };
+}
+
+/** A key may have been read before it was declared a secret, and a fact may have been forgotten, so both are taken out. */
+export async function piecesToShare(
+  { session, secrets, recall }: Sharer,
+  { data = true }: { data?: boolean },
+): Promise<AsyncGenerator<Piece>> {
+  const forget = await recall.facts.redactor() as Redact | undefined;
+  const redact: ExportOptions["redact"] = (value, { at }) => {
+    const clean = scrubDeep(
+      fromWire(JSON.stringify(value)),
+      (text) => forget ? forget(secrets.scrub(text), at) : secrets.scrub(text),
+    );
+    return JSON.parse(toWire(clean)!);
+  };
+  return exportPieces(session, {
+    select: data ? undefined : withoutData(definitionsIn),
+    redact: forget || secrets.list().length ? redact : undefined,
+  });
+}
+
+async function definitionsIn(code: string): Promise<string> {
+  const { definitionsOf, parseSnippet } = await import("./sandbox/compile/compile.ts");
+  const definitions = await parseSnippet(code).then(definitionsOf, () => []);
+  return definitions.map(({ source }) => source).join("\n");
+}
