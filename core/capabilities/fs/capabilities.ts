@@ -16,6 +16,7 @@ const looking = lazy(() => import("./look.ts"));
 const writing = lazy(() => import("./write.ts"));
 const patching = lazy(() => import("./patch.ts"));
 const moving = lazy(() => import("./move.ts"));
+const journaling = lazy(() => import("./journal.ts"));
 
 /** Each `load` gives the capability's plan, which takes the files as well. */
 const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
@@ -154,8 +155,11 @@ export function fsCapabilities(files: Files): Capability[] {
   const functions = FUNCTIONS.map(({ load, ...capability }): Capability => ({
     ...capability,
     async plan(args, call) {
-      const action = await plans(async () => (await load())(files, args, call));
-      return capability.risk === "read" ? action : { ...action, run: () => changes(action.run) };
+      const isRead = capability.risk === "read";
+      const action = await plans(async () =>
+        (await load())(isRead ? files : (await journaling()).journaled(files, call), args, call)
+      );
+      return isRead ? action : { ...action, run: () => changes(action.run) };
     },
   }));
   return [...functions, sqlCapability(files)];
