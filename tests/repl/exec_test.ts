@@ -64,6 +64,11 @@ Deno.test("a program gets the variables that are asked for and granted, and no o
   const given = await printed('{ env: ["LAMBKIN_TEST_STAGE", "LAMBKIN_TEST_UNSET"] }');
   assert.deepEqual(given.match(/LAMBKIN_TEST.*/g), ["LAMBKIN_TEST_STAGE=blue"]);
   assert.match((await errorOf(agent, 'exec("printenv", [], { env: ["EDITOR"] })')).message, /--allow-env=EDITOR/);
+  assert.deepEqual(
+    await valueOf(agent, '[await getEnv("LAMBKIN_TEST_STAGE"), typeof await getEnv("LAMBKIN_TEST_UNSET")]'),
+    ["blue", "undefined"],
+  );
+  assert.equal((await errorOf(agent, 'getEnv("EDITOR")')).code, "not_granted");
   assert.match((await errorOf(agent, 'exec("printenv", [], { env: ["A=1"] })')).message, /not the name of/);
 });
 

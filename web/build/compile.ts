@@ -1,5 +1,4 @@
 /** `deno task compile [FLAG…]`: one executable, dist/lambkin. Flags such as `--target` go to `deno compile`. */
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "./bundle.ts";
 import { buildDeno } from "./package.ts";
@@ -10,7 +9,7 @@ const folder = join(ROOT, "dist/deno");
 const playground = join(ROOT, "dist/playground");
 await buildDeno(folder);
 await buildPlayground(playground);
-const included = [join(folder, "quickjs.wasm"), join(folder, "assets"), playground].filter((path) => existsSync(path));
+const included = [...["quickjs.wasm", "assets", "sqlite_worker.js"].map((name) => join(folder, name)), playground];
 
 const output = Deno.args.some((flag) => /^(-o|--output)\b/.test(flag)) ? [] : ["--output", join(ROOT, "dist/lambkin")];
 const { code } = await new Deno.Command(Deno.execPath(), {

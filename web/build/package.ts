@@ -6,6 +6,8 @@ import manifest from "../../package.json" with { type: "json" };
 import { bundle, ROOT } from "./bundle.ts";
 
 const ENGINE = "@jitl/quickjs-wasmfile-release-sync";
+/** A build for Deno does not follow workers by itself. */
+const SQLITE_WORKER = "core/capabilities/table/database/sqlite_worker.ts";
 const QUIET = { info() {}, warn() {}, error: console.error };
 
 /** The command and the library for Deno, as one flat folder: see repl/host/locations.ts. */
@@ -22,7 +24,7 @@ export async function buildDeno(outDir: string): Promise<void> {
       outDir,
       license: { fileName: "licenses.md" },
       rolldownOptions: {
-        input: ["repl/main.ts", "repl/mod.ts", "repl/host/isolate_main.ts", "repl/standalone.ts"],
+        input: ["repl/main.ts", "repl/mod.ts", "repl/host/isolate_main.ts", "repl/standalone.ts", SQLITE_WORKER],
         output: { chunkFileNames: "[name]-[hash].js" },
       },
     },

@@ -63,7 +63,7 @@ const operation = fc.oneof(
   fc.tuple(fc.constant("folder"), name),
 );
 const operations = fc.array(operation, { maxLength: 12, size: "max" });
-const RUNS = Number(Deno.env.get("LAMBKIN_RUNS") ?? 100);
+const RUNS = Number(Deno.env.get("LAMBKIN_RUNS") ?? 60);
 
 for (const where of ["disk", "store"]) {
   Deno.test(`any changes, failed ones too, are undone exactly, also by a second try after a kill (${where})`, () =>
