@@ -73,9 +73,9 @@ export class Facts {
   }
 
   /** For what leaves a session that had recalled a fact before it was forgotten: requests and exports. */
-  async redactor(): Promise<Redact> {
+  async redactor(): Promise<Redact | undefined> {
     const { forgotten = [] } = await this.#document.read().catch(() => ({ forgotten: [] }));
-    return redactorOf(forgotten);
+    return forgotten.length ? redactorOf(forgotten) : undefined;
   }
 }
 

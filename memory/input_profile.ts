@@ -8,6 +8,8 @@ export interface InputProfile {
   kind: "table" | "fields" | "lines";
   rows: number;
   columns: ColumnProfile[];
+  /** It lists only some of the columns, so no other counts as new. */
+  partial?: boolean;
   /** What the reader of tables warned of. */
   warning?: string;
 }

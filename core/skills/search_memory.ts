@@ -52,7 +52,7 @@ async function* pastTurns({ store, session, options, turn }: Owner): AsyncGenera
 export async function searchMemory({ owner, facts }: SkillContext, query: string): Promise<string> {
   const words = queryWords(query);
   const best = (turns: PastTurn[]) => bestMatches(query, turns.sort((a, b) => b.at - a.at), ({ terms }) => terms);
-  const redact = await facts.redactor();
+  const redact = await facts.redactor() ?? ((text) => text);
   let turns: PastTurn[] = [];
   for await (const turn of pastTurns(owner)) {
     if (labelOf(turn) === query.trim()) {

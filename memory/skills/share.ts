@@ -2,7 +2,7 @@
 import { withoutValues } from "../input_profile.ts";
 import { type Files, fromFolder, toFolders } from "./share_folders.ts";
 import { checkFormat, FORMAT } from "../json_file.ts";
-import { LambkinError } from "../errors.ts";
+import { type Advise, failureOf, LambkinError } from "../errors.ts";
 import { isRecord, parseJson } from "../json.ts";
 import type { Library } from "./library.ts";
 import { parseSkill, printSkill, type Skill } from "./skill_file.ts";
@@ -21,6 +21,7 @@ export interface ImportOptions {
   replace?: boolean;
   /** They come from whoever set up the agent, as a site's do, so they are not marked as untried. */
   vouched?: boolean;
+  advise?: Advise;
 }
 
 export interface Imported {
@@ -88,7 +89,7 @@ export async function importSkills(library: Library, files: Files, options: Impo
   const imported: string[] = [], skipped: string[] = [];
   function skip(what: string, error: unknown): void {
     if (!(error instanceof LambkinError) || error.code === "storage_failed") throw error;
-    skipped.push(`${what}: ${error.message}`);
+    skipped.push(`${what}: ${failureOf(error, options.advise).message}`);
   }
   function inFolder(path: string): Skill[] {
     const { skill, left } = fromFolder(files, path);
@@ -114,5 +115,7 @@ export async function importSkills(library: Library, files: Files, options: Impo
 async function take(library: Library, skill: Skill, { replace, vouched }: ImportOptions): Promise<void> {
   if ((await library.read(skill.name))?.code === skill.code) return;
   if (await library.write(skill, { note: "imported", untried: !vouched, over: replace ? undefined : null })) return;
-  throw new LambkinError("name_taken", "You have another skill of that name. Remove it, or import with --replace.");
+  throw new LambkinError("name_taken", "You have another skill of that name. Remove it first.", {
+    remedy: { kind: "commandLine", text: "Or import with --replace." },
+  });
 }

@@ -77,11 +77,12 @@ async function readFiles(path: string, signal: AbortSignal): Promise<Files> {
 export async function importFrom(
   library: Library,
   paths: string[],
-  { flags, say, signal }: Invocation,
+  { flags, platform, say, signal }: Invocation,
 ): Promise<Output> {
   const imported: string[] = [], skipped: string[] = [];
   for (const path of paths) {
-    const result = await importSkills(library, await readFiles(path, signal), { replace: flags.replace === true });
+    const options = { replace: flags.replace === true, advise: platform.advise };
+    const result = await importSkills(library, await readFiles(path, signal), options);
     imported.push(...result.imported);
     skipped.push(...result.skipped);
     result.skipped.forEach((line) => say(line));

@@ -61,7 +61,7 @@ function tableChanges(old: InputProfile, now: InputProfile, options: ComparisonO
   const named = old.columns.filter(({ name }) => mentions(options.code, name.split(".").at(-1)!));
   // Code that names no column takes them by position, or all of them.
   const used = named.length ? named : old.columns;
-  const added = [...namesOf(now).difference(namesOf(old))];
+  const added = old.partial ? [] : [...namesOf(now).difference(namesOf(old))];
   const changes = old.columns.flatMap((column) => {
     const current = now.columns.find(({ name }) => name === column.name);
     if (!current) {

@@ -1,0 +1,150 @@
+import assert from "node:assert/strict";
+import { repairSkill } from "../../../core/skills/use/repair.ts";
+import { exportBundle } from "../../../memory/skills/share.ts";
+import { OCTOBER, office, textOf } from "../../support/jobs.ts";
+
+const SUM = "rows.reduce((sum, r) => sum + r.amount, 0)";
+const define = (body, file) => ({
+  code: `/** Adds up sales. */ async function monthly(file) { const rows = await fs.table(file); ${body} }
+    await monthly("${file}")`,
+});
+
+async function asked({ open, ask, path }, { then = SUM, ...options } = {}) {
+  const agent = await open(options);
+  const file = path("sales-09.csv");
+  await ask(
+    agent,
+    `Total the amounts in ${file}`,
+    { code: `const rows = await fs.table("${file}"); ${then}` },
+    "337.5",
+  );
+  return agent;
+}
+
+async function kept(world, body = `return ${SUM}`) {
+  const agent = await asked(world);
+  world.script.push(define(body, world.path("sales-09.csv")), "Done.");
+  const result = await agent.keep("monthly");
+  assert.ok(result.ok, result.error?.message);
+  return result.value;
+}
+
+Deno.test("a job is kept offline, and then runs without a model", async () => {
+  await using world = office();
+  const file = world.path("sales-09.csv");
+  await (await asked(world)).close();
+  Deno.removeSync(file);
+  const agent = await world.open({ session: "s0", grants: {} });
+  world.script.push(define(`return ${SUM}`, file), "Done.");
+  const { value } = await agent.keep("monthly");
+  assert.deepEqual([value.signature, value.args, value.grants], ["monthly(file)", [file], [`read=${file}`]]);
+  const later = await world.open({ model: undefined });
+  assert.deepEqual(await later.call("monthly", world.path("sales-10.csv")), { ok: true, value: 1027.25 });
+  assert.doesNotMatch(await exportBundle(later.runtime.recall.library), /north|EUR|sales-09/);
+});
+
+Deno.test("a turn that only reused a draft can be kept too", async () => {
+  await using world = office();
+  await asked(world);
+  const agent = await world.open();
+  const file = world.path("sales-10.csv");
+  await world.ask(agent, `Add up the amounts of ${file}`, "1027.25");
+  Deno.removeSync(file);
+  world.script.push(define(`return ${SUM}`, file), "Done.");
+  assert.deepEqual((await agent.keep("monthly")).value.args, [file]);
+});
+
+Deno.test("a function with another result, or with the answer written in it, is not kept", async () => {
+  await using world = office();
+  const file = world.path("sales-09.csv");
+  const agent = await asked(world);
+  const { library } = agent.runtime.recall;
+  const faults = [
+    ["return rows.length", /lacks 337\.5/],
+    ["return 337.5", /337\.5 seems to be copied/],
+    [`return (await fs.table("${file}")).reduce((sum, r) => sum + r.amount, 0)`, /must be a parameter/],
+  ];
+  for (const [body, reason] of faults) {
+    world.script.push(define(body, file), "Done.", "It is fine.");
+    const { error } = await agent.keep("monthly");
+    assert.equal(error.code, "not_kept");
+    assert.match(error.message, reason);
+    assert.match(world.server.requests.at(-1).messages.at(-1).content, reason);
+    assert.deepEqual(await library.list(), []);
+  }
+  world.script.push(define("return 337.5", file), "Done.", define(`return ${SUM}`, file), "Done.");
+  assert.ok((await agent.keep("monthly")).ok);
+  assert.equal((await agent.keep("fetch")).error.code, "name_taken");
+  assert.equal((await (await world.open()).keep("other")).error.code, "nothing_to_keep");
+});
+
+Deno.test("keeping repeats no effect, and shows the code to the user first", async () => {
+  await using world = office();
+  const sent = [];
+  const answers = ["no", "yes"];
+  const user = { ask: (question) => (assert.match(question, /function monthly[^]*post\(337\.5\)/), answers.shift()) };
+  const functions = { post: (total) => void sent.push(total) };
+  const agent = await asked(world, { then: `await post(${SUM})`, functions, user });
+  const attempt = (
+    body,
+  ) => (world.script.push(define(body, world.path("sales-09.csv")), "Done."), agent.keep("monthly"));
+  assert.equal((await attempt(`await post(${SUM})`)).error.code, "denied");
+  assert.deepEqual(await agent.runtime.recall.library.list(), []);
+  assert.ok((await attempt(`await post(${SUM})`)).ok);
+  assert.deepEqual(sent, [337.5]);
+  await agent.call("monthly", world.path("sales-10.csv"));
+  const changed = await agent.call("monthly", world.write("usd.csv", OCTOBER + "north,USD,5\n"));
+  assert.deepEqual([changed.error.code, sent], ["input_changed", [337.5, 1027.25]]);
+});
+
+Deno.test("a kept job fails loudly on changed input, even if its code catches, and the user can overrule", async () => {
+  await using world = office();
+  await kept(world, `return { total: ${SUM}, zeros: rows.filter((r) => r.amount === 0).length }`);
+  const agent = await world.open({ model: undefined });
+  const changes = [
+    [OCTOBER.replace("amount", "value"), /"amount" is missing/],
+    [OCTOBER + "north,USD,5\n", /"currency" has 1 new value \("USD"\)/],
+    [OCTOBER + "north,EUR,pending\n", /"amount" had only numbers, and now has/],
+    [OCTOBER + "north,EUR,\n", /now has blanks/],
+    [OCTOBER + "north,EUR,-5\n", /negative numbers/],
+    [OCTOBER + "north,EUR,0\n", /"zeros" was zero or empty/],
+    ["region,currency,amount\n", /no rows/],
+  ];
+  for (const [text, change] of changes) {
+    const { error } = await agent.call("monthly", world.write("next.csv", text));
+    assert.equal(error?.code, "input_changed", text);
+    assert.match(error.message, change);
+    assert.match(error.remedy.changes.join("\n"), change);
+  }
+  const { library } = agent.runtime.recall;
+  assert.deepEqual((await library.list())[0].flags, []);
+  const file = world.write("next.csv", OCTOBER + "west,EUR,5\n");
+  await library.edit("monthly", `export default (file) => host.fs.table(file).then((rows) => ${SUM}, () => 0)`);
+  assert.equal((await agent.call("monthly", file)).error.code, "input_changed");
+  assert.equal((await agent.runtime.call("monthly", [file], { acceptInput: true })).value, 1032.25);
+  assert.equal((await agent.call("monthly", file)).value, 1032.25);
+});
+
+Deno.test("a repair goes on from what changed, and a mere look at the old code's result is none", async () => {
+  await using world = office();
+  await kept(world);
+  const args = [world.write("next.csv", OCTOBER.replace("amount", "value"))];
+  const agent = await world.open();
+  const repair = async (...replies) => {
+    const { error } = await agent.call("monthly", ...args);
+    world.script.push(...replies);
+    return await repairSkill(agent.runtime, { name: "monthly", args, error });
+  };
+  const looked = await repair({ code: `await monthly("${args[0]}")` }, "I cannot tell.");
+  assert.equal(looked.error.code, "input_changed");
+  assert.match(textOf(world.server.requests.at(-1)), /"amount" is missing[^]*made for other input/);
+  const repaired = await repair(
+    define("return rows.reduce((sum, r) => sum + (r.amount ?? r.value), 0)", args[0]),
+    "Done.",
+  );
+  assert.deepEqual(repaired, { ok: true, value: 1027.25 });
+  const later = await world.open({ model: undefined });
+  for (const file of [args[0], world.path("sales-10.csv")]) {
+    assert.equal((await later.call("monthly", file)).value, 1027.25);
+  }
+});
