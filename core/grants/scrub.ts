@@ -63,6 +63,14 @@ function base64Cores(value: string): { lead: number; core: RegExp }[] {
   });
 }
 
+/** A line break, as it is or as JSON writes it, and the next line's indentation. */
+const LINE_BREAK = /(?:\r?\n|(?:\\r)?\\n)[ \t]*/;
+/** Base64 or hex in lines, as MIME, PEM, `xxd` and GitHub's API write it. */
+const WRAPPED = new RegExp(
+  `(?<![\\w+/-])[\\w+/-]{40}[\\w+/-]*(?:${LINE_BREAK.source}[\\w+/-]{40}[\\w+/-]*)*(?:${LINE_BREAK.source}[\\w+/-]+)?={0,2}`,
+  "g",
+);
+
 export function createScrub(secrets: { value: string; placeholder: string }[]): Scrub {
   const longestFirst = secrets.toSorted((a, b) => b.value.length - a.value.length);
   const swaps = longestFirst.flatMap(({ value, placeholder }) => [
@@ -90,7 +98,7 @@ export function createScrub(secrets: { value: string; placeholder: string }[]): 
     }
   }
 
-  return (text) => {
+  function swapUnwrapped(text: string): string {
     if (!any.test(text)) return text;
     text = swapPlain(text);
     for (const { lead, core, placeholder } of cores) {
@@ -99,6 +107,27 @@ export function createScrub(secrets: { value: string; placeholder: string }[]): 
         .replace(new RegExp(core, "g"), placeholder);
     }
     return text;
+  }
+
+  /** Joins the lines, and if they hold a secret, breaks them again where they were broken. */
+  function swapWrapped(block: string): string {
+    const lines = block.split(LINE_BREAK);
+    if (lines.length === 1) return block;
+    const joined = lines.join("");
+    const clean = swapUnwrapped(joined);
+    if (clean === joined) return block;
+    const wrapped = [];
+    for (let at = 0; at < clean.length; at += wrapped.at(-1)!.length) {
+      wrapped.push(clean.slice(at, at + lines[Math.min(wrapped.length, lines.length - 2)].length));
+    }
+    return wrapped.join(LINE_BREAK.exec(block)![0]);
+  }
+
+  return (text) => {
+    // Some JSON escapes its slashes, which would cut the lines short.
+    const unescaped = text.replace(/(?<!\\)\\\//g, "/");
+    const clean = unescaped.replace(WRAPPED, swapWrapped);
+    return swapUnwrapped(clean === unescaped ? text : clean);
   };
 }
 
@@ -107,7 +136,8 @@ export function scrubDeep(value: unknown, scrub: Scrub): unknown {
   if (typeof value === "string") return scrub(value);
   if (typeof value !== "object" || value === null) return value;
   if (value instanceof Uint8Array || value instanceof ArrayBuffer) {
-    const binary = binaryOf(value instanceof Uint8Array ? value : new Uint8Array(value)), clean = scrub(binary);
+    const binary = binaryOf(value instanceof Uint8Array ? value : new Uint8Array(value));
+    const clean = scrub(binary);
     return clean === binary ? value : bytesOf(clean);
   }
   if (Array.isArray(value) || value instanceof Set) return [...value].map((item) => scrubDeep(item, scrub));

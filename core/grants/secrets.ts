@@ -1,9 +1,11 @@
 /** Keys that the sandbox can use but never see. It holds placeholders, which are swapped at the edge. */
+import { unlessAborted } from "../abort.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { isRecord } from "../../memory/json.ts";
 import type { Store } from "../../memory/store.ts";
 import { badFile, changeJson, readJson } from "../../memory/json_file.ts";
 import { hasPort, hostCovers, hostOf, normalHost } from "./hosts.ts";
+import { credentialsOf, type Login, Logins } from "./logins.ts";
 import { createScrub, type Scrub, scrubDeep, utf8 } from "./scrub.ts";
 
 export interface Secret {
@@ -46,28 +48,59 @@ function secretsIn(store: Store, file: Record<string, unknown> | undefined): Sec
   return secrets as SecretValues;
 }
 
+function privateIn(store: Store, file: Record<string, unknown> | undefined): Record<string, string> {
+  const values = file?.private ?? {};
+  if (isRecord(values) && Object.values(values).every((value) => typeof value === "string")) {
+    return values as Record<string, string>;
+  }
+  throw badFile(store, KEY, 'holds something under "private" that is not text');
+}
+
 export class Secrets {
   readonly #secrets = new Map<string, Secret & { kept: boolean }>();
+  /** What only Lambkin itself uses, such as a chat bot's token. It is scrubbed, but code cannot name it. */
+  #private: Record<string, string> = {};
+  /** The file as it was last read. */
+  #loaded: string | undefined;
   #scrub: Scrub | undefined;
+  /** The logins that `#scrub` knows. */
+  #scrubbed: Logins["all"] | undefined;
 
-  private constructor(private readonly store: Store) {}
+  private constructor(private readonly store: Store, readonly logins: Logins) {}
 
-  /** Those in the home, and those that are given, which stay in RAM and win. */
-  static async open(store: Store, given: SecretValues = {}): Promise<Secrets> {
-    const secrets = new Secrets(store);
-    for (const [name, secret] of Object.entries(secretsIn(store, await readJson(store, KEY)))) {
-      try {
-        secrets.#set(name, checked(name, secret), true);
-      } catch {
-        throw badFile(store, KEY, `has no usable value or hosts for ${JSON.stringify(name)}`);
-      }
-    }
+  /**
+   * Those in the home, and those that are given, which stay in RAM and win. Where `store` saves nothing, `home` is the
+   * real one: a refresh can use up the stored token, so its successor must be kept.
+   */
+  static async open(store: Store, given: SecretValues = {}, home: Store = store): Promise<Secrets> {
+    const secrets = new Secrets(store, new Logins(home));
+    await secrets.reload();
     for (const [name, secret] of Object.entries(given)) secrets.#set(name, checked(name, secret), false);
     return secrets;
   }
 
+  /** Learns what other processes have added or removed since, so that a new secret is scrubbed here too. */
+  async reload(): Promise<void> {
+    const { store } = this;
+    const [file] = await Promise.all([readJson(store, KEY), this.logins.reload()]);
+    const text = JSON.stringify(file);
+    if (text === this.#loaded) return;
+    const stored = Object.entries(secretsIn(store, file)).map(([name, secret]) => {
+      try {
+        return [name, checked(name, secret)] as const;
+      } catch {
+        throw badFile(store, KEY, `has no usable value or hosts for ${JSON.stringify(name)}`);
+      }
+    });
+    this.#private = privateIn(store, file);
+    for (const [name, { kept }] of this.#secrets) if (kept) this.#secrets.delete(name);
+    for (const [name, secret] of stored) if (!this.#secrets.has(name)) this.#set(name, secret, true);
+    this.#scrub = undefined;
+    this.#loaded = text;
+  }
+
   list(): { name: string; hosts: string[]; kept: boolean }[] {
-    return [...this.#secrets].map(([name, { hosts, kept }]) => ({ name, hosts, kept }));
+    return [...this.#usable()].map(([name, { hosts, kept }]) => ({ name, hosts, kept }));
   }
 
   /** What the model is told of them: one line, or nothing. */
@@ -80,11 +113,38 @@ export class Secrets {
   async add(name: string, given: Secret, { keep = false }: { keep?: boolean } = {}): Promise<void> {
     const secret = checked(name, given);
     if (keep) await this.#change((secrets) => ({ ...secrets, [name]: secret }));
+    if (keep && this.logins.all[name]) await this.logins.set(name, undefined);
     this.#set(name, secret, keep);
+  }
+
+  /** Makes a login the secret of this name, in place of any other. */
+  async addLogin(name: string, login: Login): Promise<void> {
+    await this.logins.set(name, login);
+    await this.#removePlain(name);
+  }
+
+  privateValue(name: string): string | undefined {
+    return Object.hasOwn(this.#private, name) ? this.#private[name] : undefined;
+  }
+
+  /** Without a value it removes the one that is there. */
+  async setPrivate(name: string, value: string | undefined): Promise<void> {
+    await changeJson(this.store, KEY, (file) => {
+      const { [name]: _, ...others } = privateIn(this.store, file);
+      this.#private = value === undefined ? others : { ...others, [name]: value };
+      return { format: 1, ...file, private: this.#private };
+    });
+    this.#scrub = undefined;
   }
 
   /** From here and from the home. False if there was none. */
   async remove(name: string): Promise<boolean> {
+    const isLogin = name in this.logins.all;
+    if (isLogin) await this.logins.set(name, undefined);
+    return await this.#removePlain(name) || isLogin;
+  }
+
+  async #removePlain(name: string): Promise<boolean> {
     const kept = Object.hasOwn(secretsIn(this.store, await readJson(this.store, KEY)), name);
     if (kept) await this.#change(({ [name]: _, ...others }) => others);
     this.#scrub = undefined;
@@ -93,9 +153,32 @@ export class Secrets {
 
   /** The secrets whose placeholders are in a text, or in its UTF-8. */
   namedIn(data: string | Uint8Array): string[] {
-    if (!this.#secrets.size) return [];
+    const names = [...this.#usable().keys()];
+    if (!names.length) return [];
     const text = typeof data === "string" ? data : new TextDecoder().decode(data);
-    return [...this.#secrets.keys()].filter((name) => text.includes(placeholderOf(name)));
+    return names.filter((name) => text.includes(placeholderOf(name)));
+  }
+
+  /**
+   * Reveals a request and sends it, first refreshing any token in it that is due. An answer of 401 says that the request
+   * was not acted on, so it goes once more with a new token.
+   */
+  async send(
+    request: Outgoing,
+    signal: AbortSignal,
+    send: (revealed: Outgoing) => Promise<Response>,
+  ): Promise<Response> {
+    const { url, headers, body } = request;
+    const texts = [url, ...headers.flat(), typeof body === "string" ? body : ""];
+    const names = this.namedIn(texts.join(" ")).filter((name) => !this.#secrets.has(name));
+    const refresh = (rejected: (string | undefined)[] = []) =>
+      unlessAborted(Promise.all(names.map((name, i) => this.logins.token(name, rejected[i]))), signal);
+    const tokens = await refresh();
+    const response = await send(this.reveal(request));
+    if (response.status !== 401 || !names.length) return response;
+    await response.body?.cancel();
+    await refresh(tokens);
+    return await send(this.reveal(request));
   }
 
   /** Swaps placeholders for values, each encoded for its place. Throws `secret_host` if one is not for this host. */
@@ -124,32 +207,51 @@ export class Secrets {
 
   /** Swaps every secret's value for its placeholder. */
   scrub(text: string): string {
-    if (!this.#secrets.size) return text;
-    this.#scrub ??= createScrub(
-      [...this.#secrets].map(([name, { value }]) => ({ value, placeholder: placeholderOf(name) })),
-    );
-    return this.#scrub(text);
+    return this.#currentScrub()?.(text) ?? text;
   }
 
-  /** The same for a host result, in its strings and its bytes. */
+  /** Does the same for a host result, in its strings and its bytes. */
   scrubValue<T>(value: T): T {
-    return this.#secrets.size ? scrubDeep(value, (text) => this.scrub(text)) as T : value;
+    const scrub = this.#currentScrub();
+    return scrub ? scrubDeep(value, scrub) as T : value;
   }
 
-  /** Throws `no_secret`, with how to add it, if there is none of this name. */
+  /** Throws `no_secret` if there is none of this name. */
   placeholder(name: string): string {
-    if (this.#secrets.has(name)) return placeholderOf(name);
-    const known = this.#secrets.size ? ` There is ${[...this.#secrets.keys()].join(", ")}.` : "";
-    throw new LambkinError(
-      "no_secret",
-      `There is no secret ${name}.${known} The user can add one with \`lambkin secret add ${name}@HOST\` or ` +
-        `--secret ${name}@HOST (secrets.${name}); never ask for its value.`,
+    const names = [...this.#usable().keys()];
+    if (names.includes(name)) return placeholderOf(name);
+    const known = names.length ? ` There is ${names.join(", ")}.` : "";
+    throw new LambkinError("no_secret", `There is no secret ${name}.${known} Never ask for its value.`, {
+      remedy: { kind: "secret", name },
+    });
+  }
+
+  /** The secrets that code can name. */
+  #usable(): Map<string, Secret & { kept: boolean }> {
+    const logins = Object.entries(this.logins.all).flatMap(([name, { accessToken, hosts }]) =>
+      hosts ? [[name, { value: accessToken, hosts, kept: true }] as const] : []
     );
+    return new Map([...logins, ...this.#secrets]);
+  }
+
+  /** Gives undefined if there is nothing to scrub. */
+  #currentScrub(): Scrub | undefined {
+    if (this.#scrub && this.#scrubbed === this.logins.all) return this.#scrub;
+    this.#scrubbed = this.logins.all;
+    const all = [
+      ...[...this.#secrets].map(([name, { value }]) => ({ value, placeholder: placeholderOf(name) })),
+      ...Object.entries(this.logins.all).flatMap(([name, login]) =>
+        credentialsOf(login).map((value) => ({ value, placeholder: login.hosts ? placeholderOf(name) : "[hidden]" }))
+      ),
+      ...Object.values(this.#private).map((value) => ({ value, placeholder: "[hidden]" })),
+    ].filter(({ value }) => value.length >= MIN_CHARS);
+    return this.#scrub = all.length ? createScrub(all) : undefined;
   }
 
   #valueFor(name: string, url: URL): string {
     this.placeholder(name);
-    const { value, hosts } = this.#secrets.get(name)!, host = hostOf(url);
+    const { value, hosts } = this.#usable().get(name)!;
+    const host = hostOf(url);
     const bound = hosts.filter((granted) => hostCovers(granted, host));
     const refuse = (why: string) =>
       new LambkinError("secret_host", `The secret ${name} was not sent to ${host}: ${why}.`);

@@ -33,7 +33,7 @@ Deno.test("every usual encoding of a secret is swapped for its placeholder", asy
 
 Deno.test("base64 that holds a secret anywhere stays valid, and holds the placeholder", async () => {
   const secrets = await open(), around = fc.string({ maxLength: 12 });
-  fc.assert(
+  await fc.assert(
     fc.property(around, around, fc.constantFrom("base64", "base64url"), (before, after, alphabet) => {
       const clean = secrets.scrub(bytes(before + VALUE + after).toBase64({ alphabet }));
       assert.equal(
@@ -43,6 +43,34 @@ Deno.test("base64 that holds a secret anywhere stays valid, and holds the placeh
     }),
     { seed: 1, numRuns: 300 },
   );
+});
+
+Deno.test("base64 in lines holds the placeholder, wherever the lines cut the secret", async () => {
+  const secrets = await open();
+  const around = fc.string({ maxLength: 150, size: "max" });
+  const width = fc.constantFrom(60, 64, 76);
+  const lineBreak = fc.constantFrom("\n", "\r\n", "\\n", "\n    ");
+  await fc.assert(
+    fc.property(around, around, width, lineBreak, (before, after, width, lineBreak) => {
+      const lines = bytes(before + VALUE + after).toBase64().match(new RegExp(`.{1,${width}}`, "g"));
+      const clean = secrets.scrub(`"${lines.join(lineBreak)}${lineBreak}"`);
+      const decoded = Uint8Array.fromBase64(clean.slice(1, -1).replaceAll(lineBreak, ""));
+      assert.equal(text(decoded), before + PLACEHOLDER + after);
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+Deno.test("a secret that another process adds or removes counts here after a reload", async () => {
+  const store = ramStore();
+  const [here, there] = await Promise.all([Secrets.open(store), Secrets.open(store)]);
+  await there.add("KEY", { value: VALUE, hosts: ["example.com"] }, { keep: true });
+  await there.setPrivate("bot", "123456:abcdef");
+  await here.reload();
+  assert.equal(here.scrub(`${VALUE} 123456:abcdef`), `${PLACEHOLDER} [hidden]`);
+  await there.remove("KEY");
+  await here.reload();
+  assert.deepEqual(here.list(), []);
 });
 
 Deno.test("scrubbing twice changes nothing, and without secrets a value is not even copied", async () => {
