@@ -1,5 +1,7 @@
 /** Child processes that do not outlive Lambkin, however it ends. */
 const WINDOWS = Deno.build.os === "windows";
+/** The children that have ended. Windows gives their process ids to others. */
+const ended = new WeakSet<Deno.ChildProcess>();
 
 /**
  * Starts a process that waits for its standard input before it does any work. It leads a process group of its own,
@@ -13,7 +15,8 @@ export function spawnServer(program: string, options: Deno.CommandOptions): Deno
     stderr: "piped",
     detached: !WINDOWS,
   }).spawn();
-  if (!WINDOWS) watchOver(child);
+  if (WINDOWS) child.status.then(() => ended.add(child));
+  else watchOver(child);
   return child;
 }
 
@@ -36,9 +39,13 @@ export function spawnProgram(
 }
 
 /** Kills a child and all that it started, if any of them still runs. */
-export function killGroup({ pid }: Deno.ChildProcess): void {
+export function killGroup(child: Deno.ChildProcess): void {
   try {
-    Deno.kill(WINDOWS ? pid : -pid, "SIGKILL");
+    if (!WINDOWS) return Deno.kill(-child.pid, "SIGKILL");
+    if (ended.has(child)) return;
+    // Windows has no process groups, and Deno's job object lets grandchildren go. This walks the tree instead.
+    const taskkill = `${Deno.env.get("SystemRoot") ?? "C:\\Windows"}\\System32\\taskkill.exe`;
+    new Deno.Command(taskkill, { args: ["/F", "/T", "/PID", String(child.pid)] }).outputSync();
   } catch {
     // All of them have ended.
   }
@@ -46,7 +53,7 @@ export function killGroup({ pid }: Deno.ChildProcess): void {
 
 /**
  * A busy child cannot notice that we have died, and nothing of ours runs after SIGKILL, so a small shell waits for the
- * end of a pipe that we hold. On Windows, Deno's job object does the same.
+ * end of a pipe that we hold. On Windows, Deno's job object does the same, but for the child alone.
  */
 function watchOver(child: Deno.ChildProcess): void {
   const watcher = new Deno.Command("/bin/sh", {

@@ -3,6 +3,10 @@
  * which keeps the packages elsewhere), or from one flat folder of bundles (the npm package, or an executable).
  */
 import { fileURLToPath } from "node:url";
+// From source, Deno fetches a package at its first import. The isolate may fetch nothing, so its own are named here.
+import "@jitl/quickjs-wasmfile-release-sync";
+import "@noble/hashes/utils.js";
+import "quickjs-emscripten-core";
 
 /** Makes the executable start as an isolate. */
 export const ISOLATE_FLAG = "--lambkin-isolate";
@@ -14,20 +18,33 @@ export function wasmUrl(): URL {
   return fromSource ? new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm")) : beside("quickjs.wasm");
 }
 
+let smallStack: boolean | undefined;
+
+/** Whether a process's main thread has less than the 8 MiB that V8's stack needs. deno.exe has 4 MiB. */
+function hasSmallStack(): boolean {
+  if (Deno.build.os === "windows") return true;
+  const { stdout } = new Deno.Command("/bin/sh", { args: ["-c", "ulimit -s"], clearEnv: true }).outputSync();
+  return Number(new TextDecoder().decode(stdout)) < 8000;
+}
+
 /** The arguments with which `Deno.execPath()` runs the isolate. The V8 stack is what carries 2 MiB of QuickJS stack. */
 export function isolateArguments(): string[] {
-  if (Deno.build.standalone) return [ISOLATE_FLAG];
+  smallStack ??= hasSmallStack();
+  const thread = smallStack ? ["--thread"] : [];
+  if (Deno.build.standalone) return [ISOLATE_FLAG, ...thread];
   const run = ["run", "--no-prompt", "--no-lock", "--v8-flags=--stack-size=7000"];
-  if (!fromSource) return [...run, "--no-config", "--no-npm", fileURLToPath(beside("isolate_main.js"))];
+  // A thread loads its modules under the process's permissions. It gives this one up before it reads any input.
+  if (smallStack) run.push("--allow-read");
+  if (!fromSource) return [...run, "--no-config", "--no-npm", fileURLToPath(beside("isolate_main.js")), ...thread];
   const packages = wasmUrl().href.startsWith(beside("../../node_modules/").href) ? "manual" : "none";
   const config = [`--config=${fileURLToPath(beside("../../deno.json"))}`, `--node-modules-dir=${packages}`];
   // The engine's build for Node would load node:module, which is slow to start.
-  return [...run, ...config, "--conditions=browser", fileURLToPath(beside("isolate_main.ts"))];
+  return [...run, ...config, "--conditions=browser", fileURLToPath(beside("isolate_main.ts")), ...thread];
 }
 
 /**
  * Turns this process into an isolate. An executable's permissions are fixed when it is compiled, so they are given up
- * here, before any input is read. This import is also how `deno install` learns of the engine's packages.
+ * here, before any input is read.
  */
 export async function becomeIsolate(): Promise<void> {
   for (const name of ["read", "write", "net", "env", "sys", "run", "ffi", "import"] as const) {

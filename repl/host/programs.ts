@@ -2,12 +2,19 @@
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { realPath } from "./files.ts";
 
-const PASSED =
-  /^(PATH|HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|XDG_\w+_HOME|TE?MP|PATHEXT|SystemRoot|USERPROFILE|(LOCAL)?APPDATA)$/i;
+const PASSED = /^(PATH|HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|XDG_\w+_HOME|TE?MP)$/i;
+const PASSED_FOR_WINDOWS =
+  /^(PATHEXT|COMSPEC|WINDIR|SYSTEM(ROOT|DRIVE)|USER(NAME|PROFILE)|HOME(DRIVE|PATH)|(LOCAL)?APPDATA|PROGRAM(DATA|FILES(\(X86\))?)|PROCESSOR_ARCHITECTURE)$/i;
 
 /** The part of our environment that programs need, which holds no keys. */
 export function harmlessEnvironment(): Record<string, string> {
-  return Object.fromEntries(Object.entries(Deno.env.toObject()).filter(([name]) => PASSED.test(name)));
+  const variables = Object.entries(Deno.env.toObject());
+  return Object.fromEntries(variables.filter(([name]) => PASSED.test(name) || PASSED_FOR_WINDOWS.test(name)));
+}
+
+/** Quotes a text so that a POSIX shell reads it as one word. */
+export function shellWord(text: string): string {
+  return /^[\p{L}\p{N}_./:@+,=-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 const isPath = (program: string) => basename(program) !== program;
