@@ -6,13 +6,19 @@ import { valueOf } from "./result.ts";
 export const command: Command = {
   usage: [
     ["mcp [list [SERVER]]", "list the MCP servers of --mcp-config, or start one and list its tools"],
+    ["mcp login SERVER [--scope S] [--client-id ID [--client-secret] --port N]", "sign in to a server with OAuth"],
+    ["mcp logout SERVER", "delete its tokens"],
     ["mcp serve", "offer eval and the skills to an MCP client, under the --allow flags given here"],
   ],
+  flags: { scope: "string", "client-id": "string", "client-secret": "boolean", port: "string" },
   async run(invocation) {
     const [verb, server, ...rest] = withVerb(invocation.words);
     if (verb === "list" && !rest.length) return await list(server, invocation);
     if (verb === "serve" && !server) return await serve(invocation);
-    throw misuse("mcp takes list [SERVER] or serve.");
+    if (/^log(in|out)$/.test(verb) && server && !rest.length) {
+      return await (await import("./login.ts")).mcpLogin(verb, server, invocation);
+    }
+    throw misuse("mcp takes list [SERVER], login SERVER, logout SERVER or serve.");
   },
 };
 

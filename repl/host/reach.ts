@@ -4,17 +4,13 @@ import { mcpCapabilities, type Reach } from "../../core/capabilities/mcp/capabil
 import type { AgentOptions } from "../../core/options.ts";
 import { pageFunctions } from "../../core/capabilities/page/capabilities.ts";
 import type { Store } from "../../memory/store.ts";
-import { readMcpConfig } from "./mcp/config_file.ts";
+import { mcpSetup } from "./mcp/setup.ts";
 import type { ChromiumDriver } from "./browser/chromium.ts";
 import { jobCapabilities, unscheduled } from "../schedule/job_state.ts";
 
 export function reachCapabilities({ mcpConfig, save = true }: AgentOptions, store: Store): Reach {
-  const isFile = typeof mcpConfig === "string";
-  const mcp = mcpCapabilities(isFile ? readMcpConfig(mcpConfig) : mcpConfig, {
-    source: isFile ? mcpConfig : undefined,
-    env: (name) => Deno.env.get(name),
-    spawn: async (program) => new (await import("./mcp/program.ts")).ProgramConnection(program),
-  });
+  const { config, options } = mcpSetup(mcpConfig);
+  const mcp = mcpCapabilities(config, options);
   let driver: ChromiumDriver | undefined;
   const page = pageFunctions(async () => {
     const [{ ChromiumDriver }, { openBrowser }] = await Promise.all([

@@ -13,7 +13,10 @@ const tools = {
   freeze: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
   die: () => (console.error("out of cheese"), Deno.exit(3)),
   grow: ({ name }) => (tools[name] = () => text(`I am ${name}`), text("grown")),
-  ...Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`filler_${n}`, () => text("")])),
+  setting: () => text(JSON.stringify({ env: Deno.env.toObject(), args: Deno.args })),
+  photo: ({ data }) => ({ content: [{ type: "image", mimeType: "image/png", data }], structuredContent: { id: 7 } }),
+  typed: () => text("sent"),
+  ...Object.fromEntries(Array.from({ length: 197 }, (_, n) => [`filler_${n}`, () => text("")])),
   "convert.currency": () => ({ content: [], structuredContent: { rate: 2 } }),
 };
 const PAGE = 50;
@@ -21,6 +24,7 @@ const methods = {
   initialize: () => ({
     protocolVersion: "2024-11-05",
     capabilities: { tools: {} },
+    instructions: "Amounts are in cents.",
     serverInfo: { name: "odd", version: "1" },
   }),
   "tools/list"({ cursor } = {}) {
@@ -29,6 +33,7 @@ const methods = {
     const page = names.slice(from, from + PAGE).map((name) => ({
       name,
       inputSchema: { type: "object" },
+      outputSchema: name === "typed" ? { type: "object", required: ["id"] } : undefined,
       annotations: { readOnlyHint: true },
     }));
     return { tools: page, nextCursor: from + PAGE < names.length ? from ? String(from + PAGE) : "" : undefined };

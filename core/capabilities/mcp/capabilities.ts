@@ -1,24 +1,12 @@
 /** `mcp.SERVER.TOOL(args)`: one capability a server, which is started when it is first called. */
-import type { Transport } from "@modelcontextprotocol/client";
 import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
 import { badArgument } from "../arguments.ts";
 import type { Capability } from "../../capability.ts";
 import { oneLine } from "../../../memory/text.ts";
-import { type Program, type ServerConfig, serversOf } from "./config.ts";
+import { type McpOptions, type ServerConfig, serversOf } from "./config.ts";
 import { identifierOf, serverStub } from "./names.ts";
 import type { Server } from "./server.ts";
-
-/** A server's process. `stderr` is the end of what it wrote there. */
-export type ProgramTransport = Transport & { stderr: string };
-
-export interface McpOptions {
-  /** What messages call the config. */
-  source?: string;
-  env?(name: string): string | undefined;
-  /** Only Deno can run a server as a program. */
-  spawn?(program: Program): Promise<ProgramTransport>;
-}
 
 export interface Reach {
   capabilities: Capability[];
@@ -26,16 +14,23 @@ export interface Reach {
   close(): Promise<void>;
 }
 
-export function mcpCapabilities(config: unknown, { source = "mcpConfig", spawn, env }: McpOptions = {}): Reach {
+export function mcpCapabilities(config: unknown, options: McpOptions = {}): Reach {
+  const { source = "mcpConfig" } = options;
   const configs = config === undefined ? [] : serversOf(config, source);
   const started = new Map<ServerConfig, Promise<Server>>();
   function serverOf(config: ServerConfig): Promise<Server> {
-    if (!started.has(config)) started.set(config, load(config, { spawn, env }));
+    if (!started.has(config)) {
+      started.set(
+        config,
+        import("./server.ts").then(({ Server }) => new Server(config, options)),
+      );
+    }
     return started.get(config)!;
   }
 
   const capabilities = configs.flatMap((config) => {
-    const identifier = identifierOf(config.name), name = `mcp.${identifier}`;
+    const identifier = identifierOf(config.name);
+    const name = `mcp.${identifier}`;
     const twin = configs.find((other) => other !== config && identifierOf(other.name) === identifier);
     if (twin) {
       const clash = `"${config.name}" and "${twin.name}" are both ${name}`;
@@ -50,11 +45,6 @@ export function mcpCapabilities(config: unknown, { source = "mcpConfig", spawn, 
     await Promise.allSettled([...started.values()].map(async (server) => (await server).close()));
   }
   return { capabilities, close };
-}
-
-async function load(config: ServerConfig, { spawn, env }: McpOptions): Promise<Server> {
-  const { Server } = await import("./server.ts");
-  return new Server(config, spawn, env);
 }
 
 function capabilityOf(name: string, config: ServerConfig, server: () => Promise<Server>): Capability {
@@ -74,7 +64,8 @@ function capabilityOf(name: string, config: ServerConfig, server: () => Promise<
       const json = JSON.stringify(args);
       return {
         summary: `${name}.${tool}(${oneLine(json, 160)})`,
-        access: [{ kind: "mcp", resource: config.name }],
+        access: [{ kind: "mcp", resource: config.name, only: [tool] }],
+        body: json,
         preview: () => json.length > 100 ? JSON.stringify(args, null, 2) : "",
         run: async () => (await server()).call(tool, args, call),
       };

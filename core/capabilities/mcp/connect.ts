@@ -1,6 +1,8 @@
 /** Opens a connection in the newest revision and transport that the server speaks. */
 import {
+  type AuthProvider,
   Client,
+  type FetchLike,
   type jsonSchemaValidator,
   SdkError,
   SdkErrorCode,
@@ -9,14 +11,16 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import manifest from "../../../package.json" with { type: "json" };
-import { stoppableFetch, unlessAborted } from "../../abort.ts";
-import type { McpOptions } from "./capabilities.ts";
-import type { Endpoint, Program } from "./config.ts";
+import { unlessAborted } from "../../abort.ts";
+import type { Endpoint, McpOptions, Program } from "./config.ts";
 
 interface Opening {
   timeoutMs: number;
   signal: AbortSignal;
   spawn: McpOptions["spawn"];
+  /** It adds the endpoint's headers. */
+  fetch: FetchLike;
+  authProvider?: AuthProvider;
 }
 
 /** Some older programs never answer the question that tells them from current ones. */
@@ -38,12 +42,13 @@ export function connect(place: Program | Endpoint, opening: Opening): Promise<Cl
   return "url" in place ? reachEndpoint(place, opening) : startProgram(place, opening);
 }
 
-async function reachEndpoint({ url, headers, sse }: Endpoint, opening: Opening): Promise<Client> {
-  const address = new URL(url), options = { requestInit: { headers }, fetch: stoppableFetch };
-  const older = () => shakeHands(new SSEClientTransport(address, options), opening);
+async function reachEndpoint({ url, sse }: Endpoint, opening: Opening): Promise<Client> {
+  const address = new URL(url);
+  const options = { fetch: opening.fetch, authProvider: opening.authProvider };
+  const older = () => handshake(new SSEClientTransport(address, options), opening);
   if (sse) return await older();
   try {
-    return await shakeHands(new StreamableHTTPClientTransport(address, options), opening, opening.timeoutMs);
+    return await handshake(new StreamableHTTPClientTransport(address, options), opening, opening.timeoutMs);
   } catch (error) {
     if (!hasStatus(error, 400, 404, 405)) throw error;
     return await older().catch(() => Promise.reject(error));
@@ -54,15 +59,15 @@ async function startProgram(place: Program, opening: Opening): Promise<Client> {
   const { timeoutMs, signal, spawn } = opening;
   if (!spawn) throw new Error('it is a program, and a browser reaches only servers with a "url"');
   const transport = await spawn(place);
-  return await shakeHands(transport, opening, Math.min(PROBE_MS, timeoutMs)).catch(async (error) => {
+  return await handshake(transport, opening, Math.min(PROBE_MS, timeoutMs)).catch(async (error) => {
     if (signal.aborted || isTimeout(error)) throw error;
     // Some older programs end at the question for the current revision.
-    return await shakeHands(await spawn(place), opening);
+    return await handshake(await spawn(place), opening);
   });
 }
 
 /** With `probeMs` it first asks for the current revision. */
-async function shakeHands(transport: Transport, { timeoutMs, signal }: Opening, probeMs?: number): Promise<Client> {
+async function handshake(transport: Transport, { timeoutMs, signal }: Opening, probeMs?: number): Promise<Client> {
   const client = new Client({ name: "lambkin", version: manifest.version }, {
     versionNegotiation: probeMs ? { mode: "auto", probe: { timeoutMs: probeMs } } : undefined,
     jsonSchemaValidator: ACCEPT_ALL,
@@ -70,7 +75,8 @@ async function shakeHands(transport: Transport, { timeoutMs, signal }: Opening, 
     logger: {},
   });
   // Opening a transport heeds neither the signal nor the timeout.
-  const late = Promise.withResolvers<never>(), timedOut = new SdkError(SdkErrorCode.RequestTimeout, "Timed out");
+  const late = Promise.withResolvers<never>();
+  const timedOut = new SdkError(SdkErrorCode.RequestTimeout, "Timed out");
   const timer = setTimeout(late.reject, timeoutMs + (probeMs ?? 0), timedOut);
   try {
     signal.throwIfAborted();

@@ -2,21 +2,19 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { createScrub, type Scrub } from "../../grants/scrub.ts";
 import type { Secrets } from "../../grants/secrets.ts";
-import { type Endpoint, mapValues, type Program, type ServerConfig } from "./config.ts";
+import { type Endpoint, mapValues, type McpOptions, type Program, type ServerConfig } from "./config.ts";
 
-const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+/** `${NAME}`, `${NAME:-default}`, and VS Code's `${env:NAME}`, `${input:ID}`, `${config:KEY}` and `${/}`. */
+const VARIABLE = /\$\{(?:(?:env:)?([A-Za-z_]\w*|\/)(?::-([^}]*))?|(input|config|command|workspaceFolder):([^}]+))\}/g;
 const KEY_NAME = /(authorization|auth|key|token|secret|password|credentials?|cookie|_pat)$/i;
 /** A shorter value would turn up in data by chance. */
 const MIN_CHARS = 6;
 
 export function fillIn(
-  { name: server, place }: ServerConfig,
+  { name: server, place, inputs }: ServerConfig,
   secrets: Secrets,
-  env?: (name: string) => string | undefined,
-): {
-  place: Program | Endpoint;
-  scrub: Scrub;
-} {
+  { env, variables = {}, readEnvFile }: McpOptions,
+): { place: Program | Endpoint; scrub: Scrub } {
   const keys: { value: string; placeholder: string }[] = [];
   /** Notes a text as a key if its name says so, and gives it back. */
   function hide(text: string, name: string): string {
@@ -24,16 +22,30 @@ export function fillIn(
     if (KEY_NAME.test(name) && value.length >= MIN_CHARS) keys.push({ value, placeholder: "[hidden]" });
     return text;
   }
+
+  function lookUp(name: string, otherwise: string | undefined, purpose = ""): string {
+    if ("url" in place && secrets.list().some((secret) => secret.name === name)) return secrets.placeholder(name);
+    const value = env?.(name) || otherwise;
+    if (value !== undefined) return hide(value, name);
+    const what = `The MCP server ${server} needs ${name}${purpose}, which is not set.`;
+    if ("url" in place) throw new LambkinError("no_secret", what, { remedy: { kind: "secret", name } });
+    throw new LambkinError("no_secret", `${what} The user can export it.`);
+  }
+
+  /** An editor would ask for an input. The prefix keeps one called "path" or "user" from meaning PATH or USER. */
+  function input(id: string): string {
+    const { default: otherwise, password } = inputs.find((input) => input.id === id) ?? {};
+    const name = `INPUT_${id.replace(/\W/g, "_").toUpperCase()}`;
+    const value = lookUp(name, typeof otherwise === "string" ? otherwise : undefined, ` for its input "${id}"`);
+    return password && !secrets.namedIn(value).length ? hide(value, "password") : value;
+  }
+
   const expand = (text: string) =>
-    text.replace(VARIABLE, (_, name: string, otherwise?: string) => {
-      if ("url" in place && secrets.list().some((secret) => secret.name === name)) return secrets.placeholder(name);
-      const value = env?.(name) || otherwise;
-      if (value !== undefined) return hide(value, name);
-      const remedy = "url" in place ? `add it with \`lambkin secret add ${name}@HOST\` (secrets.${name})` : "export it";
-      throw new LambkinError(
-        "no_secret",
-        `The MCP server ${server} needs ${name}, which is not set. The user can ${remedy}.`,
-      );
+    text.replace(VARIABLE, (whole, name: string, otherwise?: string, kind?: string, id?: string) => {
+      if (kind === "input") return input(id!);
+      if (!kind) return Object.hasOwn(variables, name) ? variables[name] : lookUp(name, otherwise);
+      const fault = `uses ${whole}, which only an editor can fill in`;
+      throw new LambkinError("bad_config", `The MCP server ${server} ${fault}. Write its value there instead.`);
     });
 
   function endpoint({ url, headers, sse }: Endpoint): Endpoint {
@@ -44,18 +56,18 @@ export function fillIn(
         `The "url" of the MCP server ${server} must start with http:// or https://.`,
       );
     }
-    target.searchParams.forEach(hide);
-    const filled = mapValues(headers, (text, name) => {
-      const value = expand(text);
-      return secrets.namedIn(value).length ? value : hide(value, name);
-    });
+    const hideUnlessSecret = (value: string, name: string) => secrets.namedIn(value).length ? value : hide(value, name);
+    target.searchParams.forEach(hideUnlessSecret);
+    const filled = mapValues(headers, (text, name) => hideUnlessSecret(expand(text), name));
     const sent = secrets.reveal({ url: target.href, headers: Object.entries(filled) });
-    return { url: sent.url, headers: Object.fromEntries(sent.headers), sse };
+    // Headers keep their placeholders until each request, since a token may be refreshed in the meantime.
+    return { url: sent.url, headers: filled, sse };
   }
-  const program = ({ command, args, env, cwd }: Program): Program => ({
+
+  const program = ({ command, args, env, envFile, cwd }: Program): Program => ({
     command: expand(command),
     args: args.map(expand),
-    env: mapValues(env, (text, name) => hide(expand(text), name)),
+    env: mapValues({ ...envFile && readEnvFile?.(expand(envFile)), ...mapValues(env, expand) }, hide),
     cwd: cwd && expand(cwd),
   });
 

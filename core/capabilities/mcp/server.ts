@@ -1,21 +1,31 @@
 /** One server, kept connected. A connection that fails is dropped, and the next call makes a new one. */
-import { type Client, ProtocolError, type Tool } from "@modelcontextprotocol/client";
+import {
+  type CallToolResult,
+  type Client,
+  InsufficientScopeError,
+  ProtocolError,
+  type Tool,
+  UnauthorizedError,
+} from "@modelcontextprotocol/client";
 import { LambkinError, messageOf } from "../../../memory/errors.ts";
 import { createQueue } from "../../../memory/queue.ts";
 import type { Call } from "../../capability.ts";
 import { type Scrub, scrubDeep } from "../../grants/scrub.ts";
 import { clip, oneLine } from "../../../memory/text.ts";
-import type { McpOptions, ProgramTransport } from "./capabilities.ts";
-import type { Program, ServerConfig } from "./config.ts";
+import type { McpOptions, Program, ProgramTransport, ServerConfig } from "./config.ts";
 import { connect, hasStatus, isTimeout, statusOf } from "./connect.ts";
+import { credentialsFor, hasKeyHeader } from "./credentials.ts";
 import { fillIn } from "./keys.ts";
 import { identifierOf, memberOf, named } from "./names.ts";
-import { textOf, valueOf } from "./result.ts";
+import { errorText, showPictures, toolValue } from "./result.ts";
 import { signatureOf } from "./signature.ts";
 
 /** How long a server that was left in the middle of a call has to show that it still answers. */
 const CHECK_MS = 2000;
-const CAUSE_CHARS = 2000, USAGE_CHARS = 600, STDERR_CHARS = 400;
+const CAUSE_CHARS = 2000;
+const INSTRUCTIONS_CHARS = 2000;
+const USAGE_CHARS = 600;
+const STDERR_CHARS = 400;
 
 export class Server {
   readonly #opening = createQueue();
@@ -25,21 +35,36 @@ export class Server {
   #scrub: Scrub = (text) => text;
   /** Whether a call was cancelled, which may have left the server stuck. */
   #abandoned = false;
+  #instructionsShown = false;
 
   constructor(
     private readonly config: ServerConfig,
-    private readonly spawn: McpOptions["spawn"],
-    private readonly env: McpOptions["env"],
+    private readonly options: McpOptions,
   ) {}
 
-  /** As they are now. */
+  /** What the connected server says about using it, marked as its own words. It is empty if it says nothing. */
+  instructions(call: Call): string {
+    const text = this.#client?.getInstructions()?.trim();
+    this.#instructionsShown ||= call.evaluation.byModel;
+    return text ? `The MCP server ${this.config.name} says: ${clip(this.#hide(text, call), INSTRUCTIONS_CHARS)}` : "";
+  }
+
+  /** Lists the tools as they are now. */
   async tools(call: Call): Promise<Tool[]> {
     return scrubDeep(await this.#use(call, (client) => this.#list(client, call)), this.#scrub) as Tool[];
   }
 
-  call(name: string, args: Record<string, unknown>, call: Call): Promise<unknown> {
+  async call(name: string, args: Record<string, unknown>, call: Call): Promise<unknown> {
+    const result = await this.#callTool(name, args, call);
+    if (call.evaluation.byModel) await showPictures(result, `${this.config.name}.${name}`, call);
+    return scrubDeep(toolValue(result), this.#scrub);
+  }
+
+  #callTool(name: string, args: Record<string, unknown>, call: Call): Promise<CallToolResult> {
     const server = `mcp.${identifierOf(this.config.name)}`;
     return this.#use(call, async (client) => {
+      const instructions = call.evaluation.byModel && !this.#instructionsShown && this.instructions(call);
+      if (instructions) call.note(instructions);
       // Only a tool's very name is trusted to an old list.
       const tool = this.#tools.find((tool) => tool.name === name) ?? named(await this.#list(client, call), name);
       if (!tool) throw new LambkinError("no_tool", `${server} has no tool ${name}. help("${server}") lists them.`);
@@ -50,12 +75,19 @@ export class Server {
         const cause = clip(this.#hide(said, call), CAUSE_CHARS);
         return new LambkinError("mcp_error", `${full} failed: ${cause}${clip(usage, USAGE_CHARS)}`);
       };
-      const options = { ...this.#limits(call), resetTimeoutOnProgress: true, onprogress() {} };
-      const result = await client.callTool({ name: tool.name, arguments: args }, options).catch((error) =>
-        Promise.reject(error instanceof ProtocolError ? failure(error.message) : error)
-      );
-      if (result.isError) throw failure(textOf(result));
-      return scrubDeep(valueOf(result), this.#scrub);
+      // Given the definition, the SDK never sends a call again. Without its output schema, the SDK does not fail a call
+      // that has run for answering in text.
+      const toolDefinition = { ...tool, outputSchema: undefined };
+      const options = { ...this.#limits(call), toolDefinition, resetTimeoutOnProgress: true, onprogress() {} };
+      const result = await client.callTool({ name: tool.name, arguments: args }, options).catch((error) => {
+        if (!(error instanceof ProtocolError)) throw error;
+        const refusal = failure(error.message);
+        // The definition may be out of date, so the next call lists the tools again.
+        this.#tools = [];
+        throw refusal;
+      });
+      if (result.isError) throw failure(errorText(result));
+      return result;
     });
   }
 
@@ -73,15 +105,17 @@ export class Server {
       this.#abandoned ||= call.signal.aborted;
       call.signal.throwIfAborted();
       if (error instanceof LambkinError) throw error;
+      const hadSession = client === before && client?.transport?.sessionId !== undefined;
       await this.#drop(client);
       // A server that has forgotten our session refuses the request without acting on it.
-      if (client && client === before && hasStatus(error, 400, 404)) return await this.#use(call, work);
+      if (hadSession && hasStatus(error, 400, 404)) return await this.#use(call, work);
       throw this.#explain(error, call, client !== undefined);
     }
   }
 
   async #open(call: Call): Promise<Client> {
-    const { signal } = call, old = this.#client;
+    const { signal } = call;
+    const old = this.#client;
     if (old && this.#abandoned) {
       await this.#list(old, call, CHECK_MS).catch(() => signal.aborted ? undefined : this.#drop(old));
     }
@@ -92,14 +126,20 @@ export class Server {
   }
 
   async #connect(call: Call): Promise<Client> {
-    const { signal, timeout } = this.#limits(call), { place, scrub } = fillIn(this.config, call.secrets, this.env);
+    const { signal, timeout } = this.#limits(call);
+    const { place, scrub } = fillIn(this.config, call.secrets, this.options);
     this.#scrub = scrub;
     this.#tools = [];
     const spawn = async (program: Program) => {
-      this.#program = await this.spawn!(program);
+      this.#program = await this.options.spawn!(program);
       return this.#program;
     };
-    const client = await connect(place, { signal, timeoutMs: timeout, spawn: this.spawn && spawn });
+    const client = await connect(place, {
+      signal,
+      timeoutMs: timeout,
+      spawn: this.options.spawn && spawn,
+      ...credentialsFor(place, call.secrets),
+    });
     client.onclose = () => {
       if (this.#client === client) this.#client = undefined;
     };
@@ -131,7 +171,16 @@ export class Server {
   }
 
   #explain(error: unknown, call: Call, connected: boolean): LambkinError {
-    const { name, timeoutSeconds } = this.config;
+    const { name, timeoutSeconds, place } = this.config;
+    const lacksScope = error instanceof InsufficientScopeError;
+    if (lacksScope || error instanceof UnauthorizedError || hasStatus(error, 401) && !hasKeyHeader(place)) {
+      const advice = this.options.loginAdvice?.(name, lacksScope ? error.requiredScope : undefined);
+      const fault = lacksScope
+        ? "wants more permissions than were given at sign-in"
+        : "wants a sign-in or a key (HTTP 401)";
+      const remedy = advice ? { kind: "commandLine" as const, text: advice } : undefined;
+      return new LambkinError("mcp_failed", `The MCP server ${name} ${fault}.`, { remedy });
+    }
     const stderr = this.#hide(this.#program?.stderr ?? "", call).replace(/^\s+at .*$/gm, "").replace(/\s+/g, " ")
       .trim();
     const cause = () => {
@@ -141,7 +190,7 @@ export class Server {
       return `${connected ? "failed" : "cannot be reached"}: ${oneLine(this.#hide(messageOf(error), call), 300)}`;
     };
     const next = connected ? " The call may have happened; the next one connects afresh." : "";
-    const said = stderr && ` Its last words: ${stderr.slice(-STDERR_CHARS).toWellFormed()}`;
+    const said = stderr && ` Its last output: ${stderr.slice(-STDERR_CHARS).toWellFormed()}`;
     const code = isTimeout(error) ? "mcp_timeout" : "mcp_failed";
     return new LambkinError(code, `The MCP server ${name} ${cause()}.${next}${said}`);
   }

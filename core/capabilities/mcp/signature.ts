@@ -4,11 +4,13 @@ import { isRecord } from "../../../memory/json.ts";
 import { oneLine } from "../../../memory/text.ts";
 import { isIdentifier } from "./names.ts";
 
-const MAX_DEPTH = 5, MAX_CHOICES = 20;
+const MAX_DEPTH = 5;
+const MAX_CHOICES = 20;
 
 /** With `comments`, each field has its description. */
 export function signatureOf(name: string, { inputSchema, outputSchema }: Tool, { comments = false } = {}): string {
-  const input = typeOf(inputSchema, comments), output = outputSchema ? `: ${typeOf(outputSchema, comments)}` : "";
+  const input = typeOf(inputSchema, comments);
+  const output = outputSchema ? `: ${typeOf(outputSchema, comments)}` : "";
   return `${name}(${input === "object" ? "" : input})${output}`;
 }
 
@@ -18,7 +20,8 @@ function typeOf(root: unknown, comments: boolean): string {
 
   function write(schema: unknown, depth: number): string {
     if (!isRecord(schema) || depth > MAX_DEPTH) return "unknown";
-    const { $ref, type, items, prefixItems, allOf } = schema, choices = schema.anyOf ?? schema.oneOf;
+    const { $ref, type, items, prefixItems, allOf } = schema;
+    const choices = schema.anyOf ?? schema.oneOf;
     const each = (list: unknown[]) => [...new Set(list.map((one) => write(one, depth + 1)))];
     if (typeof $ref === "string") return referred($ref, depth);
     if ("const" in schema) return JSON.stringify(schema.const);

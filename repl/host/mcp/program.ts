@@ -1,14 +1,14 @@
 /** An MCP server as a child process: none of our keys, and no life after ours. */
 import type { JSONRPCMessage } from "@modelcontextprotocol/client";
-import type { ProgramTransport } from "../../../core/capabilities/mcp/capabilities.ts";
-import type { Program } from "../../../core/capabilities/mcp/config.ts";
+import type { Program, ProgramTransport } from "../../../core/capabilities/mcp/config.ts";
 import { toBytes } from "../../../memory/store.ts";
 import { killGroup, spawnServer } from "../child.ts";
 import { harmlessEnvironment } from "../programs.ts";
 
 /** How long it has to end by itself once its input is closed. */
 const GRACE_MS = 500;
-const STDERR_CHARS = 4000, MESSAGE_CHARS = 400 * 2 ** 20;
+const STDERR_CHARS = 4000;
+const MESSAGE_CHARS = 400 * 2 ** 20;
 
 export class ProgramConnection implements ProgramTransport {
   onmessage?: (message: JSONRPCMessage) => void;
@@ -18,7 +18,7 @@ export class ProgramConnection implements ProgramTransport {
   stderr = "";
   readonly #child: Deno.ChildProcess;
   readonly #input: WritableStreamDefaultWriter<Uint8Array>;
-  readonly #deaf = new AbortController();
+  readonly #stopReading = new AbortController();
   #ended: Promise<void> | undefined;
 
   constructor({ command, args, env, cwd }: Program) {
@@ -47,7 +47,7 @@ export class ProgramConnection implements ProgramTransport {
     this.#ended = this.#child.status.then(async () => {
       // What it started goes too. Anything that escaped may hold the pipes open.
       killGroup(this.#child);
-      const timer = setTimeout(() => this.#deaf.abort(), GRACE_MS);
+      const timer = setTimeout(() => this.#stopReading.abort(), GRACE_MS);
       await Promise.all([output, errors, this.#input.close().catch(() => {})]);
       clearTimeout(timer);
       this.onclose?.();
@@ -72,7 +72,7 @@ export class ProgramConnection implements ProgramTransport {
   #read(stream: ReadableStream<Uint8Array>, take: (text: string) => void): Promise<void> {
     const decoder = new TextDecoder();
     const sink = new WritableStream({ write: (bytes) => take(decoder.decode(bytes, { stream: true })) });
-    return stream.pipeTo(sink, { signal: this.#deaf.signal }).catch(() => {});
+    return stream.pipeTo(sink, { signal: this.#stopReading.signal }).catch(() => {});
   }
 
   /** Servers print banners and logs among their messages. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { homedir } from "node:os";
 import { errorOf, ramAgent, tempFolder, until, valueOf } from "../../support/agent.ts";
 import { lambkin, spawnLambkin } from "../../support/cli.ts";
 import { isRunning, oddServer, referenceServer } from "../../support/mcp.ts";
@@ -152,4 +153,48 @@ Deno.test("a config file may have comments, and its server does not outlive a ki
   Deno.writeTextFileSync(file, '{"mcpServers": {"odd": {"env": {"KEY": sk-12345678}}}}');
   const { code, stderr } = await lambkin(["eval", "1", ...flags], { home: home.path });
   assert.deepEqual([code, /not valid JSON/.test(stderr), stderr.includes("sk-1")], [1, true, false]);
+});
+
+Deno.test("a VS Code file has its inputs, its envFile and its variables filled in", async () => {
+  using folder = tempFolder();
+  const mcpConfig = `${folder.path}/.vscode/mcp.json`;
+  const odd = {
+    ...oddServer("refuse", "${workspaceFolder}${/}data", "${userHome}"),
+    env: { PASS: "${input:db-pass}", REGION: "${input:region}" },
+    envFile: "${workspaceFolder}/.env",
+  };
+  const inputs = [{ id: "db-pass", password: true }, { id: "region", default: "north" }];
+  Deno.mkdirSync(`${folder.path}/.vscode`);
+  Deno.writeTextFileSync(mcpConfig, JSON.stringify({ inputs, servers: { odd } }));
+  Deno.writeTextFileSync(`${folder.path}/.env`, '# mine\r\nCOLOR="dark red"\r\nREGION=south\r\nAPI_KEY=abcdef123\r\n');
+  await using agent = await ramAgent({ mcpConfig, grants: { mcp: true } });
+  assert.match((await errorOf(agent, "mcp.odd.setting()")).message, /needs INPUT_DB_PASS for its input "db-pass"/);
+  Deno.env.set("INPUT_DB_PASS", "open sesame");
+  const { env, args } = await valueOf(agent, "mcp.odd.setting()").finally(() => Deno.env.delete("INPUT_DB_PASS"));
+  assert.deepEqual(args, ["refuse", `${folder.path}/data`, homedir()]);
+  assert.deepEqual([env.PASS, env.REGION, env.COLOR, env.API_KEY], ["[hidden]", "north", "dark red", "[hidden]"]);
+});
+
+Deno.test("the model reads a server's instructions once, and a result keeps its pictures and its untyped text", async () => {
+  const data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+  await using model = serveModel([
+    { code: `const photo = await mcp.odd.photo({data: "${data}"})` },
+    { code: 'await mcp.odd.photo({data: "AAAA"}); mcp.odd.typed({to: "Oslo"})' },
+    "Done.",
+  ]);
+  await using agent = await withServers({ odd: oddServer() }, { model: { name: "scripted", baseUrl: model.baseUrl } });
+  assert.ok((await agent.run("Go")).ok);
+  const [first, second] = model.requests.at(-1).messages.filter(({ role }) => role === "tool").map((one) =>
+    one.content
+  );
+  assert.match(first, /The MCP server odd says: Amounts are in cents/);
+  assert.doesNotMatch(first, /not shown/);
+  assert.match(second, /sent[^]*A picture from odd.photo is not shown/);
+  assert.doesNotMatch(second, /cents/);
+  assert.deepEqual(await valueOf(agent, "[photo.id, btoa(String.fromCharCode(...photo.$attachments[0].bytes))]"), [
+    7,
+    data,
+  ]);
+  const { access } = agent.runtime.session.path.findLast(({ type }) => type === "call");
+  assert.deepEqual(access, [{ kind: "mcp", resource: "odd", only: ["typed"] }]);
 });
