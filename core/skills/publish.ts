@@ -2,18 +2,21 @@
 import type { AnyNode, Comment, Program } from "acorn";
 import { ancestor } from "acorn-walk";
 import { LambkinError } from "../../memory/errors.ts";
+import { type Expectations, withoutValues } from "../../memory/input_profile.ts";
 import { describe, parseModule } from "../../memory/skills/doc_and_params.ts";
 import type { Library } from "../../memory/skills/library.ts";
 import type { Skill } from "../../memory/skills/skill_file.ts";
 import { looksLikeKey } from "../grants/key_shapes.ts";
 import { Edits } from "../sandbox/compile/edits.ts";
 import { callableNames, dotted, freeNames, keyOf } from "./code/free_names.ts";
+import { mentions } from "./inputs/changes.ts";
 
 export interface PublishedSkill {
   name: string;
   code: string;
   /** It gets a form. The others are there because it calls them. */
   shown: boolean;
+  expects?: Expectations;
 }
 
 /** In the built page's folder: the names of its files, as JSON. */
@@ -70,9 +73,21 @@ export async function skillsToPublish(library: Library, names: string[]): Promis
     requireSelfContained(skill, program);
     if (looksLikeKey(code)) throw refusal(skill, "its code seems to hold a key, which everybody could read.");
     for (const called of callableNames(program)) if (await library.read(called, "function")) wanted.add(called);
-    published.push({ name, code, shown: names.includes(name) });
+    const expects = skill.expects && namedIn(code, skill.expects);
+    published.push({ name, code, shown: names.includes(name), expects });
   }
   return published;
+}
+
+/** What a kept skill expects, as far as its code gives that away. Any other header or key may be the author's data. */
+function namedIn(code: string, expects: Expectations): Expectations {
+  const inputs = withoutValues(expects).inputs.map((input) => ({
+    ...input,
+    rows: Math.min(input.rows, 1),
+    columns: input.columns.filter(({ name }) => name.split(".").every((part) => mentions(code, part))),
+    partial: true,
+  }));
+  return { inputs, empty: expects.empty.filter((key) => mentions(code, key)) };
 }
 
 function refusal({ name }: Skill, why: string): LambkinError {

@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Runtime } from "../../core/runtime.ts";
+import type { CallOptions } from "../../core/skills/context.ts";
 import type { Failure, Result } from "../../memory/errors.ts";
 import { isRecord } from "../../memory/json.ts";
 import type { SkillInfo } from "../../memory/skills/library.ts";
@@ -24,6 +25,8 @@ const FORM_LABELS = {
   loading: "Loading",
   download: "Download {}",
   tryAgain: "Try again",
+  inputChanged: "This is unlike the input that the tool was made for, so its result could be wrong.",
+  runAnyway: "Run anyway",
   skillFailed: "This did not work with what it was given.",
 };
 
@@ -37,12 +40,13 @@ interface Props {
   runtime: Runtime;
   user: PageUser;
   labels: Record<string, string>;
-  call(args: unknown[]): Promise<Result>;
+  call(args: unknown[], options: CallOptions): Promise<Result>;
   /** The words for a failure, if it is the reader's to know. */
   explain(failure: Failure): string | undefined;
 }
 
 interface Run {
+  args: unknown[];
   /** The files that it was given. */
   inputs: string[];
   result: Result;
@@ -68,13 +72,13 @@ export function SkillForm(props: Props): VNode {
     return path;
   }
 
-  async function run(args: unknown[]): Promise<void> {
+  async function run(args: unknown[], options: CallOptions = {}): Promise<void> {
     const inputs = args.filter((arg, index) => arg && skill.params[index]?.path).map(String);
     const others = (runs: Run[]) => runs.filter((run) => String(run.inputs) !== String(inputs));
     const from = runtime.session.lastId;
     setRuns(others);
-    const { value: result, written } = await collectWritten(runtime.store, () => call(args));
-    const run = { inputs, result, written, events: runtime.session.since(from) };
+    const { value: result, written } = await collectWritten(runtime.store, () => call(args, options));
+    const run = { args, inputs, result, written, events: runtime.session.since(from) };
     setRuns((runs) => [run, ...others(runs)].slice(0, KEPT_RUNS));
   }
 
@@ -93,7 +97,7 @@ export function SkillForm(props: Props): VNode {
       {question && <QuestionCard key={question} question={question} />}
       <div class="runs" part="value" role="status">
         {runsAtOnce && !runs.length && !question && <p class="working">{labels.loading}</p>}
-        {runs.map((run) => <RunResult key={run} {...props} labels={labels} run={run} />)}
+        {runs.map((done) => <RunResult key={done} {...props} labels={labels} run={done} again={run} />)}
       </div>
       {runsAtOnce && runs[0]?.result.ok === false && (
         <button type="button" part="button" onClick={() => run([])}>{labels.tryAgain}</button>
@@ -102,8 +106,15 @@ export function SkillForm(props: Props): VNode {
   );
 }
 
-function RunResult({ run, runtime, labels, explain }: Props & { run: Run }): VNode {
-  const { inputs, result, events, written } = run;
+interface ResultProps extends Props {
+  run: Run;
+  again(args: unknown[], options: CallOptions): void;
+}
+
+function RunResult({ run, again, runtime, labels, explain }: ResultProps): VNode {
+  const { args, inputs, result, events, written } = run;
+  const remedy = result.ok ? undefined : result.error.remedy;
+  const changes = remedy?.kind === "input" && remedy.changes;
   const shows = events.filter((event) => event.type === "show");
   const notes = events.flatMap((event) =>
     event.type === "outcome" ? [...event.notes ?? [], ...event.userNotes ?? []] : []
@@ -112,9 +123,18 @@ function RunResult({ run, runtime, labels, explain }: Props & { run: Run }): VNo
   return (
     <section class="run">
       {inputs.length > 0 && <strong dir="auto">{inputs.join(", ")}</strong>}
-      {!result.ok && <p class="note error" part="error">{explain(result.error) ?? labels.skillFailed}</p>}
+      {changes && (
+        <div class="note changes" part="notice">
+          {labels.inputChanged}
+          <ul>{changes.map((change) => <li key={change}>{change}</li>)}</ul>
+          <button type="button" part="button" onClick={() => again(args, { acceptInput: true })}>
+            {labels.runAnyway}
+          </button>
+        </div>
+      )}
+      {!result.ok && !changes && <p class="note error" part="error">{explain(result.error) ?? labels.skillFailed}</p>}
       {inputs.length > 0 && notes.map((note) => <p key={note} class="note" part="notice">{note}</p>)}
-      {shows.map((show) => <Shown key={show.id} session={runtime.session} show={show} />)}
+      {result.ok && shows.map((show) => <Shown key={show.id} session={runtime.session} show={show} />)}
       {value !== undefined && <Value value={value} labels={labels} />}
       {result.ok && written.length > 0 && (
         <div class="row">

@@ -21,7 +21,7 @@ export function SkillView({ visit }: { visit: Visit }): VNode {
           <SkillForm
             {...{ skill, runtime, user, explain }}
             labels={visit.labels}
-            call={(args) => visit.runSkill(args)}
+            call={(args, options) => visit.runSkill(args, options)}
           />
         )}
       </div>

@@ -1,6 +1,7 @@
 /** What the loaded panel shows and does. The components draw it, and the element's methods call it. */
 import type { ModelSettings } from "../../core/model/model.ts";
 import type { Runtime } from "../../core/runtime.ts";
+import type { CallOptions } from "../../core/skills/context.ts";
 import { errorOf, type Failure, failureOf, type Result } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
 import { isWorking } from "../../memory/transcript/steps.ts";
@@ -248,9 +249,9 @@ export class Visit extends Watched implements PanelApi {
     this.#openingAside = false;
   }
 
-  async runSkill(args: unknown[]): Promise<Result> {
+  async runSkill(args: unknown[], options: CallOptions): Promise<Result> {
     const { runtime, subject: name } = this.aside!;
-    const result = await this.departure.after(() => runtime.call(name, args));
+    const result = await this.departure.after(() => runtime.call(name, args, options));
     if (result.ok) tell(this.element, "lambkin-skill", { name, args, value: result.value });
     else this.report(errorOf(result.error));
     return result;

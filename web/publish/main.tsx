@@ -2,12 +2,13 @@
 import { render, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Runtime } from "../../core/runtime.ts";
+import type { CallOptions } from "../../core/skills/context.ts";
 import type { PublishedSkill } from "../../core/skills/publish.ts";
 import { type Failure, messageOf } from "../../memory/errors.ts";
 import type { SkillInfo } from "../../memory/skills/library.ts";
 import { skillLabel } from "../element/labels.ts";
 import { FILE_GRANTS, filesPlatform } from "../element/skill_files.ts";
-import { SkillForm } from "../element/skill_form.tsx";
+import { SkillForm, thrownForReader } from "../element/skill_form.tsx";
 import { LinkContext } from "../ui/markdown.tsx";
 import { PageUser } from "../ui/page_user.ts";
 import { serveSideFiles } from "./side_files.ts";
@@ -40,7 +41,9 @@ async function open(name: string, skills: PublishedSkill[]): Promise<Opened> {
   const options = { user, grants: FILE_GRANTS, limits: LIMITS, without: LEFT_OUT, learn: false, throwaway: true };
   const runtime = await Runtime.open(filesPlatform(), options);
   const { library } = runtime.recall;
-  for (const { name, code } of skills) await library.edit(name, code);
+  for (const { name, code, expects } of skills) {
+    await library.write({ name, kind: "function", code, expects, grants: [], examples: [] }, { note: "published" });
+  }
   return { skill: (await library.list()).find((skill) => skill.name === name)!, runtime, user };
 }
 
@@ -79,17 +82,23 @@ function Page({ forms, skills }: { forms: Opened[]; skills: PublishedSkill[] }):
   );
 }
 
+/** The reader is a colleague, who can pass the cause on to the author. */
+function explain(failure: Failure): string {
+  const cause = failure.what ?? failure.message;
+  return thrownForReader(failure) ?? `This did not work with what it was given. ${cause}`;
+}
+
 function Tool({ form, hidden }: { form: Opened; hidden: boolean }): VNode {
   const { skill, runtime } = form;
   // A skill without parameters runs as soon as its form is there.
   const [started, setStarted] = useState(skill.params.length > 0);
-  const explain = ({ what, message }: Failure) => what ?? message;
+  const call = (args: unknown[], options: CallOptions) => runtime.call(skill.name, args, options);
   return (
     <article hidden={hidden}>
       <h1>{skillLabel({}, skill.name)}</h1>
       {skill.summary && <p class="summary" dir="auto">{skill.summary}</p>}
       {started
-        ? <SkillForm {...form} labels={{}} explain={explain} call={(args) => runtime.call(skill.name, args)} />
+        ? <SkillForm {...form} labels={{}} explain={explain} call={call} />
         : <button type="button" class="primary" onClick={() => setStarted(true)}>Run</button>}
     </article>
   );
