@@ -51,6 +51,17 @@ const ACORN_CHANGES: [RegExp, string][] = [
   [/(?<=^function isInAstralSet.*)\n[^]*?^\}/m, "return code > 0xffff && set.test(String.fromCodePoint(code)) }"],
 ];
 
+/**
+ * Vite adds its helper even when nothing is preloaded, and it would be an eighth of the first download. Each importer
+ * gets its own stand-in, since a shared one would be a file of its own, and a second request.
+ */
+const NO_PRELOAD: Plugin = {
+  name: "no preload",
+  enforce: "pre",
+  resolveId: (id, importer) => id.includes("vite/preload-helper") ? `\0no-preload${importer}.js` : null,
+  load: (id) => id.startsWith("\0no-preload") ? "export const __vitePreload = (load) => load();" : null,
+};
+
 /** Each build needs its own, since a rewrite remembers whether it has changed anything. */
 export const slimming = (): Plugin[] => [
   rewrite(/\/openai\/client\.mjs$/, () => OPENAI_CLIENT),
@@ -60,8 +71,7 @@ export const slimming = (): Plugin[] => [
     /\/marked\.esm\.js$/,
     (code) => code.replace(/^([^]*)var [\w$]+=new [\w$]+;function [^]*export\{.*?([\w$]+ as Lexer).*/, "$1export{$2};"),
   ),
-  // Vite adds this even when nothing is preloaded, and it would be an eighth of the first download.
-  rewrite(/vite\/preload-helper/, () => "export const __vitePreload = (load) => load();"),
+  NO_PRELOAD,
   // Outside the worker, only the names that the guest's parts provide are read.
   rewrite(
     /\/core\/guest\/parts\.ts$/,

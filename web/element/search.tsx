@@ -96,7 +96,8 @@ function excerpt(text: string, words: string[]): ComponentChildren {
   const isMatch = (segment: string) => wordsOf(segment).some((word) => words.includes(word));
   const pieces = Array.from(segments, ({ segment, index }) => ({ segment, index, matches: isMatch(segment) }));
   const first = pieces.find(({ matches }) => matches)?.index ?? 0;
-  const start = first < EXCERPT_CHARS - LEAD_CHARS ? 0 : Math.min(first - LEAD_CHARS, text.length - EXCERPT_CHARS);
+  const from = first < EXCERPT_CHARS - LEAD_CHARS ? 0 : Math.min(first - LEAD_CHARS, text.length - EXCERPT_CHARS);
+  const start = from > 0 ? Math.min(first, text.indexOf(" ", from) + 1 || from) : 0;
   return [
     start > 0 && "…",
     pieces.filter(({ index }) => index >= start && index < start + EXCERPT_CHARS)
