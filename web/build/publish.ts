@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { FILE_LIST, SKILLS_TAG } from "../../core/skills/publish.ts";
-import { SIDE_FILE_URL } from "../publish/side_files.ts";
+import { SIDE_FILE_URL } from "../publish/from_disk.ts";
 import { bundle } from "./bundle.ts";
 import { slimming } from "./slim.ts";
 
@@ -16,17 +16,16 @@ function dataUrl(type: string, source: string | Uint8Array): string {
 
 /** Writes the folder publish/ into the built playground. */
 export async function buildPublish(playground: string): Promise<void> {
-  const inOneFile = { output: { codeSplitting: false } };
   const output = await bundle({
     plugins: slimming(),
-    worker: { rolldownOptions: inOneFile },
+    worker: { format: "iife", rolldownOptions: { output: { codeSplitting: false, strict: true } } },
     build: {
       write: false,
       assetsDir: "",
       assetsInlineLimit: INLINE_BYTES,
       modulePreload: false,
       license: { fileName: "licenses.txt" },
-      rolldownOptions: { input: "web/publish/main.tsx", ...inOneFile },
+      rolldownOptions: { input: "web/publish/main.tsx", output: { codeSplitting: false } },
     },
   });
   let code = output.find((file) => file.type === "chunk")!.code;
@@ -51,7 +50,7 @@ function page(code: string): string {
   const policy = [
     "default-src 'none'",
     `script-src 'sha256-${createHash("sha256").update(script).digest("base64")}' 'self' 'wasm-unsafe-eval'`,
-    "worker-src blob: data:",
+    "worker-src blob:",
     "connect-src blob: data:",
     "img-src blob: data:",
     "base-uri 'none'",

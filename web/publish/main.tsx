@@ -11,7 +11,7 @@ import { FILE_GRANTS, filesPlatform } from "../element/skill_files.ts";
 import { SkillForm, thrownForReader } from "../element/skill_form.tsx";
 import { LinkContext } from "../ui/markdown.tsx";
 import { PageUser } from "../ui/page_user.ts";
-import { serveSideFiles } from "./side_files.ts";
+import { serveSideFiles, startClassicWorkers } from "./from_disk.ts";
 // @ts-types="../text.d.ts"
 import css from "./page.css?inline";
 
@@ -116,6 +116,7 @@ const sheet = new CSSStyleSheet();
 sheet.replaceSync(css);
 document.adoptedStyleSheets = [sheet];
 serveSideFiles();
+startClassicWorkers();
 for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, takeStrayDrop);
 
 try {
