@@ -87,7 +87,10 @@ export function SkillForm(props: Props): VNode {
   useEffect(() => {
     if (runsAtOnce) run([]);
   }, []);
-  const params = skill.params.map((param) => ({ ...param, name: skillLabel(labels, param.name) }));
+  const params = skill.params.map((param) => {
+    const name = param.name === "path" && !labels["skill:path"] ? "file" : param.name;
+    return { ...param, name: skillLabel(labels, name) };
+  });
   const [question] = user.questions;
   return (
     <>
