@@ -1,12 +1,9 @@
 /** The files of a skill's form. They are in RAM: those that the visitor chose, and those that the skill writes. */
-import { fsCapabilities } from "../../core/capabilities/fs/capabilities.ts";
-import { storeFiles } from "../../core/capabilities/fs/store_files.ts";
 import type { Grants } from "../../core/grants/access.ts";
 import type { Platform } from "../../core/options.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Store } from "../../memory/store.ts";
-import { isolates } from "../host/assets.ts";
-import { FILES } from "../host/platform.ts";
+import { FILES, webPlatform } from "../host/platform.ts";
 import { keepFiles } from "../playground/files.ts";
 
 export interface WrittenFile {
@@ -18,9 +15,8 @@ export const FILE_GRANTS: Grants = { read: ["."], write: ["."] };
 
 /** The playground's readers and writers, over an empty folder. */
 export function filesPlatform(): Platform {
-  const store = ramStore();
-  const files = storeFiles(store, FILES);
-  return { store, isolates, capabilities: fsCapabilities(files), realName: ({ resource }) => files.resolve(resource) };
+  const platform = webPlatform({}, ramStore());
+  return { ...platform, capabilities: platform.capabilities.filter(({ name }) => !/^mcp\b/.test(name)) };
 }
 
 /** Gives its path. Another file of the same name is never replaced. */
