@@ -71,7 +71,7 @@ function Related({ visit, chat: { session } }: Props): VNode | null {
   }, [prompt, isWorking(session.path)]);
 
   const reason = events.findLast((event) => event.type === "stop")?.reason;
-  const failed = reason && reason !== "cancelled";
+  const failed = reason && reason !== "cancelled" && reason !== "crashed";
   const wanted = prompt?.type === "prompt" && reason !== "answered" && (failed || slowId === prompt.id);
   const query = wanted ? prompt.text : undefined;
   const { value: found } = useLoad(async () => query ? await visit.site?.search(query, RELATED_HITS) : undefined, [

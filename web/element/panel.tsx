@@ -48,6 +48,8 @@ export async function mount(element: PanelHost, settings: Settings, tab: Tab): P
   render(<Panel visit={visit} />, inside);
   if (hadFocus) focusPanel(element);
 
+  visit.resumeAnswer().catch((error) => visit.report(error));
+
   const { signal } = visit.ending;
   signal.onabort = () => render(null, inside);
   panel.addEventListener("keydown", (event) => fillsScreen(element) && keepTabInside(panel, event), { signal });

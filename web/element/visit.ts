@@ -180,6 +180,14 @@ export class Visit extends Watched implements PanelApi {
     return unseen ? { ok: false, error: unseen } : { ok: true, value: undefined };
   }
 
+  /** Goes on with the answer that a link or a reload has cut off. */
+  async resumeAnswer(): Promise<void> {
+    if (!this.tab.state.answering) return;
+    this.tab.change({ answering: undefined });
+    const question = this.chat?.session.path.findLast((event) => event.type === "prompt");
+    if (question && this.canAsk) await this.#takeTurn(question.text, (chat) => chat.run(this.labels.goOn));
+  }
+
   /** `unseen` is a failure that the panel does not show yet, in the visitor's words. */
   async #takeTurn(prompt: string, run: RunTurn): Promise<{ result: Result<string>; unseen?: Failure }> {
     let unseen: Failure | undefined;

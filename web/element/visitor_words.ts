@@ -28,7 +28,7 @@ export function visitorMessage({ code, message }: Failure, otherwise: string): s
 }
 
 export function turnMessage(failure: Failure, labels: Labels, mode: Mode | undefined): string {
-  if (failure.code === "cancelled") return labels.stopped;
+  if (["cancelled", "crashed"].includes(failure.code)) return labels.stopped;
   if (mode === "own" && ACCOUNT_CODES.includes(failure.code)) return failure.message;
   return visitorMessage(failure, labels.unanswered);
 }

@@ -138,6 +138,22 @@ browserTest("after a link the unsent words and the focus are back, and old links
   assert.equal(await messageBox(page).inputValue(), "Half a thought");
 });
 
+browserTest("an answer that a link cuts off goes on on the next page, once", async (page) => {
+  await using model = serveModel([{ text: "Refunds are", hang: true }, "Within ten days."]);
+  await using site = await serveSite(`<a href="billing.html">Away</a>${element(model)}`);
+  await page.goto(site.url);
+  await messageBox(page).fill("When are refunds paid?");
+  await page.keyboard.press("Enter");
+  await page.getByText("Refunds are", { exact: true }).waitFor();
+  await page.getByRole("link", { name: "Away" }).click();
+  await page.getByText("Within ten days.", { exact: true }).waitFor();
+  assert.match(JSON.stringify(model.requests[1].messages), /When are refunds paid/);
+  assert.doesNotMatch(await panelText(page), /could not answer/);
+  await page.reload();
+  await ask(page, "Thanks");
+  assert.equal(model.requests[2].messages.at(-1).content.split("\n\n").at(-1), "Thanks");
+});
+
 browserTest("keys never reach the page, while the panel loads or when Tab goes round on a phone", async (page) => {
   await using model = serveParrot();
   const shortcuts =
