@@ -13,7 +13,6 @@ export const PANEL_LABELS = {
   resting: "The assistant is not available right now. You can still use the rest.",
   unanswered: "The assistant could not answer this. Please try again in a while.",
   stopped: "Stopped.",
-  goOn: "Please go on with your answer.",
   retrying: "This is taking longer than usual",
   related: "From this site's pages",
   earlierAnswers: "Your earlier questions",

@@ -88,7 +88,7 @@ export function SkillForm(props: Props): VNode {
     if (runsAtOnce) run([]);
   }, []);
   const params = skill.params.map((param) => {
-    const name = param.name === "path" && !labels["skill:path"] ? "file" : param.name;
+    const name = param.name === "path" && !props.labels["skill:path"] ? "file" : param.name;
     return { ...param, name: skillLabel(labels, name) };
   });
   const [question] = user.questions;

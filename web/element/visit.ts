@@ -5,6 +5,7 @@ import type { CallOptions } from "../../core/skills/context.ts";
 import { errorOf, type Failure, failureOf, type Result } from "../../memory/errors.ts";
 import { createQueue } from "../../memory/queue.ts";
 import { isWorking } from "../../memory/transcript/steps.ts";
+import { unfinishedOf } from "../../memory/transcript/unfinished.ts";
 import { eraseIdbStore } from "../host/idb_store.ts";
 import { Watched } from "../ui/hooks.ts";
 import { recordingPaceMs } from "../ui/pace.ts";
@@ -185,7 +186,9 @@ export class Visit extends Watched implements PanelApi {
     if (!this.tab.state.answering) return;
     this.tab.change({ answering: undefined });
     const question = this.chat?.session.path.findLast((event) => event.type === "prompt");
-    if (question && this.canAsk) await this.#takeTurn(question.text, (chat) => chat.run(this.labels.goOn));
+    // A visitor cannot tell whether an effect in doubt has happened, so such a turn stays as it ended.
+    if (!question || !this.canAsk || unfinishedOf(this.chat!.session)?.doubts.length !== 0) return;
+    await this.#takeTurn(question.text, (chat) => chat.resume() as Promise<Result<string>>);
   }
 
   /** `unseen` is a failure that the panel does not show yet, in the visitor's words. */

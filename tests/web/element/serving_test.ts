@@ -152,7 +152,7 @@ browserTest("the docs example searches, follows a hit with the panel, and runs i
   await button(page, "Scale recipe").click();
   await page.getByLabel("Loaves").fill("0");
   await button(page, "Run").click();
-  await page.getByText("Give both as numbers above zero.").waitFor();
+  await page.getByText("Give both as numbers above zero.", { exact: true }).waitFor();
   await page.getByLabel("Loaves").fill("3");
   await button(page, "Run").click();
   await page.locator("dl").waitFor();

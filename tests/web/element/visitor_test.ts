@@ -147,8 +147,8 @@ browserTest("an answer that a link cuts off goes on on the next page, once", asy
   await page.getByText("Refunds are", { exact: true }).waitFor();
   await page.getByRole("link", { name: "Away" }).click();
   await page.getByText("Within ten days.", { exact: true }).waitFor();
-  assert.match(JSON.stringify(model.requests[1].messages), /When are refunds paid/);
-  assert.doesNotMatch(await panelText(page), /could not answer/);
+  assert.match(model.requests[1].messages.at(-1).content, /When are refunds paid\?$/);
+  assert.doesNotMatch(await panelText(page), /could not answer|Stopped/);
   await page.reload();
   await ask(page, "Thanks");
   assert.equal(model.requests[2].messages.at(-1).content.split("\n\n").at(-1), "Thanks");
