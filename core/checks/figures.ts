@@ -11,9 +11,16 @@ interface Figure {
 type Reading = { value: number; slack: number };
 
 const NUMBER = /\d{1,3}(?:[ '’\u00a0\u202f]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*/g;
-/** Digits in these are no claim about the data: code, addresses, list numbers, places in a file, names and times. */
-const NOT_CLAIMS =
-  /```[^]*?(```|$)|`[^`\n]*`|\S+:\/\/\S+|^[\s#*>|]*\d+[.)]\s|\blines? \d+([-–]\d+)?|(?<![\p{sc=Latin}\d_])[\p{sc=Latin}_]+[-./]?\d[\w.]*|\d+(:\d\d)+/gimu;
+/** Digits in these are no claim about the data. */
+const NOT_CLAIMS = {
+  code: /```[^]*?(```|$)|`[^`\n]*`/g,
+  addresses: /https?:\/\/\S+/g,
+  listNumbers: /^[ \t#*>|]*\d+[.)]\s/gm,
+  lineNumbers: /\blines? \d+([-–]\d+)?/gi,
+  // Three capitals before a figure are its currency.
+  names: /(?<![\p{sc=Latin}\d_])(?![A-Z]{3}\d)[\p{sc=Latin}_]+[-./]?\d[\w.]*/gu,
+  times: /\b\d\d?(:\d\d)+/g,
+};
 const SCALES: [RegExp, number][] = [
   [/^ ?(%|percent)/i, 0.01],
   [/^ ?(k\b|kb\b|thousand)/i, 1e3],
@@ -24,6 +31,7 @@ const SCALES: [RegExp, number][] = [
   [/^ ?gi?b\b/i, 2 ** 30],
   [/^ ?(s|secs?|seconds)\b/, 1e3],
 ];
+const MAX_FIGURES = 300;
 const MAX_OPERANDS = 30;
 
 function readingsOf(text: string): Reading[] {
@@ -39,11 +47,11 @@ function readingsOf(text: string): Reading[] {
 }
 
 function figuresIn(answer: string): Figure[] {
-  const prose = answer.replace(NOT_CLAIMS, (text) => /^[A-Z]{3}\d/.test(text) ? text : " ");
-  return Array.from(prose.matchAll(NUMBER), ({ 0: text, index }) => {
+  const prose = Object.values(NOT_CLAIMS).reduce((text, pattern) => text.replace(pattern, " "), answer);
+  return Array.from(prose.matchAll(NUMBER).take(MAX_FIGURES), ({ 0: text, index }) => {
     const isRough = /(about|around|roughly|approximately|nearly|almost|over|under|than|~|≈)\s*\W{0,3}$/i
       .test(prose.slice(Math.max(0, index - 20), index));
-    const zeros = isRough ? /0*$/.exec(text.replace(/[^\d]/g, ""))![0].length : 0;
+    const zeros = isRough ? /0*$/.exec(text.slice(-20).replace(/\D/g, ""))![0].length : 0;
     const plain = readingsOf(text).map(({ value, slack }) => ({
       value,
       slack: isRough ? slack * 2 * 10 ** zeros : slack,

@@ -11,7 +11,8 @@ export class TurnChecks {
   async afterEval(): Promise<void> {
     const { session } = this;
     const { dataNotes } = await import("./data_notes.ts");
-    const text = await dataNotes(session.path, (stored) => session.blobs.get(stored));
+    // Code can nest more deeply than the host's stack can follow, and the turn must not fail for want of a note.
+    const text = await dataNotes(session.path, (stored) => session.blobs.get(stored)).catch(() => undefined);
     if (text) session.add({ type: "notice", to: "model", text });
   }
 

@@ -8,6 +8,7 @@ import { type Command, type Invocation, misuse, type Output, type Overrides } fr
 import { readInput } from "../commands/files.ts";
 import { pipedNote } from "../host/piped.ts";
 import { denoPlatform } from "../host/platform.ts";
+import { type Console, openConsole } from "./console.ts";
 import { modelText } from "./format.ts";
 import { readProjectNotes } from "./project.ts";
 import { fail, printJson, printOutput, printResult } from "./results.ts";
@@ -17,7 +18,7 @@ import { Steps } from "./steps.ts";
 import type { Terminal } from "./terminal.ts";
 import { dim, safe, yellow } from "./text.ts";
 
-type Tty = typeof Deno.stdin | Deno.FsFile;
+type Tty = typeof Deno.stdin | Console;
 
 export class Front {
   /** The session that every command shares, in the REPL. */
@@ -176,7 +177,7 @@ function findTty(): Tty | undefined {
   if (Deno.stdin.isTerminal() && stderr.isTerminal) return Deno.stdin;
   if (!Deno.stdin.isTerminal() && !stdout.isTerminal && !stderr.isTerminal) return undefined;
   try {
-    return Deno.openSync("/dev/tty", { read: true, write: true });
+    return openConsole();
   } catch {
     return Deno.stdin.isTerminal() && stdout.isTerminal ? Deno.stdin : undefined;
   }

@@ -11,6 +11,7 @@ Deno.test("a figure may be rounded, scaled, grouped or rightly derived", () => {
       "That is 1.2 million, about 1,200,000, and 42.7% or 43 percent of it.",
       "North has 2,150 and south 1,875: 275 more, or 14.7%, and 4,025 together.",
       "On 14 March 2026 (14.03.2026), at 10:45, there were 17 and 250 in 3 groups.",
+      "Like this:\n```js\nconst limit = 5000;\n```",
       "44. See line 88 of ES2020.md, `slice(0, 99)`, UTF-16 and https://example.com/77.",
     ]
   ) assert.deepEqual(unsupportedFigures(answer, OUTPUT, 12), [], answer);
