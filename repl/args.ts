@@ -27,9 +27,10 @@ const IDLE_RANGE = { min: 0.01, max: 1e6, of: "seconds" };
 const TAKES_CODE: unknown[] = ["eval", "run"];
 const typed = (type: FlagType, names: string[]) => Object.fromEntries(names.map((name) => [name, type]));
 const COMMON: Record<string, FlagType> = {
-  ...typed("string", ["home", "session", "model", "base-url", "tool-mode", "idle-timeout", "secret", "mcp-config"]),
+  ...typed("string", ["home", "session", "secret", "mcp-config", "attach"]),
+  ...typed("string", ["model", "base-url", "tool-mode", "idle-timeout"]),
   ...typed("string", Object.values(LIMITS).map(({ flag }) => flag)),
-  ...typed("boolean", ["no-save", "json", "read-only", "help", "version"]),
+  ...typed("boolean", ["no-save", "json", "read-only", "ask-later", "help", "version"]),
   ...typed("grant", KINDS.map((kind) => `allow-${kind}`)),
 };
 
@@ -42,6 +43,8 @@ export interface CommandLine {
   /** As far as the flags decide them. The environment and config.json fill in the rest. */
   options: RuntimeOptions;
   model: ModelSettings;
+  /** The files that go with the first prompt. */
+  attachments: string[];
 }
 
 /** Known before anything can go wrong, so that even a usage error is JSON. */
@@ -68,7 +71,9 @@ export async function parseCommandLine(args: string[]): Promise<CommandLine> {
   }
   if (name) words.shift();
   else if (words.length) await checkPrompt(words, open);
-  return { name, words, flags: values, options: optionsOf(flags, values), model: modelOf(values) };
+  const attachments = flags.filter(({ name }) => name === "attach").map(({ value }) => expandHome(value!));
+  if (name && attachments.length) throw misuse(`--attach goes with a prompt, not with ${name}. Use --allow-read=PATH.`);
+  return { name, words, flags: values, options: optionsOf(flags, values), model: modelOf(values), attachments };
 }
 
 /** `lambkin diff these two lists` is a prompt. A flag that only the command has settles that it is the command. */
@@ -165,6 +170,7 @@ function optionsOf(flags: Flag[], values: Invocation["flags"]): RuntimeOptions {
     session: text("session"),
     save: !values["no-save"],
     readOnly: Boolean(values["read-only"]),
+    askLater: Boolean(values["ask-later"]),
     mcpConfig: path("mcp-config"),
     grants,
     limits,

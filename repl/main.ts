@@ -19,6 +19,7 @@ async function main(args: string[]): Promise<number> {
   if (line.flags.help || line.flags.version) return await printHelp(line);
   const interactive = !line.name && !line.words.length && !json && Deno.stdin.isTerminal() && stdout.isTerminal;
   const front = new Front(await settingsOf(line), json, interactive ? stdout : stderr);
+  front.attachments.push(...line.attachments);
   const leave = watchSignals(front, interactive);
   try {
     if (!interactive) return await dispatch(front, line, leave);

@@ -120,6 +120,8 @@ export interface StopEntry extends Omit<Failure, "code" | "message"> {
   code?: string;
   /** Present where a stop rule ended the turn. */
   report?: StopReport;
+  /** Why the answer is not backed by what code read and computed, in words for the user. */
+  unsupported?: string;
   /** The turn was cut off or parked, and can go on. */
   resumable?: boolean;
   modelCalls: number;

@@ -6,6 +6,7 @@ import { failureOf, LambkinError } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import { type Command, type Invocation, misuse, type Output, type Overrides } from "../commands/command.ts";
 import { readInput } from "../commands/files.ts";
+import { launchOf } from "../commands/launch.ts";
 import { pipedNote } from "../host/piped.ts";
 import { denoPlatform } from "../host/platform.ts";
 import { type Console, openConsole } from "./console.ts";
@@ -25,11 +26,15 @@ export class Front {
   current: Runtime | undefined;
   /** Somebody to ask, if there is a terminal. */
   readonly user: User | undefined;
+  /** The files that will go with the next prompt. */
+  readonly attachments: string[] = [];
   readonly #tty = findTty();
   readonly #opened = new Set<Runtime>();
   readonly #steps: Steps;
   #terminal: Promise<Terminal> | undefined;
   #projectNotices: string[] = [];
+  /** Why the running command's answer failed its check, if it did. */
+  #unsupported: string | undefined;
   #running = new AbortController();
 
   /** `screen` gets all but the result. */
@@ -56,7 +61,7 @@ export class Front {
     const options = { user: this.user, ...this.options, ...overrides }, { stdin, announce } = options;
     const context = stdin === false ? undefined : pipedNote;
     const start = (session?: string) =>
-      Runtime.open(denoPlatform(options, { stdin }), { ...options, context, session });
+      Runtime.open(denoPlatform(options, { stdin }), { launch: launchOf(options), ...options, context, session });
     let busy = false;
     const runtime = await start(options.session).catch((error) => {
       const isNamed = options.session !== undefined && (this.current || options.sources.session !== "folder");
@@ -70,7 +75,11 @@ export class Front {
     if (busy) {
       this.say(`Session "${options.session ?? "main"}" is busy, so this runs in a fresh one: ${runtime.session.name}`);
     }
-    runtime.session.subscribe((event) => this.json ? printJson(event) : this.#steps.show(event, runtime.session));
+    runtime.session.subscribe((event) => {
+      if (event.type === "stop") this.#unsupported = event.unsupported;
+      if (this.json) printJson(event);
+      else this.#steps.show(event, runtime.session);
+    });
     return runtime;
   }
 
@@ -101,6 +110,7 @@ export class Front {
   /** Runs a command, prints its result or its failure, and gives the exit status. */
   async perform(run: Command["run"], { words = [], flags = {} }: Partial<Invocation> = {}): Promise<number> {
     const { signal } = this.#running = new AbortController();
+    this.#unsupported = undefined;
     try {
       await this.#print(await run(this.invocation(words, flags)));
       return 0;
@@ -159,7 +169,7 @@ export class Front {
 
   async #print({ value, text }: Output): Promise<void> {
     const { held, answer } = await this.#steps.settle();
-    if (this.json) return printResult(value);
+    if (this.json) return printResult(value, { unsupported: this.#unsupported });
     // Stdout is the result. Code that gives none has what it printed for its result.
     if (value === undefined && !text && held.length) return printOutput({ value: held.join("\n") + "\n" });
     for (const line of held) this.screen.print(safe(line));

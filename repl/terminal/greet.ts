@@ -4,6 +4,7 @@ import { unlessAborted } from "../../core/abort.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { count, oneLine } from "../../memory/text.ts";
+import { listEffects, type Unfinished, unfinishedOf } from "../../memory/transcript/unfinished.ts";
 import type { Invocation } from "../commands/command.ts";
 import { localModelFile } from "../host/local/local_model.ts";
 import { modelText, transcriptText } from "./format.ts";
@@ -27,8 +28,21 @@ export async function greet(front: Front, runtime: Runtime): Promise<void> {
   } else {
     front.say("Ask for something, or type /js to write JavaScript yourself. /help lists the rest.");
   }
+  const unfinished = unfinishedOf(runtime.session);
+  if (unfinished) front.warn(describeUnfinished(unfinished));
   if (needsSetup(front)) front.warn("No model is set up yet. Type /setup to choose one.");
   screen.print("");
+}
+
+function describeUnfinished({ question, doubts }: Unfinished): string {
+  const givenUp = "Other work gives it up.";
+  if (question) {
+    const forms = question.access ? "yes|no" : question.choices?.join("|") ?? "TEXT";
+    return `It waits for you: ${oneLine(question.summary, 200)}\nType /answer ${question.id} ${forms}. ${givenUp}`;
+  }
+  if (!doubts.length) return `It was cut off. Type /resume to go on. ${givenUp}`;
+  return `It was cut off, and these may or may not have happened: ${listEffects(doubts)}\n` +
+    `Type /resume --retry to make them again, or /resume --skip to take them as done. ${givenUp}`;
 }
 
 /** Nothing names a model, and the keyless one would first have to be downloaded. */

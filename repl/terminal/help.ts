@@ -65,6 +65,7 @@ const MOST_USED: Rows = [
   ["lambkin setup | doctor", "choose a model, or check what is in use"],
   ["lambkin eval CODE", "run JavaScript in the session, without a model"],
   ["lambkin run SKILL [ARG…]", "call a saved skill, without a model"],
+  ["lambkin resume", "go on with work that was cut off"],
   ["lambkin diff | undo", "show the last file changes, or put them back"],
 ];
 const MOST_USED_FLAGS: Rows = [

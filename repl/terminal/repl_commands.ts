@@ -1,7 +1,9 @@
 /** The commands that only the REPL has. Every subcommand is a slash command too. */
+import { existsSync } from "node:fs";
 import type { Runtime } from "../../core/runtime.ts";
+import { LambkinError } from "../../memory/errors.ts";
 import { oneLine } from "../../memory/text.ts";
-import type { Output } from "../commands/command.ts";
+import { misuse, type Output } from "../commands/command.ts";
 import { loadCommand } from "../commands/registry.ts";
 import { modelText } from "./format.ts";
 import { freshSessionName, type Front } from "./front.ts";
@@ -45,6 +47,16 @@ export const REPL_COMMANDS: Record<string, ReplCommand> = {
       const room = Math.ceil(columns * VALUE_SHARE) - LISTING_MARGIN;
       const rows = value.map(({ name, text }): [string, string] => [name, oneLine(text, room)]);
       return { value, text: listing(rows, columns) || "Nothing is defined yet." };
+    },
+  },
+  attach: {
+    form: "attach FILE",
+    meaning: "add a file or a picture to the next prompt, and grant reading it",
+    run({ front }, path) {
+      if (!path) throw misuse("/attach takes the path of a file. Put one with spaces in quotes.");
+      if (!existsSync(path)) throw new LambkinError("not_found", `There is no file ${path} to attach.`);
+      front.attachments.push(path);
+      return told(`With the next prompt: ${front.attachments.join(", ")}`);
     },
   },
   keep: {

@@ -25,8 +25,8 @@ function valueText(value: unknown = ""): string {
 }
 
 /** The last line of `--json`. */
-export function printResult(value: unknown = null): void {
-  stdout.write(safeJson({ type: "result", ok: true, value }) + "\n");
+export function printResult(value: unknown = null, more: { unsupported?: string } = {}): void {
+  stdout.write(safeJson({ type: "result", ok: true, value, ...more }) + "\n");
 }
 
 /** Any other line of `--json`. */

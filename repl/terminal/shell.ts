@@ -1,7 +1,6 @@
 /** What a line means in the REPL, whether typed or piped: a prompt, JavaScript, or a slash command. */
 import { splitNames } from "../../core/model/endpoint.ts";
 import type { Runtime } from "../../core/runtime.ts";
-import { messageOf } from "../../memory/errors.ts";
 import { parseSlash } from "../args.ts";
 import { type Invocation, misuse, type Output } from "../commands/command.ts";
 import { resultOutput } from "../commands/result.ts";
@@ -54,9 +53,8 @@ export class Shell {
   async isUnfinished(line: string): Promise<boolean> {
     const code = this.codeOf(line);
     if (code === undefined) return false;
-    const { parseSnippet } = await import("../../core/sandbox/compile/compile.ts");
-    const fault = await parseSnippet(code).then(() => "", messageOf);
-    return /^SyntaxError: (Unexpected end of input|Unterminated (template|comment))/.test(fault);
+    const { isIncomplete } = await import("../../core/sandbox/compile/compile.ts");
+    return await isIncomplete(code);
   }
 
   /** Gives the exit status. */

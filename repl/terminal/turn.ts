@@ -14,7 +14,7 @@ export async function runPrompt(front: Front, invocation: Invocation): Promise<O
   const prompt = words.join(" ");
   await front.followProject(runtime);
   await guardKeys(front, runtime, prompt, signal);
-  const answer = valueOf(await runtime.run(prompt, { signal }));
+  const answer = valueOf(await runtime.run(prompt, { signal, attach: front.attachments.splice(0) }));
   return { value: answer, text: answer };
 }
 
