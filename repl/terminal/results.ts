@@ -45,7 +45,7 @@ export function fail(error: unknown, json: boolean, screen: Screen = stderr): nu
     printJson({
       type: "result",
       ok: false,
-      error: { code, message, ...remedy?.kind === "answer" && { id: remedy.id } },
+      error: { code, message, ...wayOn },
     });
   }
   screen.print((code === "waiting" ? yellow : red)(safe(message)));

@@ -19,7 +19,7 @@ const VARIANT = "npm:@jitl/quickjs-wasmfile-release-sync@0.32.0";
 /** Each gives a function that runs the body of an async function, with `echo` and `rows` in scope. */
 const CONTENDERS = {
   async lambkin(save = false) {
-    const { openAgent } = await load("../../repl/mod.ts");
+    const { openAgent } = await load(Deno.env.get("LAMBKIN_PACKAGE") ?? "../../repl/mod.ts");
     const reads = Object.entries(functions).map(([name, run]) => [name, { risk: "read", run }]);
     const agent = await openAgent({ home, save, functions: Object.fromEntries(reads) });
     return async (body) => (await agent.eval(body)).value;
@@ -79,6 +79,11 @@ const FIB = "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2) } retu
 const WORK = {
   warm: sum,
   call: async () => (await calls(200) - await calls(0)) / 200,
+  together: async () => {
+    const all = (n) =>
+      check(`return (await Promise.all(Array.from({ length: ${n} }, () => echo(1)))).length`, (value) => value === n);
+    return (await all(1000) - await all(0)) / 1000;
+  },
   json: () => check("return await rows()", (value) => value?.at(-1).id === rows.length - 1),
   fib: () => check(FIB, (n) => n === 196418),
 };

@@ -1,13 +1,24 @@
-/** `deno task kill [N]`: kills a working Lambkin at N random points, and reports what was lost or repeated. */
-import { killRounds } from "../support/kill_rounds.ts";
+/** `deno task kill [N]`: kills Lambkin at N random points of evals, turns and jobs, resumes it, and audits the outcome. */
+import { availableParallelism } from "node:os";
+import { killBatch, KINDS } from "../support/kill_batches.ts";
 
-const points = Number(Deno.args[0] ?? 500), ROUNDS_A_SESSION = 20;
-const total = { acknowledged: 0, cutShort: 0, lost: [], repeated: [], untold: [], failures: [] };
-for (let killed = 0; killed < points; killed += ROUNDS_A_SESSION) {
-  const report = await killRounds(Math.min(ROUNDS_A_SESSION, points - killed), { seed: 1 + killed, withinMs: 400 });
-  for (const [name, value] of Object.entries(report)) {
-    total[name] = Array.isArray(value) ? [...total[name], ...value] : total[name] + value;
+const points = Number(Deno.args[0] ?? 10_000);
+const totals = Object.fromEntries(
+  KINDS.map((kind) => [kind, { batches: 0, kills: 0, inDoubt: 0, lost: [], repeated: [], failures: [] }]),
+);
+const killed = () => Object.values(totals).reduce((sum, { kills }) => sum + kills, 0);
+let batches = 0;
+await Promise.all(Array.from({ length: availableParallelism() }, async () => {
+  while (killed() < points) {
+    const kind = KINDS[batches++ % KINDS.length];
+    const report = await killBatch(kind, { size: 120, kills: 25, seed: batches });
+    for (const [name, value] of Object.entries({ ...report, batches: 1 })) {
+      totals[kind][name] = Array.isArray(value) ? [...totals[kind][name], ...value] : totals[kind][name] + value;
+    }
+    console.error(`${killed()} kills`);
   }
-}
-console.log(`${points} kills`, total);
-Deno.exit(Number([total.lost, total.repeated, total.untold, total.failures].flat().length > 0));
+}));
+console.log(totals);
+Deno.exit(
+  Number(Object.values(totals).some(({ lost, repeated, failures }) => [lost, repeated, failures].flat().length)),
+);

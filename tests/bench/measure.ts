@@ -17,3 +17,10 @@ export function printTable(head, rows) {
   for (const row of [head, head.map(() => "---"), ...rows]) console.log(`| ${row.join(" | ")} |`);
   console.log();
 }
+
+/** The resident memory of this process and of its isolate. */
+export function residentMb() {
+  const { stdout } = new Deno.Command("ps", { args: ["-A", "-o", "pid=,ppid=,rss="] }).outputSync();
+  const rows = new TextDecoder().decode(stdout).trim().split("\n").map((line) => line.trim().split(/\s+/).map(Number));
+  return rows.reduce((sum, [pid, parent, kb]) => sum + (pid === Deno.pid || parent === Deno.pid ? kb / 1024 : 0), 0);
+}

@@ -47,12 +47,18 @@ function report(work, ms, base, target) {
   rows.push([work, ...NAMES.map((name) => figure(ms[name])), verdict]);
 }
 
-report("import to first result", await interleaved(NAMES, firstResult), "run", 0.5);
+// The first result is timed as users get it: from the built package.
+const build = new Deno.Command(Deno.execPath(), { args: ["task", "build", "package"], cwd: path("../..") })
+  .outputSync();
+if (!build.success) throw new Error(new TextDecoder().decode(build.stderr));
+Deno.env.set("LAMBKIN_PACKAGE", import.meta.resolve("../../dist/deno/mod.js"));
+report("import to first result", await interleaved(NAMES, firstResult), "sebastianwessel", 1);
 const running = {};
 for (const name of NAMES) await (running[name] = start(name)).next();
 const times = (work) => interleaved(NAMES, (name) => running[name].time(work));
 report("warm `1+1`", await times("warm"), "run", 0.1);
-report("one async host call", await times("call"), "run", 1);
+report("one async host call", await times("call"), "run", 0.3);
+report("each of 1,000 made together", await times("together"), "sebastianwessel", 1);
 report("fib(27)", await times("fib"), "floor", 1.1);
 report("1 MB of JSON in and out", await times("json"), "floor", 1.5);
 for (const name of NAMES) await running[name].stop();

@@ -1,10 +1,11 @@
-/** `deno task scale`: time, memory and bytes stored at the usual size and at ten times it. The model is scripted. */
+/** `deno task scale`: time, memory and bytes stored at the usual size and at ten times it, and then a year of use. The model is scripted. */
 import { diskStore } from "../../repl/host/disk_store.ts";
 import { openAgent } from "../../repl/mod.ts";
 import { tempFolder } from "../support/agent.ts";
 import { serveModel } from "../support/model_server.ts";
 import { fillHome } from "./full_home.ts";
-import { figure, printTable, timed } from "./measure.ts";
+import { figure, printTable, residentMb, timed } from "./measure.ts";
+import { reportYear } from "./year.ts";
 
 const must = ({ ok, error }) => ok || Promise.reject(new Error(error.message));
 
@@ -26,13 +27,6 @@ const JOBS = {
     return async (agent) => must(await agent.eval(`const rows = await fs.table("${folder}/t.csv"); rows.length`));
   }],
 };
-
-/** The resident memory of this process and of its isolate. */
-function residentMb() {
-  const { stdout } = new Deno.Command("ps", { args: ["-A", "-o", "pid=,ppid=,rss="] }).outputSync();
-  const rows = new TextDecoder().decode(stdout).trim().split("\n").map((line) => line.trim().split(/\s+/).map(Number));
-  return rows.reduce((sum, [pid, parent, kb]) => sum + (pid === Deno.pid || parent === Deno.pid ? kb / 1024 : 0), 0);
-}
 
 async function measure(job, n) {
   using home = tempFolder(), folder = tempFolder();
@@ -66,4 +60,5 @@ else {
     rows.push([`${figure(usual)} → ${figure(usual * 10)} ${job}`, ...cells]);
   }
   printTable(["Job", "Time (ms)", "Memory (MB)", "Stored (KB)"], rows);
+  await reportYear();
 }
