@@ -53,6 +53,7 @@ interface Parts {
 }
 
 const FOR_A_PROGRAM = "A program gave you this task and will use your answer as it stands, so give only the result.";
+const SECRETS_FRESH_MS = 100;
 const exporting = () => import("../memory/transcript/export.ts");
 
 export class Runtime {
@@ -74,6 +75,7 @@ export class Runtime {
   readonly #mutex = createQueue();
   #running: AbortController | undefined;
   #closed: Promise<void> | undefined;
+  #secretsReadAt = performance.now();
   #launch: Promise<void> | undefined;
   /** What was found cut short on opening, when nobody was listening yet. */
   #interrupted: string | undefined;
@@ -113,7 +115,7 @@ export class Runtime {
       const scratch = options.scratch ? scratchStore(store, name) : undefined;
       session = await Session.open(scratch ?? (options.throwaway ? ramStore() : store), name);
       const gate = await Gate.open(store, options, platform.realName);
-      const secrets = await Secrets.open(store, options.secrets);
+      const secrets = await Secrets.open(store, options.secrets, platform.store);
       return new Runtime(platform, options, { store, limits, session, gate, secrets, booting, scratch });
     } catch (error) {
       await session?.close();
@@ -306,6 +308,7 @@ export class Runtime {
         if (this.session.log.failure) await this.sandbox.between(() => this.session.recover());
         // A resume that was stopped while the heap was being restored has left its step open, as a crash does.
         closeInterrupted(this.session);
+        await this.#reloadSecrets();
         return await work(signal);
       } finally {
         outer?.removeEventListener("abort", cancel);
@@ -377,6 +380,13 @@ export class Runtime {
     for (let above = this.#parent?.runtime; above; above = above.#parent?.runtime) {
       await above.session.save({ type: "delegated", summary, body });
     }
+  }
+
+  /** Another process may have added a secret. A program that evaluates in a tight loop does not pay for each look. */
+  async #reloadSecrets(): Promise<void> {
+    if (performance.now() - this.#secretsReadAt < SECRETS_FRESH_MS) return;
+    await this.secrets.reload();
+    this.#secretsReadAt = performance.now();
   }
 
   #keepLaunch(): Promise<void> {

@@ -204,4 +204,3 @@ function newHeader(old?: Header): Header {
   const origin = old?.origin ?? crypto.randomUUID().slice(0, 8);
   return { type: "session", id: 0, format: FORMAT, origin, sealed: old?.sealed };
 }
-export { removeSession } from "./session.ts";

@@ -41,13 +41,9 @@ export function printJson(line: unknown): void {
 /** Reports a failure, and gives its exit status. */
 export function fail(error: unknown, json: boolean, screen: Screen = stderr): number {
   const { code, message, remedy } = failureOf(error, advise);
-  if (json) {
-    printJson({
-      type: "result",
-      ok: false,
-      error: { code, message, ...wayOn },
-    });
-  }
+  const id = remedy?.kind === "answer" ? remedy.id : undefined;
+  const session = remedy?.kind === "resume" ? remedy.session : undefined;
+  if (json) printJson({ type: "result", ok: false, error: { code, message, id, session } });
   screen.print((code === "waiting" ? yellow : red)(safe(message)));
   if (code === "usage") return MISUSED;
   if (code === "waiting") return WAITING;
