@@ -23,6 +23,22 @@ Deno.test("imports go one way, and core and memory need no particular runtime", 
   }
 });
 
+Deno.test("no import leads round in a cycle, be it of types or by import(), and only front ends know the runtime", () => {
+  const importsOf = (file) =>
+    captures(read(file), /(?:from |import\(|import )"(\.[^"]+\.tsx?)"/g).map((target) =>
+      normalize(join(dirname(file), target))
+    );
+  const done = new Set();
+  function visit(file, way) {
+    assert.ok(!way.includes(file), [...way.slice(way.indexOf(file)), file].join(" → "));
+    if (!done.has(file)) importsOf(file).forEach((next) => visit(next, [...way, file]));
+    done.add(file);
+  }
+  find("{memory,core,repl,web}/**/*.{ts,tsx}").forEach((file) => visit(file, []));
+  const above = find("core/**/*.ts").filter((file) => importsOf(file).includes("core/runtime.ts"));
+  assert.deepEqual(above.sort(), ["core/agent.ts", "core/demo/recording.ts", "core/public_types.ts"]);
+});
+
 Deno.test("the manual's links lead to files and headings that exist", () => {
   const anchorOf = (heading) => heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-");
   const pages = find("{README.md,docs/*.md}");
