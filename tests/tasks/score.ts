@@ -1,12 +1,17 @@
 /**
  * `deno task score [--model NAME] [--base-url URL] [--tool-mode blocks] [--only PATTERN] [--set tuning|held-out]
- * [--steps N] [--seconds N] [--verbose]`
+ * [--steps N] [--seconds N] [--verbose]`. With `--families` it measures repeated jobs instead.
  */
 import { parseArgs } from "node:util";
 import { outputOf } from "../../core/context/passages.ts";
 import { figure, printTable } from "../bench/measure.ts";
 import { attempt } from "./attempt.ts";
 import { TASKS } from "./tasks.ts";
+
+if (Deno.args.includes("--families")) {
+  await import("./families/score.ts");
+  Deno.exit();
+}
 
 const VALUED = ["model", "base-url", "tool-mode", "only", "set", "steps", "seconds"];
 const { values: flags } = parseArgs({
