@@ -31,6 +31,8 @@ const CELL_GAP = 0.7;
 const SAME_LINE = 0.45;
 const PARAGRAPH_GAP = 1.9;
 const CELL_SPACES = 2;
+/** A longer phrase that ends where others do is a line of justified prose, and not a cell. */
+const PROSE_CHARS = 40;
 /** Edges this near, in points, are the same. */
 const EDGE_TOLERANCE = 1;
 /** Text that is placed far off the page is not padded beyond this column. */
@@ -118,6 +120,7 @@ function flushRightOf(phrases: Phrase[]): Set<Phrase> {
       [-1, 0, 1].reduce((sum, step) => sum + (groups.get(slot(phrase) + step)?.length ?? 0), 0);
   });
   return new Set(phrases.filter((phrase) => {
+    if (phrase.text.length > PROSE_CHARS) return false;
     const lead = sharingRight(phrase) - sharingLeft(phrase);
     return lead ? lead > 0 : /^\P{L}*\d[.,]\d\d\P{L}?$/u.test(phrase.text);
   }));

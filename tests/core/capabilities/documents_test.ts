@@ -5,6 +5,7 @@ import { gzipSync } from "node:zlib";
 import { gunzip } from "../../../core/capabilities/fs/gunzip.ts";
 import { toPicture } from "../../../core/capabilities/fs/picture.ts";
 import { docxOf, onBoth, pdfOf, pdfText, wordParagraph, zipOf } from "../../support/files.ts";
+import { eventsOf } from "../../support/world.ts";
 
 const row = (y, ...cells) => cells.map((text, i) => text && pdfText(20 + 90 * i, y, text)).join("");
 const STATEMENT = pdfOf(
@@ -107,7 +108,7 @@ Deno.test("joined gzip members are all read, wherever the pieces end", async () 
   }
 });
 
-onBoth("a chart is saved as a true picture, which can be looked at", async ({ value, error, get }) => {
+onBoth("a chart is saved as a true picture, which can be looked at", async ({ agent, value, error, get }) => {
   const save = (name) => `fs.write(D + "${name}", { type: "bar", data: [{ a: "x", b: 1 }], x: "a", y: "b" })`;
   await value(save("c.svg"));
   assert.match(Buffer.from(await get("c.svg")).toString(), /^<svg xmlns/);
@@ -115,6 +116,7 @@ onBoth("a chart is saved as a true picture, which can be looked at", async ({ va
   await value(save("c.png"));
   assert.equal(Buffer.from(await get("c.png")).toString("latin1", 1, 4), "PNG");
   assert.deepEqual(await value('look(D + "c.png")'), { width: 1440, height: 800 });
+  assert.deepEqual(eventsOf(agent, "picture").map(({ width }) => width), [1440]);
   assert.match((await error('look(D + "c.svg")')).message, /not a picture or a PDF/);
 });
 

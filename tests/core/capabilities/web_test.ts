@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { pageToMarkdown } from "../../../core/capabilities/net/markdown.ts";
 import { encodeText } from "../../../core/capabilities/fs/encoding.ts";
-import { errorOf, ramAgent, valueOf } from "../../support/agent.ts";
+import { errorOf, ramAgent, tempFolder, valueOf } from "../../support/agent.ts";
 import { pdfOf, pdfText } from "../../support/files.ts";
 import { redirect, scriptedUser, serve } from "../../support/world.ts";
 
@@ -145,7 +145,7 @@ Deno.test("what cannot be imported says what to use, and a module's imports need
     const [name, message] of [
       ["node:fs/promises", /Use the global fs/],
       ["child_process", /Use exec/],
-      ["./lib.js", /a URL or a package name/],
+      ["./lib.js", /Not granted: import lib.js/],
       ["nodish", /nodish imports node:fs/],
       ["page", /it is a web page/],
     ]
@@ -169,4 +169,22 @@ Deno.test("web.read gives the text of a PDF", async () => {
   await using site = serve(() => new Response(pdfOf(pdfText(20, 100, "Annual report"))));
   await using agent = await ramAgent({ grants: { get: [site.host] } });
   assert.equal(await valueOf(agent, `web.read("${site.url}")`), "Annual report\n");
+});
+
+Deno.test("a local module is read under the grant, as it is in each eval, and replays without its file", async () => {
+  using folder = tempFolder();
+  const lib = `${folder.path}/lib`, put = (name, text) => Deno.writeTextFileSync(`${lib}/${name}`, text);
+  Deno.mkdirSync(`${lib}/sub`, { recursive: true });
+  put("a.js", 'export { n } from "./sub/b.js"; export const later = () => import("./c.js")');
+  put("sub/b.js", 'import "../a.js"; export const n = 1');
+  put("c.js", "export default 3");
+  put("out.js", 'import "../private.js"');
+  const first = await ramAgent({ grants: { read: [lib] } });
+  assert.equal(await valueOf(first, `var old = await import("${lib}/a.js"); old.n`), 1);
+  put("sub/b.js", "export const n = 2");
+  assert.deepEqual(await valueOf(first, `[(await import("${lib}/a.js")).n, (await old.later()).default]`), [2, 3]);
+  assert.equal((await errorOf(first, `import("${lib}/out.js")`)).code, "not_granted");
+  await first.close();
+  await using second = await ramAgent({ store: first.store });
+  assert.equal(await valueOf(second, "old.n"), 1);
 });
