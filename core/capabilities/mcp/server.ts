@@ -12,6 +12,7 @@ import { createQueue } from "../../../memory/queue.ts";
 import type { Call } from "../../capability.ts";
 import { type Scrub, scrubDeep } from "../../grants/scrub.ts";
 import { clip, oneLine } from "../../../memory/text.ts";
+import { unanswered } from "../unanswered.ts";
 import type { McpOptions, Program, ProgramTransport, ServerConfig } from "./config.ts";
 import { connect, hasStatus, isTimeout, statusOf } from "./connect.ts";
 import { credentialsFor, hasKeyHeader } from "./credentials.ts";
@@ -80,7 +81,12 @@ export class Server {
       const toolDefinition = { ...tool, outputSchema: undefined };
       const options = { ...this.#limits(call), toolDefinition, resetTimeoutOnProgress: true, onprogress() {} };
       const result = await client.callTool({ name: tool.name, arguments: args }, options).catch((error) => {
-        if (!(error instanceof ProtocolError)) throw error;
+        if (!(error instanceof ProtocolError)) {
+          const isRefusal = error instanceof LambkinError || error instanceof UnauthorizedError ||
+            error instanceof InsufficientScopeError || statusOf(error)! < 500;
+          if (!isRefusal) unanswered(call).add(call);
+          throw error;
+        }
         const refusal = failure(error.message);
         // The definition may be out of date, so the next call lists the tools again.
         this.#tools = [];
