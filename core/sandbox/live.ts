@@ -96,6 +96,7 @@ export class LiveEval implements Live, CallScope {
       throw this.stopped.reason;
     } finally {
       signal.removeEventListener("abort", cancel);
+      this.waiting.end();
       for (const timer of this.#timers.values()) clearTimeout(timer);
     }
   }

@@ -53,11 +53,11 @@ export class Engine {
       case "deliver": {
         let at = 0;
         for (const [n, chars] of request.results) {
-          if (!this.#ambient) throw new Error("a result came after the end of its eval");
           this.#enter("deliver", `${n}`, request.json.slice(at, at += chars));
-          this.#advance();
+          this.#drain();
         }
-        return;
+        // An eval cannot end while it waits for a call, and a timer's firing comes alone.
+        return this.#advance();
       }
       case "image": {
         const heapMb = Math.ceil((this.#machine.topBytes() - RESERVE_BYTES) / 2 ** 20);
@@ -159,16 +159,18 @@ export class Engine {
     hoisted?.dispose();
   }
 
-  /** Runs jobs until there are none, so that results always meet the same state, then sees if the eval has ended. */
-  #advance(): void {
+  /** Runs jobs until there are none, so that results always meet the same state. */
+  #drain(): void {
     const { runtime } = this.#machine.context;
-    const drain = () => {
-      while (runtime.hasPendingJob()) runtime.executePendingJobs().dispose();
-    };
-    drain();
+    while (runtime.hasPendingJob()) runtime.executePendingJobs().dispose();
+  }
+
+  /** Lets the guest go on as far as it can, and sees if the eval has ended. */
+  #advance(): void {
+    this.#drain();
     const ending = this.#enter("poll");
     if (ending) {
-      drain();
+      this.#drain();
       // A getter may have started a call while the value was being read. It never goes out.
       this.#response.calls = undefined;
       Object.assign(this.#response, { ending, reads: this.#ambient?.takeFresh(), unread: this.#ambient?.unread });
