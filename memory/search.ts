@@ -92,13 +92,23 @@ export function topicWords(text: string): Set<string> {
   return new Set([...queryWords(text)].filter((word) => !isGeneric(word)).map(canonical));
 }
 
+interface RankOptions {
+  /** Picks the words of the query that are not to count. */
+  without?(word: string): boolean;
+}
+
 /** The items that share a word with the query, best first. Equals keep their order. */
-export function rank<T>(query: string, items: T[], terms: (item: T) => string): { item: T; score: number }[] {
+export function rank<T>(
+  query: string,
+  items: T[],
+  terms: (item: T) => string,
+  { without }: RankOptions = {},
+): { item: T; score: number }[] {
   if (!items.length) return [];
   groups ??= SYNONYMS.map(wordsOf);
   const texts = items.map(terms), scores = new Float64Array(texts.length);
   const meanLength = texts.reduce((sum, { length }) => sum + length, 0) / texts.length;
-  const words = queryWords(query);
+  const words = new Set([...queryWords(query)].filter((word) => !without?.(word)));
   for (const word of words) {
     const best = new Map<number, number>();
     const alike = groups.filter((group) => group.includes(word)).flat().filter((other) => !words.has(other));
@@ -120,7 +130,7 @@ export function rank<T>(query: string, items: T[], terms: (item: T) => string): 
 }
 
 /** The items that `rank` finds, less those that are far weaker than the best. */
-export function bestMatches<T>(query: string, items: T[], terms: (item: T) => string): T[] {
-  const ranked = rank(query, items, terms);
+export function bestMatches<T>(query: string, items: T[], terms: (item: T) => string, options?: RankOptions): T[] {
+  const ranked = rank(query, items, terms, options);
   return ranked.filter(({ score }) => score >= ranked[0].score * WEAKEST).map(({ item }) => item);
 }

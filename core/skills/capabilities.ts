@@ -26,7 +26,13 @@ function inSnippet(error: unknown): never {
   throw code === "usage" ? badArgument(message) : error;
 }
 
-const tell = ({ owner }: SkillContext, text: string) => owner.session.add({ type: "notice", to: "user", text });
+/** Tells the user of a change to memory. Where nothing is saved, it says so in `unsaved` words, and to the model too. */
+function tell({ owner }: SkillContext, text: string, unsaved: string): void {
+  const notice = owner.options.save === false
+    ? { to: "both" as const, text: `${unsaved}, but nothing is kept from this run` }
+    : { to: "user" as const, text };
+  owner.session.add({ type: "notice", ...notice });
+}
 
 /** Takes a function as well as its name. */
 const byName = (call: (name: unknown, doc: unknown) => unknown, host: Host) => (fn: unknown, doc: unknown) => {
@@ -38,7 +44,8 @@ const byName = (call: (name: unknown, doc: unknown) => unknown, host: Host) => (
 export const searchCapability = (context: SkillContext): Capability => ({
   name: "memory.search",
   signature: "memory.search(words) // past sessions",
-  doc: "Finds remembered facts and past turns of any session, and gives the best as text.",
+  doc:
+    "Finds remembered facts and past turns of any session, and gives the best as text. A hit says how to get all of its turn.",
   risk: "read",
   plan([given]) {
     const query = text(given, "The query");
@@ -73,7 +80,11 @@ export const learningCapabilities = (context: SkillContext, openSaver: () => Pro
       if (similar) {
         call.note(`If this makes fact "${factLine(similar)}" untrue or needless: memory.forget(${similar.id}).`);
       }
-      tell(context, `${fact.known ? "already known:" : "remembered"} ${factLine(fact)}`);
+      tell(
+        context,
+        `${fact.known ? "already known:" : "remembered"} ${factLine(fact)}`,
+        `"${fact.text}" would be a fact`,
+      );
       return fact.id;
     }
     return { summary: "memory.remember", run };
@@ -88,7 +99,7 @@ export const learningCapabilities = (context: SkillContext, openSaver: () => Pro
     const id = factId(given);
     async function run(): Promise<void> {
       const [fact] = await context.facts.forget(id);
-      tell(context, `forgot ${factLine(fact)}`);
+      tell(context, `forgot ${factLine(fact)}`, `fact ${id} would go`);
     }
     return { summary: `memory.forget ${id}`, run };
   },
@@ -121,7 +132,11 @@ export const learningCapabilities = (context: SkillContext, openSaver: () => Pro
       const remark = await (await import("./save/hand_edits.ts")).checkHandEdit(context, skill);
       await context.library.write(skill, { note: "saved" }).catch(inSnippet);
       context.learned = true;
-      tell(context, `saved the procedure ${skill.name}: ${oneLine(skill.code, 80)}${remark}`);
+      tell(
+        context,
+        `saved the procedure ${skill.name}: ${oneLine(skill.code, 80)}${remark}`,
+        `${skill.name} would be a procedure`,
+      );
     }
     return { summary: `skills.note ${skill.name}`, run };
   },
@@ -136,7 +151,7 @@ export const learningCapabilities = (context: SkillContext, openSaver: () => Pro
     const name = text(given, "The name");
     async function run(): Promise<void> {
       await context.library.remove(name);
-      tell(context, `removed the skill ${name}; its versions are kept`);
+      tell(context, `removed the skill ${name}; its versions are kept`, `the skill ${name} would go`);
     }
     return { summary: `skills.remove ${name}`, run };
   },

@@ -34,6 +34,7 @@ export interface Owner extends Evaluator {
     learn?: boolean;
     save?: boolean;
     throwaway?: boolean;
+    scratch?: boolean;
     instructions?: string;
     describeTables?: boolean;
     hooks?: Hooks;

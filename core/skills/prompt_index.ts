@@ -1,25 +1,32 @@
 /** What the prompt says of skills and facts. However large memory grows, this stays within a fixed budget. */
 import { type Fact, factLine } from "../../memory/facts.ts";
-import type { SkillInfo } from "../../memory/skills/library.ts";
-import { bestMatches, termsOf } from "../../memory/search.ts";
-import { signature } from "../../memory/skills/signature.ts";
+import type { SkillIndex } from "../../memory/skills/index.ts";
+import { bestMatches, isGeneric, termsOf } from "../../memory/search.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import { estimateTokens } from "../model/tokens.ts";
-import { oneLine } from "../../memory/text.ts";
+import { YIELDING } from "./code/built_ins.ts";
 
-const INDEX_LINES = 30, STANDING_LINES = 12, STANDING_TOKENS = 160;
-/** Facts get what the relevant skills leave of a turn's tokens. */
-const SKILL_TOKENS = 260, TURN_TOKENS = 460;
+const INDEX_LINES = 30;
+const STANDING_LINES = 12;
+const STANDING_TOKENS = 110;
+/** For skills, facts and a draft together. Skills get up to their share of what the draft leaves, and facts the rest. */
+const TURN_TOKENS = 380;
+const LEAST_TOKENS = 80;
+const SKILL_SHARE = 0.65;
 /** More lines than this could not fit any of the budgets. */
 const CANDIDATES = 60;
 
-function indexLine({ name, kind, params, summary, flags }: SkillInfo): string {
-  const use = kind === "function" ? oneLine(signature(name, params), 140) : `help("${name}")`;
-  const remark = [flags.includes("untried") && "untried", oneLine(summary, 110)].filter(Boolean).join(": ");
-  return remark ? `${use} // ${remark}` : use;
+type Entry = SkillIndex["entries"][number];
+
+/** A skill is not offered for having "file" or "read" in common with a prompt. */
+function matching(words: string, entries: Entry[]): string[] {
+  return bestMatches(words, entries, ([, terms]) => terms, { without: isGeneric }).slice(0, CANDIDATES).map(lineOf);
 }
 
-const isSound = ({ flags }: SkillInfo): boolean => !flags.includes("broken") && !flags.includes("failing");
+function lineOf([line]: Entry): string {
+  const name = line.split("(")[0];
+  return YIELDING.has(name) ? `${line} (host.${name} is the built-in)` : line;
+}
 
 /** The first lines that fit the budget, and always the very first. */
 export function linesWithin(lines: Iterable<string>, tokens: number): string[] {
@@ -34,33 +41,39 @@ export function linesWithin(lines: Iterable<string>, tokens: number): string[] {
 
 const section = (title: string, lines: string[]) => lines.length ? [title, ...lines].join("\n") : "";
 
-/** `skills` come most used first. */
-export function standingIndex(skills: SkillInfo[]): string {
-  const sound = skills.filter(isSound),
-    lines = linesWithin(sound.slice(0, STANDING_LINES).map(indexLine), STANDING_TOKENS);
-  const more = sound.length > lines.length ? "; help(words) finds more" : "";
+export function standingIndex({ entries }: SkillIndex): string {
+  const lines = linesWithin(entries.slice(0, STANDING_LINES).map(lineOf), STANDING_TOKENS);
+  const more = entries.length > lines.length ? "; help(words) finds more" : "";
   return section(`Saved skills, ready to call${more}:`, lines);
 }
 
-export function helpIndex(words: string | undefined, skills: SkillInfo[]): string {
-  const sound = skills.filter(isSound), found = words ? bestMatches(words, sound, ({ terms }) => terms) : sound;
-  return found.slice(0, INDEX_LINES).map(indexLine).join("\n");
+export function helpIndex(words: string | undefined, { entries }: SkillIndex): string {
+  const found = words ? bestMatches(words, entries, ([, terms]) => terms) : entries;
+  return found.slice(0, INDEX_LINES).map(lineOf).join("\n");
+}
+
+interface TurnMemory {
+  path: Event[];
+  skills: SkillIndex;
+  facts: Fact[];
+  /** What the prompt already comes with: its tables' columns, and a draft. */
+  offered: string;
 }
 
 /** The skills and facts that bear on a prompt, less those that the model has before it already. */
-export function turnIndex(prompt: string, path: Event[], skills: SkillInfo[], facts: Fact[]): string {
+export function turnIndex(prompt: string, { path, skills, facts, offered }: TurnMemory): string {
+  const budget = Math.max(TURN_TOKENS - estimateTokens(offered), LEAST_TOKENS);
   const start = path.findLastIndex(({ type }) => type === "system" || type === "compaction");
   const contexts = path.slice(start + 1).map((event) => event.type === "prompt" ? event.context : "");
   const told = new Set([path.findLast((event) => event.type === "system")?.index, ...contexts].join("\n").split("\n"));
   const untold = (line: string) => !told.has(line);
-  // While they all fit, there is no need to guess which matter.
-  function choose<T>(items: T[], terms: (item: T) => string, line: (item: T) => string, tokens: number): string[] {
-    const all = items.length <= CANDIDATES ? items.map(line).filter(untold) : undefined;
-    if (all && estimateTokens(all.join("\n")) <= tokens) return all;
-    return linesWithin(bestMatches(prompt, items, terms).slice(0, CANDIDATES).map(line), tokens).filter(untold);
-  }
-  const lines = choose(skills.filter(isSound), ({ terms }) => terms, indexLine, SKILL_TOKENS);
+  const lines = linesWithin(matching(prompt, skills.entries), budget * SKILL_SHARE).filter(untold);
   const index = section("Saved skills that may help:", lines.slice(0, INDEX_LINES - STANDING_LINES));
-  const known = choose(facts.toReversed(), ({ text }) => termsOf(text), factLine, TURN_TOKENS - estimateTokens(index));
+  const tokens = budget - estimateTokens(index);
+  const newestFirst = facts.toReversed();
+  // While all the facts fit, there is no need to guess which matter.
+  const all = facts.length <= CANDIDATES ? newestFirst.map(factLine).filter(untold) : undefined;
+  const best = () => bestMatches(prompt, newestFirst, ({ text }) => termsOf(text)).slice(0, CANDIDATES).map(factLine);
+  const known = all && estimateTokens(all.join("\n")) <= tokens ? all : linesWithin(best(), tokens).filter(untold);
   return [index, section("Remembered facts, by id:", known)].filter(Boolean).join("\n");
 }

@@ -6,14 +6,14 @@ import { Drafts } from "../../memory/drafts.ts";
 import { LambkinError, messageOf, unwrap } from "../../memory/errors.ts";
 import { Facts } from "../../memory/facts.ts";
 import { fingerprint } from "../../memory/hash.ts";
-import { Library, type SkillInfo } from "../../memory/skills/library.ts";
+import type { SkillIndex } from "../../memory/skills/index.ts";
+import { Library } from "../../memory/skills/library.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import { readText } from "../../memory/store.ts";
 import { oneLine, paragraphs } from "../../memory/text.ts";
 import type { Capability } from "../capability.ts";
 import type { Entry, EvalEntry, Event } from "../../memory/transcript/events.ts";
 import type { CallOptions, KeepOptions, Kept, Owner, SkillContext } from "./context.ts";
-import { reservedNames } from "./code/built_ins.ts";
 import { learningCapabilities, searchCapability } from "./capabilities.ts";
 import type { Keeping } from "./drafts/keep.ts";
 import type { TurnDrafts } from "./drafts/turn_drafts.ts";
@@ -53,13 +53,14 @@ export class Recall implements SkillContext {
   /** The last event that `keep` has seen. */
   #keptId = 0;
   /** A turn starts with `standing` and then `relevant`, which share one look at the library. */
-  #listed: SkillInfo[] | undefined;
+  #listed: SkillIndex | undefined;
   readonly #warned = new Set<string>();
 
   constructor(readonly owner: Owner) {
     this.#learning = owner.options.learn !== false;
     const store = this.#learning ? owner.store : ramStore(owner.store);
-    this.#makesDrafts = this.#learning && owner.options.save !== false && !owner.options.throwaway;
+    const { save, throwaway, scratch } = owner.options;
+    this.#makesDrafts = this.#learning && save !== false && !throwaway && !scratch;
     this.drafts = new Drafts(store);
     this.library = new Library(store);
     this.facts = new Facts(store, (text) => holdsSecret(owner, text) || tellsPassword(text));
@@ -78,36 +79,40 @@ export class Recall implements SkillContext {
 
   /** For the system message: the index of the most used skills. */
   async standing(): Promise<string> {
-    const skills = this.#listed = await this.#orNone(this.library.list());
-    for (const { key, problem } of skills.filter(({ problem }) => problem).slice(0, BROKEN_REPORTED)) {
+    const skills = this.#listed = await this.#skillIndex();
+    for (const { key, problem } of skills.broken.slice(0, BROKEN_REPORTED)) {
       this.#warn(`${this.library.store.locate(key)} does not load, and is left out: ${problem}`);
     }
-    return skills.length ? (await import("./prompt_index.ts")).standingIndex(skills) : "";
+    return skills.entries.length ? (await import("./prompt_index.ts")).standingIndex(skills) : "";
   }
 
-  /** What rides on a turn's user message: the facts and skills that bear on it. */
-  async relevant(prompt: string): Promise<string> {
-    const skills = this.#listed ?? await this.#orNone(this.library.list());
+  /** The facts and skills that bear on a prompt. */
+  async #relevant(prompt: string, offered = ""): Promise<string> {
+    const skills = this.#listed ?? await this.#skillIndex();
     this.#listed = undefined;
     this.learned = false;
-    const facts = await this.#orNone(this.facts.list());
-    if (!skills.length && !facts.length) return "";
-    return (await import("./prompt_index.ts")).turnIndex(prompt, this.owner.session.path, skills, facts);
+    const facts = await this.#orElse(this.facts.list(), []);
+    if (!skills.entries.length && !facts.length) return "";
+    return (await import("./prompt_index.ts")).turnIndex(prompt, {
+      path: this.owner.session.path,
+      skills,
+      facts,
+      offered,
+    });
   }
 
   /** Before a turn's prompt is logged: all that rides on it, and the event that is to follow it if work is reused. */
   async beginTurn(question: Question & { source: string }): Promise<{ context: string; reuse?: Entry }> {
     this.#turn = undefined;
     if (question.source === KEEP && this.#keeping) return { context: this.#keeping.prompt };
-    const relevant = await this.relevant(question.prompt);
-    if (question.source === "repair") return { context: relevant };
+    if (question.source === "repair") return { context: await this.#relevant(question.prompt) };
     const turn = this.#turn = await this.#newTurn();
     const offered = await turn.begin(question).catch((error) => {
       question.signal.throwIfAborted();
       this.#warn(`Earlier work could not be looked up: ${messageOf(error)}`);
       return "";
     });
-    const context = paragraphs(relevant, offered);
+    const context = paragraphs(await this.#relevant(question.prompt, offered), offered);
     if (!turn.reuse) return { context };
     const { draft: { session, at, prompt }, run } = turn.reuse;
     return { context, reuse: { type: "reuse", session, from: at, prompt: oneLine(prompt, 200), ran: !!run } };
@@ -127,8 +132,8 @@ export class Recall implements SkillContext {
 
   /** Before an eval: the skills that it names and must load, and the functions to trace. */
   async prepare(code: string): Promise<Pick<EvalEntry, "skills" | "trace">> {
-    this.#loader ??= new Loader(this.library, reservedNames(this.owner));
-    const { skills, trace } = await this.#loader.prepare(code, () => this.sessionCode());
+    this.#loader ??= new Loader(this);
+    const { skills, trace } = await this.#loader.prepare(code);
     return { skills, trace: this.#learning ? trace : undefined };
   }
 
@@ -151,7 +156,7 @@ export class Recall implements SkillContext {
     const fresh = events.filter(({ id }) => id > this.#keptId);
     this.#keptId = events.at(-1)?.id ?? 0;
     if (!this.#saver?.waiting && !fresh.some((event) => event.type === "eval" && event.trace)) return;
-    await (await this.saver()).keep(this.sessionCode(), fresh);
+    await (await this.saver()).keep(fresh);
   }
 
   /** Calls a skill without a model, and gives its value. */
@@ -182,12 +187,18 @@ export class Recall implements SkillContext {
 
   /** A skill's code or a procedure's text by its name; else the index lines that match, or those of the most used. */
   async help(nameOrWords: string | undefined): Promise<string | undefined> {
+    const reference = nameOrWords && await this.library.reference(nameOrWords);
+    if (reference) return reference;
     const skill = nameOrWords ? await this.library.read(nameOrWords) : undefined;
     if (skill?.kind === "procedure") {
       await this.library.count([{ name: skill.name, hash: fingerprint(skill.code), failed: false }]).catch(() => {});
     }
-    if (skill) return skill.code;
-    return (await import("./prompt_index.ts")).helpIndex(nameOrWords, await this.library.list()) || undefined;
+    const references = skill?.kind === "procedure" ? Object.keys(await this.library.references(skill.name)) : [];
+    const listed = references.length > 0 &&
+      `Its other files, for help("${skill!.name}/FILE"): ${references.join(", ")}`;
+    if (skill) return listed ? `${listed}\n\n${skill.code}` : skill.code;
+    const { indexOf } = await import("../../memory/skills/index.ts");
+    return (await import("./prompt_index.ts")).helpIndex(nameOrWords, indexOf(await this.library.list())) || undefined;
   }
 
   async saver(): Promise<Saver> {
@@ -200,21 +211,29 @@ export class Recall implements SkillContext {
     const { path } = this.owner.session;
     const running = path.findLast(({ type }) => type === "eval" || type === "outcome");
     if (running?.type !== "eval") return [];
-    const { code, callId, trace = [] } = running;
+    const { code, callId, trace = [], skills = [] } = running;
     if (callId && path.findLast((event) => event.type === "prompt")?.source === KEEP) {
       if (this.#keeping) return [this.#keeping];
       throw new LambkinError("refused", "Keeping was interrupted, and has to be started again.");
     }
     const watches: Watch[] = callId && this.#turn && this.#makesDrafts ? [this.#turn] : [];
     const called = callId ? undefined : /^([^\s(]+)\(.*\)$/s.exec(code)?.[1];
-    if (called && this.checks.has(code)) return [this.checks.get(code)!];
-    for (const name of called ? [called] : trace) {
+    const check = called ? this.checks.get(code) : undefined;
+    if (check) watches.push(check);
+    const named = new Set([...called ? [called] : trace, ...skills.map(({ name }) => name)]);
+    for (const name of named) {
       const skill = await this.library.read(name, "function").catch(() => undefined);
-      if (!skill?.expects) continue;
+      const isLoaded = skills.some((one) => one.name === name) || this.sessionCode().loaded.has(name);
+      if (skill && isLoaded && /\bimport\b/.test(skill.code)) {
+        watches.push((await import("./use/imports.ts")).keptImports(this.library.store, skill, code));
+      }
+      if (!skill?.expects || check) continue;
       const { InputCheck } = await import("./use/input_check.ts");
-      const check = new InputCheck({ ...skill, expects: skill.expects }, called ? "fail" : "note");
-      this.lastChecks.set(name, check);
-      watches.push(check);
+      this.lastChecks.set(
+        name,
+        new InputCheck({ ...skill, expects: skill.expects }, name === called ? "fail" : "note"),
+      );
+      watches.push(this.lastChecks.get(name)!);
     }
     return watches;
   }
@@ -229,11 +248,16 @@ export class Recall implements SkillContext {
     return this.#sessionCode.catchUp();
   }
 
+  async #skillIndex(): Promise<SkillIndex> {
+    const { readIndex } = await import("../../memory/skills/index.ts");
+    return await this.#orElse(readIndex(this.library), { entries: [], broken: [] });
+  }
+
   /** A part of memory that cannot be read is reported, and the turn goes on without it. */
-  #orNone<T>(items: Promise<T[]>): Promise<T[]> {
-    return items.catch((error) => {
+  #orElse<T>(part: Promise<T>, none: T): Promise<T> {
+    return part.catch((error) => {
       this.#warn(messageOf(error));
-      return [];
+      return none;
     });
   }
 

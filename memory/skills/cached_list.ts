@@ -24,7 +24,7 @@ export interface ListedSkill extends SkillFile, Description {
   fresh?: boolean;
 }
 
-const CACHE = "cache/skills.json", VERSION = `2.${TERMS_VERSION}`;
+const CACHE = "cache/skills.json", VERSION = `3.${TERMS_VERSION}`;
 /** The coarsest file times in use, those of FAT. */
 const TIME_GRAIN_MS = 2000;
 const READS_AT_ONCE = 32;
@@ -37,7 +37,8 @@ export async function skillFiles(store: Store): Promise<SkillFile[]> {
   });
 }
 
-export async function listSkills(store: Store): Promise<ListedSkill[]> {
+/** `onChange` is called if the files are not as they were last time. */
+export async function listSkills(store: Store, onChange: () => Promise<void>): Promise<ListedSkill[]> {
   const files = await skillFiles(store);
   if (!files.length) return [];
   const cached = new Map((await readCache<ListedSkill[]>(store, CACHE, VERSION))?.map((entry) => [entry.key, entry]));
@@ -49,6 +50,7 @@ export async function listSkills(store: Store): Promise<ListedSkill[]> {
   }));
   if (entries.length !== cached.size || entries.some((entry) => entry !== cached.get(entry.key))) {
     await writeCache(store, CACHE, VERSION, entries);
+    await onChange();
   }
   return entries;
 }
@@ -58,12 +60,12 @@ async function entryOf(store: Store, file: SkillFile, known: ListedSkill | undef
   try {
     const skill = parseSkill(file.name, file.kind, await readText(store, skillKey(file)) ?? "");
     const hash = fingerprint(skill.code);
-    const { doc, summary, params, shape, problem } = known?.hash === hash
+    const { doc, summary, params, returns, shape, problem } = known?.hash === hash
       ? known
       : (await import("./doc_and_params.ts")).describe(skill);
     const terms = termsOf(`${file.name} ${doc} ${params.map(({ name }) => name).join(" ")}`);
     const { grants, examples: { length: examples } } = skill;
-    return { ...file, doc, summary, params, shape, problem, grants, examples, hash, terms, fresh };
+    return { ...file, doc, summary, params, returns, shape, problem, grants, examples, hash, terms, fresh };
   } catch (error) {
     const nothing = { doc: "", summary: "", params: [], grants: [], examples: 0, hash: "", terms: "" };
     return { ...file, ...nothing, problem: messageOf(error), fresh: true };

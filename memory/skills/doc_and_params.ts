@@ -2,6 +2,7 @@
 import { type AnyNode, type Comment, type Function, parse, type Pattern, type Program, tokenizer } from "acorn";
 import { messageOf } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
+import { isRecord } from "../json.ts";
 import { wordsOf } from "../search.ts";
 import type { Skill } from "./skill_file.ts";
 
@@ -28,13 +29,17 @@ export interface Description {
   /** The doc's first paragraph, on one line. */
   summary: string;
   params: Parameter[];
+  /** The shape of its result, by its first example or its `@returns` tag: `{total, rows: [{name}]}`. */
+  returns?: string;
   /** Equal for skills that differ only in names, comments and layout. */
   shape?: string;
   /** Why it cannot load. */
   problem?: string;
 }
 
-const DOC_CHARS = 1100, SUMMARY_CHARS = 1024;
+const DOC_CHARS = 1100;
+const SUMMARY_CHARS = 1024;
+const SHOWN_KEYS = 6;
 /** The last words of names that stand for a file, as search stems them. */
 const PATH_STEMS = /^(fil|path|filenam|filepath|pathnam)$/;
 
@@ -51,7 +56,9 @@ export function docBefore(code: string, comments: Comment[], position: number): 
   return /^\*.*[^*\s]/s.test(comment.value) ? comment : undefined;
 }
 
-export function describe({ name, kind, code, examples }: Skill): Description {
+export function describe(
+  { name, kind, code, examples = [] }: Pick<Skill, "name" | "kind" | "code"> & Partial<Skill>,
+): Description {
   if (kind === "procedure") {
     const doc = code.replace(/^---\n.*?\n---\n/s, "").replace(/^#+ /gm, "").trim();
     return { doc: doc.slice(0, DOC_CHARS), summary: summaryOf(doc), params: [], shape: fingerprint(code) };
@@ -67,11 +74,26 @@ export function describe({ name, kind, code, examples }: Skill): Description {
       doc,
       summary: summaryOf(doc),
       params: params.map((pattern, index) => parameterOf(pattern, { code, doc, example: examples[0]?.args[index] })),
+      returns: examples[0]?.value === undefined
+        ? /@returns?\s+\{(.*)\}/.exec(doc)?.[1]
+        : outline(examples[0].value, code),
       shape: shapeOf(code),
     };
   } catch (error) {
     return { doc: "", summary: "", params: [], problem: messageOf(error) };
   }
+}
+
+/** Keys that are not in the code are data, such as the names in a tally, and are left out. */
+function outline(value: unknown, code: string, depth = 2): string {
+  if (Array.isArray(value)) return `[${value.length && depth ? outline(value[0], code, depth) : ""}]`;
+  if (!isRecord(value)) return value === null ? "null" : typeof value;
+  const keys = Object.keys(value);
+  if (!depth || !keys.every((key) => code.includes(key))) return "{…}";
+  const fields = keys.slice(0, SHOWN_KEYS).map((key) =>
+    typeof value[key] === "object" && value[key] ? `${key}: ${outline(value[key], code, depth - 1)}` : key
+  );
+  return `{${fields.join(", ")}${keys.length > SHOWN_KEYS ? ", …" : ""}}`;
 }
 
 function summaryOf(doc: string): string {
@@ -109,7 +131,9 @@ function parameterOf(
   const text = ({ start, end }: AnyNode) => code.slice(start, end).replace(/\s+/g, " ");
   const rest = pattern.type === "RestElement", initial = "right" in pattern ? text(pattern.right) : undefined;
   const target = targetOf(pattern), name = nameOf(target), word = name.replaceAll("$", "\\$");
-  const tag = new RegExp(`@param\\s+(?:\\{(.*?)\\}\\s*)?(\\[)?${word}(?![\\w.])(?:[^\\]\\n]*\\])?[ -]*([^@\\n]*)`);
+  const tag = new RegExp(
+    `@param\\s+(?:\\{([^@\\n]*?)\\}\\s*)?(\\[)?${word}(?![\\w.])(?:[^\\]\\n]*\\])?[ -]*([^@\\n]*)`,
+  );
   const [, declared, bracket, meaning] = tag.exec(doc) ?? [];
   const isRead = new RegExp(`\\bfs\\s*\\.(read|bytes|lines|table)\\(\\s*${word}\\s*[,)]`).test(code);
   const path = isRead || PATH_STEMS.test(wordsOf(name.replace(/(?=[A-Z])/g, " ")).at(-1) ?? "");

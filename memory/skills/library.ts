@@ -2,6 +2,7 @@
 import type { Expectations } from "../input_profile.ts";
 import type { ListedSkill } from "./cached_list.ts";
 import { LambkinError } from "../errors.ts";
+import { readReferences, type References, writeReferences } from "./references.ts";
 import {
   canName,
   type ParsedSkill,
@@ -28,6 +29,8 @@ export interface SkillInfo extends ListedSkill {
   sameAs?: string;
 }
 
+/** Whatever changes a skill, or finds one changed, deletes it. */
+export const INDEX_CACHE = "cache/skill-index.json";
 const UNUSED_MS = 60 * 24 * 3600_000;
 
 export class Library {
@@ -39,7 +42,7 @@ export class Library {
 
   /** The most used first, then the newest. Damaged counts cost only the counts. */
   async list(): Promise<SkillInfo[]> {
-    const entries = await (await import("./cached_list.ts")).listSkills(this.store);
+    const entries = await (await import("./cached_list.ts")).listSkills(this.store, () => this.#dropIndex());
     const { skills } = await this.#usage.read().catch(() => ({ skills: {} }));
     const rows = entries.map((entry) => ({ entry, usage: rowOf(skills, entry.name) }))
       .sort((a, b) => (b.usage.calls ?? 0) - (a.usage.calls ?? 0) || b.entry.modifiedMs - a.entry.modifiedMs);
@@ -55,6 +58,16 @@ export class Library {
     if (!kind) return await this.read(name, "function") ?? await this.read(name, "procedure");
     const text = canName(kind, name) ? await readText(this.store, skillKey({ name, kind })) : undefined;
     return text === undefined ? undefined : parseSkill(name, kind, text);
+  }
+
+  async references(name: string): Promise<References> {
+    return await this.read(name, "procedure") ? await readReferences(this.store, name) : {};
+  }
+
+  /** One of a procedure's references, by `NAME/PATH`. */
+  async reference(address: string): Promise<string | undefined> {
+    const [, name, path] = /^([^/]+)\/(?:\.\/)?(.+\.md)$/.exec(address) ?? [];
+    return name ? (await this.references(name))[path] : undefined;
   }
 
   /** Like `read`, for a skill that must exist. `remedy` says where to find the names. */
@@ -84,14 +97,18 @@ export class Library {
     if (problem) throw new LambkinError("skill_broken", `${name} would not load: ${problem}`);
     return await this.#locked(name, async (current) => {
       if (over !== undefined && over !== (current?.code ?? null)) return undefined;
-      const twin = (await skillFiles(this.store)).find((file) =>
-        file.key !== key && file.name.toLowerCase() === name.toLowerCase()
-      );
+      // A skill that is there already has no twin.
+      const twin = current?.kind !== kind &&
+        (await skillFiles(this.store)).find((file) =>
+          file.key !== key && file.name.toLowerCase() === name.toLowerCase()
+        );
       if (twin) throw new LambkinError("name_taken", `The ${twin.kind} ${twin.name} has that name. Choose another.`);
       await this.requireUnpinned(name);
       const number = await addVersion(this.store, skill, { note });
       if (kind === "function" && (untried || current)) await this.#change(name, { untried: untried || undefined });
+      if (skill.references) await writeReferences(this.store, name, skill.references);
       await this.store.write(key, text);
+      await this.#dropIndex();
       return number;
     });
   }
@@ -157,12 +174,17 @@ export class Library {
     await this.#locked(name, async () => {
       await this.requireUnpinned(name);
       await this.store.remove(skillKey(skill));
+      await this.#dropIndex();
       await this.#usage.update(({ skills }) => delete skills[name]);
     });
   }
 
   count(uses: Use[]): Promise<void> {
     return this.#usage.update(({ skills }) => uses.forEach((use) => addUse(rowOf(skills, use.name), use)));
+  }
+
+  #dropIndex(): Promise<void> {
+    return this.store.remove(INDEX_CACHE).catch(() => {});
   }
 
   #change(name: string, fields: Usage): Promise<unknown> {

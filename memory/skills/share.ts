@@ -1,5 +1,6 @@
 /** Skills on their way to and from other people: as one JSON file that a page can load, or as Agent Skills folders. */
 import { withoutValues } from "../input_profile.ts";
+import { asReferences } from "./references.ts";
 import { type Files, fromFolder, toFolders } from "./share_folders.ts";
 import { checkFormat, FORMAT } from "../json_file.ts";
 import { type Advise, failureOf, LambkinError } from "../errors.ts";
@@ -41,7 +42,8 @@ export async function exportableNames(library: Library): Promise<string[]> {
 async function chosen(library: Library, { names, examples }: ExportOptions): Promise<Skill[]> {
   const skills: Skill[] = [];
   for (const name of new Set(names ?? await exportableNames(library))) {
-    const skill = await library.get(name);
+    const references = await library.references(name);
+    const skill = { ...await library.get(name), ...Object.keys(references).length > 0 && { references } };
     const grants = [...new Set(skill.grants.map((grant) => grant.replace(/^(read|write)=.*/s, "$1=PATH")))];
     const expects = skill.expects && withoutValues(skill.expects);
     skills.push(examples ? skill : { ...skill, grants, examples: [], expects });
@@ -54,6 +56,7 @@ export async function exportBundle(library: Library, options: ExportOptions = {}
     name: skill.name,
     kind: skill.kind,
     text: printSkill(skill),
+    references: skill.references,
   }));
   return JSON.stringify({ type: BUNDLE, format: FORMAT, skills }, null, 2) + "\n";
 }
@@ -70,7 +73,8 @@ function fromBundle(path: string, text: string): Skill[] {
   }
   return bundle.skills.map((entry: unknown) => {
     if (isRecord(entry) && typeof entry.name === "string" && typeof entry.text === "string") {
-      return parseSkill(entry.name, entry.kind === "procedure" ? "procedure" : "function", entry.text);
+      if (entry.kind !== "procedure") return parseSkill(entry.name, "function", entry.text);
+      return { ...parseSkill(entry.name, "procedure", entry.text), references: asReferences(entry.references) };
     }
     throw new LambkinError("usage", "One of its skills lacks a name or a text.");
   });
@@ -113,7 +117,9 @@ export async function importSkills(library: Library, files: Files, options: Impo
 }
 
 async function take(library: Library, skill: Skill, { replace, vouched }: ImportOptions): Promise<void> {
-  if ((await library.read(skill.name))?.code === skill.code) return;
+  const hasOtherReferences = async () =>
+    skill.references && JSON.stringify(skill.references) !== JSON.stringify(await library.references(skill.name));
+  if ((await library.read(skill.name))?.code === skill.code && !await hasOtherReferences()) return;
   if (await library.write(skill, { note: "imported", untried: !vouched, over: replace ? undefined : null })) return;
   throw new LambkinError("name_taken", "You have another skill of that name. Remove it first.", {
     remedy: { kind: "commandLine", text: "Or import with --replace." },

@@ -1,4 +1,5 @@
 /** Skills as Agent Skills folders, to the specification at agentskills.io. */
+import { paragraphs } from "../text.ts";
 import { describe } from "./doc_and_params.ts";
 import { parseJson } from "../json.ts";
 import { LambkinError } from "../errors.ts";
@@ -25,6 +26,7 @@ export function toFolders(skills: Skill[]): Files {
     if (`${folder}/SKILL.md` in files) folder = folderName(skill.name, `-${fingerprint(skill.name).slice(8)}`);
     files[`${folder}/SKILL.md`] = skillMarkdown(skill, folder);
     if (skill.kind === "function") files[`${folder}/${scriptOf(skill)}`] = printSkill(skill);
+    for (const [path, text] of Object.entries(skill.references ?? {})) files[`${folder}/${path}`] = text;
   }
   return files;
 }
@@ -61,7 +63,7 @@ function field(yaml: string, key: string, indent = ""): string | undefined {
 
 /**
  * Reads the folder that holds the SKILL.md at `path`. Lambkin's own script becomes a function. Any other skill becomes
- * a procedure, with the Markdown beside it appended; `left` names the files that it cannot use.
+ * a procedure, with the Markdown beside it as its references; `left` names the files that it cannot use.
  */
 export function fromFolder(files: Files, path: string): { skill: Skill; left: string[] } {
   const folder = path.slice(0, -"SKILL.md".length);
@@ -79,13 +81,12 @@ export function fromFolder(files: Files, path: string): { skill: Skill; left: st
     .map((other) => other.slice(folder.length)).sort();
   const references = others.filter((other) => other.endsWith(".md"));
   const own = field(yaml, "lambkin-name", " +");
-  const text = [
-    own ? "" : description,
-    body.trim(),
-    ...references.map((other) => `# ${other}\n\n${files[folder + other]}`),
-  ];
+  const text = paragraphs(!own && description, body.trim());
   return {
-    skill: parseSkill(own ?? name, "procedure", text.filter(Boolean).join("\n\n")),
+    skill: {
+      ...parseSkill(own ?? name, "procedure", text),
+      references: Object.fromEntries(references.map((other) => [other, tidy(files[folder + other])])),
+    },
     left: others.filter((other) => !references.includes(other)),
   };
 }

@@ -19,6 +19,10 @@ export interface Skill {
   examples: Example[];
   /** What its input and its result were like, if it is a kept job. */
   expects?: Expectations;
+  /** The modules that its code imports. They are stored apart, so only a skill that is about to be saved has them. */
+  imports?: Record<string, Json>;
+  /** A procedure's other Markdown files, by path. They too are stored apart, and are read when they are asked for. */
+  references?: Record<string, string>;
 }
 
 /** A call that returned, with what the host answered meanwhile. */
@@ -26,6 +30,8 @@ export interface Example {
   args: Json[];
   value?: Json;
   calls: RecordedCall[];
+  /** The time at which its clock stands, if the call read the clock. */
+  at?: number;
 }
 
 export interface RecordedCall {

@@ -15,6 +15,7 @@ export interface Version {
   skill: Skill;
 }
 
+export const SAVED = "saved";
 export const BY_HAND = "edited by hand";
 
 const folderOf = (name: string) => `skill-history/${name}`;

@@ -1,6 +1,7 @@
 /** `skills keep`, and the verbs for the drafts that it keeps. */
 import { flagOf } from "../../core/grants/access.ts";
 import { draftLabel, Drafts } from "../../memory/drafts.ts";
+import { unwrap } from "../../memory/errors.ts";
 import { count, oneLine } from "../../memory/text.ts";
 import type { Access } from "../../memory/transcript/access.ts";
 import { requireSaving } from "./checks.ts";
@@ -18,7 +19,7 @@ function grantFlag(grant: string): string {
 
 export async function keep([name]: string[], { open, flags, signal }: Invocation): Promise<Output> {
   const runtime = await open({ warm: true });
-  const kept = await runtime.recall.keepLastTurn(name, { signal, approved: flags.yes === true });
+  const kept = unwrap(await runtime.keep(name, { signal, approved: flags.yes === true }));
   const call = [...[name, ...kept.args].map(shellWord), ...kept.grants.map(grantFlag)].join(" ");
   const run = `lambkin run ${call}`;
   const schedule = `lambkin schedule add ${name.replace(/[^\w-]/g, "") || "job"} '0 9 * * 1' ${call}`;

@@ -1,4 +1,5 @@
 /** `skills export` and `skills import`: the library's side is memory/skills/share.ts, and this is the disk's. */
+import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { count } from "../../memory/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
@@ -26,7 +27,11 @@ export async function exportTo(library: Library, [path, ...given]: string[], { f
   const files = /\.json$/i.test(path)
     ? { "": await exportBundle(library, options) }
     : await exportFolders(library, options);
-  for (const name of Object.keys(files)) await requireReplaceable(join(path, name), "an export of skills", OWN_EXPORT);
+  for (const [name, text] of Object.entries(files)) {
+    // A reference has no mark of Lambkin's, and goes by the SKILL.md of its folder, if that is there.
+    const folderIsOwn = !OWN_EXPORT.test(text) && existsSync(join(path, name.split("/")[0], "SKILL.md"));
+    if (!folderIsOwn) await requireReplaceable(join(path, name), "an export of skills", OWN_EXPORT);
+  }
   for (const [name, text] of Object.entries(files)) {
     // If this fails, so does the write, which says why.
     await Deno.mkdir(dirname(join(path, name)), { recursive: true }).catch(() => {});

@@ -63,10 +63,8 @@ Deno.test("other people's skills become procedures, however their front matter i
       "pdf-forms/references/more.md": "More.",
       "pdf-forms/scripts/fill.py": "",
     });
-    assert.equal(
-      (await library.get("pdf-forms")).code,
-      "Fill: it's a form\n\n# Steps\n\n# references/more.md\n\nMore.\n",
-    );
+    assert.equal((await library.get("pdf-forms")).code, "Fill: it's a form\n\n# Steps\n");
+    assert.equal((await exportFolders(library))["pdf-forms/references/more.md"], "More.\n");
     assert.match(skipped[0], /scripts\/fill\.py/);
   }
 });

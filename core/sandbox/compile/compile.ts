@@ -5,6 +5,7 @@ import { linkModule } from "./modules.ts";
 import { parseSnippet } from "./parse.ts";
 import type { Start, Surroundings } from "../protocol.ts";
 import { rewrite } from "./rewrite.ts";
+import { awaitImports } from "./static_imports.ts";
 
 export { mayCatch } from "./catches.ts";
 export { explain } from "./explain.ts";
@@ -13,7 +14,7 @@ export { definitionsOf, isIncomplete, parseSnippet } from "./parse.ts";
 /** A skill sees `host` as it was made, whatever the session calls by that name. */
 function skillModule(source: string): string {
   try {
-    return `${linkModule(source, (name) => name).source}\nimport host from "lambkin:host";`;
+    return `${linkModule(awaitImports(source), (name) => name).source}\nimport host from "lambkin:host";`;
   } catch {
     // The engine will report the mistake, when the skill is called.
     return source;

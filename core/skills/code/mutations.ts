@@ -7,6 +7,9 @@ import type { SessionCode, SessionDefinition } from "./session_code.ts";
 
 const MUTATORS = /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|add|delete|clear|set[A-Z]\w*|set)$/;
 
+/** A snippet that defines many functions is asked about each of them. */
+const analysed = new WeakMap<AnyNode, Changes & { free: Set<string> }>();
+
 /** Whether the code of the session assigns to a name, or alters its value, after defining it. */
 export async function isChanged(
   sessionCode: SessionCode,
@@ -33,7 +36,8 @@ export async function isChanged(
       if (run >= born && names.has(rootOf(value) ?? "")) names.add(name);
     }
     for (const node of nodes) {
-      const free = freeNames(node), { assigned, altered, handed } = changesIn(node);
+      if (!analysed.has(node)) analysed.set(node, { free: freeNames(node), ...changesIn(node) });
+      const { free, assigned, altered, handed } = analysed.get(node)!;
       if (free.has(name) && assigned.has(name)) return true;
       for (const one of names.intersection(free)) {
         if (altered.has(one)) return true;

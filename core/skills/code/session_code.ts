@@ -41,7 +41,10 @@ export class SessionCode {
       const { eval: { id, trace = [], skills = [] }, outcome } = record;
       if (!outcome?.digest) continue;
       for (const name of trace) this.traced.add(name);
-      for (const { name, source } of departed.has(id) ? [] : skills) this.loaded.set(name, source);
+      for (const { name, source, override } of departed.has(id) ? [] : skills) {
+        this.loaded.set(name, source);
+        if (override) this.#found.set(name, { through: this.runs.length });
+      }
       for (const name of Object.keys(outcome.traces ?? {})) {
         if (!this.seen.has(name)) this.seen.set(name, []);
         this.seen.get(name)!.push(this.runs.length);
@@ -61,7 +64,7 @@ export class SessionCode {
     return this.#outlines.get(run)!;
   }
 
-  /** The session's newest top-level definition of a name. */
+  /** The session's newest top-level definition of a name, unless a skill has taken its place since. */
   async definition(name: string): Promise<SessionDefinition | undefined> {
     let { through = 0, definition } = this.#found.get(name) ?? {};
     // Most evals that mention a name only call it or take a member, and those need no parsing.

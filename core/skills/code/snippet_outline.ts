@@ -2,12 +2,13 @@
 import type { AnyNode, Program } from "acorn";
 import { docBefore } from "../../../memory/skills/doc_and_params.ts";
 import { boundNames, parseSnippet, unexported } from "../../sandbox/compile/parse.ts";
+import { importOf } from "../../sandbox/compile/static_imports.ts";
 import { type CallSite, callSitesIn } from "./call_sites.ts";
 
 export interface Definition {
   name: string;
   /** A skill can take along all but `data`. */
-  kind: "function" | "class" | "literal" | "data";
+  kind: "function" | "class" | "literal" | "import" | "data";
   /** As a statement of a module. */
   text: string;
   doc?: string;
@@ -58,10 +59,18 @@ function isLiteral(node: AnyNode | null): boolean {
   }
 }
 
+/** Whether an expression is `await import("name")`, or a member of that. */
+function isImport(node: AnyNode): boolean {
+  if (node.type === "MemberExpression") return !node.computed && isImport(node.object);
+  return node.type === "AwaitExpression" && node.argument.type === "ImportExpression" &&
+    node.argument.source.type === "Literal";
+}
+
 function kindOf(value: AnyNode | undefined, source: string): Definition["kind"] {
   if (!value) return "data";
   if (value.type.includes("Function")) return "function";
   if (value.type.includes("Class")) return "class";
+  if (isImport(value)) return "import";
   const made = "callee" in value &&
     /^(Set|Map|RegExp|Intl\.\w+|Object\.freeze)$/.test(source.slice(value.callee.start, value.callee.end));
   const literal = made ? value.arguments.every(isLiteral) : isLiteral(value);
@@ -80,19 +89,21 @@ export async function outlineOf(code: string): Promise<Outline | undefined> {
     const node = unexported(statement), comment = docBefore(source, comments, statement.start);
     let doc = comment && textOf(comment);
     const define = (name: string, text: string, value?: AnyNode) => {
-      const kind = kindOf(value, source), hoisted = node.type === "FunctionDeclaration";
-      certain &&= kind !== "data";
+      const kind = node.type === "ImportDeclaration" ? "import" : kindOf(value, source);
+      const hoisted = node.type === "FunctionDeclaration";
+      certain &&= kind !== "data" && kind !== "import";
       const position = hoisted ? HOISTED : (value ?? node).start;
       definitions.push({ name, kind, text, doc, value, position, certain: certain || hoisted });
       doc = undefined;
     };
     if (node.type === "FunctionDeclaration" || node.type === "ClassDeclaration") {
       define(node.id.name, textOf(node), node);
-    } else if (node.type === "ImportDeclaration") node.specifiers.forEach(({ local }) => define(local.name, ""));
-    else if (node.type === "VariableDeclaration") {
+    } else if (node.type === "ImportDeclaration") {
+      for (const one of node.specifiers) define(one.local.name, importOf(node, one), node.source);
+    } else if (node.type === "VariableDeclaration") {
       // A skill's source, copied from `help`, starts by taking built-ins from `host` under their own names.
       for (const part of node.declarations.filter((part) => !/^\{[\w\s,]*\}\s*=\s*host$/.test(textOf(part)))) {
-        const value = part.id.type === "Identifier" ? part.init ?? undefined : undefined;
+        const value = part.init && (part.id.type === "Identifier" || isImport(part.init)) ? part.init : undefined;
         for (const name of boundNames(part.id)) define(name, `const ${textOf(part)};`, value);
       }
     } else if (node.type !== "EmptyStatement") certain = false;

@@ -93,14 +93,17 @@ export async function keepLastTurn(
       `There is nothing to keep in the session ${session.name}: ${why}. Ask for the job first.`,
     );
   }
-  const recording = { ...await drafts.recording(draft), ...await recordingOf(session, turn) };
+  const recording = {
+    ...await drafts.recording(draft),
+    ...await recordingOf(session, { after: turn[0].id, through: turn.at(-1)!.id }),
+  };
   const answer = turn.findLast((event) => event.type === "stop")!.text;
   const keeping = new Keeping(
     name,
     draft,
     answer,
     recording,
-    () => new Saver(context).toSkill(context.sessionCode(), name),
+    () => new Saver(context).toSkill(name),
   );
   const from = session.lastId;
   await options.rehearse(keeping);

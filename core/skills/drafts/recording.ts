@@ -1,24 +1,26 @@
 import type { Recording } from "../../../memory/drafts.ts";
-import type { Event } from "../../../memory/transcript/events.ts";
-import { recordsOf } from "../../../memory/transcript/records.ts";
+import type { EventOf } from "../../../memory/transcript/events.ts";
 import type { Session } from "../../../memory/transcript/session.ts";
 
 const RECORDING_CHARS = 16 * 2 ** 20;
 
-/** The first result of each call among the events, as far as they fit. */
-export async function recordingOf(session: Session, events: Event[]): Promise<Recording> {
+/** The first result of each call between two events, as far as they fit. */
+export async function recordingOf(session: Session, { after = 0, through = Infinity } = {}): Promise<Recording> {
   const recording: Recording = {};
+  const calls = new Map<number, EventOf<"call">>();
   let charsLeft = RECORDING_CHARS;
-  for (const { calls, deliveries } of recordsOf(events)) {
-    // The pieces of a long file are asked for with the same arguments, so they cannot be told apart.
-    const streams = [...calls.values()].some(({ name, access }) => name === "fs.lines" && !access);
-    for (const answer of deliveries) {
-      const call = calls.get(answer.n);
-      if (answer.type !== "return" || answer.error || !call || streams && call.name === "fs.lines") continue;
-      const json = await session.blobs.get(answer).catch(() => undefined);
+  for await (const batch of session.events(after)) {
+    for (const event of batch) {
+      if (event.id > through) return recording;
+      if (event.type === "call") calls.set(event.n, event);
+      if (event.type !== "return" || event.error || !calls.has(event.n)) continue;
+      const { name, hash } = calls.get(event.n)!;
+      const json = await session.blobs.get(event).catch(() => undefined);
       if (json === undefined || json.length > charsLeft) continue;
+      // The pieces of a long file are asked for with the same arguments, so they cannot be told apart.
+      if (name === "fs.lines" && (!calls.get(event.n)!.access || JSON.parse(json).next)) continue;
       charsLeft -= json.length;
-      recording[`${call.name} ${call.hash}`] ??= json;
+      recording[`${name} ${hash}`] ??= json;
     }
   }
   return recording;

@@ -80,7 +80,7 @@ export async function runDraft(context: SkillContext, steps: DraftStep[], outer:
       if (!result.ok && !step.threw) run.failure = result.error.message;
       if (run.refused || run.failure) return run;
     }
-    return { ...run, recording: await recordingOf(aside.session, aside.session.path) };
+    return { ...run, recording: await recordingOf(aside.session) };
   } finally {
     await aside.close();
   }

@@ -1,9 +1,12 @@
 /** No execution, no memory: what the transcript shows of a function at work. */
-import type { Json } from "../../../memory/json.ts";
+import { fingerprint } from "../../../memory/hash.ts";
+import { isRecord, type Json } from "../../../memory/json.ts";
+import { type Imports, specifiersIn } from "../../../memory/skills/imports.ts";
 import type { Example, RecordedCall } from "../../../memory/skills/skill_file.ts";
 import type { Trace } from "../../../memory/transcript/events.ts";
 import type { EvalRecord } from "../../../memory/transcript/records.ts";
 import type { Session } from "../../../memory/transcript/session.ts";
+import { toWire } from "../../sandbox/wire.ts";
 import type { SessionCode } from "../code/session_code.ts";
 import type { Module } from "./to_module.ts";
 
@@ -11,6 +14,8 @@ export const MOST_EXAMPLES = 3;
 const MOST_RUNS = 20, MOST_GRANTS = 20;
 /** What the host's answers may add to a skill's file, in all. */
 const RECORDED_CHARS = 64_000;
+
+const CREDENTIAL_HEADER = /cookie|auth|token|key|session|secret/i;
 
 export function traceOf({ outcome }: EvalRecord, name: string): Trace | undefined {
   return outcome?.traces && Object.hasOwn(outcome.traces, name) ? outcome.traces[name] : undefined;
@@ -56,7 +61,7 @@ export async function examplesIn(session: Session, runs: EvalRecord[], name: str
       const calls = await recordedCalls(session, run, { from, to, chars: left });
       if (!calls) continue;
       left -= JSON.stringify(calls).length;
-      examples.push({ args, value, calls });
+      examples.push({ args, value, calls, at: run.eval.at });
       if (examples.length === MOST_EXAMPLES) return examples;
     }
   }
@@ -73,19 +78,38 @@ async function recordedCalls(
   const calls: RecordedCall[] = [];
   for (const answer of answers.filter((event) => event.type === "return")) {
     const { name, hash, summary, risk = "read" } = run.calls.get(answer.n)!;
+    if (name === "import") continue;
     const json = await session.blobs.get(answer);
     chars -= (json?.length ?? 0) + summary.length;
     if (chars < 0) return undefined;
     const value: Json | undefined = json === undefined ? undefined : JSON.parse(json);
+    if (name === "fetch" && isRecord(value) && Array.isArray(value.headers)) {
+      value.headers = value.headers.filter((header) => !CREDENTIAL_HEADER.test(String((header as Json[])[0])));
+    }
     calls.push({ name, hash, summary, effect: risk !== "read" || undefined, value, error: answer.error });
   }
   return calls;
 }
 
+/** What the session last got for each module that the code imports. */
+export async function importsIn(session: Session, { runs }: SessionCode, code: string): Promise<Imports> {
+  const imports: Imports = {};
+  for (const specifier of specifiersIn(code)) {
+    const hash = fingerprint(toWire([specifier])!);
+    const answer = runs.flatMap(({ calls, deliveries }) =>
+      deliveries.filter((event) => event.type === "return")
+        .filter(({ n, error }) => !error && calls.get(n)?.name === "import" && calls.get(n)?.hash === hash)
+    ).at(-1);
+    const json = answer && await session.blobs.get(answer);
+    if (json) imports[specifier] = JSON.parse(json);
+  }
+  return imports;
+}
+
 /** The grants behind the calls in these runs that the function's code can have made. */
 export function grantsIn(runs: EvalRecord[], code: string): string[] {
   const calls = runs.flatMap(({ calls }) => [...calls.values()])
-    .filter(({ name, risk }) => risk && code.includes(name.split(".")[0]));
+    .filter(({ name, risk }) => risk && name !== "import" && code.includes(name.split(".")[0]));
   const grants = calls.flatMap(({ access = [] }) => access.map(({ kind, resource }) => `${kind}=${resource}`));
   return [...new Set(grants)].slice(0, MOST_GRANTS);
 }

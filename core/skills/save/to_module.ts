@@ -43,8 +43,8 @@ export async function toModule(
       const skill = !definition && sessionCode.loaded.has(name) && await library.read(name, "function");
       const inlined = skill && asHelper(skill);
       if (definition && definition.kind !== "data" && name !== "host") parts.push(definition);
-      else if (!definition && builtIns.has(name)) used.add(name);
       else if (inlined) skills.push(inlined);
+      else if (!definition && builtIns.has(name)) used.add(name);
       else obstacles.push(`make \`${name}\` a parameter`);
     }
   }
@@ -60,7 +60,7 @@ function printModule([main, ...helpers]: SessionDefinition[], builtIns: string[]
   return [
     ...taken.length ? [`const { ${taken.join(", ")} } = host;`] : [],
     ...skills,
-    ...helpers.sort(byPlace).map(documented),
+    ...new Set(helpers.sort(byPlace).map(documented)),
     documented({ doc: main.doc, text }),
   ].join("\n\n");
 }

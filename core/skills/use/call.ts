@@ -54,7 +54,7 @@ export async function callSkill(caller: Caller, name: string, args: unknown[], o
   if (changed) throw errorOf(failureOf(changed, owner.platform.advise));
   if (!result.ok) throw errorOf(result.error);
   if (events.some((event) => event.type === "return" && event.error)) {
-    const failure = unawaitedFailure(record!, skill, caller.sessionCode().loaded);
+    const failure = await unawaitedFailure(record!, skill, caller.sessionCode().loaded);
     if (failure) throw failure;
   }
   if (options.acceptInput) await acceptInput(caller, name, check, output);

@@ -56,14 +56,14 @@ Deno.test("files, bytes, fetch and failures are answered from the record, and no
   assert.equal((await stranger.call("report", file, "")).error.code, "not_granted");
 });
 
-Deno.test("calls that depend on the clock, on chance or on much data are not kept as examples", async () => {
+Deno.test("calls that depend on chance or on much data are not kept as examples", async () => {
   await using agent = await ramAgent({ functions: { big: () => "x".repeat(100_000) } });
   await valueOf(
     agent,
-    `/** A. */ const year = () => new Date().getFullYear(); /** B. */ const coin = () => Math.random() < 2;
-    /** C. */ const size = async () => (await big()).length; [year(), coin(), await size()]`,
+    `/** B. */ const coin = () => Math.random() < 2;
+    /** C. */ const size = async () => (await big()).length; [coin(), await size()]`,
   );
-  assert.deepEqual((await agent.runtime.recall.library.list()).map(({ examples }) => examples), [0, 0, 0]);
+  assert.deepEqual((await agent.runtime.recall.library.list()).map(({ examples }) => examples), [0, 0]);
 });
 
 Deno.test("an example that a hand edit outdated blocks nothing, and a pin blocks everything", async () => {
@@ -79,4 +79,53 @@ Deno.test("an example that a hand edit outdated blocks nothing, and a pin blocks
   assert.match(lastNotice(agent).text, /pinned/);
   assert.equal((await agent.eval("skills.remove(tax)")).error.code, "pinned");
   assert.match((await library.get("tax")).code, /3 \* n/);
+});
+
+Deno.test("a skill that reads the clock has an example at a fixed time, which a broken version fails", async () => {
+  await using agent = await ramAgent();
+  const define = (days) =>
+    valueOf(
+      agent,
+      `/** Due. */ const due = (n) => [new Date(Date.now() + ${days} * 864e5), new Date()].map(String); due(1)`,
+    );
+  await define("n");
+  const skill = await agent.runtime.recall.library.get("due");
+  assert.equal(skill.examples.length, 1);
+  const yearAgo = { ...skill.examples[0], at: skill.examples[0].at - 365 * 864e5 };
+  assert.deepEqual(await testSkill(agent.runtime, skill), []);
+  assert.equal((await testSkill(agent.runtime, { ...skill, examples: [yearAgo] })).length, 1);
+  await define("-n");
+  assert.match(lastNotice(agent).text, /was not saved/);
+  await define("1 * n");
+  assert.match(lastNotice(agent).text, /^saved due/);
+});
+
+Deno.test("no token from a response, and no cookie, is stored with a skill", async () => {
+  const token = "opaquevalue";
+  const bodies = {
+    "/json": JSON.stringify({ access_token: token }),
+    "/text": token,
+    "/data": '{"next_page_token":"abcdefgh"}',
+  };
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    ({ url }) => new Response(bodies[new URL(url).pathname], { headers: { "set-cookie": `sid=${token}` } }),
+  );
+  const host = `127.0.0.1:${server.addr.port}`;
+  await using agent = await ramAgent({ grants: { net: [host] } });
+  await valueOf(
+    agent,
+    `/** A. */ const login = async (site) => Object.keys(await (await fetch(site + "/json")).json());
+    /** B. */ async function use(site) {
+      const headers = { Authorization: "Bearer " + await (await fetch(site + "/text")).text() };
+      return (await fetch(site + "/data", { headers })).status;
+    }
+    /** C. */ const plain = async (site) => (await fetch(site + "/data")).json();
+    const site = "http://${host}"; [await login(site), await use(site), await plain(site)]`,
+  );
+  const examples = (await agent.runtime.recall.library.list()).map(({ name, examples }) => `${name} ${examples}`);
+  assert.deepEqual(examples.sort(), ["login 0", "plain 1", "use 0"]);
+  for (const { key } of [...await agent.store.list("skills"), ...await agent.store.list("skill-history")]) {
+    assert.ok(!new TextDecoder().decode(await agent.store.read(key)).includes(token), key);
+  }
 });

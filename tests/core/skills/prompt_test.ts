@@ -32,7 +32,7 @@ Deno.test("a new session is told the owner's rules, the skills and the facts, on
   await second.run("Who am I?");
   assert.match(
     server.requests[2].messages[0].content,
-    /\nAnswer in French\.\nBe brief\.[^]*square\(n\) \/\/ Squares a number\./,
+    /\nAnswer in French\.\nBe brief\.[^]*square\(n\): number \/\/ Squares a number\./,
   );
   assert.match(textOf(server.requests[2]), /1\. My name is Ada/);
   assert.equal(textOf(server.requests[4]).match(/My name is Ada|Squares a/g).length, 2);
@@ -98,7 +98,8 @@ Deno.test("a procedure is indexed by its first paragraph, and help gives the res
 });
 
 Deno.test("search finds turns of any session, within its budget, but not rewound or removed ones", async () => {
-  await using server = serveModel((_, index) => `${"Filler words. ".repeat(200)} The walrus count is ${index}.`);
+  const filler = Array.from({ length: 200 }, (_, n) => `Filler ${n * n}.`).join(" ");
+  await using server = serveModel((_, index) => `${filler} The walrus count is ${index}.`);
   await using old = await ramAgent({ session: "old", model: modelOf(server) });
   await using agent = await ramAgent({ store: old.store });
   const search = (words) => valueOf(agent, `memory.search(${JSON.stringify(words)})`);
@@ -122,4 +123,49 @@ Deno.test("search finds turns of any session, within its budget, but not rewound
   await old.close();
   await removeSession(old.store, "old");
   assert.match(await search("walrus"), /^Nothing/);
+});
+
+Deno.test("only related skills are offered, in whole words and with their result's shape, and the model hears of a new one", async () => {
+  await using server = serveModel(() => "ok");
+  await using agent = await ramAgent({ model: modelOf(server) });
+  await agent.run("Hello.");
+  await agent.store.write("skills/readPdf.js", "/** Reads the text of a PDF file. */ export default (file) => 1");
+  const doc = `Totals the invoices of each client ${"notwithstanding ".repeat(12)}`;
+  await valueOf(
+    agent,
+    `/** ${doc} */ const owed = (name) => ({ sum: 1, late: [{ days: 2 }], by: { [name]: 1 } }); owed("Hopper")`,
+  );
+  await agent.run("Read the file with the invoices.");
+  const text = textOf(server.requests.at(-1));
+  assert.match(text, /saved owed/);
+  assert.match(
+    text,
+    /may help:\nowed\(name\): \{sum, late: \[\{days\}\], by: \{…\}\} \/\/ Totals .* notwithstanding…\n/,
+  );
+  assert.doesNotMatch(text, /readPdf/);
+});
+
+Deno.test("a search hit says how to get all of its turn", async () => {
+  const code = `${"void 0;\n".repeat(100)}const walruses = 3;\n${"void 1;\n".repeat(100)}`;
+  await using server = serveModel([{ code }, "Done."]);
+  await using old = await ramAgent({ session: "old", model: modelOf(server) });
+  await old.run("Count the animals.");
+  await using agent = await ramAgent({ store: old.store });
+  const [call] = /memory\.search\(".*"\)/.exec(await valueOf(agent, "memory.search('walruses')"));
+  assert.ok((await valueOf(agent, call)).includes(code));
+});
+
+Deno.test("a forgotten fact can be taken out of older texts, though its words are stored nowhere", async () => {
+  await using agent = await ramAgent();
+  const { facts } = agent.runtime.recall;
+  const text = 'My doctor is "Dr. Ōta".';
+  const { id } = await facts.remember(text);
+  assert.equal(await facts.redactor(), undefined);
+  await facts.forget(id);
+  const redact = await facts.redactor();
+  assert.equal(redact(`1. ${text}\nremember(${JSON.stringify(text)})`, 0), '1. [forgotten].\nremember("[forgotten].")');
+  assert.equal(redact(text, Date.now() + 1), text);
+  assert.doesNotMatch(new TextDecoder().decode(await agent.store.read("facts/facts.json")), /doctor/);
+  await facts.remember(text);
+  assert.equal(await facts.redactor(), undefined);
 });

@@ -137,11 +137,11 @@ Deno.test("a hand edit takes effect in an open session, and replay keeps the ver
   assert.equal(await valueOf(again, "first"), "a\nb");
 });
 
-Deno.test("a session's own definition wins, and never comes back over a hand edit", async () => {
+Deno.test("a session's own definition never comes back over a hand edit", async () => {
   await using agent = await ramAgent();
   await valueOf(agent, "/** One. */ function one() { return 1 }; one()");
   await agent.store.write("skills/one.js", "export default () => 'edited'\n");
-  assert.equal(await valueOf(agent, "one()"), 1);
+  assert.equal(await valueOf(agent, "one()"), "edited");
   assert.equal(await codeOf(agent, "one"), "export default () => 'edited'\n");
 });
 
