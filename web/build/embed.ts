@@ -18,6 +18,7 @@ const FIRST_CONVERSATION = [
   "core/model/remote/client.ts",
   "core/sandbox/compile/compile.ts",
   "core/sandbox/replay.ts",
+  "core/skills/drafts/turn_drafts.ts",
   "memory/skills/cached_list.ts",
 ];
 

@@ -12,7 +12,7 @@ import { rewordEvent } from "./visitor_words.ts";
 
 /** After this long without a sign from the model, the visitor is shown what search finds. */
 const SLOW_MS = 6000;
-const RELATED_HITS = 4;
+const RELATED_HITS = 3;
 
 interface Props {
   visit: Visit;
