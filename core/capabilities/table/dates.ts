@@ -5,6 +5,8 @@ export type DateReading = {
   ymd?: string;
 };
 
+/** Days that every year has, in the form that needs no change. */
+export const ISO_DAY = /^\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30))$/;
 const NUMERIC = /^(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!\d)\.?(.*)$/;
 const WEEKDAY = String.raw`(?:\p{L}{2,12}\.?,? )?`;
 const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th|er|\.)?`;
@@ -25,7 +27,7 @@ const EPOCH_DAYS = 25_569;
  * version, a sort code or a plain number (1.2.10, 12-10-11, 20260403) count only where a date is `expected`.
  */
 export function readDate(text: string, expected: boolean): string | DateReading | undefined {
-  if (/^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])$/.test(text)) return text;
+  if (ISO_DAY.test(text)) return text;
   if (text.length < 5 || text.length > 64 || !/[\d０-９]{2}/.test(text)) return;
   const plain = /^[ -~]*$/.test(text) ? text : text.normalize("NFKC").replace(/^(\d{4})年(\d+)月(\d+)日/, "$1-$2-$3");
   const qualified = QUALIFIED.exec(plain);

@@ -1,5 +1,5 @@
 /** Tries each type on a column as its cells go by, in constant memory. */
-import { type DateReading, readDate } from "./dates.ts";
+import { type DateReading, ISO_DAY, readDate } from "./dates.ts";
 import { type Cell, memoize } from "./grid.ts";
 import { isMissing } from "./kinds.ts";
 import { dottedCodeForm, isDateName } from "./names.ts";
@@ -85,7 +85,8 @@ export class ColumnSurvey {
   constructor(name: string, { types }: TableOptions, private readonly typed: boolean) {
     this.forced = typeof types === "object" ? Object.hasOwn(types, name) ? types[name] : undefined : types;
     const expected = this.forced === "date" || isDateName(name) && !typed;
-    const read = memoize((cell: Cell) => readDate(String(cell), expected));
+    const readOnce = memoize((cell: Cell) => readDate(String(cell), expected));
+    const read = (cell: Cell) => typeof cell === "string" && ISO_DAY.test(cell) ? cell : readOnce(cell);
     this.#dates = new Trial("date", read, dateKey, this.forced === "date");
     this.#numbers = new Trial("number", numberIn, numberKey, this.forced === "number");
     this.#codeForm = isDateName(name) ? undefined : dottedCodeForm(name);

@@ -4,7 +4,7 @@ import { isRecord } from "../../../memory/json.ts";
 import type { Access, Action, Call } from "../../capability.ts";
 import type { TableReply } from "../../guest/fs_stubs.ts";
 import { limitError, MB } from "../../limits.ts";
-import { type Files, firstChunk } from "../fs/files.ts";
+import { type Files, joinBytes } from "../fs/files.ts";
 import { lineBlocks } from "../fs/line_blocks.ts";
 import { type Source, sourceOf } from "../fs/source.ts";
 import { isBinaryTable, isDelimited, type TableInput } from "./formats.ts";
@@ -20,6 +20,11 @@ export interface TableSource {
   /** With `stream`, delimited text may be of any size. */
   open(how?: { stream: boolean }): Promise<{ input: TableInput; options: TableOptions }>;
 }
+
+/** Delimited text is streamed from this size on, where the caller needs no rows held. */
+const STREAMED_BYTES = 4 * MB;
+const LF = 0x0a;
+const CR = 0x0d;
 
 export interface TableAction extends Action {
   /** What `run` would read, without holding its rows. */
@@ -40,7 +45,7 @@ export function planTable(files: Files, [given, options]: unknown[], call: Call)
     }
   }
   async function describe(): Promise<Description> {
-    const { input, options } = await open();
+    const { input, options } = await open({ stream: true });
     return (await scanTable(input, options, limits, () => {})).description;
   }
   return { summary: `read ${name}`, access, run, describe };
@@ -71,21 +76,32 @@ function scrubbed(bytes: Uint8Array, { secrets }: Call): Uint8Array {
   return isBinaryTable(bytes) ? bytes : secrets.scrubValue(bytes);
 }
 
-/** The whole file if it is within the limit. Otherwise, given `streaming` options, its text in pieces. */
+/** The whole file or, given `streaming` options, a large one's text in pieces. */
 async function readInput(file: Source, streaming: TableOptions | false, call: Call): Promise<TableInput> {
   const name = file.name.replace(/\.gz$/i, "");
-  try {
-    return { name, bytes: scrubbed(await file.bytes(), call) };
-  } catch (error) {
+  const start = streaming && await startIfLarge(file, Math.min(STREAMED_BYTES, call.limits.resultMb * MB));
+  if (streaming && start && isDelimited({ name, bytes: start }, streaming)) {
+    return { name, bytes: scrubbed(start, call), text: () => textOf(file, streaming.encoding, call) };
+  }
+  const bytes = await file.bytes().catch((error) => {
     if (!(error instanceof LambkinError) || error.remedy?.kind !== "limit") throw error;
-    const start = await firstChunk(file.chunks());
-    const input = { name, bytes: start.subarray(0, start.lastIndexOf(0x0a) + 1 || undefined) };
-    const canStream = isDelimited(input, streaming || {});
-    if (canStream && streaming) return { ...input, text: () => textOf(file, streaming.encoding, call) };
-    const advice = canStream
-      ? "sql reads a CSV of any size"
-      : "Split it, or save it as CSV, which sql reads at any size";
-    throw limitError(call.limits, "resultMb", (limit) => `${file.name} is past ${limit}. ${advice}.`);
+    throw limitError(call.limits, "resultMb", (limit) => `${file.name} is past ${limit}. sql reads a CSV of any size.`);
+  });
+  return { name, bytes: scrubbed(bytes, call) };
+}
+
+/** The first lines of a file that is over `maxBytes`. A character that was cut would be taken for a wrong encoding. */
+async function startIfLarge(file: Source, maxBytes: number): Promise<Uint8Array | undefined> {
+  const chunks = [];
+  let size = 0;
+  for await (const chunk of file.chunks()) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size <= maxBytes) continue;
+    const bytes = joinBytes(chunks);
+    const end = bytes.findLastIndex((byte) => byte === LF || byte === CR) + 1;
+    // In UTF-16, a line's end has a second byte.
+    return bytes.subarray(0, end > 0 ? end + (end % 2 && bytes[end] === 0 ? 1 : 0) : undefined);
   }
 }
 

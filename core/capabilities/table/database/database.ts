@@ -9,7 +9,7 @@ import { lazy } from "../../../capability.ts";
 import { packageFile } from "../../fs/package_file.ts";
 import type { Cell } from "../grid.ts";
 import type { Column } from "../report.ts";
-import type { Bounds, FailureReason, QueryResult, Reply, Request } from "./protocol.ts";
+import { type Bounds, type FailureReason, pack, type QueryResult, type Reply, type Request } from "./protocol.ts";
 
 /** How long past its time a query may take to notice, before its thread is given up. */
 const GRACE_MS = 2000;
@@ -74,7 +74,12 @@ export class Database implements Disposable {
   }
 
   async insert(table: string, columns: Cell[][]): Promise<void> {
-    await this.#send({ op: "insert", table: quoteName(table), columns });
+    await this.#send({
+      op: "insert",
+      table: quoteName(table),
+      columns: columns.map(pack),
+      rowCount: columns[0].length,
+    });
   }
 
   async query(sql: string, bounds: Bounds): Promise<QueryResult> {

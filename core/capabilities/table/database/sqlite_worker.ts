@@ -2,7 +2,14 @@
 import initSqlite from "@sqlite.org/sqlite-wasm";
 import { messageOf } from "../../../../memory/errors.ts";
 import type { Cell } from "../grid.ts";
-import type { Bounds, FailureReason, QueryResult, Reply, Request } from "./protocol.ts";
+import {
+  type Bounds,
+  type FailureReason,
+  type PackedColumn,
+  type QueryResult,
+  type Reply,
+  type Request,
+} from "./protocol.ts";
 
 type Exports = Record<string, (...args: (number | bigint)[]) => number>;
 
@@ -15,7 +22,7 @@ const MAX_PAGES = 32_768;
 /** SQLite's steps between two looks at the clock. */
 const POLL_STEPS = 5000;
 /** Inserting many rows in one statement halves the time. */
-const VALUES_AT_ONCE = 256;
+const VALUES_AT_ONCE = 64;
 /** One function call cannot be stopped, so the values that it works on are kept short. */
 const MAX_VALUE_BYTES = 16 * 2 ** 20;
 const REASONS: Record<number, FailureReason> = { 7: "memory", 9: "time", 11: "corrupt", 18: "memory", 26: "corrupt" };
@@ -52,6 +59,7 @@ async function start(opening: Opening): Promise<(request: Request) => QueryResul
   const raw = wasm.exports as unknown as Exports;
   const db = new sqlite.oo1.DB(":memory:");
   const encoder = new TextEncoder();
+  const insertions = new Map<string, number>();
   const columnless: string[] = [];
   let deadline = Infinity;
 
@@ -117,51 +125,52 @@ async function start(opening: Opening): Promise<(request: Request) => QueryResul
     }
   }
 
-  function insert(table: string, columns: Cell[][]): void {
-    const total = columns[0].length;
-    const batch = Math.ceil(VALUES_AT_ONCE / columns.length);
-    const whole = total - total % batch;
-    insertRows(table, columns, 0, whole, batch);
-    insertRows(table, columns, whole, total, total - whole);
+  function insert(table: string, columns: PackedColumn[], total: number): void {
+    const binders = columns.map(binderOf);
+    for (let left = total; left > 0;) {
+      const most = Math.ceil(VALUES_AT_ONCE / columns.length);
+      const batch = left < most ? 1 : most;
+      const sql = `INSERT INTO ${table} VALUES ${Array(batch).fill(`(${columns.map(() => "?")})`)}`;
+      const statement = insertions.get(sql) ?? db.prepare(sql).pointer!;
+      insertions.set(sql, statement);
+      for (; left >= batch; left -= batch) {
+        for (let i = 0; i < batch * binders.length; i++) binders[i % binders.length](statement, i + 1);
+        const code = raw.sqlite3_step(statement);
+        if (code !== capi.SQLITE_DONE) db.checkRc(code);
+        raw.sqlite3_reset(statement);
+      }
+    }
   }
 
-  function insertRows(table: string, columns: Cell[][], from: number, to: number, batch: number): void {
-    if (from === to) return;
-    const values = Array(batch).fill(`(${columns.map(() => "?")})`);
-    const statement = db.prepare(`INSERT INTO ${table} VALUES ${values}`);
-    const pointer = statement.pointer!;
-    for (let start = from; start < to; start += batch) {
-      let slot = 1;
-      for (let r = start; r < start + batch; r++) for (const cells of columns) bind(pointer, slot++, cells[r]);
-      const code = raw.sqlite3_step(pointer);
-      if (code !== capi.SQLITE_DONE) db.checkRc(code);
-      raw.sqlite3_reset(pointer);
-    }
-    statement.finalize();
+  /** Copies a column's text into SQLite's memory in one piece, and gives a function that binds the next of its cells. */
+  function binderOf(column: PackedColumn): (statement: number, slot: number) => number {
+    let row = 0;
+    if (column instanceof Float64Array) return (statement, slot) => bindNumber(statement, slot, column[row++]);
+    if (Array.isArray(column)) return (statement, slot) => bindCell(statement, slot, column[row++]);
+    const bytes = encoder.encode(column + "\0");
+    const address = Number(wasm.scopedAlloc(bytes.length));
+    wasm.heap8u().set(bytes, address);
+    let end = -1;
+    return (statement, slot) => {
+      const start = ++end;
+      while (bytes[end] !== 0) end++;
+      if (end === start) return raw.sqlite3_bind_null(statement, slot);
+      return raw.sqlite3_bind_text(statement, slot, address + start, end - start, capi.SQLITE_STATIC);
+    };
   }
 
-  let scratch = 0;
-  let scratchBytes = 0;
-  let heap = wasm.heap8u();
+  function bindNumber(statement: number, slot: number, value: number): number {
+    if (Number.isNaN(value)) return raw.sqlite3_bind_null(statement, slot);
+    if (value === (value | 0)) return raw.sqlite3_bind_int(statement, slot, value);
+    return raw.sqlite3_bind_double(statement, slot, value);
+  }
 
-  function bind(statement: number, slot: number, cell: Cell): number {
-    if (cell === null) return raw.sqlite3_bind_null(statement, slot);
-    if (typeof cell === "number" || typeof cell === "boolean") {
-      const value = Number(cell);
-      return (value === (value | 0) ? raw.sqlite3_bind_int : raw.sqlite3_bind_double)(statement, slot, value);
+  function bindCell(statement: number, slot: number, cell: Cell): number {
+    if (typeof cell !== "string" && (typeof cell !== "object" || cell === null)) {
+      return bindNumber(statement, slot, Number(cell ?? NaN));
     }
-    const text = typeof cell === "string" ? cell : JSON.stringify(cell);
-    if (text.length * 3 >= scratchBytes) scratch = wasm.realloc(scratch, scratchBytes = text.length * 6 + 1024);
-    // A view of the memory is emptied when that grows.
-    if (heap.length === 0) heap = wasm.heap8u();
-    let length = 0;
-    for (let code; length < text.length && (code = text.charCodeAt(length)) < 0x80; length++) {
-      heap[scratch + length] = code;
-    }
-    if (length < text.length) length = encoder.encodeInto(text, heap.subarray(scratch, scratch + scratchBytes)).written;
-    const code = raw.sqlite3_bind_text(statement, slot, scratch, length, capi.SQLITE_TRANSIENT);
-    if (code) db.checkRc(code);
-    return code;
+    const [address, length] = wasm.scopedAllocCString(typeof cell === "string" ? cell : JSON.stringify(cell), true);
+    return raw.sqlite3_bind_text(statement, slot, address, length, capi.SQLITE_STATIC);
   }
 
   function query(sql: string, { seconds, resultBytes }: Bounds): QueryResult {
@@ -189,7 +198,9 @@ async function start(opening: Opening): Promise<(request: Request) => QueryResul
   open(opening);
   return (request) => {
     if (request.op === "query") return query(request.sql, request.bounds);
-    if (request.op === "insert") return insert(request.table, request.columns);
+    if (request.op === "insert") {
+      return void wasm.scopedAllocCall(() => insert(request.table, request.columns, request.rowCount));
+    }
     if (request.op === "create") return create(request.table, request.columns);
   };
 }
