@@ -2,11 +2,11 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Call } from "../../capability.ts";
 import { quote } from "../arguments.ts";
-import type { TypedColumn } from "../table/columns.ts";
 import type { Database } from "../table/database/database.ts";
 import { BLOCK_ROWS, type Cell, type Row, uniqueNames } from "../table/grid.ts";
 import { scanTable } from "../table/read_table.ts";
 import { type Column, noteTable } from "../table/report.ts";
+import type { TypedColumn } from "../table/survey.ts";
 import type { TableSource } from "../table/table_source.ts";
 import { sheetOf } from "../table/write_table.ts";
 
@@ -21,7 +21,7 @@ export interface Target {
 type LoadedColumn = Pick<TypedColumn, "name" | "index" | "convert"> & Partial<Pick<TypedColumn, "type" | "style">>;
 
 /** After this many cells, types are guessed, so that the rest of a large file need not be held. */
-const CELLS_TO_GUESS = 200_000;
+const CELLS_TO_GUESS = 50_000;
 
 /** A column's type is known only at the file's end. If the guess was wrong by then, the file is read once more. */
 export async function loadFile(source: TableSource, target: Target): Promise<string[]> {

@@ -1,15 +1,15 @@
 import { count } from "../../../memory/text.ts";
-import type { SurveyedColumn } from "./columns.ts";
 import { checkSize, type Grid, type Row, uniqueNames } from "./grid.ts";
 import { cellText, citeRows, extent, filled, isComment, isSpacer, type Kind } from "./kinds.ts";
 import type { Report, TableOptions } from "./report.ts";
-import { ColumnSurvey } from "./survey.ts";
+import { ColumnSurvey, type SurveyedColumn } from "./survey.ts";
 import {
   FOOTER_ROWS,
   hasBalances,
   isSumOf,
   judgeFooter,
   judgeTotal,
+  mentionsBalance,
   startsAnotherTable,
   totalLabel,
   usualKinds,
@@ -78,7 +78,10 @@ export class Body {
     const kept = [];
     for (let i = 0; i < rows.length - this.#pending.length; i++) {
       const row = rows[i];
-      const verdict = this.#judge(row, rows.length - i - 1, () => balances ??= hasBalances(rows));
+      const rowsBelow = rows.length - i - 1;
+      let verdict = this.#judge(row, rowsBelow, () => balances ??= hasBalances(rows));
+      const isAtEdge = (this.rowCount === 0 || rowsBelow === 0) && usual.includes("date") && usual.includes("number");
+      if (verdict === "data" && isAtEdge && mentionsBalance(row.cells)) verdict = "doubtful";
       if (verdict === "doubtful") this.#doubtful.add(row);
       if (verdict === "data" || verdict === "doubtful") kept.push(this.#keep(row));
       else {

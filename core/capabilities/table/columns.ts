@@ -6,28 +6,10 @@ import type { Cell, Grid, Row } from "./grid.ts";
 import { findTwin } from "./names.ts";
 import { readNumber } from "./numbers.ts";
 import { badOption } from "./options.ts";
-import type { Choice, Column, Report, TableOptions } from "./report.ts";
+import type { Choice, Report, TableOptions } from "./report.ts";
+import { warnOfUnsignedAmounts } from "./signs.ts";
 import { type Candidate, settleStyles, STYLE_NAMES } from "./styles.ts";
-import { type ColumnSurvey, EITHER_MARK, valueUnder } from "./survey.ts";
-
-export interface SurveyedColumn {
-  name: string;
-  /** Its place among a row's cells. */
-  index: number;
-  survey: ColumnSurvey;
-}
-
-export interface TypedColumn extends Column, SurveyedColumn {
-  /** Its decimal mark, or the order of its dates. */
-  style?: string;
-  convert(cell: Cell): Cell;
-}
-
-/** The words with which a column says which way money went. */
-const OUT =
-  /^(?:d|db|dr|dbit|d[eé]b[ie]to?|af|s|soll|out|outgoing|expense|withdrawal|sent|ausgabe|belastung|cargo|gasto|uscita|dare|расход|支出?|出金|借|출금|-)\.?$/;
-const IN =
-  /^(?:c|k|cr|crdt|[ck]r[eé]dito?|bij|h|haben|in|incoming|income|deposit|received|refund|einnahme|gutschrift|abono|ingreso|entrata|avere|приход|доход|收入?|入金|贷|입금|\+)\.?$/;
+import { EITHER_MARK, type SurveyedColumn, type TypedColumn, valueUnder } from "./survey.ts";
 
 /** `titles` may hold dates that show the file's order. */
 export function typeColumns(
@@ -159,31 +141,6 @@ function warnOfLostDigits({ name, head }: Candidate, report: Report): void {
   if (!cut) return;
   const what = `Column ${quote(name)} has a long number that a spreadsheet rounded`;
   report.warn("type", { what, values: String(cut), column: name, remedy: "if it is an id, export it again" });
-}
-
-/** Some banks give every amount as positive, and say in another column, or with a plus, which way the money went. */
-function warnOfUnsignedAmounts(columns: TypedColumn[], report: Report): void {
-  const amounts = columns.filter(({ name, type }) => type === "number" && !/bal|saldo|solde|余额/i.test(name));
-  if (amounts.length === 0 || amounts.some(({ survey: { sums } }) => sums[1] < 0 || sums[3] < 0)) return;
-  const side = columns.find(({ type, survey }) => {
-    const words = [...new Set(survey.head.map((cell) => String(cell).toLowerCase()))];
-    const known = words.filter((word) => OUT.test(word) || IN.test(word));
-    if (type !== "text" || known.length === 0) return false;
-    // One letter may be a size or a grade, unless the column holds just the two that belong together.
-    const isWord = known.some((word) => /..|\P{ASCII}/u.test(word));
-    const hasBoth = known.some((word) => OUT.test(word)) && known.some((word) => IN.test(word));
-    const marksSome = words.length === 1 && /^(?:cr|dr|credit|debit)\.?$/.test(words[0]);
-    return marksSome || hasBoth && words.length <= (isWord ? 8 : 2);
-  });
-  const plussed = amounts.find(({ survey: { head } }) => {
-    const marked = head.filter((cell) => /^\D*\+|\+$/.test(String(cell))).length;
-    return marked > 0 && head.some((cell) => /^[^+]*[1-9][^+]*$/.test(String(cell)));
-  });
-  const column = (side ?? plussed)?.name;
-  if (column === undefined) return;
-  const clue = side ? `column ${quote(column)} says which` : `only a plus in column ${quote(column)} shows which not`;
-  const choices = side ? [] : [force(column, "text", "See the plus signs")];
-  report.warn("sign", { what: `The amounts have no sign; ${clue} to subtract in a sum`, column, choices });
 }
 
 function force(name: string, type: Candidate["type"] | "text", label: string): Choice {

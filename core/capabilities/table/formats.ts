@@ -33,7 +33,7 @@ const BINARY: [magic: string, load: () => Promise<Reader>][] = [
 /** Formats that get mistaken for tables. */
 const FOREIGN: [magic: string, what: string, remedy: string][] = [
   ["\x1f\x8b", "compressed with gzip", "unpack it first"],
-  ["%PDF-", "a PDF", "fs.read gives its text, with its columns kept"],
+  ["%PDF-", "a PDF", "read it as text (fs.read), which keeps its columns"],
   ["PARE\x15", "an encrypted Parquet file", "export it without encryption"],
   ["ARROW1", "in Arrow (Feather) format", "export it as Parquet or CSV"],
 ];
@@ -87,7 +87,7 @@ async function openText(input: TableInput, options: TableOptions, limits: ReadLi
     if (extension === "xls" && /<(?:tr|(?:ss:)?row)[\s>]/i.test(text)) {
       return (await import("./read/xls.ts")).readMarkup(text, options, limits, report);
     }
-    unreadable("This file is HTML or XML, perhaps a login or error page", "look at it with fs.read");
+    unreadable("This file is HTML or XML, perhaps a login or error page", "open it to see, and download it again");
   }
   if (isMisnamed) report.guesses.add(`text, though named .${extension}`);
   let grid;

@@ -1,11 +1,12 @@
 /** Reads a table in one pass: format, header, body, and then each column's type. */
 import { Body } from "./body.ts";
-import { typeColumns, type TypedColumn } from "./columns.ts";
+import { typeColumns } from "./columns.ts";
 import { openGrid, type TableInput } from "./formats.ts";
 import { type Cell, checkSize, checkTextSize, MAX_FILE_BYTES, type ReadLimits, type Row } from "./grid.ts";
 import { findHeader } from "./header.ts";
 import { checkOptions } from "./options.ts";
 import { type Description, Report } from "./report.ts";
+import type { TypedColumn } from "./survey.ts";
 
 export interface Table extends Description {
   /** One cell for each column, in every row. */

@@ -4,7 +4,7 @@ import { type Cell, memoize } from "./grid.ts";
 import { isMissing } from "./kinds.ts";
 import { dottedCodeForm, isDateName } from "./names.ts";
 import { isCode, type NumberReading, readNumber } from "./numbers.ts";
-import type { TableOptions } from "./report.ts";
+import type { Column, TableOptions } from "./report.ts";
 
 /** A cell's value, or its value under each style (a decimal mark, a date order) with which it can be read. */
 export type Reading = string | number | boolean | { [style: string]: string | number | undefined };
@@ -16,6 +16,19 @@ export interface Sample {
   /** Null for a word such as "N/A", and undefined for a cell that is not of this type. */
   reading: Reading | null | undefined;
   count: number;
+}
+
+export interface SurveyedColumn {
+  name: string;
+  /** Its place among a row's cells. */
+  index: number;
+  survey: ColumnSurvey;
+}
+
+export interface TypedColumn extends Column, SurveyedColumn {
+  /** Its decimal mark, or the order of its dates. */
+  style?: string;
+  convert(cell: Cell): Cell;
 }
 
 /** The style in which each number has its own decimal mark. */

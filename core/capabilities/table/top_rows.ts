@@ -48,7 +48,9 @@ export function startsTable(top: TopRow[], i: number, at: number, headed: boolea
   if (size < bestSize) {
     const headsAll = below.length > 0 && below.every((other) => extent(other.cells) <= extent(row.cells));
     const isShort = above.filter((other) => !isLabels(other)).length <= Math.min(3, below.length + 1);
-    return !isLabels(best) && isShort && headsAll && named > 0 && (row.afterGap && size > 1 || lead > 1);
+    const setsWidth = countNames(row.cells) > 1 && row.width < best.width &&
+      below.every(({ width }) => width === row.width);
+    return isShort && headsAll && named > 0 && (setsWidth || !isLabels(best) && (row.afterGap && size > 1 || lead > 1));
   }
   if (bestSize === 1 && i === at + 1 && size > 2) return true;
 

@@ -20,6 +20,7 @@ const ENDS_AS_TOTAL = /\S total:?$/i;
 const IS_TOTAL = new RegExp(String.raw`^(?:(?:${TOTALS})${TOTAL_OF}|${BALANCES}|.+ total) ?(?:\(.*\))?:?$`, "iu");
 /** A balance may name its day, as in "Closing balance as of 31/03/2026". */
 const IS_BALANCE = new RegExp(String.raw`^(${BALANCES})(?:(?: \p{L}{2,3}){0,2} [\d./-]{6,10})?:?$`, "iu");
+export const BALANCE_WORD = /\bbal(?:ance|\b)|saldo\b|\bsolde\b|kontostand|zůstatek|остаток|残高|余额/i;
 export const FOOTER_ROWS = 8;
 /** Up to this size, a last row is checked for being a total whatever it is called. */
 const REPORT_ROWS = 1000;
@@ -53,6 +54,11 @@ export function totalLabel(cells: Cell[], atEnd: boolean): number {
     isFirstText = false;
   }
   return -1;
+}
+
+/** Banks word their first and last rows in many ways, such as "Balance at start of period". */
+export function mentionsBalance(cells: Cell[]): boolean {
+  return cells.some((cell) => typeof cell === "string" && cell.length < 40 && BALANCE_WORD.test(cell));
 }
 
 export function hasBalances(rows: Row[]): boolean {

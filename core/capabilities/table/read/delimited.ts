@@ -10,6 +10,11 @@ interface Dialect {
   quoteChar: string;
 }
 
+/** V8 moves a literal's objects straight to old space once some have lived long. It does not with a class's. */
+class TextRow implements Row {
+  constructor(readonly cells: Cell[], readonly line: number, readonly afterGap: boolean) {}
+}
+
 /** In order of preference: commas turn up inside fields more often than the others do. */
 const SEPARATORS = new Map([["\t", "tabs"], [";", "semicolons"], ["|", "pipes"], [",", "commas"]]);
 const SAMPLE_CHARS = 32_768;
@@ -91,7 +96,7 @@ async function* parseBlocks(texts: AsyncIterable<string>, dialect: Dialect, repo
         cells[i] = clean(fields[i]);
         if (cells[i] !== null) isEmpty = false;
       }
-      if (!isEmpty) rows.push({ cells, line: first, afterGap });
+      if (!isEmpty) rows.push(new TextRow(cells, first, afterGap));
       afterGap = isEmpty;
     }
     yield rows;
@@ -120,17 +125,18 @@ function parse(text: string, dialect: Dialect): Papa.ParseResult<string[]> {
 /** Splits without regard to quotes. It is four times as fast as the parser, and as `String.split`. */
 function splitLiterally(text: string, { delimiter }: Dialect): string[][] {
   const rows = [];
+  const fields: string[] = [];
   let next = text.indexOf(delimiter);
   for (let at = 0; at <= text.length;) {
     const lineEnd = text.indexOf("\n", at);
     const end = lineEnd < 0 ? text.length : lineEnd;
-    const fields = [];
+    let width = 0;
     for (; next >= 0 && next < end; next = text.indexOf(delimiter, at)) {
-      fields.push(text.slice(at, next));
+      fields[width++] = text.slice(at, next);
       at = next + delimiter.length;
     }
-    fields.push(text.slice(at, end));
-    rows.push(fields);
+    fields[width++] = text.slice(at, end);
+    rows.push(fields.slice(0, width));
     at = end + 1;
   }
   return rows;

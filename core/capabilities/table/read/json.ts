@@ -50,7 +50,7 @@ function parseLines(text: string, wholeError: unknown): { items: Json[]; lines: 
       lines.push(i + 1);
     } catch (lineError) {
       const [what, error] = items.length > 0 ? [`Line ${i + 1}`, lineError] : ["The file", wholeError];
-      unreadable(`${what} is not valid JSON`, "correct it, or look at it with fs.read", oneLine(messageOf(error), 200));
+      unreadable(`${what} is not valid JSON`, "correct it, or export it again", oneLine(messageOf(error), 200));
     }
   });
   return { items, lines };

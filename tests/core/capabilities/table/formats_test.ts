@@ -82,7 +82,7 @@ Deno.test("a locked, damaged or misnamed file says which", async () => {
   }
   await assert.rejects(readTable(strToU8("<!doctype html><p>Log in"), "a.xlsx"), /HTML.*login/);
   await assert.rejects(readTable(new Uint8Array(), "a.parquet"), /empty/);
-  await assert.rejects(readTable(strToU8("%PDF-1.7"), "a.xls"), /a PDF; fs.read/);
+  await assert.rejects(readTable(strToU8("%PDF-1.7"), "a.xls"), /a PDF; read it as text/);
   assert.match((await readTable(strToU8("a,b\n1,2"), "a.xlsx")).summary, /text, though named .xlsx/);
 });
 
