@@ -1,6 +1,7 @@
 /** `exec`: one program, with no shell, none of our keys, a time limit, and nothing left running after it. */
 import { badArgument, optionsArgument, textArgument } from "../../core/capabilities/arguments.ts";
 import { joinBytes } from "../../core/capabilities/fs/files.ts";
+import { unanswered } from "../../core/capabilities/unanswered.ts";
 import type { Call, Capability } from "../../core/capability.ts";
 import { commandPrefix, commandText } from "../../core/grants/access.ts";
 import { limitError, MB } from "../../core/limits.ts";
@@ -102,8 +103,10 @@ function spawn({ program, args, cwd, env, stdin }: Job): Deno.ChildProcess {
   }
 }
 
-async function run(job: Job, { signal, limits, secrets }: Call): Promise<object> {
+async function run(job: Job, call: Call): Promise<object> {
+  const { signal, limits, secrets } = call;
   const child = spawn(job);
+  unanswered(call).add(call);
   const readers = [child.stdout.getReader(), child.stderr.getReader()];
   const kill = () => killGroup(child);
   let stopped: "time" | "size" | undefined;
@@ -138,6 +141,7 @@ async function run(job: Job, { signal, limits, secrets }: Call): Promise<object>
   if (stopped === "size") {
     throw limitError(limits, "resultMb", (limit) => `${job.program} printed past ${limit}.`);
   }
+  if (!stopped && !signal.aborted) unanswered(call).delete(call);
   if (!stopped) return { code, stdout, stderr };
   const said = stdout + stderr && ` It had printed ${JSON.stringify(clip(secrets.scrub(stdout + stderr), 500))}.`;
   throw new LambkinError(

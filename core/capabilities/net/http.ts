@@ -7,6 +7,7 @@ import { limitError, MB } from "../../limits.ts";
 import { count, oneLine } from "../../../memory/text.ts";
 import { badArgument, quote } from "../arguments.ts";
 import { collect } from "../fs/files.ts";
+import { unanswered } from "../unanswered.ts";
 import { fetchOnce } from "./fetch_once.ts";
 
 /** A request as the sandbox knows it, with placeholders where secrets go. */
@@ -57,14 +58,18 @@ export function hopTo(
   return { url, method: rest.method?.toUpperCase() ?? "GET", headers, body: rest.body };
 }
 
+function onlyReads({ url, method, headers }: Hop): boolean {
+  // Many servers let a header or a parameter turn a GET into anything else.
+  const overridden = url.searchParams.has("_method") ||
+    headers.some(([name]) => /^x-(http-)?method(-override)?$/i.test(name));
+  return /^(GET|HEAD)$/.test(method) && !overridden;
+}
+
 /** Throws if the hop would take a secret where it may not go, so that the user is not asked in vain. */
 export function intentOf(hop: Hop, { secrets }: Call): Intent {
   const { url, method, headers, body } = hop;
   secrets.reveal({ url: url.href, headers, body });
-  // Many servers let a header or a parameter turn a GET into anything else.
-  const overridden = url.searchParams.has("_method") ||
-    headers.some(([name]) => /^x-(http-)?method(-override)?$/i.test(name));
-  const reads = /^(GET|HEAD)$/.test(method) && !overridden;
+  const reads = onlyReads(hop);
   const content = body instanceof Uint8Array ? count(body.length, "byte") : body;
   return {
     summary: `${method} ${url}`,
@@ -89,7 +94,9 @@ export async function send(
     }
     if (!location || redirect === "manual") {
       const url = response.redirected ? new URL(call.secrets.scrub(response.url)) : hop.url;
-      return { url, redirected: hops > 0 || response.redirected, response, bytes: await bodyOf(response, hop, call) };
+      const bytes = await bodyOf(response, hop, call);
+      unanswered(call).delete(call);
+      return { url, redirected: hops > 0 || response.redirected, response, bytes };
     }
     await response.body?.cancel();
     if (redirect === "error") throw failure(hop, 'it redirects, and redirect is "error"');
@@ -109,23 +116,28 @@ export async function download(hop: Hop, call: Call): Promise<Received> {
 }
 
 async function request(hop: Hop, call: Call, redirect: RequestRedirect): Promise<Response> {
-  const { url, headers, body } = call.secrets.reveal({ ...hop, url: hop.url.href });
   // In this mode a browser itself follows only the redirects that stay on the page's origin.
   const ownOrigin = hop.url.origin === globalThis.location?.origin && redirect === "follow" &&
     !("Deno" in globalThis);
+  const followsEffect = unanswered(call).has(call);
   try {
-    return await fetchOnce(url, {
-      method: hop.method,
-      headers,
-      body: body === undefined ? undefined : toBytes(body),
-      signal: call.signal,
-      credentials: "omit",
-      referrerPolicy: "no-referrer",
-      ...ownOrigin ? { mode: "same-origin" } : { redirect: "manual" },
+    return await call.secrets.send({ ...hop, url: hop.url.href }, call.signal, ({ url, headers, body }) => {
+      if (!onlyReads(hop)) unanswered(call).add(call);
+      return fetchOnce(url, {
+        method: hop.method,
+        headers,
+        body: body === undefined ? undefined : toBytes(body),
+        signal: call.signal,
+        credentials: "omit",
+        referrerPolicy: "no-referrer",
+        ...ownOrigin ? { mode: "same-origin" } : { redirect: "manual" },
+      });
     });
   } catch (error) {
+    const neverConnected = messageOf((error as Error)?.cause ?? error).includes("client error (Connect)");
+    if (neverConnected && !followsEffect) unanswered(call).delete(call);
     call.signal.throwIfAborted();
-    throw failure(hop, causeOf(error));
+    throw error instanceof LambkinError ? error : failure(hop, causeOf(error));
   }
 }
 
