@@ -31,7 +31,7 @@ export interface Capability {
    * `call.cancel(promise)` fires the signal of the call that gave that promise.
    */
   guest?: (call: never, host: Host) => unknown;
-  /** The result of a call that was in doubt, if the user says to take it as done. It is undefined by default. */
+  /** The result of a call that was in doubt, if the user says to take it as done. It may be a promise, and is undefined by default. */
   skipped?(args: unknown[]): unknown;
   /** What it adds to `help(words)` that only it can know, such as a server's tools. `help()` passes no words. */
   help?(words: string | undefined, call: Call): Promise<string | undefined>;

@@ -19,6 +19,7 @@ export const portable = (host: HelpSource & ImportSource): Capability[] => [
     risk: "write",
     plan: async (args, call) => (await fetching()).planFetch(args, call),
     guest: fetchStub,
+    skipped: async (args) => (await fetching()).skippedFetch(args),
   },
   {
     name: "web.read",

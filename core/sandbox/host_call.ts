@@ -109,7 +109,7 @@ export async function hostCall(guestCall: GuestCall, scope: CallScope, signal: A
 
 /** The result of an effect that was in doubt, and that the user has said to take as done. */
 export async function skippedCall({ n, name, args }: GuestCall, { capabilities, session }: CallHost): Promise<Arrival> {
-  const json = toWire(capabilities.get(name)?.skipped?.(fromWire(args) as unknown[]));
+  const json = toWire(await capabilities.get(name)?.skipped?.(fromWire(args) as unknown[]));
   const entry = { type: "return", n, skipped: true, ...await session.blobs.put(json) } as const;
   return { entry, json: deliveryOf(json), effect: true, durable: true };
 }
