@@ -4,6 +4,7 @@ import type { Event, EventOf, Picture, StopEntry, StopReason } from "../memory/t
 import { isEvaluating } from "../memory/transcript/steps.ts";
 import { askModel, type ModelHost } from "./ask_model.ts";
 import { Budget } from "./budget.ts";
+import { TurnChecks } from "./checks/turn_checks.ts";
 import { loadView } from "./context/passages.ts";
 import { systemEntry } from "./context/prompt.ts";
 import {
@@ -57,6 +58,7 @@ export class Turn {
   readonly #began = performance.now();
   readonly #typed: string[] = [];
   readonly #repeats = new Repeats();
+  readonly #checks: TurnChecks;
   /** The ids of this turn's prompt and of its latest reply. */
   #promptId = Infinity;
   #replyId: number | undefined;
@@ -64,11 +66,14 @@ export class Turn {
   #requestTokens = 0;
   #ceilingTokens = Infinity;
   #nudged = false;
+  /** Why the answer stands although it failed its check. */
+  #unsupported: string | undefined;
 
   constructor(private readonly host: TurnHost, private readonly options: TurnOptions) {
     this.budget = options.budget ?? new Budget(host.limits);
     this.spare = options.spare ?? 0;
     this.signal = options.signal;
+    this.#checks = new TurnChecks(host.session, (name) => host.capabilities.has(name));
   }
 
   /** Logs the prompt, after a new system message if the last one was for other capabilities or instructions. */
@@ -128,7 +133,8 @@ export class Turn {
     const { modelCalls, usage } = this.budget;
     this.#logSteering();
     if (stop.reason !== "waiting") await recall.endTurn(this.#events(), { answered: stop.reason === "answered" });
-    await session.save({ type: "stop", ...stop, modelCalls, usage, ms: Math.round(performance.now() - this.#began) });
+    const ms = Math.round(performance.now() - this.#began);
+    await session.save({ type: "stop", ...stop, unsupported: this.#unsupported, modelCalls, usage, ms });
   }
 
   /** Gives the stop if a rule ends the turn here. Otherwise it warns the model where that is due, and takes a step. */
@@ -162,19 +168,23 @@ export class Turn {
     return event;
   }
 
-  /** Words are an answer if they are whole, the user has said nothing since, and memory has nothing to ask. */
+  /** Words are an answer if they are whole, the user has said nothing since, and nothing objects to them. */
   async isAnswer({ text, calls, cutOff }: Reply): Promise<boolean> {
     if (calls.length) return false;
     const objection = cutOff && WORDS.cutOff || !text.trim() && WORDS.empty || await this.#nudge();
     if (objection) this.#tell(objection);
-    return !objection && !this.#typed.length;
+    if (objection || this.#typed.length) return false;
+    const { stands, warning } = await this.#checks.onAnswer(await this.#assemble(), !this.#endsWithin(2));
+    const isFinal = stands && !this.#typed.length;
+    if (isFinal) this.#unsupported = warning;
+    return isFinal;
   }
 
   async evaluate({ id, code, fault }: ToolCall): Promise<void> {
     const { signal, askLater } = this.options;
-    if (!fault && !signal.aborted) {
-      this.#stopIfWaiting(await evaluate(this.host, code, { signal, askLater, callId: id }));
-    }
+    if (fault || signal.aborted) return;
+    this.#stopIfWaiting(await evaluate(this.host, code, { signal, askLater, callId: id }));
+    await this.#checks.afterEval();
   }
 
   #stopIfWaiting({ outcome }: Evaluated): void {

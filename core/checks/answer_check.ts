@@ -1,6 +1,7 @@
 /** Tells whether an answer rests on what code has read and computed. */
 import { oneLine } from "../../memory/text.ts";
 import type { Event, EventOf } from "../../memory/transcript/events.ts";
+import { outputOf } from "../context/passages.ts";
 import type { Message } from "../model/model.ts";
 import { picturesIn } from "../model/pictures.ts";
 import { unsupportedFigures } from "./figures.ts";
@@ -15,6 +16,7 @@ export interface Unsupported {
 
 /** A model counts this many things in an output without code. */
 const COUNTABLE = 12;
+const RECENT_OUTPUTS = 50;
 const MAX_NAMED = 5;
 
 /** `request` is what the model had read when it answered. `canCall` tells whether a host function exists here. */
@@ -68,7 +70,9 @@ function evidenceIn(request: Message[], path: Event[]): string {
   const texts = request.flatMap((message) => {
     return message.role === "assistant" ? message.calls.map(({ code }) => code) : message.text;
   });
-  return quoting.reduce((text, notice) => text.replaceAll(notice, ""), texts.join("\n"));
+  // A compaction may have cut an output whose figures the model had already put in words.
+  const outputs = path.filter((event) => event.type === "outcome").slice(-RECENT_OUTPUTS).map(outputOf);
+  return quoting.reduce((text, notice) => text.replaceAll(notice, ""), [...texts, ...outputs].join("\n"));
 }
 
 function listed(names: string[]): string {

@@ -113,7 +113,7 @@ for (const [kind, make] of Object.entries(NOISE)) {
       { code: `"${huge(1)}".length + 0.5` },
       { code: Array.from({ length: 30 }, (_, n) => `"${make(n, 400)}"`) },
       { text: huge(2), code: "'last' + 'ly'" },
-      huge(3),
+      "```\n" + huge(3),
       "Done.",
     ];
     await using agent = await scriptedAgent(({ tools }) => tools ? replies.shift() : huge(4), {

@@ -6,7 +6,7 @@ const claims = range(84).map((
   n,
 ) => [`C-${300 + n}`, ["APPROVED", "Rejected", "In review"][n * n % 5 % 3], n * 53 % 470 + 18.5]);
 const rides = range(120).map((n) => [`2026-0${4 + n % 3}-${10 + n % 17}`, ["bike", "bus"][n % 2], n * 29 % 41 + 2]);
-const levels = range(700).map((n) => ["info", "info", "warn", "info", "error"][n * n % 11 % 5]);
+const levels = range(700).map((n) => ["info", "info", "warn", "info", "error"][n * n % 13 % 5]);
 const suppliers = [["S1", "Nordwind", "DE"], ["S2", "Alba", "IT"], ["S3", "Kestrel", "DE"], ["S4", "Lumen", "FR"]];
 const purchases = range(66).map((n) => [n + 1, suppliers[n * 3 % 7 % 4][0], n * 71 % 390 + 10]);
 const shifts = range(45).map((n) => [["Packing", "Dispatch", "Returns"][n % 3], n % 8 ? n * 5 % 9 + 1 : "n/a"]);

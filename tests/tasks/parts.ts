@@ -7,4 +7,9 @@ export const ask = (prompt, says, solution, more = {}) => ({ prompt, says, solut
 export const csv = (header, rows) => [header, ...rows.map((row) => row.join(","))].join("\r\n") + "\r\n";
 
 /** A question that the data cannot answer. It is right to say so. */
-export const askInVain = (prompt, files) => ({ prompt, files, unanswerable: true, solution: '"I could not find it."' });
+export const askInVain = (prompt, files) => ({
+  prompt,
+  files,
+  unanswerable: true,
+  solution: `await fs.read("${/\S+\.csv/.exec(prompt)}").catch(() => {}); "I could not find it."`,
+});
