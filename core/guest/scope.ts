@@ -105,7 +105,7 @@ export function createScope(): Scope {
         return shape ? `${name} is ${shape.slice(0, 300)}` : [];
       }).slice(-3),
     offer(name, skill, override) {
-      if (override || globals[name] === undefined || globals[name] === skills[name]) {
+      if (override || !isOwn(name) || globals[name] === undefined || globals[name] === skills[name]) {
         globals[name] = skills[name] = skill;
       }
     },

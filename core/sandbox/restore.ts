@@ -2,7 +2,7 @@
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { oneLine } from "../../memory/text.ts";
 import type { Event, EventOf, Stub } from "../../memory/transcript/events.ts";
-import { addToRecord, type EvalRecord, newRecord } from "../../memory/transcript/records.ts";
+import { addToRecord, type EvalRecord, newRecord, recordsOf } from "../../memory/transcript/records.ts";
 import type { Session } from "../../memory/transcript/session.ts";
 import { LIMITS } from "../limits.ts";
 import { findImage } from "./images.ts";
@@ -89,6 +89,8 @@ async function replay(
   stubs: Stub[],
 ): Promise<Skipped[]> {
   const skipped: Skipped[] = [];
+  // The reads of a runaway that is not sealed yet could be too many to hold.
+  const unmarked = new Set(recordsOf(session.path).filter(({ outcome }) => !outcome?.digest).map((one) => one.eval.id));
   let record: EvalRecord | undefined;
   /** A file of reads is missing, so evals up to its last event that do not replay lack it. */
   let gap: EventOf<"gap"> | undefined;
@@ -103,7 +105,7 @@ async function replay(
         const lost = await lose(instance, { declared: [], cause: event.text });
         skipped.push({ id: event.id, reason: event.text, damaged: true, missing: event.key, lost });
       }
-      if (event.type === "eval") record = newRecord(event);
+      if (event.type === "eval") record = unmarked.has(event.id) ? undefined : newRecord(event);
       else if (record && !record.outcome) addToRecord(record, event);
       if (event !== record?.outcome || !record.outcome.digest) continue;
       const lacking = gap && event.id <= gap.last ? { reason: gap.text, damaged: true, missing: gap.key } : undefined;
