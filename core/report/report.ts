@@ -36,7 +36,7 @@ export async function reportHtml(session: Session, { step, scrub }: ReportOption
   const code = all("eval").map(({ code }, index) =>
     (outcomes[index]?.status === "ok" ? "" : aside("This step failed:")) + verbatim(scrub(code))
   );
-  const sources = sourcesOf(events).map(scrub);
+  const sources = (await sourcesOf(session, events[0].id, events.at(-1)!.id)).map(scrub);
   const remarks = [...new Set(outcomes.flatMap(({ notes = [] }) => notes))].map(scrub);
   const isFollowUp = session.hasEarlier || session.path.some(({ type, id }) => type === "eval" && id < events[0].id);
   const earlier = isFollowUp ? aside("The code may also use what earlier steps of its session read or defined.") : "";
@@ -78,15 +78,19 @@ function showHtml({ view }: EventOf<"show">, value: unknown): string {
 }
 
 /** What was read with success. A summary has a file's short name, which keeps the user's folders out of the page. */
-function sourcesOf(events: Event[]): string[] {
+async function sourcesOf(session: Session, first: number, last: number): Promise<string[]> {
   const sources = new Set<string>();
   const open = new Map<number, string>();
-  for (const event of events) {
-    if (event.type === "eval") open.clear();
-    if (event.type === "call" && event.risk === "read" && event.access && !/^fs\.(list|stat)$/.test(event.name)) {
-      open.set(event.n, event.summary);
+  // The session's `path` has only the first reads of an eval.
+  for await (const batch of session.events(first)) {
+    for (const event of batch) {
+      if (event.id > last) return [...sources].sort();
+      if (event.type === "eval") open.clear();
+      if (event.type === "call" && event.risk === "read" && event.access && !/^fs\.(list|stat)$/.test(event.name)) {
+        open.set(event.n, event.summary);
+      }
+      if (event.type === "return" && !event.error && open.has(event.n)) sources.add(open.get(event.n)!);
     }
-    if (event.type === "return" && !event.error && open.has(event.n)) sources.add(open.get(event.n)!);
   }
   return [...sources].sort();
 }

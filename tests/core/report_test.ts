@@ -9,7 +9,9 @@ const TRAP = "<script>x</script><img src=//a onerror=x>";
 Deno.test("a report has the last turn's question, answer, tables, charts, code and files, all as text", async () => {
   using folder = tempFolder();
   Deno.writeTextFileSync(`${folder.path}/a.csv`, `payee,sum\n${TRAP},1200.5\nRent,7\n`);
+  Deno.writeTextFileSync(`${folder.path}/late`, "");
   const code = `var rows = await fs.table("${folder.path}/a.csv"); await show(rows); await show(rows);
+    for (let i = 0; i < 210; i++) fs.stat("${folder.path}"); await fs.bytes("${folder.path}/" + "late");
     await fs.read("${folder.path}/" + "abs" + "ent").catch(() => {});
     await show.chart({ type: "bar", data: rows, x: "payee", y: "sum", title: ${JSON.stringify(TRAP)} })`;
   const answer = `**Done** ${TRAP} [a](javascript:x) ![b](https://a/b.png) <code><img src=x </code> [c](https://a/"c)`;
@@ -28,6 +30,9 @@ Deno.test("a report has the last turn's question, answer, tables, charts, code a
   const times = (name) => tags.filter((tag) => tag === name).length;
   assert.deepEqual(["table", "svg", "script", "img"].map(times), [1, 1, 0, 0]);
   assert.deepEqual(addresses, ['https://a/"c']);
-  assert.match(html, /<h1>Sum up .*<strong>Done<.*>1,200\.50<.*>7\.00<.*<details>.*var rows.*<li>read \S*a\.csv</s);
+  assert.match(
+    html,
+    /<h1>Sum up .*<strong>Done<.*>1,200\.50<.*>7\.00<.*<details>.*var rows.*<li>read \S*a\.csv<.*\/late</s,
+  );
   assert.doesNotMatch(html, /Earlier question|a later eval|absent|Rent/);
 });

@@ -20,6 +20,8 @@ interface Reader {
 
 /** So much of its start tells a log from the one that has taken its place. */
 const START_CHARS = 1000;
+/** A block is copied several times on its way to the log and the sandbox, so larger ones raise the peak of memory. */
+const BLOCK_BYTES = 2 ** 19;
 
 /** Readers that wait for their next call, by its arguments. They spare a second approval, and unpacking anew. */
 const waitingReaders = perEval(() => new Map<string, Reader[]>());
@@ -35,7 +37,11 @@ export function planLines(files: Files, [path, options, given]: unknown[], call:
   const keyOf = ({ offset, start }: LinesCursor) => JSON.stringify([name, named, offset, start]);
   const startOf = ({ text = "" }: LineBlock) => fingerprint(call.secrets.scrub(text).slice(0, START_CHARS));
   const blocksFrom = (offset: number, encoding: string | undefined) =>
-    lineBlocks(source.chunks(offset), encoding, { name, offset, warn: (warning) => noteEncoding(name, warning, call) });
+    lineBlocks(inBlocks(source.chunks(offset)), encoding, {
+      name,
+      offset,
+      warn: (warning) => noteEncoding(name, warning, call),
+    });
 
   async function* reopen({ offset, start }: LinesCursor): Reader["blocks"] {
     const { value: first } = await blocksFrom(0, named).next();
@@ -61,6 +67,12 @@ export function planLines(files: Files, [path, options, given]: unknown[], call:
   const open = waiting.get(keyOf(cursor))?.pop();
   const reader = open ?? { blocks: reopen(cursor), stop, start: cursor.start };
   return { summary: `read more of ${name}`, access: open ? [] : access, run: () => advance(reader) };
+}
+
+async function* inBlocks(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) {
+    for (let at = 0; at < chunk.length; at += BLOCK_BYTES) yield chunk.subarray(at, at + BLOCK_BYTES);
+  }
 }
 
 function cursorArgument(given: unknown): LinesCursor | undefined {
