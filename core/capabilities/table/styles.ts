@@ -131,7 +131,8 @@ function markHints(text: string, cells: Cell[], { mark, dottedDates, separator }
     const padded = cells.filter((cell) => /\.\d\d0\D*$/.test(String(cell)));
     const isUneven = padded.length > 0 && cells.some((cell) => /^[^\d.]*[1-9]\d{0,2}[^\d.]*$/.test(String(cell)));
     if (dottedDates || isUneven || /€|EUR|kr|Rp|R\$/.test(text)) return { likely: "," };
-    return padded.length > cells.length / 2 ? { likely: "." } : { firm: "." };
+    const round = padded.filter((cell) => /00\D*$/.test(String(cell)));
+    return round.length > cells.length / 2 ? { likely: "." } : { firm: "." };
   }
   if (text.includes(",")) {
     if (/^\W*(?:US)?[$£₹¥]/.test(text)) return { firm: "." };
