@@ -15,10 +15,10 @@ export const GENERIC = `again csv data every file here input json last let like 
 export const SYNONYMS = [
   "delete remove drop strip erase",
   "find search locate lookup",
-  "sum total add tally",
+  "sum total add tally much altogether",
   "count many number",
   "average mean",
-  "biggest largest big large huge",
+  "biggest largest big large huge highest top",
   "frequent often common",
   "merge combine join concatenate",
   "convert turn transform",

@@ -18,6 +18,7 @@ export interface Literal {
   isBound: boolean;
 }
 
+const MONTH_NAME = /\b(January|February|March|April|June|July|August|September|October|November|December)\b/g;
 const HOST_CALL = /^(host\.)?(fetch|sql|exec|(fs|web|mcp|page)\..*)$/;
 
 function callsHost(root: AnyNode): boolean {
@@ -134,6 +135,10 @@ function doubtAbout(literal: Literal, context: LiteralContext): string | undefin
   }
   const period = /(?<![\d.:])(19[89]\d|20[1-4]\d)([-/]\d\d)?(?!\d)/.exec(text.replace(/^\w+:\/\/\S*/, ""))?.[0];
   if (period && !prompt.includes(period)) return `${shown} has a date or a year that the question does not give.`;
+  const month = text.match(MONTH_NAME);
+  if (month?.length === 1 && text !== month[0] && !prompt.includes(month[0])) {
+    return `${shown} names a month that the question does not give.`;
+  }
   if (isCopied({ ...literal, text }, context)) return `${shown} seems to be copied from an earlier output.`;
 }
 

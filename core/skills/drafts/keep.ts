@@ -80,13 +80,13 @@ export class Keeping implements Watch {
 
   get prompt(): string {
     const { name, draft: { prompt, inputs, steps, effects } } = this;
-    const named = inputs.length ? `${inputs.map(({ name }) => name).join(", ")}, in this order, and ` : "";
+    const named = inputs.length ? `for ${inputs.map(({ name }) => name).join(", ")}, in this order, and ` : "";
     return paragraphs(
       `Keep this job as a function named ${name}, which will run on other input without you: ${JSON.stringify(prompt)}`,
-      steps.map(({ code, output }) => "```js\n" + code + "\n```\n=> " + clip(output, OUTPUT_CHARS)).join("\n"),
+      steps.map(({ code, output }) => "```js\n" + code.trim() + "\n```\n=> " + clip(output, OUTPUT_CHARS)).join("\n"),
       [
         `In one eval, define \`async function ${name}\` with a /** doc comment */ that has @param types, and call it once on the same input.`,
-        `- Its parameters are ${named}what else may change, with defaults where they can have them.`,
+        `- It has parameters ${named}for what else may change. Those others have defaults, if they can.`,
         "- It does all that was asked, also what this input did not call for.",
         "- It computes all that you worked out yourself. No total, winner, year or page count is written in it.",
         "- It throws an Error that says what is wrong when a value is not as it expects, and does so before any effect.",

@@ -17,6 +17,9 @@ export const BOOKKEEPING = /^(help|checkpoint|(memory|skills)\..*)$/;
 const PROMPT_CHARS = 2000;
 const MOST_EARLIER_EVALS = 8;
 const MOST_EFFECTS = 100;
+const VARIABLE =
+  /(?<=\b(?:const|let|function) )(?!(?:rows?|lines?|text|header|table|res|response|items?)\b)[A-Za-z]{4,}/g;
+const MOST_VARIABLES = 12;
 
 interface Source {
   record: EvalRecord;
@@ -125,5 +128,7 @@ export function indexed(draft: Draft): Draft {
   const code = draft.steps.map(({ code }) => code).join("\n");
   const used = draft.profiles.filter(({ kind }) => kind === "table")
     .flatMap(({ columns }) => columns.map(({ name }) => name)).filter((name) => mentions(code, name));
-  return { ...draft, keys: keysOf(draft.prompt, draft.inputs, used) };
+  // Variables are often named in other words than the question's. Without an input to go by, they would only blur it.
+  const variables = draft.inputs.length ? code.match(VARIABLE)?.slice(0, MOST_VARIABLES) ?? [] : [];
+  return { ...draft, keys: keysOf(draft.prompt, draft.inputs, [...used, ...variables]) };
 }

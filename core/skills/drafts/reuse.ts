@@ -15,6 +15,8 @@ export interface Reuse {
   renames: Map<string, string>;
   /** Absent if the draft was only shown. */
   run?: DraftRun;
+  /** Something looked off. */
+  isDoubted: boolean;
   /** For the model. */
   text: string;
 }
@@ -82,7 +84,7 @@ function printSteps(steps: DraftStep[]): string {
   const codeChars = codeOf(steps).length;
   return steps.map(({ code, output, threw }, index) => {
     const chars = index === steps.length - 1 ? LAST_OUTPUT_CHARS : OTHER_OUTPUTS_CHARS / (steps.length - 1);
-    const shown = clip(code.replace(/\n;undefined$/, ""), Math.ceil(code.length * CODE_CHARS / codeChars));
+    const shown = clip(code.replace(/\n;undefined$/, "").trim(), Math.ceil(code.length * CODE_CHARS / codeChars));
     return "```js\n" + shown + "\n```" + (output && `\n=> ${clip(output, Math.ceil(chars))}`) +
       (threw ? "\n(threw)" : "");
   }).join("\n");
@@ -111,9 +113,10 @@ export async function reuseDraft(
     printSteps(run?.steps ?? steps),
     run?.failure && `It failed: ${oneLine(run.failure, 300)}`,
     doubts.size && ["Check:", ...[...doubts].slice(0, MOST_DOUBTS)].join("\n- "),
+    doubts.size && "Where one of these could change the answer, look into it, and tell the user.",
     run && !run.failure
       ? "If these outputs answer the question below, answer now, without code. If not, run what is needed."
       : "If it fits the question below, adapt it and run it in one eval.",
   ].filter(Boolean).join("\n");
-  return { draft, renames, run, text };
+  return { draft, renames, run, isDoubted: doubts.size > 0, text };
 }

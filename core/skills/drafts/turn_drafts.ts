@@ -60,7 +60,8 @@ export class TurnDrafts implements Watch {
     });
     // Code that read nothing can only have worked on the outputs of the earlier draft.
     const reused = own?.keys ? undefined : this.#reusedDraft(turn[0]);
-    const draft = reused ? indexed(reused) : own;
+    // What looked off would pass for usual if this run were offered in place of the earlier one.
+    const draft = reused && !this.reuse!.isDoubted ? indexed(reused) : reused ?? own;
     if (!draft || draft.steps.some(({ code }) => holdsSecret(owner, code))) return;
     const earlier = this.reuse && await drafts.read(this.reuse.draft);
     const isRepeat = earlier && (reused !== undefined || isSameJob(earlier, draft));

@@ -3,7 +3,7 @@ import { failureOf } from "../../../memory/errors.ts";
 import { tidy } from "../../../memory/skills/skill_file.ts";
 import { SAVED } from "../../../memory/skills/versions.ts";
 import type { EvalEntry } from "../../../memory/transcript/events.ts";
-import { KEYWORDS, reservedNames, YIELDING } from "../code/built_ins.ts";
+import { KEYWORDS, reservedNames } from "../code/built_ins.ts";
 import type { SessionDefinition } from "../code/session_code.ts";
 import type { SkillContext } from "../context.ts";
 
@@ -60,8 +60,7 @@ export class Loader {
       lacking.push(...await this.#toLoad(await this.#read(await this.#namedIn(source)), defined, met));
       if (!own && this.context.sessionCode().loaded.get(name) === source) continue;
       // What the snippet is about to define must not be replaced.
-      const override = (own || YIELDING.has(name)) && !defined.has(name);
-      lacking.push(override ? { ...module, override } : module);
+      lacking.push(own && !defined.has(name) ? { ...module, override: true } : module);
     }
     return lacking;
   }
@@ -72,8 +71,7 @@ export class Loader {
     for (;;) {
       const sessionCode = this.context.sessionCode();
       const definition = await sessionCode.definition(name);
-      const mayBeEarlier = sessionCode.traced.has(name) || YIELDING.has(name);
-      if (definition || !mayBeEarlier || sessionCode.loaded.get(name) === source) return definition;
+      if (definition || !sessionCode.traced.has(name) || sessionCode.loaded.get(name) === source) return definition;
       if (!await session.loadEarlier()) return undefined;
     }
   }
