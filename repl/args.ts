@@ -121,13 +121,16 @@ function scan(args: string[], known: Record<string, FlagType>, code = false): Sc
   const options = Object.fromEntries(
     Object.entries(known).map(([name, type]) => [name, { type: type === "string" ? type : "boolean" as const }]),
   );
-  const words: string[] = [], flags: Flag[] = [], bareGrants: Scan["bareGrants"] = [];
+  const words: string[] = [];
+  const flags: Flag[] = [];
+  const bareGrants: Scan["bareGrants"] = [];
   let open = words;
   for (const token of parseArgs({ args: masked, options, strict: false, tokens: true }).tokens) {
     if (token.kind === "option-terminator") open = [...words];
     if (token.kind === "positional") words.push(args[token.index]);
     if (token.kind !== "option") continue;
-    const { name, inlineValue } = token, next = masked[token.index + 1] === "word" ? args[token.index + 1] : undefined;
+    const { name, inlineValue } = token;
+    const next = masked[token.index + 1] === "word" ? args[token.index + 1] : undefined;
     const spaced = known[name] === "string" ? next : undefined;
     flags.push({ name, value: inlineValue ? token.value : spaced });
     if (known[name] === "grant" && !inlineValue && next) bareGrants.push({ name, at: words.length });
@@ -139,7 +142,8 @@ function scan(args: string[], known: Record<string, FlagType>, code = false): Sc
 function valuesOf(flags: Flag[], known: Record<string, FlagType>, help: string): Invocation["flags"] {
   for (const { name, value } of flags) {
     if (!Object.hasOwn(known, name)) {
-      const bare = name.replace(/^-/, ""), meant = suggest(bare, Object.keys(known));
+      const bare = name.replace(/^-/, "");
+      const meant = suggest(bare, Object.keys(known));
       const remedy = meant ? `Did you mean --${meant}?` : `See \`${help}\`.`;
       throw misuse(`Unknown flag ${bare === name ? "--" : "-"}${bare}. ${remedy}`);
     }

@@ -15,7 +15,8 @@ async function main(args: string[]): Promise<number> {
     for (const candidate of await completeLine(args[1], args[2] ?? "")) stdout.print(candidate);
     return 0;
   }
-  const line = await parseCommandLine(args), json = Boolean(line.flags.json);
+  const line = await parseCommandLine(args);
+  const json = Boolean(line.flags.json);
   if (line.flags.help || line.flags.version) return await printHelp(line);
   const interactive = !line.name && !line.words.length && !json && Deno.stdin.isTerminal() && stdout.isTerminal;
   const front = new Front(await settingsOf(line), json, interactive ? stdout : stderr);

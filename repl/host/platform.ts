@@ -22,7 +22,8 @@ export function homeFolder(given?: string): string {
 export function denoPlatform(options: AgentOptions, { stdin = true }: { stdin?: boolean } = {}): Platform {
   const home = homeFolder(options.home);
   const files = { ...diskFiles(home), piped: stdin ? pipedInput() : undefined };
-  const store = diskStore(home), reach = reachCapabilities(options, store);
+  const store = diskStore(home);
+  const reach = reachCapabilities(options, store);
   return {
     store,
     isolates: subprocesses,

@@ -19,7 +19,8 @@ const NAME =
 
 /** What Tab offers after some text: slash commands and their words, names in the heap and their members, or paths. */
 export async function complete(shell: Shell, text: string): Promise<Completion> {
-  const line = text.split("\n").at(-1)!.slice(-LINE_CHARS), word = /[^\s"'`]*$/.exec(line)![0];
+  const line = text.split("\n").at(-1)!.slice(-LINE_CHARS);
+  const word = /[^\s"'`]*$/.exec(line)![0];
   if (/^\/[a-z]*$/.test(text)) {
     const commands = among(text, SLASH_NAMES.map((name) => `/${name} `));
     if (commands.candidates.length) return commands;
@@ -58,7 +59,8 @@ async function namesFor(command: string | undefined, runtime: Runtime): Promise<
 }
 
 function paths(typed: string): Completion {
-  const cut = typed.lastIndexOf("/") + 1, start = typed.slice(cut);
+  const cut = typed.lastIndexOf("/") + 1;
+  const start = typed.slice(cut);
   try {
     const candidates = [...Deno.readDirSync(expandHome(typed.slice(0, cut)) || ".")]
       .filter(({ name }) => name.startsWith(start) && (start || name[0] !== "."))

@@ -2,7 +2,8 @@ import type { Key } from "./keyboard.ts";
 import type { Patch } from "./screen.ts";
 import { cells, graphemes, safe, wrap } from "./text.ts";
 
-const WORD_BEFORE = /[\p{L}\p{N}_$]*[^\p{L}\p{N}_$]*$/u, WORD_AFTER = /^[^\p{L}\p{N}_$]*[\p{L}\p{N}_$]*/u;
+const WORD_BEFORE = /[\p{L}\p{N}_$]*[^\p{L}\p{N}_$]*$/u;
+const WORD_AFTER = /^[^\p{L}\p{N}_$]*[\p{L}\p{N}_$]*/u;
 /** A key never looks further than this, so that it costs the same in a long paste. */
 const REACH = 200;
 
@@ -34,10 +35,15 @@ export class Editor {
   }
 
   press({ name, text = "" }: Key): void {
-    const { before, after } = this, near = before.slice(-REACH), next = after.slice(0, REACH);
-    const left = graphemes(near).at(-1)?.length ?? 0, right = graphemes(next)[0]?.length ?? 0;
-    const wordLeft = WORD_BEFORE.exec(near)![0].length, wordRight = WORD_AFTER.exec(next)![0].length;
-    const lineLeft = before.length - before.lastIndexOf("\n") - 1, lineRight = (after + "\n").indexOf("\n");
+    const { before, after } = this;
+    const near = before.slice(-REACH);
+    const next = after.slice(0, REACH);
+    const left = graphemes(near).at(-1)?.length ?? 0;
+    const right = graphemes(next)[0]?.length ?? 0;
+    const wordLeft = WORD_BEFORE.exec(near)![0].length;
+    const wordRight = WORD_AFTER.exec(next)![0].length;
+    const lineLeft = before.length - before.lastIndexOf("\n") - 1;
+    const lineRight = (after + "\n").indexOf("\n");
     const actions: [string[], () => void][] = [
       [["text"], () => this.insert(text)],
       [["alt-enter"], () => this.insert("\n")],
@@ -63,9 +69,12 @@ export class Editor {
 
   /** The rows near the cursor, behind a prompt and within a screen of this size. */
   draw(prompt: string, { columns, rows: height }: { columns: number; rows: number }): Patch {
-    const margin = cells(prompt), room = Math.max(2, columns - margin - 1), reach = columns * height;
+    const margin = cells(prompt);
+    const room = Math.max(2, columns - margin - 1);
+    const reach = columns * height;
     const near = (text: string) => text.split("\n").slice(-height).join("\n");
-    const before = safe(near(this.before.slice(-reach))), head = wrap(before, room);
+    const before = safe(near(this.before.slice(-reach)));
+    const head = wrap(before, room);
     const rows = wrap(before + safe(this.after.slice(0, reach)), room);
     return {
       rows: rows.map((row, index) => (index ? " ".repeat(margin) : prompt) + row),
@@ -74,12 +83,14 @@ export class Editor {
   }
 
   #move(by: number): void {
-    const { text } = this, at = this.before.length + by;
+    const { text } = this;
+    const at = this.before.length + by;
     [this.before, this.after] = [text.slice(0, at), text.slice(at)];
   }
 
   #remove(by: number): string {
-    const { text } = this, [from, to] = [this.before.length, this.before.length + by].sort((a, b) => a - b);
+    const { text } = this;
+    const [from, to] = [this.before.length, this.before.length + by].sort((a, b) => a - b);
     [this.before, this.after] = [text.slice(0, from), text.slice(to)];
     return text.slice(from, to);
   }

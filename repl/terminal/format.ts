@@ -5,7 +5,8 @@ import { count } from "../../memory/text.ts";
 import { bold, cells, cyan, dim, green, hang, NARROWEST, red, safe, size, wrap, yellow } from "./text.ts";
 
 /** A progress bar at its widest, and the room that is kept beside it. */
-const BAR_CELLS = 30, FIGURES_CELLS = 28;
+const BAR_CELLS = 30;
+const FIGURES_CELLS = 28;
 
 export interface Room {
   columns: number;
@@ -24,9 +25,11 @@ export function codeText(code: string, room: Room): string {
 
 /** A result, after its code if that is given, and on the same line if there is room. */
 export function resultText({ status, text }: EventOf<"outcome">, room: Room, code?: string): string {
-  const rows = rowsOf(text, 7, room, true).map(status === "ok" ? green : red), result = hang(dim("    => "), rows);
+  const rows = rowsOf(text, 7, room, true).map(status === "ok" ? green : red);
+  const result = hang(dim("    => "), rows);
   if (code === undefined) return result;
-  const head = codeText(code, room), line = `${head}  ${dim("=>")} ${rows[0]}`;
+  const head = codeText(code, room);
+  const line = `${head}  ${dim("=>")} ${rows[0]}`;
   const fits = rows.length === 1 && cells(line.slice(line.lastIndexOf("\n") + 1)) < room.columns;
   return fits ? line : `${head}\n${result}`;
 }
@@ -51,8 +54,10 @@ export function usageText({ modelCalls, usage, ms }: Pick<EventOf<"stop">, "mode
 }
 
 export function progressBar(done: number, total: number, columns: number): string {
-  const share = Math.min(1, done / total), figures = ` ${Math.floor(share * 100)}% ${size(done)} of ${size(total)}`;
-  const width = Math.max(0, Math.min(BAR_CELLS, columns - FIGURES_CELLS)), filled = Math.round(share * width);
+  const share = Math.min(1, done / total);
+  const figures = ` ${Math.floor(share * 100)}% ${size(done)} of ${size(total)}`;
+  const width = Math.max(0, Math.min(BAR_CELLS, columns - FIGURES_CELLS));
+  const filled = Math.round(share * width);
   return `  ${"█".repeat(filled)}${dim("░".repeat(width - filled))}${figures}`;
 }
 

@@ -58,7 +58,8 @@ export class Front {
 
   /** If `main` is busy and no session was named, gives a fresh one. */
   async open(overrides: Overrides = {}): Promise<Runtime> {
-    const options = { user: this.user, ...this.options, ...overrides }, { stdin, announce } = options;
+    const options = { user: this.user, ...this.options, ...overrides };
+    const { stdin, announce } = options;
     const context = stdin === false ? undefined : pipedNote;
     const start = (session?: string) =>
       Runtime.open(denoPlatform(options, { stdin }), { launch: launchOf(options), ...options, context, session });

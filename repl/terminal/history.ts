@@ -5,7 +5,8 @@ import { parseJson } from "../../memory/json.ts";
 import { cacheFolder } from "../../memory/transcript/format.ts";
 import { readText } from "../../memory/store.ts";
 
-const KEPT = 1000, MAX_CHARS = 20_000;
+const KEPT = 1000;
+const MAX_CHARS = 20_000;
 
 const keyOf = ({ session }: Runtime) => `${cacheFolder(session.name)}/history-1.jsonl`;
 

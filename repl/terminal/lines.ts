@@ -6,10 +6,12 @@ import { Shell } from "./shell.ts";
 
 /** The REPL without a terminal: each line of standard input is run as if it were typed. Gives the first failure's status. */
 export async function runLines(front: Front, leave: AbortSignal): Promise<number> {
-  const shell = new Shell(front), entries = entriesOf(linesOf(Deno.stdin.readable), shell);
+  const shell = new Shell(front);
+  const entries = entriesOf(linesOf(Deno.stdin.readable), shell);
   await shell.enter(front.options.session);
   if (Deno.stdin.isTerminal()) front.say("Type a prompt or a slash command on each line. Ctrl-D ends.");
-  let status: number | undefined, announced = false;
+  let status: number | undefined;
+  let announced = false;
   while (!shell.exited) {
     const { value: line } = await unlessAborted(entries.next(), leave);
     if (line === undefined) break;
@@ -39,7 +41,8 @@ async function* entriesOf(lines: AsyncIterable<string>, shell: Shell): AsyncGene
 }
 
 async function* linesOf(input: ReadableStream<Uint8Array<ArrayBuffer>>): AsyncGenerator<string, undefined> {
-  let decoder: TextDecoder | undefined, rest = "";
+  let decoder: TextDecoder | undefined;
+  let rest = "";
   for await (const bytes of input) {
     // PowerShell pipes and saves UTF-16.
     decoder ??= new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8");

@@ -50,7 +50,8 @@ export class Markdown {
       this.#table.push(line);
       return [];
     }
-    const table = this.#tableRows(this.#table.splice(0)), fence = /^\s*(`{3,}|~{3,})[^`]*$/.exec(line)?.[1];
+    const table = this.#tableRows(this.#table.splice(0));
+    const fence = /^\s*(`{3,}|~{3,})[^`]*$/.exec(line)?.[1];
     if (!fence || this.#fence && !fence.startsWith(this.#fence)) return [...table, ...this.#rows(line)];
     this.#fence = this.#fence ? undefined : fence;
     return table;
@@ -68,7 +69,8 @@ export class Markdown {
 
   #tableRows(lines: string[]): string[] {
     if (!/^[\s|:-]+$/.test(lines[1] ?? "")) return lines.flatMap((line) => this.#rows(line));
-    const [header, , ...rows] = lines.map(cellsOf), width = Math.max(...rows.map(({ length }) => length));
+    const [header, , ...rows] = lines.map(cellsOf);
+    const width = Math.max(...rows.map(({ length }) => length));
     while (header.length < width) header.push("");
     return tableText(header, rows, this.columns(), { whole: true }).split("\n");
   }

@@ -16,7 +16,8 @@ import type { Field } from "./terminal.ts";
 import { bold, cells, cyan, dim, hang, safe, wrap, yellow } from "./text.ts";
 import { guardKeys } from "./turn.ts";
 
-const MAX_CANDIDATES = 60, MAX_ECHO_LINES = 20;
+const MAX_CANDIDATES = 60;
+const MAX_ECHO_LINES = 20;
 /** The heap cannot answer while an eval runs, and keys must not wait for it. */
 const COMPLETION_WAIT_MS = { working: 200, idle: 3000 };
 const LEAVE_HINT = "Press Ctrl-C again, or Ctrl-D, to leave.";
@@ -37,7 +38,8 @@ export class Repl implements Field {
   }
 
   async run(leave: AbortSignal): Promise<void> {
-    const { front } = this, { screen } = front;
+    const { front } = this;
+    const { screen } = front;
     await this.#shell.enter(front.options.session);
     if (Deno.build.os !== "windows") Deno.addSignalListener("SIGWINCH", () => screen.refresh());
     const blur = (await front.terminal()).focus(this);
@@ -49,7 +51,8 @@ export class Repl implements Field {
   }
 
   draw(): Patch {
-    const { size } = this.front.screen, patch = this.#editor.draw(this.#prompt(), size);
+    const { size } = this.front.screen;
+    const patch = this.#editor.draw(this.#prompt(), size);
     const steers = this.#shell.runtime.turn && !this.#shell.javascript;
     const idea = this.#working && steers && !this.#editor.text ? "type to steer, Ctrl-C to stop" : "";
     patch.rows[0] += dim(idea.slice(0, size.columns - 3));
@@ -59,7 +62,9 @@ export class Repl implements Field {
   }
 
   async press(key: Key): Promise<void> {
-    const editor = this.#editor, { name } = key, warned = this.#hint === LEAVE_HINT;
+    const editor = this.#editor;
+    const { name } = key;
+    const warned = this.#hint === LEAVE_HINT;
     this.#hint = "";
     if (name === "enter") await this.#enter();
     else if (name === "tab") await this.#complete();
@@ -119,13 +124,16 @@ export class Repl implements Field {
     const line = editor.take().trim();
     if (!line) return this.#promptPlainly();
     if (editor.history.at(-1) !== line) editor.history.push(line);
-    const { runtime } = this.#shell, entries = [...editor.history];
+    const { runtime } = this.#shell;
+    const entries = [...editor.history];
     this.#saves(() => writeHistory(runtime, entries));
     this.#submit(/^(exit|quit)$/.test(line) ? "/exit" : line);
   }
 
   #submit(line: string): void {
-    const { front } = this, shell = this.#shell, slash = shell.slashOf(line);
+    const { front } = this;
+    const shell = this.#shell;
+    const slash = shell.slashOf(line);
     if (shell.runtime.turn && slash?.name === "model") {
       this.#echo(line);
       shell.runOwn(slash).then(({ text }) => front.say(text!), (error) => fail(error, false, front.screen));
@@ -161,7 +169,8 @@ export class Repl implements Field {
 
   #echo(line: string, remark = ""): void {
     const room = this.front.screen.size.columns - cells(this.#prompt()) - 1;
-    const lines = wrap(safe(line), room, { words: true }), more = lines.length - MAX_ECHO_LINES;
+    const lines = wrap(safe(line), room, { words: true });
+    const more = lines.length - MAX_ECHO_LINES;
     const shown = lines.slice(0, MAX_ECHO_LINES).map(bold);
     if (more > 0) shown.push(dim(`… ${count(more, "more line")}`));
     if (this.front.screen.isLive) this.front.screen.print(hang(this.#prompt(), shown) + remark);
@@ -173,7 +182,8 @@ export class Repl implements Field {
     const patience = AbortSignal.timeout(COMPLETION_WAIT_MS[this.#working ? "working" : "idle"]);
     const found = await unlessAborted(complete(this.#shell, editor.before), patience).catch(() => undefined);
     if (!found?.candidates.length) return;
-    const { start, candidates } = found, more = candidates.length - MAX_CANDIDATES;
+    const { start, candidates } = found;
+    const more = candidates.length - MAX_CANDIDATES;
     editor.insert(commonStart(candidates).slice(start.length));
     if (candidates.length === 1) return;
     const names = candidates.slice(0, MAX_CANDIDATES).map((name) => name.trim());

@@ -43,7 +43,8 @@ export const REPL_COMMANDS: Record<string, ReplCommand> = {
     form: "heap",
     meaning: "list what the session has defined",
     async run({ runtime, front }) {
-      const value = await runtime.sandbox.list(), { columns } = front.screen.size;
+      const value = await runtime.sandbox.list();
+      const { columns } = front.screen.size;
       const room = Math.ceil(columns * VALUE_SHARE) - LISTING_MARGIN;
       const rows = value.map(({ name, text }): [string, string] => [name, oneLine(text, room)]);
       return { value, text: listing(rows, columns) || "Nothing is defined yet." };

@@ -1,8 +1,12 @@
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { cells, CSI, unstyled, wrap } from "./text.ts";
 
-const CLEAR = `${CSI}H${CSI}2J`, ERASE_DOWN = `${CSI}J`, ERASE_LINE = `${CSI}K`, PLAIN = `${CSI}0m`;
-const SHOW_CURSOR = `${CSI}?25h`, HIDE_CURSOR = `${CSI}?25l`;
+const CLEAR = `${CSI}H${CSI}2J`;
+const ERASE_DOWN = `${CSI}J`;
+const ERASE_LINE = `${CSI}K`;
+const PLAIN = `${CSI}0m`;
+const SHOW_CURSOR = `${CSI}?25h`;
+const HIDE_CURSOR = `${CSI}?25l`;
 const up = (rows: number) => rows ? `${CSI}${rows}A` : "";
 const toColumn = (column: number) => `${CSI}${column + 1}G`;
 
@@ -91,7 +95,8 @@ export class Screen {
 
   #erase(): string {
     if (!this.#drawn) return "";
-    const { rows, cursor = { row: rows.length - 1, column: 0 } } = this.#drawn, { columns } = this.size;
+    const { rows, cursor = { row: rows.length - 1, column: 0 } } = this.#drawn;
+    const { columns } = this.size;
     this.#drawn = undefined;
     // A terminal that has become narrower has folded the rows.
     const above = rows.slice(0, cursor.row).reduce((sum, row) => sum + (Math.ceil(cells(row) / columns) || 1), 0) +
@@ -103,12 +108,16 @@ export class Screen {
   #draw(): string {
     if (!this.isLive) return "";
     const { columns, rows: height } = this.size;
-    const input = this.#painters.input?.(), progress = input?.alone ? undefined : this.#painters.progress?.();
-    const above = progress?.rows.flatMap((row) => wrap(row, columns - 1)) ?? [], all = [...above, ...input?.rows ?? []];
+    const input = this.#painters.input?.();
+    const progress = input?.alone ? undefined : this.#painters.progress?.();
+    const above = progress?.rows.flatMap((row) => wrap(row, columns - 1)) ?? [];
+    const all = [...above, ...input?.rows ?? []];
     if (!all.length) return "";
     // Rows that scrolled off could not be erased, so only a screenful is drawn, with the cursor in it.
-    const focus = input?.cursor ? above.length + input.cursor.row : all.length - 1, room = Math.max(1, height - 1);
-    const top = Math.min(focus, Math.max(0, all.length - room)), rows = all.slice(top, top + room);
+    const focus = input?.cursor ? above.length + input.cursor.row : all.length - 1;
+    const room = Math.max(1, height - 1);
+    const top = Math.min(focus, Math.max(0, all.length - room));
+    const rows = all.slice(top, top + room);
     const cursor = input?.cursor && { row: focus - top, column: input.cursor.column };
     this.#drawn = { rows, cursor };
     const place = cursor ? up(rows.length - 1 - cursor.row) + toColumn(cursor.column) : `\r${HIDE_CURSOR}`;
@@ -116,4 +125,5 @@ export class Screen {
   }
 }
 
-export const stdout = new Screen(Deno.stdout), stderr = new Screen(Deno.stderr);
+export const stdout = new Screen(Deno.stdout);
+export const stderr = new Screen(Deno.stderr);

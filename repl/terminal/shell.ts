@@ -60,7 +60,8 @@ export class Shell {
   /** Gives the exit status. */
   execute(line: string): Promise<number> {
     return this.front.perform(async (invocation) => {
-      const code = this.codeOf(line), slash = this.slashOf(line);
+      const code = this.codeOf(line);
+      const slash = this.slashOf(line);
       if (code !== undefined) return await this.#evaluate(code, invocation);
       if (slash) return await this.#slash(slash, invocation);
       return await runPrompt(this.front, { ...invocation, words: [line] });
@@ -73,7 +74,8 @@ export class Shell {
       const meant = suggest(name, SLASH_NAMES);
       throw misuse(`There is no /${name}. ${meant ? `Did you mean /${meant}?` : "Try /help."}`);
     }
-    const { form, run } = REPL_COMMANDS[name], { words, flags } = parseSlash(rest, {}, name);
+    const { form, run } = REPL_COMMANDS[name];
+    const { words, flags } = parseSlash(rest, {}, name);
     if (flags.help) return await REPL_COMMANDS.help.run(this, name);
     if (words.length >= form.split(" ").length) throw misuse(`Too many words: the command is /${form}`);
     return await run(this, ...words);
@@ -81,7 +83,8 @@ export class Shell {
 
   /** Goes to a session. The one that was open stays so if that fails. */
   async enter(session: string | undefined): Promise<void> {
-    const { front } = this, left = front.current;
+    const { front } = this;
+    const left = front.current;
     front.current = await front.open({ session, warm: true, stdin: false });
     front.options = { ...front.options, session: this.runtime.session.name };
     if (left) await front.close([left]);
@@ -99,14 +102,16 @@ export class Shell {
   }
 
   async #evaluate(code: string, { open, signal }: Invocation): Promise<Output> {
-    const runtime = await open({ warm: true }), json = this.front.json || !Deno.stdout.isTerminal();
+    const runtime = await open({ warm: true });
+    const json = this.front.json || !Deno.stdout.isTerminal();
     return resultOutput(runtime, await runtime.eval(code, { signal, json }));
   }
 
   async #slash(slash: Slash, invocation: Invocation): Promise<Output> {
     const { name, rest } = slash;
     if (!isCommand(name)) return await this.runOwn(slash);
-    const command = await loadCommand(name), { words, flags } = parseSlash(rest, command, name);
+    const command = await loadCommand(name);
+    const { words, flags } = parseSlash(rest, command, name);
     return flags.help ? await REPL_COMMANDS.help.run(this, name) : await command.run({ ...invocation, words, flags });
   }
 }

@@ -21,7 +21,8 @@ interface Layout {
  */
 export function tableText(header: string[], rows: string[][], columns: number, { whole, uncut }: Layout = {}): string {
   const fields = header.map((name, i) => {
-    const texts = rows.map((row) => row[i] ?? ""), longest = Math.max(1, ...texts.map(cells));
+    const texts = rows.map((row) => row[i] ?? "");
+    const longest = Math.max(1, ...texts.map(cells));
     const numeric = texts.some(Boolean) && texts.every((text) => NUMBER.test(text));
     const full = Math.max(cells(name), longest);
     // A number that is cut would be another number.

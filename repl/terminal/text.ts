@@ -28,8 +28,13 @@ export const CSI = "\x1b[";
 const STYLE = new RegExp(`(${RegExp.escape(CSI)}\\d+m)`);
 const style = (on: number, off: number) => (text: string) => text && `${CSI}${on}m${text}${CSI}${off}m`;
 
-export const bold = style(1, 22), dim = style(2, 22), italic = style(3, 23);
-export const red = style(31, 39), green = style(32, 39), yellow = style(33, 39), cyan = style(36, 39);
+export const bold = style(1, 22);
+export const dim = style(2, 22);
+export const italic = style(3, 23);
+export const red = style(31, 39);
+export const green = style(32, 39);
+export const yellow = style(33, 39);
+export const cyan = style(36, 39);
 
 export function unstyled(text: string): string {
   return text.split(STYLE).filter((_, index) => index % 2 === 0).join("");
@@ -56,7 +61,8 @@ export function cells(text: string): number {
 export function wrap(text: string, columns: number, { words = false } = {}): string[] {
   return text.replaceAll("\t", "    ").split("\n").flatMap((line) => {
     const rows: string[] = [];
-    let row = "", used = 0;
+    let row = "";
+    let used = 0;
     for (const [index, part] of line.split(STYLE).entries()) {
       const isStyle = index % 2 === 1;
       if (isStyle) row += part;
@@ -85,7 +91,8 @@ export function hang(first: string, lines: string[]): string {
 /** Names with their meanings beside them, or below them where there is no room. */
 export function listing(rows: [name: string, meaning: string][], columns: number): string {
   const width = Math.max(0, ...rows.map(([name]) => cells(name)).filter((width) => width <= columns * 0.4));
-  const room = Math.max(NARROWEST, columns - width - LISTING_MARGIN), margin = `  ${" ".repeat(width)}  `;
+  const room = Math.max(NARROWEST, columns - width - LISTING_MARGIN);
+  const margin = `  ${" ".repeat(width)}  `;
   return rows.map(([name, meaning]) => {
     const lines = wrap(meaning, room, { words: true });
     if (cells(name) > width) return `  ${name}\n${hang(margin, lines)}`;
@@ -94,7 +101,8 @@ export function listing(rows: [name: string, meaning: string][], columns: number
 }
 
 export function size(bytes: number): string {
-  const power = Math.min(3, Math.floor(Math.log10(Math.max(1, bytes)) / 3)), scaled = bytes / 1000 ** power;
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  const scaled = bytes / 1000 ** power;
   return `${scaled.toFixed(power && scaled < 10 ? 1 : 0)} ${["B", "kB", "MB", "GB"][power]}`;
 }
 

@@ -32,7 +32,8 @@ export async function guardKeys(front: Front, runtime: Runtime, text: string, si
     await terminal.converse(async () => {
       terminal.screen.say(`? ${found}. As a secret, code can use it and the model never sees it.`);
       if (/^no?$/i.test(await read("  Make it a secret? [Y/n]: "))) return;
-      const usualName = freeName(runtime), usualHost = /https?:\/\/([\w.-]+(:\d+)?)/.exec(text)?.[1];
+      const usualName = freeName(runtime);
+      const usualHost = /https?:\/\/([\w.-]+(:\d+)?)/.exec(text)?.[1];
       while (true) {
         const name = await read(`  Its name [${usualName}]: `) || usualName;
         const host = await read(`  Its host${usualHost ? ` [${usualHost}]` : ""}: `) || usualHost;

@@ -24,9 +24,12 @@ export function isRight({ says, leaves, remembers, unanswerable }, answer, home)
 
 /** Runs one task through the public API, in a home and a folder of its own, and gives a result for each round. */
 export async function attempt({ rounds }, { model, limits, seconds = 600, onEvent = () => {} }) {
-  using home = tempFolder(), folder = tempFolder();
+  using home = tempFolder();
+  using folder = tempFolder();
   await using world = serveWorld();
-  const host = `127.0.0.1:${world.port}`, before = Deno.cwd(), results = [];
+  const host = `127.0.0.1:${world.port}`;
+  const before = Deno.cwd();
+  const results = [];
   Deno.chdir(folder.path);
   try {
     for (const [index, round] of rounds.entries()) {
@@ -47,7 +50,8 @@ export async function attempt({ rounds }, { model, limits, seconds = 600, onEven
       const signal = AbortSignal.timeout(seconds * 1000);
       const { ok, value, error } = await agent.run(round.prompt.replaceAll("SITE", `http://${host}`), { signal });
       if (!stop) throw new Error(error.message);
-      const { modelCalls, ms, usage } = stop, tokens = usage.inputTokens + usage.outputTokens;
+      const { modelCalls, ms, usage } = stop;
+      const tokens = usage.inputTokens + usage.outputTokens;
       const right = ok && await isRight(round, value, home.path);
       results.push({
         right,

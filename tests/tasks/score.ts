@@ -27,7 +27,8 @@ const limits = { maxSteps: Number(flags.steps ?? 8), timeoutSeconds: 10 };
 const seconds = Number(flags.seconds ?? 600);
 const setOf = ({ heldOut }) => heldOut ? "held-out" : "tuning";
 const chosen = TASKS.filter((task) => task.name.match(flags.only ?? "") && (!flags.set || flags.set === setOf(task)));
-const models = new Set(), results = [];
+const models = new Set();
+const results = [];
 
 let streamed = "";
 /** Prints what the model wrote and read, with the attempts that were thrown away. */

@@ -36,7 +36,8 @@ const KEEP = "Write a function with a doc comment for it, since I will ask again
 /** The same job three times, in new sessions with new data. */
 function family(file, textOf, question, answerOf, name, body) {
   return [3, 4, 5].map((seed, round) => {
-    const path = file.replace(".", `${round + 1}.`), call = `await ${name}("${path}")`;
+    const path = file.replace(".", `${round + 1}.`);
+    const call = `await ${name}("${path}")`;
     const definition = `/** ${question("a file")} */\nasync function ${name}(path) { return ${body} }\n`;
     return ask(`${question(path)}${round ? "" : " " + KEEP}`, answerOf(seed), round ? call : definition + call, {
       files: { [path]: textOf(seed) },

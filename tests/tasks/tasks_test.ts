@@ -13,7 +13,8 @@ Deno.test("every task's own solution passes its check, from the second time on i
     if (task.rounds[0].browser && !findChromium()) continue;
     let round = 0;
     await using server = await serveModel(({ messages }) => {
-      const { role, content } = messages.at(-1), site = /http:\/\/[\d.:]+/.exec(content)?.[0];
+      const { role, content } = messages.at(-1);
+      const site = /http:\/\/[\d.:]+/.exec(content)?.[0];
       return role === "tool" ? content : { code: task.rounds[round++].solution.replaceAll("SITE", site) };
     });
     for (const { right, said, modelCalls } of await attempt(task, { model: modelOf(server) })) {

@@ -31,7 +31,8 @@ function tickets(request, url) {
   if (request.headers.get("authorization") !== `Bearer ${KEY}`) {
     return Response.json({ error: "Send the header Authorization: Bearer KEY" }, { status: 401 });
   }
-  const page = Number(url.searchParams.get("page") ?? 1), more = page * 50 < TICKETS.length;
+  const page = Number(url.searchParams.get("page") ?? 1);
+  const more = page * 50 < TICKETS.length;
   const headers = more ? { link: `<${url.origin}/tickets?page=${page + 1}>; rel="next"` } : {};
   return Response.json(TICKETS.slice(page * 50 - 50, page * 50), { headers });
 }
