@@ -2,7 +2,16 @@
  * Follows data from host calls through snippets, by their syntax alone, to learn which fields they read, compare and
  * compute with. Whatever it cannot follow is unknown, and nothing is ever said about that.
  */
-import type { AnyNode, CallExpression, Function as FunctionNode, MemberExpression, Pattern, Program } from "acorn";
+import type {
+  AnyNode,
+  BinaryExpression,
+  CallExpression,
+  Function as FunctionNode,
+  LogicalExpression,
+  MemberExpression,
+  Pattern,
+  Program,
+} from "acorn";
 import { base, simple } from "acorn-walk";
 import { DATA_CALLS, type HostResult } from "./results.ts";
 import type { Scalar, Shape } from "./shape.ts";
@@ -136,25 +145,10 @@ class DataFlow {
         const value = visit(node.argument, /^(!|typeof|delete)$/.test(node.operator));
         return /^[-+]$/.test(node.operator) ? this.#compute([value]) : undefined;
       }
-      case "LogicalExpression": {
-        const from = this.#uses.length;
-        const value = union(visit(node.left, tested || node.operator === "&&"), visit(node.right, tested));
-        // In `row.Total ?? row.total`, one of the guesses is meant to fail.
-        const isFound = node.operator !== "&&" && (!value || value.some((one) => "shape" in one));
-        if (isFound) this.#markTested(from);
-        return node.operator === "&&" ? undefined : value?.filter((one) => !("literal" in one));
-      }
-      case "BinaryExpression": {
-        const { left, right, operator } = node;
-        const seeksAbsence = [left, right].some((side) =>
-          dottedName(side) === "undefined" || "raw" in side && side.raw === "null"
-        );
-        const sides = [visit(left, seeksAbsence), visit(right, seeksAbsence)];
-        if (/^[-+*/%]$/.test(operator)) return this.#compute(sides, operator === "+");
-        if (!/^[=!]==?$/.test(operator)) return undefined;
-        const [cells, wanted] = literalOf(sides[0]) === undefined ? sides : sides.reverse();
-        return this.#match(cells, operator.length === 3 ? "===" : "==", wanted);
-      }
+      case "LogicalExpression":
+        return this.#logical(node, scope, tested);
+      case "BinaryExpression":
+        return this.#binary(node, scope);
       case "CatchClause": {
         const inner = new Scope(scope);
         if (node.param) this.#bind(node.param, undefined, inner);
@@ -171,8 +165,25 @@ class DataFlow {
     }
   }
 
-  #markTested(from: number): void {
-    for (const use of this.#uses.slice(from)) if (use.type === "read") use.tested = true;
+  #logical({ left, right, operator }: LogicalExpression, scope: Scope, tested: boolean): Value {
+    const from = this.#uses.length;
+    const value = union(this.#visit(left, scope, tested || operator === "&&"), this.#visit(right, scope, tested));
+    if (operator === "&&") return undefined;
+    // In `row.Total ?? row.total`, one of the guesses is meant to fail.
+    if (!value || value.some((one) => "shape" in one)) {
+      for (const use of this.#uses.slice(from)) if (use.type === "read") use.tested = true;
+    }
+    // An empty fallback, as in `row.total || 0`, leaves it the same column.
+    return value?.filter((one) => !("literal" in one) || one.literal);
+  }
+
+  #binary({ left, right, operator }: BinaryExpression, scope: Scope): undefined {
+    const isAbsence = (side: AnyNode) => dottedName(side) === "undefined" || ("raw" in side && side.raw === "null");
+    const sides = [left, right].map((side) => this.#visit(side, scope, isAbsence(left) || isAbsence(right)));
+    if (/^[-+*/%]$/.test(operator)) return this.#compute(sides, operator === "+");
+    if (!/^[=!]==?$/.test(operator)) return undefined;
+    const [cells, wanted] = literalOf(sides[0]) === undefined ? sides : sides.reverse();
+    return this.#match(cells, operator.length === 3 ? "===" : "==", wanted);
   }
 
   #member({ object, property, computed }: MemberExpression, scope: Scope, tested: boolean): Value {

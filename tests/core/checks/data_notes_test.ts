@@ -81,6 +81,7 @@ const MISTAKES = [
 ];
 
 const RIGHT = [
+  `${READ} rows.filter((row) => (row.status || "none") === "none").length`,
   `${READ} rows.filter((row) => row.status.toLowerCase() === "paid").reduce((sum, row) => sum + row.amount, 0)`,
   `${READ} rows.reduce((sum, row) => sum + (row.Amount ?? row.amount), 0)`,
   `${READ} rows.filter((row) => row.status === "Open" || row.status === "Overdue").length`,
