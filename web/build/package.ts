@@ -18,6 +18,8 @@ export async function buildDeno(outDir: string): Promise<void> {
     resolve: {
       alias: { [`${ENGINE}/emscripten-module`]: fileURLToPath(new URL("emscripten-module.browser.mjs", wasm)) },
     },
+    // Vite would name an asset by its path on a server.
+    experimental: { renderBuiltUrl: (file) => ({ runtime: `new URL(${JSON.stringify(file)}, import.meta.url).href` }) },
     ssr: { noExternal: true, external: Object.keys(manifest.peerDependencies) },
     build: {
       ssr: true,
