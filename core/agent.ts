@@ -4,6 +4,7 @@ import type { Freed } from "../memory/transcript/gc.ts";
 import { listPending, type Pending } from "../memory/transcript/unfinished.ts";
 import type { Cancellable, Result, Runtime } from "./runtime.ts";
 import type { KeepOptions, Kept } from "./skills/context.ts";
+import type { Changes } from "./undo/report.ts";
 
 /** An open session. Its prompts and evals run one at a time, in the order they were asked for. */
 export interface Agent extends AsyncDisposable {
@@ -39,6 +40,10 @@ export interface Agent extends AsyncDisposable {
   import(data: unknown): Promise<void>;
   /** Undoes the last turns or direct evals, in the conversation and the heap but not in the outside world. */
   rewind(steps?: number): Promise<void>;
+  /** What the last turns or direct evals did to files, and what else they did that cannot be taken back. */
+  diff(steps?: number): Promise<Changes>;
+  /** Rewinds them and puts their files back. If one was changed since, it throws `conflict` and touches nothing. */
+  undo(steps?: number): Promise<Changes>;
   /** Copies the session to a new one, and gives its name, by which `openAgent` can open it. */
   fork(name?: string): Promise<string>;
   /** Stops whatever is running and releases the session. */
@@ -84,6 +89,8 @@ export function agentOf(runtime: Runtime): Agent {
     export: (options) => runtime.export(options),
     import: (data) => runtime.import(data),
     rewind: (steps) => runtime.rewind(steps),
+    diff: (steps) => runtime.diff(steps),
+    undo: (steps) => runtime.undo(steps),
     fork: (name) => runtime.fork(name),
     close,
     [Symbol.asyncDispose]: close,

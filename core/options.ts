@@ -1,6 +1,7 @@
 import { type Advise, LambkinError } from "../memory/errors.ts";
 import type { Json } from "../memory/json.ts";
 import type { Store } from "../memory/store.ts";
+import type { Files } from "./capabilities/fs/files.ts";
 import type { Capability, Risk, User } from "./capability.ts";
 import type { Grants } from "./grants/access.ts";
 import type { RealName } from "./grants/gate.ts";
@@ -59,6 +60,8 @@ export interface Platform {
   isolates: IsolateSource;
   /** Those that need this surface: files, programs, pages. The portable ones are always there. */
   capabilities: Capability[];
+  /** What `fs` works on, for `diff` and `undo`. */
+  files?: Files;
   /** What a granted resource really is, such as a path with its links resolved. */
   realName?: RealName;
   /** Its user has the `lambkin` command, so messages may show command lines. */

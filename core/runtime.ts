@@ -32,6 +32,8 @@ import { Sandbox } from "./sandbox/sandbox.ts";
 import type { CallOptions, KeepOptions, Kept } from "./skills/context.ts";
 import { Recall } from "./skills/recall.ts";
 import { type Stop, Turn } from "./turn.ts";
+import type { Changes } from "./undo/report.ts";
+import type { Steps } from "./undo/survey.ts";
 
 export type { Result };
 
@@ -229,6 +231,21 @@ export class Runtime {
     });
   }
 
+  /** What the last turns or direct evals did to files. */
+  diff(steps = 1): Promise<Changes> {
+    return this.exclusive(async () => (await import("./undo/diff.ts")).diffSteps(await this.#lastSteps(steps)));
+  }
+
+  /** Puts back the files that the last turns or direct evals changed, and then rewinds them. */
+  undo(steps = 1): Promise<Changes> {
+    return this.exclusive(async () => {
+      const last = await this.#lastSteps(steps);
+      const changes = await (await import("./undo/undo.ts")).undoSteps(last);
+      await this.#rewindTo(last.to);
+      return changes;
+    });
+  }
+
   /** Copies the live path, or its start through the step of the event `to`, into a new session. This one stays open. */
   fork(given?: string, { to }: { to?: number } = {}): Promise<string> {
     return this.exclusive(async () => {
@@ -368,6 +385,12 @@ export class Runtime {
     return json === undefined ? undefined : JSON.parse(json);
   }
 
+  async #lastSteps(steps: number): Promise<Steps & { to: number }> {
+    const { session, platform: { files } } = this;
+    if (!files) throw new LambkinError("not_available", "This agent has no files.");
+    return { ...await stepsBack(session, steps), files, readBlob: (hash) => session.blobs.read("blobs", hash) };
+  }
+
   async #rewindTo(to: number): Promise<void> {
     await this.recall.rewind(to);
     this.session.add({ type: "rewind", to });
@@ -376,9 +399,9 @@ export class Runtime {
   }
 
   /** A sub-agent's transcript is thrown away, so its effects are made durable in those above it. */
-  async #tellParent({ summary, body }: CallEntry): Promise<void> {
+  async #tellParent({ summary, body, access }: CallEntry): Promise<void> {
     for (let above = this.#parent?.runtime; above; above = above.#parent?.runtime) {
-      await above.session.save({ type: "delegated", summary, body });
+      await above.session.save({ type: "delegated", summary, body, access });
     }
   }
 

@@ -46,7 +46,9 @@ export function listChanges({ files }: Steps, { differences }: Survey): [FileCha
 }
 
 export function listStays({ events, files }: Steps, { unkept, inUse }: Survey): string[] {
-  const effects = effectsOf(withoutJournaledCalls(events)).map(({ name, summary, status }) =>
+  // What a sub-agent did is listed, and so the call that started it need not be.
+  const own = withoutJournaledCalls(events).filter((event) => event.type !== "call" || event.name !== "agent");
+  const effects = effectsOf(own).map(({ name, summary, status }) =>
     status === "failed" || status === "unknown" && name !== "agent"
       ? `${summary} (${status === "failed" ? "failed" : "outcome unknown"})`
       : summary
@@ -71,6 +73,6 @@ function withoutJournaledCalls(events: Event[]): Event[] {
 }
 
 function isFileCall(event: Event): boolean {
-  if (event.type !== "call" && event.type !== "delegated" || !("access" in event)) return false;
+  if (event.type !== "call" && event.type !== "delegated") return false;
   return Boolean(event.access?.length && event.access.every(({ kind }) => kind === "read" || kind === "write"));
 }

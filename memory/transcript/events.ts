@@ -31,7 +31,7 @@ export type Entry =
   | ({ type: "return"; n: number; error?: Failure; skipped?: boolean } & Stored & Notes)
   | { type: "tick"; n: number }
   /** An effect that a sub-agent was about to make. */
-  | { type: "delegated"; summary: string; body?: string }
+  | { type: "delegated"; summary: string; body?: string; access?: Access[] }
   | ChangeEntry
   | { type: "grant"; access: Access[]; decision: Decision }
   | ({ type: "show"; view: "value" | "table" | "chart" } & Stored)
