@@ -78,8 +78,11 @@ export interface Call {
    * `to` the user alone.
    */
   note(text: string, options?: { routine?: boolean; to?: "user" }): void;
-  /** Waits until the host has room for this many more bytes of results. They count until the sandbox has the result. */
-  hold(bytes: number): Promise<void>;
+  /**
+   * Waits until the host has room for this many more bytes, which count until the sandbox has the result. If they are
+   * `forHeap` as they are, and the calls made together ask for more than the heap holds, the eval is aborted at once.
+   */
+  hold(bytes: number, options?: { forHeap?: boolean }): Promise<void>;
   /** Shows a picture to the model at its next step. */
   look(name: string, picture: Picture): Promise<void>;
   /** Makes a change to a file durable before it is made, with the bytes that it replaces, so that it can be undone. */

@@ -11,7 +11,6 @@ import type { Secrets } from "../grants/secrets.ts";
 import { queueQuestion } from "../grants/question_queue.ts";
 import { type Hooks, runHook } from "../hooks.ts";
 import { limitError, type Limits, MB } from "../limits.ts";
-import type { ByteBudget } from "./byte_budget.ts";
 import type { Countdown } from "./countdown.ts";
 import { answersFor, decisionOf, Parked } from "./parking.ts";
 import type { GuestCall } from "./protocol.ts";
@@ -41,9 +40,9 @@ export interface CallScope {
   readonly askLater: boolean;
   readonly stopped: AbortSignal;
   readonly slots: Queue;
-  readonly bytes: ByteBudget;
   readonly waiting: Countdown;
   readonly routineNotes: Set<string>;
+  hold(n: number, bytes: number, options: { forHeap?: boolean; signal: AbortSignal }): Promise<void>;
 }
 
 /** A host result or a timer's firing, waiting for its turn to be logged and handed to the guest. */
@@ -153,6 +152,8 @@ function callOf(
     isGranted: (access, risk) => host.gate.isGranted(access, risk),
     ask: (question, choices) => ask(question, choices, guestCall, call, scope),
     waitForUser(answer) {
+      // A person can take long, and a kill meanwhile must leave the eval to be resumed. A failure shows at the next write.
+      if (!state.waited) host.session.flush().catch(() => {});
       state.waited = true;
       return scope.waiting.pauseFor(answer);
     },
@@ -161,7 +162,8 @@ function callOf(
       else (state.notes[to ? "userNotes" : "notes"] ??= []).push(text);
     },
     // Previews are made together for one question, and would wait for each other.
-    hold: (bytes) => state.entry.risk ? scope.bytes.hold(guestCall.n, bytes, signal) : Promise.resolve(),
+    hold: (bytes, options) =>
+      state.entry.risk ? scope.hold(guestCall.n, bytes, { ...options, signal }) : Promise.resolve(),
     look: (name, picture) => addPicture(host.session, name, picture, signal),
     logChange: (change, replaced) => host.logChange(change, replaced),
   };

@@ -37,13 +37,13 @@ export class LiveEval implements Live, CallScope {
   readonly failures: (Failure & { effect?: boolean })[] = [];
   readonly evaluation: Evaluation;
   readonly slots = createQueue(CALLS_AT_ONCE);
-  readonly bytes = new ByteBudget(HELD_BYTES);
   readonly waiting: Countdown;
   readonly askLater: boolean;
   computeMs = 0;
   /** How many results and timer firings it has had. */
   deliveries = 0;
 
+  readonly #bytes = new ByteBudget(HELD_BYTES);
   readonly #stopping = new AbortController();
   readonly #timers = new Map<number, ReturnType<typeof setTimeout>>();
   readonly #calls = new Map<number, AbortController>();
@@ -121,6 +121,16 @@ export class LiveEval implements Live, CallScope {
     }
   }
 
+  hold(n: number, bytes: number, { forHeap, signal }: { forHeap?: boolean; signal: AbortSignal }): Promise<void> {
+    const { limits } = this.host;
+    if (forHeap && this.#bytes.announce(n, bytes) > limits.heapMb * MB) {
+      const words = (limit: string) => `The results of the calls made together pass ${limit}. Await them one by one.`;
+      this.#stop(limitError(limits, "heapMb", words));
+    }
+    signal.throwIfAborted();
+    return this.#bytes.hold(n, bytes, signal);
+  }
+
   /** Lets the guest compute, within what is left of its time. A resumed eval has that time twice: it first catches up. */
   async #send(request: Request): Promise<Response> {
     const { session, limits, secrets } = this.host;
@@ -165,7 +175,7 @@ export class LiveEval implements Live, CallScope {
     try {
       this.#arrived.push(await (isSkipped ? skippedCall(call, this.host) : hostCall(call, this, own.signal)));
     } catch (error) {
-      this.bytes.release(call.n);
+      this.#bytes.release(call.n);
       if (error instanceof Parked) this.#questions.push(error.question);
       else this.#stop(error);
     }
@@ -196,7 +206,7 @@ export class LiveEval implements Live, CallScope {
       this.#count(session.add(entry, { inline: durable }), effect);
       this.#backlogChars += json.length;
       isDue ||= Boolean(durable);
-      this.bytes.release(entry.n);
+      this.#bytes.release(entry.n);
     }
     if (isDue || session.log.backlog > BACKLOG.events || this.#backlogChars > BACKLOG.chars) {
       this.#backlogChars = 0;
@@ -217,7 +227,7 @@ export class LiveEval implements Live, CallScope {
     this.#stopping.abort(reason);
     for (const [n, call] of this.#calls) {
       call.abort(this.stopped.reason);
-      this.bytes.release(n);
+      this.#bytes.release(n);
     }
     this.instance.kill();
     this.#wake();

@@ -154,7 +154,18 @@ interface Strings {
 /** Their own loops over each character take a tenth of the time that a large result needs to reach the guest. */
 function encodeNatively(strings: Strings, heap: Uint8Array): void {
   const { lengthBytesUTF8, stringToUTF8 } = strings, encoder = new TextEncoder();
-  strings.lengthBytesUTF8 = (text) => text.length < LONG_CHARS ? lengthBytesUTF8(text) : encoder.encode(text).length;
+  const scratch = new Uint8Array(PAGE_BYTES);
+  strings.lengthBytesUTF8 = (text) => {
+    if (text.length < LONG_CHARS) return lengthBytesUTF8(text);
+    let length = 0;
+    for (let at = 0; at < text.length;) {
+      // The slice is too long for the scratch space, so encoding stops before its end could part a surrogate pair.
+      const { read, written } = encoder.encodeInto(text.slice(at, at + PAGE_BYTES + 2), scratch);
+      at += read;
+      length += written;
+    }
+    return length;
+  };
   strings.stringToUTF8 = (text, at, room) => {
     if (text.length < LONG_CHARS) return stringToUTF8(text, at, room);
     heap[at + encoder.encodeInto(text, heap.subarray(at, at + room - 1)).written] = 0;
