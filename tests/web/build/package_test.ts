@@ -82,6 +82,7 @@ test("the build prints both sizes, and its tarball runs the main job on a machin
   assert.equal(await sh("node_modules/.bin/lambkin eval 'throw 1' || echo status $?", app), "status 1");
   const others = [...Deno.readDirSync(join(app, "node_modules"))].map(({ name }) => name).filter((n) => n[0] !== ".");
   assert.deepEqual(others.sort(), ["@deno", "deno", "lambkin"]);
+  assert.equal(await sh(`node_modules/.bin/lambkin eval 'sql("SELECT 7 / 2 AS a")'`, app), '[{"a":3.5}]');
   assert.ok(Deno.statSync(join(app, "node_modules/lambkin/dist/playground/index.html")).isFile);
 });
 
@@ -102,6 +103,17 @@ test("a git URL installs a package that runs the main job", async () => {
   await follow("With npm, from git", source, app);
   await mainJob("node_modules/.bin/lambkin", app);
   assert.ok(Deno.statSync(join(app, "node_modules/lambkin/dist/types/browser.d.ts")).isFile);
+});
+
+test("a fresh clone fetches a library when it is first used, and finds that library's files", async () => {
+  const source = clone("light");
+  const fetched = () => [...Deno.readDirSync(join(source, "node_modules/.deno"))].map(({ name }) => name).join(" ");
+  const lambkin = "deno run -qA repl/main.ts";
+  await mainJob(lambkin, source);
+  assert.doesNotMatch(fetched(), /vite|playwright|typescript|modelcontextprotocol|pdfium|sqlite|resvg|xlsx/);
+  const code = `await fs.write("c.png", { type: "bar", data: [{ x: "a", y: 1 }], x: "x", y: "y" });
+    await sql("SELECT 7 / 2 AS a")`;
+  assert.equal(await sh(`${lambkin} --allow-write=. eval '${code}'`, source), '[{"a":3.5}]');
 });
 
 test("deno install -g from a fresh clone runs the main job, and the clone installs no second Deno", async () => {
