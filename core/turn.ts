@@ -109,7 +109,7 @@ export class Turn {
     const isSentBack = since.some((event) => event.type === "steer" || event.type === "notice" && event.to === "model");
     if (isSentBack && !reply.calls.length) return undefined;
     if (await this.isAnswer(reply)) return { reason: "answered", text: reply.text };
-    if (isEvaluating(session.path)) this.#stopIfWaiting(await resumeEval(this.host, this.options));
+    if (isEvaluating(session.path)) this.#stopIfUnfinished(await resumeEval(this.host, this.options));
     const begun = new Set(since.map((event) => event.type === "eval" && event.callId));
     for (const call of reply.calls) if (!begun.has(call.id)) await this.evaluate(call);
   }
@@ -124,7 +124,8 @@ export class Turn {
     const { code, message: text } = failure;
     const stop = { code, text, ...detailsOf(failure) };
     if (aborted) return { reason: "cancelled", ...stop, resumable: this.#promptId < Infinity };
-    return code === "waiting" ? { reason: code, ...stop, resumable: true } : { reason: "failed", ...stop };
+    const resumable = /^(waiting|storage_failed|blob_missing)$/.test(code) && this.#promptId < Infinity || undefined;
+    return { reason: code === "waiting" ? code : "failed", ...stop, resumable };
   }
 
   /** Keeps what worked, and logs the stop. Words that came too late for this turn are left for the next one. */
@@ -183,12 +184,12 @@ export class Turn {
   async evaluate({ id, code, fault }: ToolCall): Promise<void> {
     const { signal, askLater } = this.options;
     if (fault || signal.aborted) return;
-    this.#stopIfWaiting(await evaluate(this.host, code, { signal, askLater, callId: id }));
+    this.#stopIfUnfinished(await evaluate(this.host, code, { signal, askLater, callId: id }));
     await this.#checks.afterEval();
   }
 
-  #stopIfWaiting({ outcome }: Evaluated): void {
-    if (outcome.question) throw errorOf({ ...outcome, code: "waiting", message: outcome.text });
+  #stopIfUnfinished({ outcome }: Evaluated): void {
+    if (outcome.resumable) throw errorOf({ ...outcome, code: outcome.code!, message: outcome.text });
   }
 
   async #askShortening(messages: Message[], retries: number): Promise<Reply> {
