@@ -14,13 +14,13 @@ export function normalHost(given: string): string {
     const examples = "example.com, example.com:8080 or *.example.com, without a path";
     throw new LambkinError("usage", `${JSON.stringify(given)} is not a host. Write ${examples}.`);
   }
-  return wild + (scheme || hasPort(rest) ? hostOf(url) : nameOf(hostOf(url)));
+  return wild + (scheme || hasPort(rest) ? hostOf(url) : withoutPort(hostOf(url)));
 }
 
 export function hostCovers(granted: string, host: string): boolean {
-  const reached = hasPort(granted) ? host : nameOf(host);
+  const reached = hasPort(granted) ? host : withoutPort(host);
   return granted.startsWith("*.") ? reached.endsWith(granted.slice(1)) : reached === granted;
 }
 
 export const hasPort = (host: string): boolean => /:\d+$/.test(host);
-const nameOf = (host: string) => host.replace(/:\d+$/, "");
+const withoutPort = (host: string) => host.replace(/:\d+$/, "");

@@ -8,7 +8,8 @@ import { CSI, hang, safe, unstyled } from "./text.ts";
 
 /** A question waits for this long a pause in the typing, so that words meant for the model do not answer it. */
 const QUIET_MS = 600;
-const MARK_PASTES = `${CSI}?2004h`, UNMARK_PASTES = `${CSI}?2004l`;
+const MARK_PASTES = `${CSI}?2004h`;
+const UNMARK_PASTES = `${CSI}?2004l`;
 
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -62,7 +63,9 @@ export class Terminal {
   /** One line from the user. Ctrl-C stops the running command, and the end of input answers with `no_answer`. */
   async readLine(prompt: string, { signal, hidden }: { signal: AbortSignal; hidden?: boolean }): Promise<string> {
     signal.throwIfAborted();
-    const { screen } = this, editor = new Editor(), { promise, resolve, reject } = Promise.withResolvers<string>();
+    const { screen } = this;
+    const editor = new Editor();
+    const { promise, resolve, reject } = Promise.withResolvers<string>();
     const blur = this.focus({
       hidden,
       draw: () => ({ ...(hidden ? new Editor() : editor).draw(prompt, screen.size), alone: true }),

@@ -4,11 +4,11 @@ import type { FileState } from "../../../memory/transcript/events.ts";
 import type { Call } from "../../capability.ts";
 import { isWithin } from "../../grants/access.ts";
 import { MB } from "../../limits.ts";
-import { childOf, collect, type FileEntry, type Files, parentOf } from "./files.ts";
+import { childOf, collect, type Files, parentOf } from "./files.ts";
 
 /** A change to a larger file cannot be undone, nor can the move of a folder that holds more. */
 export const KEPT_BYTES = 128 * MB;
-export const KEPT_ENTRIES = 5000;
+const KEPT_ENTRIES = 5000;
 /** This many entries of a moved folder are logged together, and so share a write to the disk. */
 const BATCH = 32;
 
@@ -120,7 +120,7 @@ async function treeAt(files: Files, root: string): Promise<string[] | undefined>
   let bytes = 0;
   try {
     for (const path of paths) {
-      const entry: FileEntry | undefined = await files.entry(path);
+      const entry = await files.entry(path);
       if (entry?.kind === "file") bytes += entry.bytes;
       if (entry?.kind === "folder") { for (const { name } of await files.list(path)) paths.push(childOf(path, name)); }
       if (bytes > KEPT_BYTES || paths.length > KEPT_ENTRIES) return undefined;
