@@ -39,6 +39,7 @@ export async function goOn(session: string, how: ResumeOptions, invocation: Invo
     const command = how.answer ? `answer ${how.answer.id} …` : `resume --session "${session}"`;
     throw misuse(`That work was started elsewhere. Go on with it outside the REPL: lambkin ${command}`);
   }
+  if (launch?.job) return await (await import("./schedule_run.ts")).runNow(launch.job, { ...how, session }, invocation);
   const runtime = inRepl ?? await open({ ...launch && relaunch(launch, invocation), session });
   const isTurn = unfinishedOf(runtime.session)?.start.type === "prompt";
   const result = await runtime.resume({ ...how, signal });

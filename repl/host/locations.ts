@@ -18,6 +18,20 @@ export function wasmUrl(): URL {
   return fromSource ? new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm")) : beside("quickjs.wasm");
 }
 
+function sourceSettings(): string[] {
+  const packages = wasmUrl().href.startsWith(beside("../../node_modules/").href) ? "manual" : "none";
+  return [`--config=${fileURLToPath(beside("../../deno.json"))}`, `--node-modules-dir=${packages}`];
+}
+
+/** The program and arguments that start this Lambkin from any folder. */
+export function ownCommand(): string[] {
+  if (Deno.build.standalone) return [Deno.execPath()];
+  // Unlike the isolate, it may have to fetch a package at its first use.
+  const forSource = () => sourceSettings().filter((flag) => !flag.endsWith("=manual"));
+  const settings = fromSource ? forSource() : ["--no-config", "--no-lock", "--node-modules-dir=manual"];
+  return [Deno.execPath(), "run", "-A", ...settings, fileURLToPath(Deno.mainModule)];
+}
+
 let smallStack: boolean | undefined;
 
 /** Whether a process's main thread has less than the 8 MiB that V8's stack needs. deno.exe has 4 MiB. */
@@ -36,10 +50,8 @@ export function isolateArguments(): string[] {
   // A thread loads its modules under the process's permissions. It gives this one up before it reads any input.
   if (smallStack) run.push("--allow-read");
   if (!fromSource) return [...run, "--no-config", "--no-npm", fileURLToPath(beside("isolate_main.js")), ...thread];
-  const packages = wasmUrl().href.startsWith(beside("../../node_modules/").href) ? "manual" : "none";
-  const config = [`--config=${fileURLToPath(beside("../../deno.json"))}`, `--node-modules-dir=${packages}`];
   // The engine's build for Node would load node:module, which is slow to start.
-  return [...run, ...config, "--conditions=browser", fileURLToPath(beside("isolate_main.ts")), ...thread];
+  return [...run, ...sourceSettings(), "--conditions=browser", fileURLToPath(beside("isolate_main.ts")), ...thread];
 }
 
 /**

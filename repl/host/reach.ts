@@ -6,7 +6,7 @@ import { pageFunctions } from "../../core/capabilities/page/capabilities.ts";
 import type { Store } from "../../memory/store.ts";
 import { mcpSetup } from "./mcp/setup.ts";
 import type { ChromiumDriver } from "./browser/chromium.ts";
-import { jobCapabilities, unscheduled } from "../schedule/job_state.ts";
+import { jobCapabilities } from "../schedule/capabilities.ts";
 
 export function reachCapabilities({ mcpConfig, save = true }: AgentOptions, store: Store): Reach {
   const { config, options } = mcpSetup(mcpConfig);
@@ -23,7 +23,7 @@ export function reachCapabilities({ mcpConfig, save = true }: AgentOptions, stor
     };
   }, { evaluate: true });
   return {
-    capabilities: [...mcp.capabilities, ...page, ...jobCapabilities(unscheduled(save ? store : ramStore(store)))],
+    capabilities: [...mcp.capabilities, ...page, ...jobCapabilities({ store: save ? store : ramStore(store) })],
     async close() {
       await Promise.allSettled([mcp.close(), driver?.close()]);
     },

@@ -9,6 +9,9 @@ import { isRecord, parseJson } from "../../memory/json.ts";
 import { removeSession } from "../../memory/transcript/session.ts";
 import { readText, type Store } from "../../memory/store.ts";
 import { listSessions } from "../../memory/transcript/format.ts";
+import type { Effect } from "../../memory/transcript/steps.ts";
+import type { Pending } from "../../memory/transcript/unfinished.ts";
+import { onceFolder } from "./once.ts";
 
 export interface Job {
   format: 1;
@@ -17,14 +20,22 @@ export interface Job {
   zone: string;
   cwd: string;
   added: string;
-  task: { skill: string; args: unknown[] } | { prompt: string };
+  task: { skill: string; args: unknown[] } | { prompt: string; goal?: Goal };
   grants: Grants;
   limits: Partial<Limits>;
   readOnly?: boolean;
+  askLater?: boolean;
   model?: AgentOptions["model"];
   mcpConfig?: AgentOptions["mcpConfig"];
   /** The hosts of each `--secret`, whose value is read from the environment at each run. */
   secrets: Record<string, string[]>;
+  /** Where its news goes. */
+  notify?: string[];
+}
+
+/** Makes a prompt a standing goal, whose runs share one session. */
+export interface Goal {
+  dailyTokens: number;
 }
 
 /** One that has no `result` is running, or was cut short. */
@@ -34,8 +45,21 @@ export interface Run {
   ended?: string;
   result?: Result;
   logs?: string;
-  /** Where a prompt's transcript is. */
+  /** Where its transcript is. A skill has one only if it made an effect or waits. */
   session?: string;
+  effects?: Effect[];
+  /** It went on with the work of the run that started at this time. */
+  resumes?: string;
+  /** Its work can go on, and the next run will do that. */
+  unfinished?: boolean;
+  /** What that work waits for. */
+  question?: Pending;
+  /** Says which figures of its answer no output held. */
+  unsupported?: string;
+  /** The goal has been reached, so the job is never due again. */
+  done?: boolean;
+  /** Tells the user that a skill could replace this goal. */
+  proposal?: string;
 }
 
 export function folderOf(name: string): string {
@@ -93,6 +117,7 @@ export function removeJob(store: Store, name: string): Promise<void> {
   return changeJob(store, name, async () => {
     if (!(await store.list(folderOf(name))).length) throw noJob(name);
     await store.remove(folderOf(name));
+    await store.remove(onceFolder(name));
     await dropSessions(store, name, 0);
   });
 }
@@ -119,14 +144,17 @@ export async function keepRun(store: Store, name: string, run: Run): Promise<voi
   await writeJson(store, name, "last.json", run);
 }
 
-/** The session of a prompt's run. */
-export const sessionOf = (job: string, started: string): string => `schedule-${job}-${started.replace(/\D/g, "")}`;
+export const goalOf = ({ task }: Job): Goal | undefined => "prompt" in task ? task.goal : undefined;
 
-/** Removes all but the newest `kept` of a job's sessions. */
-export async function dropSessions(store: Store, job: string, kept: number): Promise<void> {
-  const names = (await listSessions(store)).map(({ name }) => name).filter((name) =>
-    /^schedule-(.*)-\d{17}$/.exec(name)?.[1] === job
-  );
+/** The session of a run. All the runs of a goal have the same one. */
+export function sessionOf(name: string, job: Job, started: string): string {
+  return `schedule-${name}-${(goalOf(job) ? job.added : started).replace(/\D/g, "")}`;
+}
+
+/** Removes all but the newest `kept` of a job's sessions, and never the one to `spare`. */
+export async function dropSessions(store: Store, job: string, kept: number, spare?: string): Promise<void> {
+  const names = (await listSessions(store)).map(({ name }) => name)
+    .filter((name) => name !== spare && /^schedule-(.*)-\d{17}$/.exec(name)?.[1] === job);
   // One that somebody has open stays until the next time.
   for (const name of names.sort().reverse().slice(kept)) await removeSession(store, name).catch(() => {});
 }

@@ -1,9 +1,11 @@
 /** Runs what is due, one job after another: once, or for as long as it is left running. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Failure, failureOf } from "../../memory/errors.ts";
+import { noteLook } from "./health.ts";
 import { jobNames, lastRun, readJob, type Run } from "./jobs.ts";
 import { runJob, type Runner } from "./run_job.ts";
-import { dueAt } from "./timing.ts";
+import { isDue } from "./timing.ts";
+import { readTranscript } from "./work.ts";
 
 /** A job that could not be run at all has a `problem`. */
 export type Report = { job: string } & (Run | { busy: true } | { problem: Failure });
@@ -12,12 +14,15 @@ const LOOK_MS = 1000;
 
 export async function* runDue(runner: Runner): AsyncGenerator<Report> {
   const { store, signal } = runner;
+  await noteLook(store);
   for (const job of await jobNames(store)) {
     signal.throwIfAborted();
     try {
       // Looking without the lock leaves it free for those who change the job.
-      const last = await lastRun(store, job), unfinished = last && !last.result;
-      if (!unfinished && dueAt(await readJob(store, job), last) > new Date()) continue;
+      const last = await lastRun(store, job);
+      const isCutShort = last && !last.result;
+      if (!isCutShort && !isDue(await readJob(store, job), last)) continue;
+      if (last?.question && (await readTranscript(store, last)).unfinished?.question) continue;
       const run = await runJob(job, runner);
       if (run) yield run === "busy" ? { job, busy: true } : { job, ...run };
     } catch (error) {

@@ -1,14 +1,16 @@
-/** One run of one job: alone, in its own folder, with its own grants and nobody to ask. */
+/** One run of one job, from its lock to its record. A run goes on with unfinished work before it starts any anew. */
 import type { RuntimeOptions } from "../../core/options.ts";
-import { type Result, Runtime } from "../../core/runtime.ts";
-import { clip } from "../../memory/text.ts";
+import { type ResumeOptions, resumptionOf } from "../../core/resume.ts";
+import type { Result } from "../../core/runtime.ts";
 import { failureOf, LambkinError } from "../../memory/errors.ts";
 import type { Store } from "../../memory/store.ts";
-import { denoPlatform } from "../host/platform.ts";
-import { jobCapabilities, type Keeper, readState } from "./job_state.ts";
+import { clip } from "../../memory/text.ts";
+import { effectsOf } from "../../memory/transcript/steps.ts";
+import { advise } from "../host/advise.ts";
+import { goalEnding } from "./goal.ts";
 import {
   dropSessions,
-  folderOf,
+  goalOf,
   type Job,
   keepRun,
   lastRun,
@@ -18,104 +20,168 @@ import {
   sessionOf,
   writeJson,
 } from "./jobs.ts";
-import { dueAt } from "./timing.ts";
+import { releaseKeys } from "./once.ts";
+import { enter, openJob } from "./open_job.ts";
+import { answerFrom, decide, sentBy } from "./sent.ts";
+import { changeState, commitMarks, readState, type Scope } from "./state.ts";
+import { isDue } from "./timing.ts";
+import { answered, finishedResult, readTranscript, readWork, type Transcript, withRefusal } from "./work.ts";
 
 export interface Runner {
   store: Store;
   /** The home, and the model for a job that names none. */
   options: Pick<RuntimeOptions, "home" | "model">;
   signal: AbortSignal;
+  /** Hears of every run once it is on record, also of one that was found cut short. It must not throw. */
+  onEnd?(name: string, job: Job, run: Run): Promise<void>;
 }
 
-/** The transcripts of a job's prompts that are kept. Results are all kept. */
-const SESSIONS = 10;
-const LOG_CHARS = 20_000;
-const CUT_SHORT = {
-  code: "crashed",
-  message: "The run was cut short. Part of it may have happened; it was not repeated.",
-};
+export interface RunOptions extends ResumeOptions {
+  /** Whether or not it is due. */
+  now?: boolean;
+  /** It is only to go on with the unfinished work in this session. */
+  session?: string;
+}
 
-/** Without `now`, only if it is due. Gives "busy" if it is running elsewhere. */
-export async function runJob(name: string, runner: Runner, { now = false } = {}): Promise<Run | "busy" | undefined> {
-  const { store } = runner, unlock = await lockJob(store, name);
+/** How many of a job's transcripts are kept beside the last. Results and effects are all kept. */
+const EARLIER_SESSIONS = 9;
+const LOG_CHARS = 20_000;
+
+/** Gives "busy" if it is running elsewhere, and nothing if it is not due or is waiting for an answer. */
+export async function runJob(name: string, runner: Runner, how: RunOptions = {}): Promise<Run | "busy" | undefined> {
+  const unlock = await lockJob(runner.store, name);
   if (!unlock) return "busy";
   try {
-    const job = await readJob(store, name), last = await lastRun(store, name);
-    if (last && !last.result) await keepRun(store, name, { ...last, result: { ok: false, error: CUT_SHORT } });
-    if (!now && dueAt(job, last) > new Date()) return undefined;
-
-    const started = new Date().toISOString();
-    const session = "prompt" in job.task ? sessionOf(name, started) : undefined;
-    const run: Run = { format: 1, started, session };
-    await writeJson(store, name, "last.json", run);
-    const outcome = await perform(name, job, session, runner)
-      .catch((error) => ({ result: { ok: false as const, error: failureOf(error) } }));
-    const finished: Run = { ...run, ended: new Date().toISOString(), ...outcome };
-    await keepRun(store, name, finished);
-    if (session) await dropSessions(store, name, SESSIONS);
-    return finished;
+    return await new JobRun(name, await readJob(runner.store, name), runner, how).run();
   } finally {
     await unlock();
   }
 }
 
-async function perform(
-  name: string,
-  job: Job,
-  session: string | undefined,
-  runner: Runner,
-): Promise<{ result: Result; logs?: string }> {
-  const { task, grants, limits, readOnly, mcpConfig, model = runner.options.model } = job, { store, signal } = runner;
-  const before = await readState(store, `${folderOf(name)}/state.json`);
-  let state = before;
-  const keeper: Keeper = {
-    read: () => state,
-    change(edit) {
-      state = edit(state);
-    },
-  };
+const workBegan = (run: Run) => run.resumes ?? run.started;
 
-  using _ = enter(job.cwd);
-  const own = { model, grants, limits, readOnly, mcpConfig, secrets: secretsOf(job) }, { home } = runner.options;
-  const options: RuntimeOptions = { ...own, home, session, throwaway: !session, fixedGrants: true, warm: true };
-  const platform = denoPlatform(options, { stdin: false });
-  const capabilities = [...platform.capabilities, ...jobCapabilities(keeper, "signature")];
-  const runtime = await Runtime.open({ ...platform, capabilities }, options);
-  try {
-    const result = "prompt" in task
-      ? await runtime.run(task.prompt, { signal, source: "schedule" })
-      : await runtime.call(task.skill, task.args, { signal });
-    // What a failed run saw is still news to the next.
-    if (result.ok && state !== before) await writeJson(store, name, "state.json", { format: 1, ...state });
-    const logs = session ? undefined : runtime.session.path.findLast((event) => event.type === "outcome")?.logs;
-    return { result, logs: logs && clip(logs, LOG_CHARS) };
-  } finally {
-    await runtime.close();
+class JobRun {
+  readonly #store: Store;
+  readonly #scope: Scope;
+  /** The hashes of the calls that failed with no answer. */
+  readonly #lost = new Set<string>();
+
+  constructor(readonly name: string, readonly job: Job, readonly runner: Runner, readonly how: RunOptions) {
+    this.#store = runner.store;
+    this.#scope = { store: runner.store, job: name, doubts: how.retry ? "retry" : how.skip ? "skip" : undefined };
+  }
+
+  async run(): Promise<Run | undefined> {
+    const { name, job, how } = this;
+    let last = await lastRun(this.#store, name);
+    const wasKilled = last && !last.result;
+    const before = await readTranscript(this.#store, last);
+    if (last && wasKilled) last = await this.#record(last, before);
+    const unfinished = last?.unfinished ? before.unfinished : undefined;
+    // The process that recorded the last run may have died before it settled it.
+    if (last && !unfinished) await this.#settle(last, before);
+
+    if (how.session !== undefined) {
+      if (!unfinished || how.session !== last!.session) {
+        throw new LambkinError("nothing_to_resume", `The job "${name}" has nothing to resume in that session.`);
+      }
+      // A wrong answer or an open doubt is the user's to correct, and makes no run.
+      resumptionOf(before.session!, how);
+    } else if (!how.now) {
+      const isWanted = wasKilled && unfinished || isDue(job, last);
+      if (unfinished?.question || !isWanted) return wasKilled && last!.result!.ok ? last : undefined;
+    }
+    if (last?.done) throw new LambkinError("goal_done", `The goal "${name}" is done. Remove it, and add another.`);
+
+    const started = new Date().toISOString();
+    const session = unfinished ? last!.session! : sessionOf(name, job, started);
+    const run: Run = { format: 1, started, session, resumes: unfinished && workBegan(last!) };
+    await writeJson(this.#store, name, "last.json", run);
+    const outcome = await this.#perform(run, before)
+      .catch((error) => ({ result: { ok: false as const, error: failureOf(error, advise) } }));
+    const after = await readTranscript(this.#store, run);
+    const finished = await this.#record({ ...run, ended: new Date().toISOString(), ...outcome }, after);
+    if (!finished.unfinished) await this.#settle(finished, after);
+    if (finished.session) await dropSessions(this.#store, name, EARLIER_SESSIONS, session);
+    return finished;
+  }
+
+  async #perform(run: Run, before: Transcript): Promise<{ result: Result; logs?: string }> {
+    const { name, job, how, runner: { signal, options } } = this;
+    const { task } = job;
+    // A call of `job.unseen` whose result the transcript lacks will be made again, so its marks must go.
+    const calls = answered(before.work, "job.unseen").length;
+    const state = await readState(this.#scope);
+    const sent = decide(state.sent ?? [], this.#scope.doubts);
+    if (state.marked || state.sent) {
+      await changeState(this.#scope, (state) => ({ ...state, sent, marked: state.marked?.slice(0, calls) }));
+    }
+
+    using _ = enter(job.cwd);
+    const existing = before.session?.name === run.session ? before.session : undefined;
+    const { home, model } = options;
+    const runtime = await openJob(job, this.#scope, { home, model, session: run.session!, existing, sent });
+    try {
+      answerFrom(sent, runtime.capabilities, name, this.#lost);
+      const result = run.resumes
+        ? await runtime.resume({ retry: how.retry, skip: how.skip, answer: how.answer, signal })
+        : "prompt" in task
+        ? await runtime.run(task.prompt, { signal, source: "schedule" })
+        : await runtime.call(task.skill, task.args, { signal });
+      const work = await readWork(runtime.session, workBegan(run));
+      const logs = "prompt" in task ? undefined : work.events.findLast((event) => event.type === "outcome")?.logs;
+      return { result: withRefusal(result, work), logs: logs && clip(logs, LOG_CHARS) };
+    } finally {
+      await runtime.close();
+    }
+  }
+
+  /** Completes a run's record from its transcript, keeps it, and tells of it. One without a result was killed. */
+  async #record(run: Run, transcript: Transcript): Promise<Run> {
+    const { name, job } = this;
+    const { session, work, unfinished } = transcript;
+    const all = effectsOf(work.events);
+    const effects = all.filter(({ at }) => at >= Date.parse(run.started));
+    // Work that has only read is better done afresh.
+    const goesOn = unfinished && Boolean(all.length || unfinished.question || run.resumes);
+    const result = run.result ?? resultOfKilled(transcript, goesOn);
+    const record: Run = {
+      ...run,
+      result,
+      session: session?.name,
+      effects: effects.length ? effects : undefined,
+      unfinished: goesOn || undefined,
+      question: unfinished?.question,
+      unsupported: work.events.findLast((event) => event.type === "stop")?.unsupported,
+      ...goalOf(job) && session && !goesOn && goalEnding(name, job, session, work, result),
+    };
+    await keepRun(this.#store, name, record);
+    await this.runner.onEnd?.(name, job, record);
+    return record;
+  }
+
+  /** After work that will not go on. What a failed run saw is still news to the next. Doing this twice is harmless. */
+  async #settle({ result, effects = [] }: Run, { session, work }: Transcript): Promise<void> {
+    await releaseKeys(this.#scope, [...effects, ...effectsOf(work.events)].at(-1)?.at ?? 0);
+    const { marked, sent } = await readState(this.#scope);
+    if (result?.ok && (marked || sent)) {
+      await changeState(this.#scope, ({ sent: _, ...state }) => commitMarks(state));
+    } else if (marked) {
+      const all = [...sent ?? [], ...session ? await sentBy(work, session.blobs, this.#lost) : []];
+      await changeState(this.#scope, ({ marked: _, ...state }) => ({ ...state, sent: all.length ? all : undefined }));
+    }
   }
 }
 
-function enter(folder: string): Disposable {
-  const before = Deno.cwd();
-  try {
-    Deno.chdir(folder);
-  } catch {
-    throw new LambkinError(
-      "not_found",
-      `The job's folder ${folder} is gone. Remove the job, and add it again elsewhere.`,
-    );
+function resultOfKilled({ work, unfinished }: Transcript, goesOn: boolean | undefined): Result {
+  const finished = finishedResult(work);
+  if (finished) return withRefusal(finished, work);
+  const question = unfinished?.question;
+  if (question) {
+    const remedy = { kind: "answer", id: question.id } as const;
+    const waiting = new LambkinError("waiting", `Waiting for the user: ${question.summary}`, { remedy });
+    return { ok: false, error: failureOf(waiting, advise) };
   }
-  return { [Symbol.dispose]: () => Deno.chdir(before) };
-}
-
-function secretsOf({ secrets }: Job): RuntimeOptions["secrets"] {
-  return Object.fromEntries(
-    Object.entries(secrets).map(([name, hosts]) => {
-      const value = Deno.env.get(name);
-      if (value) return [name, { value, hosts }];
-      throw new LambkinError(
-        "no_secret",
-        `The job needs ${name} in its environment. Export it, or add the job again without --secret after \`lambkin secret add\`.`,
-      );
-    }),
-  );
+  const next = goesOn ? "The next run goes on from there." : "The next run starts afresh.";
+  return { ok: false, error: { code: "crashed", message: `The run was cut short. ${next}` } };
 }

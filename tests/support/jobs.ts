@@ -1,44 +1,39 @@
-/** A folder of monthly files and a scripted model, for asking the same thing more than once. */
-import { ramStore } from "../../memory/ram_store.ts";
-import { ramAgent, tempFolder } from "./agent.ts";
-import { serveModel } from "./model_server.ts";
+import { diskStore } from "../../repl/host/disk_store.ts";
+import { addJob } from "../../repl/schedule/jobs.ts";
+import { newsOf } from "../../repl/schedule/news.ts";
+import { runJob } from "../../repl/schedule/run_job.ts";
+import { tempFolder } from "./basics.ts";
+import { lambkin } from "./cli.ts";
 
-export const SEPTEMBER = "region,currency,amount\nnorth,EUR,100.5\nsouth,EUR,200\nnorth,EUR,31\nsouth,EUR,6\n";
-export const OCTOBER = "region,currency,amount\nnorth,EUR,1000\nsouth,EUR,20.25\nnorth,EUR,3\nsouth,EUR,4\n";
+/** Once a year and about six months from now, so that its time never comes during a test. */
+export const FAR_OFF = `0 0 1 ${(new Date().getMonth() + 6) % 12 + 1} *`;
 
-export const textOf = ({ messages }) => messages.map(({ content }) => content ?? "").join("\n");
-
-/** `script` is the queue of the model's replies. `open` gives an agent on the same home, which may read the folder. */
-export function office(files = { "sales-09.csv": SEPTEMBER, "sales-10.csv": OCTOBER }) {
-  const folder = tempFolder();
-  const store = ramStore();
-  const script = [];
-  const server = serveModel(() => script.shift());
-  const agents = [];
-  const path = (name) => `${folder.path}/${name}`;
-  const write = (name, text) => (Deno.writeTextFileSync(path(name), text), path(name));
-  for (const [name, text] of Object.entries(files)) write(name, text);
-  const model = { name: "scripted", baseUrl: server.baseUrl };
-
-  async function open(options = {}) {
-    const session = `s${agents.length}`;
-    agents.push(await ramAgent({ store, session, model, grants: { read: [folder.path] }, ...options }));
-    return agents.at(-1);
+export function homeWith(skills = {}) {
+  const home = tempFolder(), file = (name) => `${home.path}/schedules/${name}`;
+  Deno.mkdirSync(`${home.path}/skills`);
+  for (const [name, code] of Object.entries(skills)) {
+    Deno.writeTextFileSync(`${home.path}/skills/${name}.js`, `export default ${code}`);
   }
+  const schedule = (args, options) => lambkin(["schedule", ...args], { home: home.path, ...options });
+  return Object.assign(home, {
+    schedule,
+    runs: (name) =>
+      Deno.readTextFileSync(file(`${name}/runs.jsonl`)).trim().split("\n").map((line) => JSON.parse(line)),
+    /** As if it had been added years ago. */
+    backdate(name) {
+      const job = JSON.parse(Deno.readTextFileSync(file(`${name}/job.json`)));
+      Deno.writeTextFileSync(file(`${name}/job.json`), JSON.stringify({ ...job, added: "2020-01-01T00:00:00Z" }));
+    },
+  });
+}
 
-  /** Runs a turn with these replies, and gives its first request as text. */
-  async function ask(agent, prompt, ...replies) {
-    const first = server.requests.length;
-    script.push(...replies);
-    const result = await agent.run(prompt);
-    if (!result.ok || script.length) throw new Error(`The turn went otherwise: ${JSON.stringify({ result, script })}`);
-    return textOf(server.requests[first]);
-  }
-
-  async function close() {
-    for (const agent of agents) await agent.close();
-    await server.close();
-    folder[Symbol.dispose]();
-  }
-  return { folder: folder.path, store, script, server, path, write, open, ask, [Symbol.asyncDispose]: close };
+/** A job that is run in this process, which is far quicker than a command. `ended` has what its hook was told. */
+export async function addedJob(home, fields) {
+  const store = diskStore(home.path);
+  const base = { format: 1, cron: FAR_OFF, zone: "UTC", cwd: home.path, added: "2020-01-01T00:00:00.000Z" };
+  await addJob(store, "j", { ...base, grants: { net: true }, limits: {}, secrets: {}, ...fields });
+  const ended = [];
+  const onEnd = (_name, _job, run) => ended.push(newsOf(run).kind);
+  const runner = { store, options: { home: home.path }, signal: new AbortController().signal, onEnd };
+  return { store, ended, run: (how) => runJob("j", runner, { now: true, ...how }) };
 }

@@ -3,37 +3,20 @@ import { cpSync } from "node:fs";
 import { dueAt } from "../../../repl/schedule/timing.ts";
 import { errorOf, ramAgent, tempFolder, until, valueOf } from "../../support/agent.ts";
 import { jsonLines, lambkin, ROOT, spawnLambkin } from "../../support/cli.ts";
+import { FAR_OFF, homeWith } from "../../support/jobs.ts";
 import { serveModel } from "../../support/model_server.ts";
 import { serveSite } from "../../support/shop.ts";
 
-/** Once a year and about six months from now, so that its time never comes during a test. */
-const FAR_OFF = `0 0 1 ${(new Date().getMonth() + 6) % 12 + 1} *`;
-
-function homeWith(skills = {}) {
-  const home = tempFolder(), file = (name) => `${home.path}/schedules/${name}`;
-  Deno.mkdirSync(`${home.path}/skills`);
-  for (const [name, code] of Object.entries(skills)) {
-    Deno.writeTextFileSync(`${home.path}/skills/${name}.js`, `export default ${code}`);
-  }
-  const schedule = (args, options) => lambkin(["schedule", ...args], { home: home.path, ...options });
-  return Object.assign(home, {
-    schedule,
-    runs: async (name) => jsonLines((await schedule(["list", name, "--json"])).stdout).at(-1).value,
-    /** As if it had been added years ago. */
-    backdate(name) {
-      const job = JSON.parse(Deno.readTextFileSync(file(`${name}/job.json`)));
-      Deno.writeTextFileSync(file(`${name}/job.json`), JSON.stringify({ ...job, added: "2020-01-01T00:00:00Z" }));
-    },
-  });
-}
-
 Deno.test("a job is due at its first time after its last run, in its own time zone", () => {
   const job = { cron: "30 9 * * MON-FRI", zone: "America/New_York", added: "2027-03-12T15:00:00Z" };
-  assert.equal(dueAt(job).toISOString(), "2027-03-15T13:30:00.000Z");
+  const now = Date.parse("2027-03-16T15:00:00Z");
+  assert.equal(dueAt(job, undefined, now).toISOString(), "2027-03-15T13:30:00.000Z");
   assert.equal(
-    dueAt(job, { started: "2027-03-15T13:30:00Z", ended: "2027-03-16T14:00:00Z" }).toISOString(),
+    dueAt(job, { started: "2027-03-15T13:30:00Z", ended: "2027-03-16T14:00:00Z" }, now).toISOString(),
     "2027-03-17T13:30:00.000Z",
   );
+  assert.ok(dueAt(job, { started: "2028-03-16T13:30:00Z" }, now) < now, "a run under a wrong clock does not count");
+  assert.ok(dueAt({ ...job, added: "2028-03-16T13:30:00Z" }, undefined, now) < now);
   for (const cron of ["@daily", "@yearly", "*/5 * * * *", "0/15 * * * 7"]) assert.ok(dueAt({ ...job, cron }));
   for (const cron of ["", "daily", "61 * * * *", "0 0 30 2 *", "2030-01-01T00:00:00"]) {
     assert.throws(() => dueAt({ ...job, cron }), { code: "usage" });
@@ -71,7 +54,7 @@ Deno.test("a saved skill tells what is new since last time; a trial run and a fa
   assert.equal((await run("feed")).code, 1);
   feed(2, 3);
   assert.equal((await run("feed")).stdout, "[3]\n");
-  assert.deepEqual((await home.runs("feed")).map(({ result }) => result.value), [[1, 2], undefined, [3]]);
+  assert.deepEqual(home.runs("feed").map(({ result }) => result.value), [[1, 2], undefined, [3]]);
   assert.equal((await home.schedule(["rm", "feed"])).code, 0);
   assert.match((await home.schedule([])).stdout, /no jobs/);
 });
@@ -112,7 +95,7 @@ Deno.test("runs never overlap, and one that was killed is recorded and not repea
   running.kill();
   await running.done;
   await home.schedule(["run", "--due"]);
-  assert.deepEqual((await home.runs("slow")).map(({ result }) => result.error.code), ["crashed"]);
+  assert.deepEqual(home.runs("slow").map(({ result }) => result.error.code), ["crashed"]);
   assert.equal(site.requests.length, 1);
 });
 
@@ -124,7 +107,7 @@ Deno.test("a prompt enters as a schedule's, with its own model and budget", asyn
   assert.equal((await home.schedule(["run", "digest"])).stdout, "All quiet.\n");
   assert.match(model.requests[0].messages[0].content, /job\.unseen\(items/);
   assert.equal((await home.schedule(["run", "digest"])).code, 3);
-  const [{ session }] = await home.runs("digest");
+  const [{ session }] = home.runs("digest");
   assert.match(Deno.readTextFileSync(`${home.path}/sessions/${session}/transcript.jsonl`), /"source":"schedule"/);
 });
 
@@ -144,7 +127,7 @@ Deno.test("a schedule of format 1 still runs, with its state and its results", a
   using home = homeWith();
   cpSync(`${ROOT}tests/fixtures/schedules_v1`, home.path, { recursive: true });
   assert.deepEqual(JSON.parse((await home.schedule(["run", "news"])).stdout), { run: 2, fresh: ["c"] });
-  assert.equal((await home.runs("news")).length, 2);
+  assert.equal(jsonLines((await home.schedule(["list", "news", "--json"])).stdout).at(-1).value.length, 2);
 });
 
 Deno.test("job.unseen tells items apart whatever the order of their keys, and refuses a field that they lack", async () => {

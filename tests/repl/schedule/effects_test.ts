@@ -1,0 +1,151 @@
+import assert from "node:assert/strict";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { errorOf, ramAgent, until, valueOf } from "../../support/agent.ts";
+import { lambkin, spawnLambkin } from "../../support/cli.ts";
+import { addedJob, homeWith } from "../../support/jobs.ts";
+import { serveModel } from "../../support/model_server.ts";
+
+/** Keeps the bodies that it gets. `faults` says what to do with a body: "refuse", "drop" or "hang". */
+async function serveInbox() {
+  const inbox = { got: [], faults: {} };
+  const server = createServer(async (request, response) => {
+    const body = await text(request);
+    inbox.got.push(body);
+    const fault = inbox.faults[body];
+    if (fault === "drop") request.socket.destroy();
+    else if (fault !== "hang") response.writeHead(fault ? 500 : 200).end(`got ${body}`);
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const close = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
+  return Object.assign(inbox, { url: `http://127.0.0.1:${server.address().port}/`, [Symbol.asyncDispose]: close });
+}
+
+const POST = `async (n) => {
+  const response = await fetch(url, { method: "POST", body: String(n) });
+  if (!response.ok) throw new Error("Refused");
+  return response.text();
+}`;
+const skillOf = (body) => `async (url) => { const post = ${POST}, all = []; ${body}; return all; }`;
+const SKILLS = {
+  unseen: skillOf("for (const n of await job.unseen([1, 2, 3])) all.push(await post(n))"),
+  once: skillOf("for (const n of [1, 2, 3]) all.push(await job.once(n, () => post(n)))"),
+  cursor: skillOf('for (let n = await job.get("n") ?? 1; n < 4; await job.set("n", ++n)) await post(n)'),
+};
+const ALL = ["got 1", "got 2", "got 3"];
+const sessionsIn = (home) => [...Deno.readDirSync(`${home.path}/sessions`)].length;
+
+for (const skill of Object.keys(SKILLS)) {
+  Deno.test(`a job that fails at its third item sends only that again, and all is on record: ${skill}`, async () => {
+    using home = homeWith(SKILLS);
+    await using inbox = await serveInbox();
+    const job = await addedJob(home, { task: { skill, args: [inbox.url] } });
+    inbox.faults[3] = "refuse";
+    assert.deepEqual((await job.run()).effects.map(({ body }) => body), ["1", "2", "3"]);
+    assert.deepEqual((await job.run()).effects.map(({ body }) => body), ["3"]);
+    inbox.faults = {};
+    assert.deepEqual((await job.run()).result.value, skill === "cursor" ? [] : ALL);
+    const last = await job.run();
+    assert.deepEqual(inbox.got, ["1", "2", "3", "3", "3"]);
+    assert.deepEqual([last.result.ok, last.session, sessionsIn(home)], [true, undefined, 3]);
+  });
+}
+
+for (const skill of ["unseen", "once"]) {
+  Deno.test(`a request that got no answer is not sent again until the user decides: ${skill}`, async () => {
+    using home = homeWith(SKILLS);
+    await using inbox = await serveInbox();
+    const job = await addedJob(home, { task: { skill, args: [inbox.url] } });
+    inbox.faults = { 1: "drop", 2: "drop" };
+    assert.equal((await job.run()).result.error.code, "network");
+    const { code, message } = (await job.run()).result.error;
+    assert.equal(code, "outcome_unknown");
+    assert.match(message, /`lambkin schedule run j` with --retry/);
+    assert.equal((await job.run({ skip: true })).result.error.code, "network");
+    inbox.faults = {};
+    assert.ok((await job.run({ retry: true })).result.ok);
+    assert.deepEqual(inbox.got, ["1", "2", "2", "3"]);
+  });
+}
+
+Deno.test("a killed job stops at the effect in doubt, then goes on where it was and keeps what it saw", async () => {
+  using home = homeWith(SKILLS);
+  await using inbox = await serveInbox();
+  const job = await addedJob(home, { task: { skill: "unseen", args: [inbox.url] } });
+  inbox.faults[2] = "hang";
+  await using running = spawnLambkin(["schedule", "run", "--due"], { home: home.path });
+  await until(() => inbox.got.includes("2"));
+  running.kill();
+  await running.done;
+
+  const { result, session } = await job.run({ now: false });
+  assert.match(result.error.message, /may or may not have happened:\n {2}POST \S+ 2\n.*--skip/s);
+  const [killed] = home.runs("j");
+  assert.deepEqual(killed.effects.map(({ body, status }) => [body, status]), [["1", "done"], ["2", "unknown"]]);
+  const resumed = await lambkin(["resume", "--skip", "--session", session], { home: home.path });
+  assert.deepEqual(JSON.parse(resumed.stdout), ["got 1", "", "got 3"]);
+  assert.deepEqual((await job.run()).result.value, []);
+  assert.deepEqual(inbox.got, ["1", "2", "3"]);
+  assert.deepEqual(job.ended, ["failure", "failure", "quiet"]);
+});
+
+Deno.test("a job with --ask-later waits, is not run meanwhile, and goes on with its answer", async () => {
+  using home = homeWith({ pay: skillOf("for (const n of await job.unseen([500])) all.push(await post(n))") });
+  await using inbox = await serveInbox();
+  const task = { skill: "pay", args: [inbox.url] };
+  const job = await addedJob(home, { task, grants: {}, askLater: true, cron: "* * * * * *" });
+  const { question } = await job.run();
+  await until(() => Date.now() > question.at + 2000);
+  assert.equal(await job.run({ now: false }), undefined);
+  assert.deepEqual([job.ended, inbox.got], [["question"], []]);
+  assert.equal((await lambkin(["answer", question.id, "yes"], { home: home.path })).stdout, '["got 500"]\n');
+  assert.deepEqual([(await job.run()).result.value, inbox.got], [[], ["500"]]);
+});
+
+Deno.test("a prompt that is refused a grant has failed, and its next run has the news and hears what was sent", async () => {
+  using home = homeWith();
+  await using inbox = await serveInbox();
+  const code = `const news = await job.unseen(["a"]); await fetch("${inbox.url}", {method: "POST", body: "hi"}); news`;
+  await using model = serveModel([{ code }, { code: 'exec("true", [])' }, "I could not.", { code }, "There is a."]);
+  const job = await addedJob(home, { task: { prompt: "News?" }, model: { name: "scripted", baseUrl: model.baseUrl } });
+  const { error } = (await job.run()).result;
+  assert.equal(error.code, "not_granted");
+  assert.match(error.message, /--allow-run.*I could not/s);
+  assert.ok((await job.run()).result.ok);
+  const [, prompt, , output] = model.requests.at(-1).messages;
+  assert.match(prompt.content, /Do not make them again:\n- POST \S+ hi/);
+  assert.match(output.content, /"a"/);
+  assert.deepEqual(inbox.got, ["hi"]);
+});
+
+Deno.test("job.once runs a key once, also when asked twice at once, and again only if nothing can have happened", async () => {
+  await using inbox = await serveInbox();
+  await using agent = await ramAgent({ grants: { net: true } });
+  await valueOf(agent, `let url = "${inbox.url}"; const post = ${POST}`);
+  const twice = 'Promise.all([1, 2].map((n) => job.once("a", () => post(n))))';
+  assert.deepEqual(await valueOf(agent, twice), ["got 1", "got 1"]);
+  assert.deepEqual(await valueOf(agent, twice), ["got 1", "got 1"]);
+  assert.equal((await errorOf(agent, "job.once(undefined, () => 1)")).code, "bad_argument");
+
+  inbox.faults[3] = "hang";
+  const cut = errorOf(agent, "job.once(3, () => post(3))");
+  await until(() => inbox.got.includes("3"));
+  agent.runtime.cancel();
+  await cut;
+  assert.equal((await errorOf(agent, "job.once(3, () => post(3))")).code, "outcome_unknown");
+  assert.deepEqual(inbox.got, ["1", "3"]);
+
+  await inbox[Symbol.asyncDispose]();
+  assert.equal((await errorOf(agent, "job.once(4, () => post(4))")).code, "network");
+  assert.equal(await valueOf(agent, 'job.once(4, () => "again")'), "again");
+});
+
+Deno.test("a key whose run was stopped before any effect is free again", async () => {
+  using home = homeWith({
+    slow:
+      'async () => job.once("k", async () => { if (!await job.get("n")) { await job.set("n", 1); for (;;); } return 7; })',
+  });
+  const job = await addedJob(home, { task: { skill: "slow", args: [] }, limits: { timeoutSeconds: 1 } });
+  assert.equal((await job.run()).result.error.code, "timeout");
+  assert.equal((await job.run()).result.value, 7);
+});
