@@ -42,7 +42,7 @@ export function Turns({ visit, chat, children }: Props): VNode {
     <Conversation
       runtime={chat}
       user={chat === visit.aside?.runtime ? visit.aside.user : visit.user}
-      reword={(event) => rewordEvent(event, visit.labels, visit.mode)}
+      reword={(event) => rewordEvent(event, { labels: visit.labels, mode: visit.mode, path: chat.session.path })}
       baseUrl={([first]) => chat === visit.chat ? visit.askedPages?.of(first.id) : undefined}
     >
       {children}

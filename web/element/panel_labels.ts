@@ -12,6 +12,7 @@ export const PANEL_LABELS = {
   nothingFound: "Nothing was found. Try other words.",
   resting: "The assistant is not available right now. You can still use the rest.",
   unanswered: "The assistant could not answer this. Please try again in a while.",
+  unchecked: "This answer could not be checked against its sources.",
   stopped: "Stopped.",
   retrying: "This is taking longer than usual",
   related: "From this site's pages",

@@ -1,6 +1,6 @@
 /** What a visitor reads of a failure. Its cause is the owner's matter, who has it in `lambkin-error` and the console. */
 import type { Failure } from "../../memory/errors.ts";
-import type { AgentEvent } from "../../memory/transcript/events.ts";
+import type { AgentEvent, Event } from "../../memory/transcript/events.ts";
 import type { Labels } from "./panel_labels.ts";
 import { isPreview } from "./settings.ts";
 import type { Mode } from "./tab_state.ts";
@@ -34,7 +34,10 @@ export function turnMessage(failure: Failure, labels: Labels, mode: Mode | undef
 }
 
 /** An event as the conversation shows it, or nothing for one that is addressed to the owner. */
-export function rewordEvent(event: AgentEvent, labels: Labels, mode: Mode | undefined): AgentEvent | undefined {
+export function rewordEvent(
+  event: AgentEvent,
+  { labels, mode, path }: { labels: Labels; mode: Mode | undefined; path: Event[] },
+): AgentEvent | undefined {
   switch (event.type) {
     case "stop": {
       if (event.reason === "answered") return event;
@@ -43,7 +46,11 @@ export function rewordEvent(event: AgentEvent, labels: Labels, mode: Mode | unde
     }
     case "retry":
       return mode === "own" ? event : { ...event, text: labels.retrying };
-    case "notice":
+    case "notice": {
+      // The one notice for a visitor is that about a reply which the outputs do not bear out.
+      const isAboutReply = path.some(({ type, id }) => type === "reply" && event.about?.includes(id));
+      return isAboutReply ? { ...event, text: labels.unchecked } : undefined;
+    }
     case "warning":
       return undefined;
     default:

@@ -33,6 +33,14 @@ for (const [fault, [script, code]] of Object.entries(FAULTS)) {
   });
 }
 
+browserTest("a visitor is told of an answer whose figure no output holds", async (page) => {
+  await using model = serveModel([{ code: "1" }, "It is 4321.", "It is 4321."]);
+  await using site = await serveSite(element(model));
+  await page.goto(site.url);
+  await ask(page, "How many?");
+  await page.getByText("This answer could not be checked against its sources.").waitFor();
+});
+
 browserTest("while the endpoint is silent, the visitor gets search", async (page) => {
   await using model = serveModel([{ text: "", hang: true }]);
   await using site = await serveSite(element(model));
