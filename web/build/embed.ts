@@ -19,8 +19,23 @@ const FIRST_CONVERSATION = [
   "core/sandbox/compile/compile.ts",
   "core/sandbox/replay.ts",
   "core/skills/drafts/turn_drafts.ts",
+  "core/checks/data_notes.ts",
+  "core/checks/answer_check.ts",
   "memory/skills/cached_list.ts",
 ];
+
+// What is always loaded together goes into one file, with its imports. It compresses better, and takes one request.
+const RUNTIME =
+  /core\/(runtime|grants\/key_shapes)\.ts|memory\/(ram_store|search)\.ts|web\/host\/(idb_store|assets)\.ts/;
+const FIRST_TURN = new RegExp(
+  [
+    "core/sandbox/(compile/|replay)",
+    "core/checks/",
+    "core/model/remote/client",
+    "core/skills/(drafts/(turn_drafts|match)|inputs/(profile|named_inputs))",
+    "memory/skills/(cached_list|signature|index)",
+  ].join("|"),
+);
 
 export async function buildEmbed(outDir: string): Promise<Sizes> {
   const output = await bundle({
@@ -34,7 +49,10 @@ export async function buildEmbed(outDir: string): Promise<Sizes> {
       license: { fileName: "licenses.txt" },
       rolldownOptions: {
         input: { lambkin: "web/element/lambkin.ts", library: "web/mod.ts" },
-        output: { entryFileNames: "[name].js" },
+        output: {
+          entryFileNames: "[name].js",
+          codeSplitting: { groups: [{ name: "runtime", test: RUNTIME }, { name: "turn", test: FIRST_TURN }] },
+        },
       },
     },
   });

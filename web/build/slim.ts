@@ -65,6 +65,11 @@ const NO_PRELOAD: Plugin = {
 /** Each build needs its own, since a rewrite remembers whether it has changed anything. */
 export const slimming = (): Plugin[] => [
   rewrite(/\/openai\/client\.mjs$/, () => OPENAI_CLIENT),
+  // A reply's stream is only ever read, once.
+  rewrite(
+    /\/openai\/core\/streaming\.mjs$/,
+    (code) => code.replace(/^ {4}(static fromReadableStream|tee|toReadableStream)\(.*\{\n[^]*?^ {4}\}\n/gm, ""),
+  ),
   ...ACORN_CHANGES.map(([from, to]) => rewrite(/\/acorn\.mjs$/, (code) => code.replace(from, to))),
   // Only the lexer is used. The statements that end the file hang the HTML renderer on one function, which keeps it all.
   rewrite(
