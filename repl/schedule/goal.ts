@@ -35,7 +35,7 @@ const timeIn = (timeZone: string, at: number) => new Date(at).toLocaleString("sv
 export async function tokensLeft(session: Session | undefined, { dailyTokens }: Goal, zone: string): Promise<number> {
   const dayOf = (at: number) => timeIn(zone, at).split(" ")[0];
   const isToday = ({ at }: Event) => dayOf(at) === dayOf(Date.now());
-  await session?.loadUntil(([first]) => !isToday(first));
+  await session?.loadUntil(([first]) => first && !isToday(first));
   // A turn that will be resumed counts its own replies again.
   const stops = session?.path.filter((event) => event.type === "stop").filter((stop) => !stop.resumable) ?? [];
   const today = stops.slice(stops.findLastIndex((stop) => !isToday(stop)) + 1);
@@ -68,10 +68,6 @@ function hasJustSettled({ path }: Session): boolean {
   return latest !== "" && (alike < 0 ? earlier.length : alike) === ALIKE_RUNS - 1;
 }
 
-/** Running an earlier turn's draft counts as code. */
 function codeOf(turn: Event[]): string {
-  const parts = turn.map((event) =>
-    event.type === "eval" ? event.code : event.type === "reuse" && event.ran && "reuse"
-  );
-  return parts.filter(Boolean).join("\n").replace(/\s+/g, " ");
+  return turn.filter((event) => event.type === "eval").map(({ code }) => code).join("\n").replace(/\s+/g, " ");
 }

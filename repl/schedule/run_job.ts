@@ -123,6 +123,8 @@ class JobRun {
     const runtime = await openJob(job, this.#scope, { home, model, session: run.session!, existing, sent });
     try {
       answerFrom(sent, runtime.capabilities, name, this.#lost);
+      // A draft of the last run would be tried without the heap that a goal's code builds on.
+      if (goalOf(job) && !run.resumes) await runtime.recall.drafts.removeAfter(run.session!, 0);
       const result = run.resumes
         ? await runtime.resume({ retry: how.retry, skip: how.skip, answer: how.answer, signal })
         : "prompt" in task

@@ -88,3 +88,31 @@ test("a sign-in that the user declines, or that needs a registered client, says 
   assert.deepEqual([declined.code, unregistered.code], [1, 1]);
   assert.throws(() => Deno.statSync(`${home}/logins.json`), Deno.errors.NotFound);
 });
+
+test("a secret of a registered client refreshes itself for fetch, also with --no-save, and goes nowhere else", async () => {
+  using folder = tempFolder();
+  const client = {
+    client_id: "mine",
+    client_secret: "the-client-secret",
+    application_type: "native",
+    redirect_uris: ["http://127.0.0.1/callback"],
+    grant_types: ["authorization_code", "refresh_token"],
+  };
+  await using authority = await serveAuthority({ clients: [client], registration: false });
+  await using server = serveProtected(authority);
+  const home = folder.path;
+  const flags = ["--issuer", authority.issuer, "--scope=notes", "--client-id=mine", "--client-secret"];
+  const login = await signIn(["secret", "login", `API@127.0.0.1:${server.port}`, ...flags], {
+    home,
+    stdin: client.client_secret,
+  });
+  assert.equal(login.code, 0, login.stderr);
+  const get = (url) => `(await fetch("${url}/api", {headers: {authorization: "Bearer " + secret("API")}})).text()`;
+  for (const save of [false, true]) {
+    await authority.revoke("AccessToken");
+    await using agent = await openAgent({ home, save, grants: { get: true } });
+    assert.equal(await valueOf(agent, get(new URL(server.url).origin)), "owner with lambkin-secret-API-placeholder");
+    assert.equal((await errorOf(agent, get(authority.issuer))).code, "secret_host");
+  }
+  assert.equal(authority.refreshes, 2);
+});
