@@ -65,11 +65,29 @@ function base64Cores(value: string): { lead: number; core: RegExp }[] {
 
 /** A line break, as it is or as JSON writes it, and the next line's indentation. */
 const LINE_BREAK = /(?:\r?\n|(?:\\r)?\\n)[ \t]*/;
-/** Base64 or hex in lines, as MIME, PEM, `xxd` and GitHub's API write it. */
-const WRAPPED = new RegExp(
-  `(?<![\\w+/-])[\\w+/-]{40}[\\w+/-]*(?:${LINE_BREAK.source}[\\w+/-]{40}[\\w+/-]*)*(?:${LINE_BREAK.source}[\\w+/-]+)?={0,2}`,
-  "g",
-);
+const FULL_LINE_CHARS = 40;
+
+/**
+ * Changes each block of base64 or hex in lines, as MIME, PEM, `xxd` and GitHub's API write it. One pattern for a whole
+ * block would run out of stack on a large attachment.
+ */
+function replaceWrapped(text: string, change: (block: string) => string): string {
+  const firstLine = new RegExp(`(?<![\\w+/-])[\\w+/-]{${FULL_LINE_CHARS}}[\\w+/-]*`, "g");
+  const nextLine = new RegExp(`${LINE_BREAK.source}(?:([\\w+/-]+)={0,2}|={1,2})`, "y");
+  let changed = "";
+  let end = 0;
+  for (let first; (first = firstLine.exec(text));) {
+    changed += text.slice(end, first.index);
+    end = nextLine.lastIndex = firstLine.lastIndex;
+    for (let line; (line = nextLine.exec(text));) {
+      end = nextLine.lastIndex;
+      if (line[0].endsWith("=") || line[1].length < FULL_LINE_CHARS) break;
+    }
+    changed += change(text.slice(first.index, end));
+    firstLine.lastIndex = end;
+  }
+  return changed + text.slice(end);
+}
 
 export function createScrub(secrets: { value: string; placeholder: string }[]): Scrub {
   const longestFirst = secrets.toSorted((a, b) => b.value.length - a.value.length);
@@ -126,7 +144,7 @@ export function createScrub(secrets: { value: string; placeholder: string }[]): 
   return (text) => {
     // Some JSON escapes its slashes, which would cut the lines short.
     const unescaped = text.replace(/(?<!\\)\\\//g, "/");
-    const clean = unescaped.replace(WRAPPED, swapWrapped);
+    const clean = replaceWrapped(unescaped, swapWrapped);
     return swapUnwrapped(clean === unescaped ? text : clean);
   };
 }

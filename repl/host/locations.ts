@@ -60,7 +60,8 @@ export function isolateArguments(): string[] {
  */
 export async function becomeIsolate(): Promise<void> {
   for (const name of ["read", "write", "net", "env", "sys", "run", "ffi", "import"] as const) {
-    Deno.permissions.revokeSync({ name });
+    // A thread needs to read its modules, and then gives that up itself.
+    if (name !== "read" || !Deno.args.includes("--thread")) Deno.permissions.revokeSync({ name });
   }
   await import("./isolate_main.ts");
 }

@@ -97,5 +97,5 @@ async function lastValue(options) {
 }
 
 async function hasSucceeded(options) {
-  return (await valueOf(["schedule", "results", "batch"], options))?.find(({ result }) => result?.ok)?.result.value;
+  return (await valueOf(["schedule", "list", "batch"], options))?.find(({ result }) => result?.ok)?.result.value;
 }

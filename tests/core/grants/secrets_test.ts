@@ -59,6 +59,8 @@ Deno.test("base64 in lines holds the placeholder, wherever the lines cut the sec
     }),
     { seed: 1, numRuns: 2000 },
   );
+  const attachment = bytes("x".repeat(20_000_040) + VALUE).toBase64().replace(/.{60}/g, "$&\n");
+  assert.ok(text(Uint8Array.fromBase64(secrets.scrub(attachment))).endsWith(PLACEHOLDER));
 });
 
 Deno.test("a secret that another process adds or removes counts here after a reload", async () => {

@@ -188,7 +188,7 @@ Deno.test("the model reads a server's instructions once, and a result keeps its 
     one.content
   );
   assert.match(first, /The MCP server odd says: Amounts are in cents/);
-  assert.doesNotMatch(first, /not shown/);
+  assert.match(JSON.stringify(model.requests[1].messages), /data:image\/png;base64/);
   assert.match(second, /sent[^]*A picture from odd.photo is not shown/);
   assert.doesNotMatch(second, /cents/);
   assert.deepEqual(await valueOf(agent, "[photo.id, btoa(String.fromCharCode(...photo.$attachments[0].bytes))]"), [
@@ -197,4 +197,15 @@ Deno.test("the model reads a server's instructions once, and a result keeps its 
   ]);
   const { access } = agent.runtime.session.path.findLast(({ type }) => type === "call");
   assert.deepEqual(access, [{ kind: "mcp", resource: "odd", only: ["typed"] }]);
+});
+
+Deno.test("approving the list of tools, or one tool, for the session approves no other", async () => {
+  const asked = [];
+  const user = { approve: ({ access }) => (asked.push(...access[0].only), Promise.resolve("session")) };
+  await using agent = await withServers({ odd: oddServer() }, { grants: {}, user });
+  await valueOf(
+    agent,
+    'await help("mcp.odd"); await mcp.odd.pid(); await mcp.odd.pid(); await mcp.odd.say({words: "a"})',
+  );
+  assert.deepEqual(asked, ["tools/list", "pid", "say"]);
 });
