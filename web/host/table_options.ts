@@ -12,7 +12,7 @@ export async function readTableOptions(store: Store, path: string): Promise<Tabl
 }
 
 /** Without options, the file is read as it would be unasked. */
-export function writeTableOptions(store: Store, path: string, options?: TableOptions): Promise<void> {
+export function writeTableOptions(store: Store, path: string, options?: object): Promise<void> {
   const key = `${FOLDER}/${path}`;
   return options ? store.write(key, JSON.stringify({ format: 1, options })) : store.remove(key);
 }

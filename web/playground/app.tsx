@@ -6,13 +6,15 @@ import { SINGLE_PRESS } from "../ui/input.ts";
 import { Chat } from "./chat.tsx";
 import { Action, Dialog } from "./controls.tsx";
 import { droppedFiles, pastedFiles } from "./files.ts";
+import { Hosted } from "./hosted.tsx";
 import { Icon } from "./icon.tsx";
 import { ModelDialog } from "./models/model_dialog.tsx";
 import { Panel, Rail } from "./panels/panels.tsx";
 import type { Playground } from "./playground.ts";
 import { ThemeButton } from "./theme.tsx";
 
-const MESSAGE_MS = 6000;
+const MESSAGE_MS = 4000;
+const READING_MS_PER_CHAR = 60;
 
 export function App({ playground }: { playground: Playground }): VNode {
   const { runtime, name, panel, outbox, obstacle, hostedAt, modelDialog, confirmation } = playground;
@@ -48,7 +50,7 @@ export function App({ playground }: { playground: Playground }): VNode {
       <Rail playground={playground} />
       {panel && runtime && <Panel key={`${panel} ${name}`} playground={playground} runtime={runtime} name={panel} />}
       <main>
-        {hostedAt && <Hosted playground={playground} />}
+        {hostedAt && runtime && <Hosted playground={playground} runtime={runtime} />}
         {runtime
           ? <Chat key={runtime} playground={playground} runtime={runtime} />
           : obstacle && <Blocked playground={playground} />}
@@ -87,19 +89,6 @@ function listen(playground: Playground): () => void {
   return () => listening.abort();
 }
 
-function Hosted({ playground }: { playground: Playground }): VNode {
-  return (
-    <div class="banner">
-      <p>
-        This session comes from{" "}
-        <strong>{playground.hostedAt}</strong>. It has no grants and none of your files, skills or secrets, and it is
-        gone when you leave.
-      </p>
-      <Action onPress={() => playground.attempt(() => playground.keepCopy())}>Keep a copy</Action>
-    </div>
-  );
-}
-
 function Blocked({ playground }: { playground: Playground }): VNode {
   const { name, obstacle } = playground;
   const busy = obstacle!.code === "session_busy";
@@ -124,7 +113,9 @@ function Message({ playground }: { playground: Playground }): VNode {
   const { message } = playground;
   const dismiss = () => playground.set({ message: undefined });
   useEffect(() => {
-    const timer = message && !message.error ? setTimeout(dismiss, MESSAGE_MS) : undefined;
+    const timer = message && !message.error
+      ? setTimeout(dismiss, MESSAGE_MS + message.text.length * READING_MS_PER_CHAR)
+      : undefined;
     return () => clearTimeout(timer);
   }, [message]);
   return (

@@ -5,14 +5,18 @@ import { startsStep } from "../../memory/transcript/steps.ts";
 import { Composer } from "../ui/composer.tsx";
 import { Conversation } from "../ui/conversation.tsx";
 import { FileButton } from "../ui/file_input.tsx";
-import { FileCard } from "./file_card.tsx";
+import { CutReply } from "./cut_reply.tsx";
+import { FailedCall } from "./failed_call.tsx";
+import { FileCard } from "./file_card/file_card.tsx";
 import { arrivalOf } from "./files.ts";
 import { Icon } from "./icon.tsx";
+import { KeepDialog } from "./keep.tsx";
 import { labelOf } from "./models/choice.ts";
 import type { PanelProps } from "./playground.ts";
 import { Review } from "./request.tsx";
 import { RunAgain } from "./run_skill.tsx";
 import { StepActions } from "./step_actions.tsx";
+import { InDoubt } from "./unfinished.tsx";
 import { Examples, Welcome } from "./welcome.tsx";
 
 const KEY_WARNING = "That looks like a key, and the model would see it. Add it as a secret under Privacy instead, " +
@@ -36,7 +40,10 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
         actions={(events) => <StepActions playground={playground} runtime={runtime} events={events} />}
       >
         {held && <Review key={held} held={held} onRefuse={() => playground.attempt(() => playground.refuse())} />}
-        {attached.map((path) => <FileCard key={path} playground={playground} path={path} />)}
+        <CutReply playground={playground} runtime={runtime} />
+        <InDoubt playground={playground} runtime={runtime} />
+        <FailedCall playground={playground} runtime={runtime} />
+        {attached.map((path) => <FileCard key={path} playground={playground} runtime={runtime} path={path} />)}
         <RunAgain playground={playground} runtime={runtime} />
         {attached.length > 0 && !choice && !runtime.session.path.some(startsStep) && (
           <Examples playground={playground} />
@@ -59,6 +66,13 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
           <span>{labelOf(choice)}</span>
         </button>
       </Composer>
+      {playground.keeping && (
+        <KeepDialog
+          playground={playground}
+          runtime={runtime}
+          onClose={() => playground.set({ keeping: false })}
+        />
+      )}
       <small class="storage" role="status">{storage.warning}</small>
     </>
   );

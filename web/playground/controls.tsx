@@ -12,6 +12,7 @@ interface FieldProps {
   type?: "text" | "url" | "password";
   placeholder?: string;
   required?: boolean;
+  autofocus?: boolean;
   /** Stands beside the input. */
   children?: ComponentChildren;
 }
@@ -34,6 +35,25 @@ export function Field({ label, value = "", onText, type, children, ...rest }: Fi
         />
         {children}
       </div>
+    </div>
+  );
+}
+
+interface SelectProps {
+  label: string;
+  value: string;
+  offered: [value: string, words: string][];
+  onPick(value: string): unknown;
+}
+
+export function Select({ label, value, offered, onPick }: SelectProps): VNode {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      <select id={id} value={value} onChange={({ currentTarget }) => onPick(currentTarget.value)}>
+        {offered.map(([value, words]) => <option key={value} value={value}>{words}</option>)}
+      </select>
     </div>
   );
 }

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 const PATHS = {
   chat: "M5 4h14a2 2 0 0 1 2 2v9a2 2 0 0 1-2 2h-8l-5 4v-4H5a2 2 0 0 1-2-2V6a2 2 0 0 1 2-2z",
   files: "M7 3h7l5 5v11a2 2 0 0 1-2 2H7a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2zM13.5 3v5.5H19",
+  folder: "M5 5h4.5l2 2.5H19a2 2 0 0 1 2 2V17a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2V7a2 2 0 0 1 2-2z",
   skills: "M13.5 3 5 13.5h6L10.5 21 19 10.5h-6z",
   heap: "M12 3.5 21 8l-9 4.5L3 8zM3 12.2l9 4.5 9-4.5M3 16.4l9 4.5 9-4.5",
   facts: "M8 3.5h8a2 2 0 0 1 2 2V21l-6-4-6 4V5.5a2 2 0 0 1 2-2z",

@@ -1,5 +1,6 @@
 /** The playground's state: the one open session, and what is on show around it. */
 import type { ComponentChildren } from "preact";
+import type { FailedCall } from "../../core/skills/use/repair.ts";
 import { readExport } from "../../memory/transcript/export.ts";
 import { isSame } from "../../core/grants/access.ts";
 import type { SecretValues } from "../../core/grants/secrets.ts";
@@ -12,7 +13,8 @@ import { effectsOf, isWorking, lastSteps } from "../../memory/transcript/steps.t
 import { webPlatform } from "../host/platform.ts";
 import { Watched } from "../ui/hooks.ts";
 import { PageUser } from "../ui/page_user.ts";
-import { type Arrival, keepFiles, listFiles, readFile } from "./files.ts";
+import { advise } from "./advise.ts";
+import { type Arrival, keepFiles } from "./files.ts";
 import { ChosenModel } from "./models/chosen_model.ts";
 import { Outbox } from "./outbox.ts";
 import { fetchSession, freeName, lastSession, rememberSession } from "./sessions.ts";
@@ -30,6 +32,8 @@ const ALL_FILES = { kind: "read", resource: "." } as const;
 /** Ends a prompt, and names the files that were on show. */
 const FILES_LINE = "\n\nFiles: ";
 
+const PICTURE = /\.(png|jpe?g|gif|webp|bmp)$/i;
+
 export type PanelName = "files" | "skills" | "heap" | "facts" | "privacy" | "sessions";
 
 /** What a component needs that is drawn only while a session is open. */
@@ -46,13 +50,13 @@ export interface Confirmation {
   action: string;
 }
 
-type View = Pick<Playground, "panel" | "modelDialog" | "message" | "attached" | "skill">;
+type View = Pick<Playground, "panel" | "modelDialog" | "message" | "attached" | "skill" | "keeping" | "failedCall">;
 /** What tabs tell each other. The released build sends the name of a session that it wants, as a plain string. */
 type TabNews = string | { changed: true } | { deleted: string };
 
 export class Playground extends Watched {
   readonly storage = new HomeStorage(() => {
-    this.#revise();
+    this.revise();
     this.#tell({ changed: true });
   });
   readonly model = new ChosenModel(this.storage);
@@ -69,12 +73,16 @@ export class Playground extends Watched {
   /** New at each opening, since a dialog tells of its closing late, perhaps after the next one was asked for. */
   modelDialog: symbol | undefined;
   confirmation: Confirmation & { answer(yes: boolean): void } | undefined;
+  /** The dialog that keeps the last turn is open. */
+  keeping = false;
   /** The skill that the Skills panel has open. */
   skill: string | undefined;
   message: { text: string; error?: boolean } | undefined;
   /** The files that are on show, and that the next prompt will name. */
   attached: string[] = [];
 
+  /** It is on show for as long as the session has no later event than `lastId`. */
+  failedCall: FailedCall & { lastId: number } | undefined;
   /** Words that were refused at their review, on their way back into the message box. */
   returned: { text: string } | undefined;
   readonly unsent = new Unsent((text) => this.runtime?.secrets.scrub(text) ?? text);
@@ -116,10 +124,9 @@ export class Playground extends Watched {
       const text = await work();
       if (typeof text === "string") this.message = { text };
     } catch (error) {
-      const { what, message } = failureOf(error);
-      this.message = { text: what ?? message, error: true };
+      this.message = { text: failureOf(error, advise).message, error: true };
     }
-    this.#revise();
+    this.revise();
   }
 
   async confirm(confirmation: Confirmation): Promise<boolean> {
@@ -135,8 +142,9 @@ export class Playground extends Watched {
 
   async start(): Promise<void> {
     this.#tabs.onmessage = ({ data }) => this.#hear(data);
-    addEventListener("focus", () => this.#revise());
+    addEventListener("focus", () => this.revise());
     this.model.subscribe(() => this.#lendModel());
+    this.user.subscribe(() => this.#saveProgress());
     await this.storage.check();
     await this.outbox.refresh();
     await this.attempt(async () => await this.model.start() && "Signed in to OpenRouter.");
@@ -161,7 +169,7 @@ export class Playground extends Watched {
     const grants = { read: [ALL_FILES.resource] };
     for (let tries = 0; isWanted(); tries++) {
       try {
-        const platform = webPlatform({}, this.storage.store);
+        const platform = { ...webPlatform({}, this.storage.store), advise };
         const runtime = await Runtime.open(platform, { session: name, user, secrets, grants, warm: true });
         if (!isWanted()) return void await runtime.close();
         rememberSession(name);
@@ -200,19 +208,6 @@ export class Playground extends Watched {
     this.#tell({ deleted: name });
   }
 
-  /** Makes the hosted session the user's own, with the files that it has. */
-  async keepCopy(): Promise<string | undefined> {
-    const { runtime, home } = this;
-    const data = await runtime!.export();
-    const arrivals = await Promise.all((await listFiles(home)).map(async ({ path }) => {
-      return { path, file: new Blob([await readFile(home, path)]) };
-    }));
-    const kept = await keepFiles(this.storage.store, arrivals);
-    await this.import("shared", data);
-    const renamed = kept.filter((top) => !arrivals.some(({ path }) => path.startsWith(top)));
-    return renamed.length ? `You had files of the same names, so the copy's are ${renamed.join(", ")}.` : undefined;
-  }
-
   /** Stops the work whose request waits for review, and takes it back, so that no later request carries it. */
   async refuse(): Promise<string> {
     const runtime = this.runtime!;
@@ -233,26 +228,30 @@ export class Playground extends Watched {
     this.set({ modelDialog: Symbol() });
   }
 
-  send(text: string): Promise<Result> {
-    const { runtime, attached } = this;
-    const model = this.model.lend();
-    if (!runtime || !model) {
-      this.chooseModel();
-      return Promise.resolve({ ok: false, error: { code: "no_model", message: "Choose a model, then send again." } });
-    }
+  /** Gives the runtime the chosen model. Without one, it opens the choice and gives false. */
+  requireModel(): boolean {
     // A recording borrows the runtime, and gives back the model that it found.
-    runtime.model = model;
-    this.#handedOver = [...attached];
-    this.#lastSent = { text, attached };
-    const names = attached.map((path) => JSON.stringify(path)).join(", ");
-    return runtime.run(names ? text + FILES_LINE + names : text).finally(() => this.#revise());
+    this.#lendModel();
+    if (!this.runtime?.model) this.chooseModel();
+    return Boolean(this.runtime?.model);
   }
 
-  /** Calls a skill, with the conversation in view. */
-  call(skill: string, args: unknown[]): Promise<Result> {
+  send(text: string): Promise<Result> {
+    const { runtime, attached } = this;
+    if (!runtime || !this.requireModel()) {
+      return Promise.resolve({ ok: false, error: { code: "no_model", message: "Choose a model, then send again." } });
+    }
+    this.handOver();
+    this.#lastSent = { text, attached };
+    const names = attached.map((path) => JSON.stringify(path)).join(", ");
+    const attach = attached.filter((path) => PICTURE.test(path));
+    return runtime.run(names ? text + FILES_LINE + names : text, { attach }).finally(() => this.revise());
+  }
+
+  /** Shows the conversation for work that the user has asked for. The files on show are put away when it begins. */
+  handOver(): void {
     this.showConversation();
     this.#handedOver = [...this.attached];
-    return this.runtime!.call(skill, args, { json: false }).finally(() => this.#revise());
   }
 
   /** Adding a file is what grants reading it. */
@@ -287,8 +286,8 @@ export class Playground extends Watched {
 
   async #openHosted(address: string): Promise<void> {
     const { host, text } = await fetchSession(address);
-    const home = watchedStore(ramStore(), () => this.#revise());
-    const runtime = await Runtime.open(webPlatform({}, home), { session: "shared", user: this.user });
+    const home = watchedStore(ramStore(), () => this.revise());
+    const runtime = await Runtime.open({ ...webPlatform({}, home), advise }, { session: "shared", user: this.user });
     await runtime.import(text).catch(async (error) => {
       await runtime.close();
       throw error;
@@ -304,10 +303,11 @@ export class Playground extends Watched {
     this.#lendModel();
     runtime.session.subscribe(({ type }) => {
       if (type === "prompt" || type === "eval") this.putAway(...this.#handedOver.splice(0));
+      if (type === "eval") queueMicrotask(() => this.#saveProgress());
       if (type === "outcome" || type === "stop") this.#persist();
-      if (["prompt", "outcome", "stop", "rewind", "grant"].includes(type)) this.#revise();
+      if (["prompt", "outcome", "stop", "rewind", "resume", "grant"].includes(type)) this.revise();
     });
-    this.#revise();
+    this.revise();
     return runtime;
   }
 
@@ -322,7 +322,7 @@ export class Playground extends Watched {
     else {
       this.model.refresh();
       this.outbox.refresh();
-      this.#revise();
+      this.revise();
     }
   }
 
@@ -332,7 +332,11 @@ export class Playground extends Watched {
 
   async #close(): Promise<void> {
     const { runtime } = this;
-    this.runtime = this.hostedAt = this.returned = undefined;
+    this.runtime =
+      this.hostedAt =
+      this.returned =
+      this.failedCall =
+        undefined;
     this.set({ attached: [] });
     await runtime?.close();
   }
@@ -347,11 +351,18 @@ export class Playground extends Watched {
     this.changed();
   }
 
+  /** A reload resumes only what is stored, and the runtime stores by itself just before an effect. */
+  #saveProgress(): void {
+    // If storage refuses this, it refuses the step's end too, and that is reported.
+    this.runtime?.session.flush().catch(() => {});
+  }
+
   #persist(): void {
     if (!this.hostedAt) this.storage.persist();
   }
 
-  #revise(): void {
+  /** Has every list read again. */
+  revise(): void {
     this.revision++;
     this.changed();
   }

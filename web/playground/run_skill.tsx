@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import type { Result } from "../../memory/errors.ts";
 import type { SkillInfo } from "../../memory/skills/library.ts";
+import type { Store } from "../../memory/store.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import { isWorking, lastSteps } from "../../memory/transcript/steps.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { RunForm } from "../ui/run_form.tsx";
+import { callSkill } from "./call_skill.ts";
 import { arrivalOf, listFiles } from "./files.ts";
 import type { PanelProps } from "./playground.ts";
-import { previewFile } from "./preview.ts";
 
 const OFFERED_SKILLS = 2;
 
@@ -18,14 +18,6 @@ export function RunSkill({ playground, runtime, skill }: PanelProps & { skill: S
   const paths = files.map(({ path }) => path);
   const params = skill.params.map((param) => ({ ...param, name: labelFor(param.name) }));
 
-  async function run(args: unknown[]): Promise<Result | void> {
-    const before = runtime.session.lastId;
-    const result = await playground.call(skill.name, args);
-    const last = runtime.session.since(before).findLast((event) => event.type === "outcome");
-    // The conversation shows an eval that failed, and the form need not repeat it.
-    if (!last || last.status === "ok") return result;
-  }
-
   return (
     <RunForm
       skill={{ name: skill.name, params }}
@@ -33,13 +25,17 @@ export function RunSkill({ playground, runtime, skill }: PanelProps & { skill: S
         paths,
         preferred: attached.findLast((path) => paths.includes(path)) ?? likelyInput(runtime.session.path, skill, paths),
         add: async (file) => (await playground.addFiles([arrivalOf(file)]))[0],
-        columns: (path) =>
-          previewFile(home, path).then(({ table }) => table?.columns.map(({ name }) => name) ?? [], () => []),
+        columns: (path) => columnsOf(home, path).catch(() => []),
       }}
       draft={playground.unsent.place(`form.${skill.name}`)}
-      onRun={run}
+      onRun={(args) => callSkill({ playground, runtime }, skill.name, args)}
     />
   );
+}
+
+async function columnsOf(store: Store, path: string): Promise<string[]> {
+  const { table } = await (await import("./file_card/preview.ts")).previewFile(store, path);
+  return table?.columns.map(({ name }) => name) ?? [];
 }
 
 /** "payeeColumn" reads "Payee column". */

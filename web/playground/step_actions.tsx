@@ -1,12 +1,15 @@
 import type { VNode } from "preact";
 import type { Event } from "../../memory/transcript/events.ts";
 import { isWorking, startsStep } from "../../memory/transcript/steps.ts";
+import { unfinishedOf } from "../../memory/transcript/unfinished.ts";
+import { download } from "../ui/download.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { Action, Confirm, size } from "./controls.tsx";
 import { downloadFile, listFiles } from "./files.ts";
 import { Icon } from "./icon.tsx";
 import type { PanelProps } from "./playground.ts";
 import { freeName } from "./sessions.ts";
+import { resume } from "./unfinished.tsx";
 
 const OFFERED_FILES = 8;
 
@@ -17,6 +20,8 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
   const to = events[0].id;
   const isLast = path.findLast(startsStep)?.id === to;
   const stop = events.findLast((event) => event.type === "stop");
+  const work = isLast ? unfinishedOf(runtime.session) : undefined;
+  const canGoOn = work ? !work.doubts.length : isLast && stop && stop.reason !== "answered";
   const written = new Set(
     events.flatMap((event) => event.type === "call" && event.risk && event.access || [])
       .filter(({ kind }) => kind === "write").map(({ resource }) => resource),
@@ -31,6 +36,12 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
     await runtime.fork(copy, { to });
     await playground.open(copy);
     return `You are now in “${copy}”. “${name}” is as you left it.`;
+  }
+
+  async function saveReport(): Promise<void> {
+    const { reportHtml } = await import("../../core/report/report.ts");
+    const scrub = (text: string) => runtime.secrets.scrub(text);
+    download(`${name}-report.html`, await reportHtml(runtime.session, { scrub, step: to }));
   }
 
   async function rewind(): Promise<string> {
@@ -56,12 +67,29 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
       )}
       {!isWorking(path) && (
         <div class="travel">
-          {isLast && stop && stop.reason !== "answered" && (
+          {canGoOn && (
+            <Action
+              class="quiet accent"
+              onPress={() => work ? resume({ playground, runtime }) : playground.send("Continue.")}
+            >
+              <Icon name="play" />Continue
+            </Action>
+          )}
+          {isLast && canKeep(events) && (
+            <button
+              type="button"
+              class="quiet accent"
+              onClick={() => playground.set({ keeping: true })}
+            >
+              <Icon name="skills" />Keep
+            </button>
+          )}
+          {(stop?.reason === "answered" || events.some(({ type }) => type === "show")) && (
             <Action
               class="quiet"
-              onPress={() => playground.send("Continue.")}
+              onPress={() => playground.attempt(saveReport)}
             >
-              Continue
+              Download report
             </Action>
           )}
           <Confirm label={isLast ? "Undo" : "Rewind to here"} onConfirm={() => playground.attempt(rewind)} />
@@ -72,4 +100,12 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
       )}
     </>
   );
+}
+
+/** The turn was answered by code: its own, or that of earlier work. */
+function canKeep(events: Event[]): boolean {
+  const [start] = events;
+  return start.type === "prompt" && start.source === "user" &&
+    events.some((event) => event.type === "stop" && event.reason === "answered") &&
+    events.some((event) => event.type === "outcome" && event.status === "ok" || event.type === "reuse" && event.ran);
 }

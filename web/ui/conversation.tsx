@@ -3,7 +3,7 @@ import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "pr
 import type { AgentEvent, Event } from "../../memory/transcript/events.ts";
 import type { Runtime } from "../../core/runtime.ts";
 import { messageOf } from "../../memory/errors.ts";
-import { isWorking, lastSteps } from "../../memory/transcript/steps.ts";
+import { isEvaluating, isWorking, lastSteps } from "../../memory/transcript/steps.ts";
 import { useFollow } from "./follow.ts";
 import { useWatch } from "./hooks.ts";
 import { useSay } from "./labels.ts";
@@ -45,8 +45,7 @@ export function Conversation(props: Props): VNode {
   useWatch(user);
   const { steps, earlier } = lastSteps(session.path, count);
   const question = user.questions[0];
-  const lastRun = session.path.findLast(({ type }) => /^(prompt|eval|outcome)$/.test(type));
-  const asking = isWorking(session.path) && lastRun?.type !== "eval";
+  const asking = isWorking(session.path) && !isEvaluating(session.path);
 
   useFollow(box);
   useLayoutEffect(() => {

@@ -30,7 +30,9 @@ export function EvalCard({ session, record, shows, logs }: Props): VNode {
   const [chosen, setOpen] = useState<boolean>();
   // The result of what the user evaluated is its point; a model's is a step on the way to an answer.
   const open = chosen ?? (callId === undefined && !shows.length && outcome?.status === "ok");
-  const failure = callId === undefined && !open && outcome?.status !== "ok" && (outcome?.what ?? outcome?.text);
+  // The text of an error quotes the source, while that of a stop lists what had happened by then.
+  const cause = outcome?.status === "threw" ? outcome.what ?? outcome.text : outcome?.text;
+  const failure = callId === undefined && !open && outcome?.status !== "ok" && cause;
   const status = outcome?.status ?? "running";
   const output = outcome ? outcome.logs : logs;
 

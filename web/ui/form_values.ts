@@ -3,7 +3,7 @@ import { readNumber } from "../../core/capabilities/table/numbers.ts";
 import { readArgument } from "../../core/skills/use/arguments.ts";
 import type { Parameter } from "../../memory/skills/doc_and_params.ts";
 
-export type Field = Parameter & { type?: "file" | "number" | "date" | "boolean" | "text"; choices?: string[] };
+export type Field = Parameter;
 
 /** What the doc comment says, or else what the default shows. */
 export function fieldType({ type, path, initial = "" }: Field): Field["type"] {

@@ -23,7 +23,7 @@ export function gridOf(value: unknown): Grid {
 }
 
 const isBlank = (cell: unknown) => cell == null || cell === "";
-export const textOf = (cell: unknown): string => typeof cell === "object" ? JSON.stringify(cell) : String(cell);
+export const cellText = (cell: unknown): string => typeof cell === "object" ? JSON.stringify(cell) : String(cell);
 
 /** The names of columns whose whole numbers are amounts too, if another column has cents. */
 const MONEY = /amount|balance|cost|credit|debit|fee|paid|price|revenue|spent|tax|betrag|haben|saldo|soll|\p{Sc}/iu;
@@ -49,7 +49,7 @@ export function sortRows(rows: unknown[][], column: number, direction: number): 
   const valueIn = ({ [column]: cell }: unknown[]) => amounts.get(cell) ?? Number(cell);
   number.sort((a, b) => direction * (valueIn(a) - valueIn(b)));
   // Collation is the slow part, so each distinct text is compared as one.
-  const groups = Map.groupBy(text, (row) => textOf(row[column]));
+  const groups = Map.groupBy(text, (row) => cellText(row[column]));
   const { compare } = new Intl.Collator(undefined, { numeric: true });
   const keys = [...groups.keys()].sort((a, b) => direction * compare(a, b));
   return number.concat(keys.flatMap((key) => groups.get(key)!), blank);
@@ -81,7 +81,7 @@ export function lookOf(rows: unknown[][], column: number, isMoney = false): Colu
   }
   const amount = new Intl.NumberFormat(undefined, { minimumFractionDigits: 2, maximumFractionDigits: 2 });
   function format(cell: unknown): string {
-    if (typeof cell !== "number") return isBlank(cell) ? "" : textOf(cell).slice(0, MAX_CELL_CHARS);
+    if (typeof cell !== "number") return isBlank(cell) ? "" : cellText(cell).slice(0, MAX_CELL_CHARS);
     if (fractions && cents) return amount.format(cell);
     return String(Number.isInteger(cell) ? cell : Number(cell.toPrecision(15)));
   }

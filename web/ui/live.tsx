@@ -49,6 +49,7 @@ function changeOf(live: Live, event: AgentEvent): Partial<Live> | undefined {
     case "warning":
       return { warning: event.text };
     case "prompt":
+    case "resume":
     case "rewind":
       return { ...BLANK, warning: undefined };
     case "reply":

@@ -167,7 +167,9 @@ function Input({ param, word, offered, onWord }: InputProps): VNode {
   if (offered) {
     return (
       <select {...shared}>
-        {(optional || !word) && <option value="">{optional && !path && (fallback || say("automatic"))}</option>}
+        {(optional || !word) && (
+          <option value="">{path ? say("noFile") : optional && (fallback || say("automatic"))}</option>
+        )}
         {offered.map((choice) => <option key={choice} value={choice}>{choice}</option>)}
       </select>
     );

@@ -3,8 +3,10 @@ import type { AgentEvent, Event, EventOf } from "../../memory/transcript/events.
 import { recordsOf } from "../../memory/transcript/records.ts";
 import type { Session } from "../../memory/transcript/session.ts";
 import { EvalCard } from "./eval_card.tsx";
+import { useLoad } from "./hooks.ts";
 import { duration, type Say, useSay } from "./labels.ts";
 import { Markdown } from "./markdown.tsx";
+import { Picture } from "./picture.tsx";
 
 interface Props {
   session: Session;
@@ -30,8 +32,10 @@ export function Step({ session, events: given, reword, logs, actions }: Props): 
       case "steer":
         return (
           <div key={key} class="prompt" part="prompt" dir="auto">
-            {"source" in event && event.source !== "user" && <small>{say("source", event.source)}</small>}
-            {event.text}
+            {"source" in event && !/^(user|keep|repair)$/.test(event.source) && (
+              <small>{say("source", event.source)}</small>
+            )}
+            {"source" in event && event.source === "repair" ? say("repair") : event.text}
           </div>
         );
       case "reply":
@@ -40,11 +44,20 @@ export function Step({ session, events: given, reword, logs, actions }: Props): 
         return <EvalCard key={key} session={session} record={records.get(key)!} shows={shows.get(key)!} logs={logs} />;
       case "notice":
         return event.to !== "model" && <p key={key} class="note" part="notice">{event.text}</p>;
+      case "reuse": {
+        const day = new Date(event.from).toLocaleDateString(undefined, { dateStyle: "medium" });
+        return <p key={key} class="note" part="notice">{say(event.ran ? "reused" : "recalled", day, event.prompt)}</p>;
+      }
+      case "picture":
+        return <SeenPicture key={key} session={session} picture={event} />;
+      case "gap":
+        return <p key={key} class="note error" part="error">{event.text}</p>;
       case "compaction":
         return <p key={key} class="note" part="notice">{say("compacted")}</p>;
       case "stop": {
+        if (event.unsupported) return <p key={key} class="note warning" part="notice">{event.unsupported}</p>;
         const look = /^(cancelled|crashed|waiting)$/.test(event.reason) ? "note" : "note error";
-        return event.reason !== "answered" && <p key={key} class={look} part="error">{event.what ?? event.text}</p>;
+        return event.reason !== "answered" && <p key={key} class={look} part="error">{stopText(event, say)}</p>;
       }
       default:
         return false;
@@ -63,6 +76,28 @@ export function Step({ session, events: given, reword, logs, actions }: Props): 
       )}
     </article>
   );
+}
+
+function SeenPicture({ session, picture }: { session: Session; picture: EventOf<"picture"> }): VNode {
+  const say = useSay();
+  const { value: bytes } = useLoad(() => session.blobs.read("blobs", picture.blob), [picture]);
+  return (
+    <figure class="seen">
+      {bytes && <Picture name={picture.name} bytes={bytes} />}
+      <small>{say("seen", picture.name)}</small>
+    </figure>
+  );
+}
+
+function stopText({ text, what, report }: EventOf<"stop">, say: Say): string {
+  if (!report || !what) return text;
+  const { evals, failed, effects, lastEffects, checkpoint, lastSaid } = report;
+  const note = checkpoint ?? lastSaid;
+  return [
+    `${what} ${say("stoppedAfter", evals, failed)}`,
+    effects ? say("stoppedEffects", effects, lastEffects.join("; ")) : say("stoppedHarmless"),
+    note && say("modelNote", note),
+  ].filter(Boolean).join("\n");
 }
 
 function showsByEval(events: Event[]): Map<number, EventOf<"show">[]> {

@@ -159,7 +159,7 @@ playgroundTest("with review on, nothing goes unseen, and what is shown is what t
   await button(review, "Send it").click();
   await see(review, "a nested question");
   await button(review, "Don't send").click();
-  await see(log(page), "Stopped by the user.");
+  await see(page, "Not sent.");
   assert.equal(model.requests.length, 1);
 
   await button(page, "1 sent").waitFor();

@@ -27,27 +27,55 @@ async function exportOf(...snippets) {
   return JSON.stringify(await agent.export());
 }
 
-playgroundTest(
-  "a reload in mid-turn keeps the prompt, the heap and unsent words, and the turn can go on",
-  async (page) => {
-    await using _model = await useModel(page, [
-      { code: "const made = 41" },
-      { text: "So far", hang: true },
-      "Finished",
-    ]);
-    await say(page, "A long task");
-    await see(page, "So far");
-    await say(page, "Also this");
-    await box(page).fill("Half a thought");
-    await page.reload();
-    await see(log(page), "A long task");
-    await see(log(page), "interrupted");
-    assert.equal(await box(page).inputValue(), "Also this\nHalf a thought");
-    await button(page, "Continue").click();
-    await see(log(page), "Finished");
-    assert.equal(await evaluate(page, "made + 1"), "42");
-  },
-);
+playgroundTest("a reload resumes a turn, with its heap and the unsent words", async (page) => {
+  await using model = await useModel(page, [
+    { code: "const made = 41" },
+    { text: "So far", hang: true },
+    { hang: true },
+    "Finished",
+  ]);
+  await say(page, "A long task");
+  await see(page, "So far");
+  await say(page, "Also this");
+  await box(page).fill("Half a thought");
+  await page.reload();
+  await until(() => model.requests.length === 3);
+  await see(page.getByRole("region", { name: "Unfinished reply" }), "So far");
+  assert.equal(await box(page).inputValue(), "Also this\nHalf a thought");
+  await button(page, "Stop").click();
+  await button(page, "Continue").click();
+  await see(log(page), "Finished");
+  assert.equal(await page.locator(".prompt").count(), 1);
+  assert.equal(await evaluate(page, "made + 1"), "42");
+});
+
+playgroundTest("a pending approval outlasts a reload, and the user decides on a request in doubt", async (page) => {
+  const bodies = [];
+  const silence = Promise.withResolvers();
+  await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
+    if (bodies.push(await request.text()) === 2) await silence.promise;
+    return new Response("", { headers: { "access-control-allow-origin": "*" } });
+  });
+  using _ending = { [Symbol.dispose]: silence.resolve };
+  const url = `http://127.0.0.1:${server.addr.port}/`;
+  await enter(
+    page,
+    `for (const body of ["one", "two", "three"]) await fetch("${url}", { method: "POST", body }); "all"`,
+  );
+  const approval = page.getByRole("form", { name: "Allow this?" });
+  await button(approval, "Allow once").click();
+  await see(approval, "two");
+  await page.reload();
+  await see(approval, "two");
+  await button(approval, "Always").click();
+  await until(() => bodies.length === 2);
+  await page.reload();
+  const doubt = page.getByRole("region", { name: "Outcome unknown" });
+  await see(doubt, "two");
+  await button(doubt, "Take it as done").click();
+  await see(log(page), /^"all"$/);
+  assert.deepEqual(bodies, ["one", "two", "three"]);
+});
 
 playgroundTest("a long session is drawn before the sandbox is up, with its last turns only", async (page) => {
   const text = await exportOf(...Array.from({ length: 30 }, (_, i) => `var n${i} = ${i}`));
@@ -85,9 +113,13 @@ playgroundTest("a hosted session has its functions, but no grant and none of the
   assert.equal(await evaluate(page, "triple(3)"), "9");
   await see(await panel(page, "Files"), "No files yet.");
   await see(await panel(page, "Privacy"), "Nothing is granted.");
+  await enter(page, `await fs.write("theirs.txt", "made here")`);
+  await button(page, "Allow once").click();
+  await button(log(page), /theirs.txt/).waitFor();
   await button(page, "Keep a copy").click();
   await see(await panel(page, "Sessions"), "shared open");
   assert.equal(page.url(), site.url);
+  assert.equal(await evaluate(page, `fs.read("theirs.txt")`), '"made here"');
 
   await open(page, `${site.url}?session=gone.json`);
   await see(page, "answered 404");

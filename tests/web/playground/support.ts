@@ -108,6 +108,14 @@ export async function drop(target, name, text) {
   await target.dispatchEvent("drop", { dataTransfer });
 }
 
+export function paste(target, text) {
+  return target.evaluate((element, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  }, text);
+}
+
 export async function downloaded(control) {
   const [download] = await Promise.all([control.page().waitForEvent("download"), control.click()]);
   return { name: download.suggestedFilename(), bytes: await Deno.readFile(await download.path()) };

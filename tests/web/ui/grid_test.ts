@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { gridOf, lookOf, sortRows } from "../../../web/ui/grid.ts";
+import { columnLooks, gridOf, lookOf, sortRows } from "../../../web/ui/grid.ts";
 
 const column = (...cells) => cells.map((cell) => [cell]);
 const shown = (...cells) => cells.map(lookOf(column(...cells), 0).format);
@@ -23,4 +23,15 @@ Deno.test("amounts get two decimals, and no other number loses or gains a digit"
   assert.deepEqual(shown(2026, 9007199254740991), ["2026", "9007199254740991"]);
   assert.deepEqual(shown(1.5, 0.00001), ["1.5", "0.00001"]);
   assert.deepEqual(shown(123456789012.125), ["123456789012.125"]);
+});
+
+Deno.test("amounts sort by value when one cell has kept their column text", () => {
+  const sorted = sortRows(column("-9,50", "pending", "1.200,00", "-80,00"), 0, 1);
+  assert.deepEqual(sorted.flat(), ["-80,00", "-9,50", "1.200,00", "pending"]);
+});
+
+Deno.test("whole amounts get cents beside a column that has them, and counts do not", () => {
+  const row = [2.5, 40, 3];
+  const looks = columnLooks(["Paid out", "Paid in", "Items"], [row]);
+  assert.deepEqual(looks.map(({ format }, i) => format(row[i])), ["2.50", "40.00", "3"]);
 });

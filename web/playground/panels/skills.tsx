@@ -12,6 +12,7 @@ import { type Loaded, useLoad } from "../../ui/hooks.ts";
 import { useSay } from "../../ui/labels.ts";
 import { describeAccess } from "../../ui/question.tsx";
 import { Action, Confirm, Field, Fold, Item, List, useTask, when } from "../controls.tsx";
+import { Icon } from "../icon.tsx";
 import { RunSkill } from "../run_skill.tsx";
 import { useUnsent } from "../unsent.ts";
 import type { PanelProps } from "../playground.ts";
@@ -24,7 +25,7 @@ async function save(library: Library, name?: string): Promise<void> {
   download(`${name ?? "skills"}.json`, await exportBundle(library, { names: name ? [name] : undefined }));
 }
 
-async function load(library: Library, files: File[]): Promise<string> {
+export async function importSkillFiles(library: Library, files: File[]): Promise<string> {
   const { importSkills } = await import("../../../memory/skills/share.ts");
   const texts: Record<string, string> = {};
   for (const file of files) {
@@ -35,6 +36,13 @@ async function load(library: Library, files: File[]): Promise<string> {
   const report = [`Imported ${count(imported.length, "skill")}.`, ...skipped].join(" ");
   if (skipped.length) throw new LambkinError("import_failed", report);
   return report;
+}
+
+async function publish(library: Library, name: string): Promise<string> {
+  const { publishZip } = await import("../../publish/zip.ts");
+  download(`${name}-site.zip`, await publishZip(library, [name]));
+  return "Unzip it and open index.html, or put the folder on any web host. It holds the skill's code, and none of " +
+    "your files.";
 }
 
 export function Skills({ playground, runtime }: PanelProps): VNode {
@@ -67,7 +75,11 @@ export function Skills({ playground, runtime }: PanelProps): VNode {
         )}
       </List>
       <div class="row">
-        <FileButton multiple accept=".json,.js,.md" onFiles={(files) => playground.attempt(() => load(library, files))}>
+        <FileButton
+          multiple
+          accept=".json,.js,.md"
+          onFiles={(files) => playground.attempt(() => importSkillFiles(library, files))}
+        >
           Import
         </FileButton>
         <button type="button" disabled={!value?.length} onClick={() => playground.attempt(() => save(library))}>
@@ -124,6 +136,18 @@ function Skill({ playground, runtime, skill, onBack }: SkillProps & { onBack(): 
         <small>{[count(calls, "call"), failures && `${failures} failed`, ...needs].filter(Boolean).join(" · ")}</small>
       </div>
       {kind === "function" && !problem && <RunSkill playground={playground} runtime={runtime} skill={skill} />}
+
+      {kind === "function" && !problem && (
+        <>
+          <h3>Share</h3>
+          <p class="about">A page on which a colleague drops their own file, with no model, key or install.</p>
+          <div class="row">
+            <Action waiting="Packing…" onPress={() => playground.attempt(() => publish(library, name))}>
+              <Icon name="download" />Publish as a site
+            </Action>
+          </div>
+        </>
+      )}
 
       <h3>Source</h3>
       <Source playground={playground} runtime={runtime} skill={skill} source={source} />
