@@ -197,3 +197,15 @@ Deno.test("piped input that is too long to keep in memory still reads twice", as
   const { stdout, stderr } = await lambkin(["eval", code, "--no-save"], { home: folder.path, stdin });
   assert.deepEqual(JSON.parse(stdout || "0"), Array(2).fill([...Array(24).keys()]), stderr);
 });
+
+Deno.test("reads at once that could not fit the heap are refused, and the same reads in turn are not", async () => {
+  using folder = tempFolder();
+  Deno.writeTextFileSync(`${folder.path}/a`, "x".repeat(3e6));
+  await using agent = await ramAgent({ grants: { read: true }, limits: { heapMb: 32 } });
+  const read = `fs.read("${folder.path}/a").then((text) => text.length)`;
+  assert.match(
+    (await errorOf(agent, `Promise.all(Array.from({ length: 64 }, () => ${read}))`)).message,
+    /32 MB of heap/,
+  );
+  assert.equal(await valueOf(agent, `var n = 0; for (let i = 0; i < 12; i++) n += await ${read}; n`), 36e6);
+});

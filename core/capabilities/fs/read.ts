@@ -20,7 +20,8 @@ export function planRead(files: Files, [path, given]: unknown[], call: Call): Ac
   pointToTable(source, call);
 
   async function run(): Promise<string> {
-    const bytes = await source.bytes();
+    const promised = DOCUMENTS.find(([extension]) => extension.test(name));
+    const bytes = await source.bytes({ forHeap: !promised });
     const kind = kindOf(bytes);
     if (kind === "pdf") return await readDocument(bytes, { name, ...pdfOptions }, call);
     if (pdfOptions.page && !/\.pdf$/i.test(name)) throw badArgument(`Only a PDF has pages. Read ${name} without one.`);
@@ -28,7 +29,6 @@ export function planRead(files: Files, [path, given]: unknown[], call: Call): Ac
     if (isLockedOffice(bytes)) {
       throw new LambkinError("locked_file", `${name} is locked. Save a copy without its password.`);
     }
-    const promised = DOCUMENTS.find(([extension]) => extension.test(name));
     if (promised && !encoding) throw wrongKind(bytes, name, promised[1]);
     const decoded = decodeText(bytes, encoding, name);
     if (!encoding || decoded.text.includes("\ufffd")) noteEncoding(name, encodingWarning(bytes, decoded), call);
@@ -39,7 +39,7 @@ export function planRead(files: Files, [path, given]: unknown[], call: Call): Ac
 
 export function planBytes(files: Files, [path]: unknown[], call: Call): Action {
   const { name, access, bytes } = sourceOf(files, path, call, { raw: true });
-  return { summary: `read ${name}`, access, run: bytes };
+  return { summary: `read ${name}`, access, run: () => bytes({ forHeap: true }) };
 }
 
 export function noteEncoding(name: string, warning: ReturnType<typeof encodingWarning>, call: Call): void {

@@ -25,8 +25,8 @@ export interface Source {
   name: string;
   access: Access[];
   chunks(offset?: number): AsyncGenerator<Uint8Array>;
-  /** All of it, within the limit on a result. */
-  bytes(): Promise<Uint8Array>;
+  /** All of it, within the limit on a result. With `forHeap`, the sandbox is to get it as it is. */
+  bytes(options?: { forHeap: boolean }): Promise<Uint8Array>;
 }
 
 export function placeOf(files: Files, given: unknown, options?: { keepLink: boolean }): Place {
@@ -91,10 +91,11 @@ export function sourceOf(files: Files, given: unknown, call: Call, { raw = false
     name,
     access,
     chunks,
-    async bytes() {
+    async bytes(options) {
       const bytes = await size();
       if (bytes > maxBytes) throw tooLarge();
-      await call.hold(!raw && /\.gz$/i.test(name) ? Math.min(bytes * MAX_GZIP_RATIO, maxBytes) : bytes);
+      const mayExpand = !raw && /\.gz$/i.test(name);
+      await (mayExpand ? call.hold(Math.min(bytes * MAX_GZIP_RATIO, maxBytes)) : call.hold(bytes, options));
       return await collect(chunks(), maxBytes, tooLarge);
     },
   };
