@@ -15,6 +15,7 @@ import type { Sources } from "../host/models/choice.ts";
 import { testToolCall } from "../host/models/probe.ts";
 import { KEYS_FILE } from "../host/models/saved_keys.ts";
 import { findProgram } from "../host/programs.ts";
+import { checkJobs } from "../schedule/health.ts";
 import { printJson } from "../terminal/results.ts";
 import { stdout } from "../terminal/screen.ts";
 import { green, hang, red, safe, wrap, yellow } from "../terminal/text.ts";
@@ -60,6 +61,8 @@ export const command: Command = {
     await report("Sandbox", () => checkSandbox(invocation));
     await report("Grants", () => checkGrants(invocation));
     await report("Browser", () => checkBrowser(invocation));
+    const jobs = await checkJobs(invocation.platform.store);
+    if (jobs) await report("Jobs", () => jobs);
     const { env, savedKey } = invocation.platform;
     let first: Endpoint | undefined;
     for (const settings of ([invocation.options.model].flat() as ModelSettings[]).flatMap(splitNames)) {

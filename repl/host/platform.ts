@@ -28,6 +28,7 @@ export function denoPlatform(options: AgentOptions, { stdin = true }: { stdin?: 
     store,
     isolates: subprocesses,
     capabilities: [...fsCapabilities(files), exec, getEnv, ...reach.capabilities],
+    files,
     realName: ({ kind, resource }) => kind === "run" ? programName(resource) : realPath(resource),
     commandLine: true,
     advise,
