@@ -10,7 +10,7 @@ import { type Source, sourceOf } from "../fs/source.ts";
 import { isBinaryTable, isDelimited, type TableInput } from "./formats.ts";
 import type { ReadLimits } from "./grid.ts";
 import { checkOptions } from "./options.ts";
-import { readTable, scanTable } from "./read_table.ts";
+import { readTable, type RowSink, scanTable } from "./read_table.ts";
 import { type Description, noteFailure, noteTable, type TableOptions } from "./report.ts";
 
 export interface TableSource {
@@ -29,6 +29,8 @@ const CR = 0x0d;
 export interface TableAction extends Action {
   /** What `run` would read, without holding its rows. */
   describe(): Promise<Description>;
+  /** The same, with the rows passed to `sink` as they are found. */
+  scan(sink: RowSink): ReturnType<typeof scanTable>;
 }
 
 export function planTable(files: Files, [given, options]: unknown[], call: Call): TableAction {
@@ -44,11 +46,12 @@ export function planTable(files: Files, [given, options]: unknown[], call: Call)
       throw error;
     }
   }
-  async function describe(): Promise<Description> {
+  async function scan(sink: RowSink) {
     const { input, options } = await open({ stream: true });
-    return (await scanTable(input, options, limits, () => {})).description;
+    return await scanTable(input, options, limits, sink);
   }
-  return { summary: `read ${name}`, access, run, describe };
+  const describe = async () => (await scan(() => {})).description;
+  return { summary: `read ${name}`, access, run, describe, scan };
 }
 
 /** `given` is a path or bytes. */
