@@ -13,6 +13,8 @@ export interface Passage {
   outputs: Map<string, string>;
   /** Lambkin's own words after a reply's calls, which ride on the last result. */
   remarks: string[];
+  /** A prompt came with a draft's clean outputs. */
+  hasOutputs?: boolean;
   /** By the id of the call that each came with; those of a prompt or a direct eval are under "". */
   pictures: Map<string, EventOf<"picture">[]>;
 }
@@ -78,9 +80,10 @@ function passagesOf(events: Event[]): Passage[] {
     passages.push({ event, outputs: new Map(), remarks: [], pictures: new Map() });
   let running: { passage?: Passage; callId: string } | undefined;
   const seen = new Set<Event>(events.filter(({ type }) => type === "picture").slice(-PICTURES));
-  for (const event of events) {
+  for (const [index, event] of events.entries()) {
     const last = passages.at(-1);
-    if (event.type === "prompt") start(mergeRetry(event, passages));
+    if (event.type === "prompt") start(mergeRetry(event, passages, events[index + 1]));
+    if (event.type === "reuse" && last) last.hasOutputs = event.clean;
     if (event.type === "steer" || event.type === "reply") start(event);
     if (event.type === "stop" && event.reason !== "answered") start(event);
     if (event.type === "notice" && event.to !== "user") {
@@ -101,10 +104,12 @@ function passagesOf(events: Event[]): Passage[] {
 }
 
 /** A prompt that repeats the last one, which got no reply at all, takes its place and what was recalled for it. */
-function mergeRetry(prompt: EventOf<"prompt">, passages: Passage[]): EventOf<"prompt"> {
+function mergeRetry(prompt: EventOf<"prompt">, passages: Passage[], next?: Event): EventOf<"prompt"> {
   const before = passages.at(-2)?.event;
   if (passages.at(-1)?.event.type !== "stop" || before?.type !== "prompt" || before.text !== prompt.text) return prompt;
   passages.length -= 2;
+  // A draft's outputs are only right whole, and the earlier ones are stale.
+  if (next?.type === "reuse") return prompt;
   const told = new Set(before.context?.split("\n"));
   return {
     ...prompt,
@@ -119,7 +124,7 @@ export function outputOf({ status, logs, text, notes = [] }: EventOf<"outcome">)
 }
 
 /** With `chars`, outputs are cut to that length and reasoning and old pictures are left out. Every call gets a result, run or not. */
-export function messagesIn({ event, outputs, remarks, pictures }: Passage, chars = Infinity): Message[] {
+export function messagesIn({ event, outputs, remarks, hasOutputs, pictures }: Passage, chars = Infinity): Message[] {
   function picturesOf(callId: string): { pictures: StoredPicture[] } | undefined {
     const shown = chars === SHRUNK_CHARS ? undefined : pictures.get(callId);
     const bytes = new Uint8Array();
@@ -133,6 +138,7 @@ export function messagesIn({ event, outputs, remarks, pictures }: Passage, chars
         role: "user",
         text: paragraphs(event.context, event.text),
         ownChars: event.text.length,
+        ...hasOutputs && { hasOutputs },
         ...picturesOf(""),
       }];
     case "steer":

@@ -135,7 +135,13 @@ export function tokensOf(messages: Message[]): number {
   return messages.reduce((sum, message) => {
     const echo = "echo" in message && message.echo ? estimateEchoTokens(message.echo) : 0;
     const pixels = picturesIn(message).reduce((sum, { width, height }) => sum + width * height, 0);
-    const words = tokensIn({ ...message, echo: undefined, pictures: undefined, ownChars: undefined });
+    const words = tokensIn({
+      ...message,
+      echo: undefined,
+      pictures: undefined,
+      ownChars: undefined,
+      hasOutputs: undefined,
+    });
     return sum + words + echo + Math.ceil(pixels / PIXELS_PER_TOKEN);
   }, calls * CALL_TOKENS);
 }

@@ -36,8 +36,11 @@ export interface AskOptions {
 
 /** The conversation in a form that belongs to no provider. There is one system message, and it comes first. */
 export type Message =
-  /** Where recalled context comes first in `text`, the user's own words are its last `ownChars` characters. */
-  | { role: "system" | "user"; text: string; pictures?: Picture[]; ownChars?: number }
+  /**
+   * Where recalled context comes first in `text`, the user's own words are its last `ownChars` characters. With
+   * `hasOutputs`, that context has what earlier code gives for this question.
+   */
+  | { role: "system" | "user"; text: string; pictures?: Picture[]; ownChars?: number; hasOutputs?: boolean }
   | { role: "assistant"; text: string; calls: ToolCall[]; echo?: Echo }
   | { role: "tool"; callId: string; text: string; pictures?: Picture[] };
 

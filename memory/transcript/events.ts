@@ -15,8 +15,11 @@ export type Entry =
   | ({ type: "reply" } & Reply)
   /** Lambkin's own words, to the model, the user or both. `about` names the events that they concern. */
   | { type: "notice"; to: "model" | "user" | "both"; text: string; about?: number[] }
-  /** Earlier work, from the given session and time, was run on this turn's input or shown to the model. */
-  | { type: "reuse"; session: string; from: number; prompt: string; ran: boolean }
+  /**
+   * Earlier work, from the given session and time, was run on this turn's input or shown to the model. A `clean` run
+   * ended well, and nothing in it looked off.
+   */
+  | { type: "reuse"; session: string; from: number; prompt: string; ran: boolean; clean?: boolean }
   /** The model sees this picture with the prompt or the eval's result that it belongs to. */
   | ({ type: "picture"; name: string; blob: string } & Omit<Picture, "bytes">)
   | CompactionEntry

@@ -1,3 +1,4 @@
+import { Drafts } from "../drafts.ts";
 import { LambkinError } from "../errors.ts";
 import { ramStore } from "../ram_store.ts";
 import type { Store, Unlock } from "../store.ts";
@@ -230,6 +231,7 @@ export async function removeSession(store: Store, name: string): Promise<void> {
   const unlock = await lockSession(store, name);
   try {
     if (!(await store.list(sessionFolder(name))).length) throw noSuchSession(name);
+    await new Drafts(store).removeAfter(name, 0);
     await store.remove(cacheFolder(name));
     await store.remove(sessionFolder(name));
   } finally {

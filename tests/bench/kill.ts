@@ -15,7 +15,7 @@ await Promise.all(Array.from({ length: availableParallelism() }, async () => {
     for (const [name, value] of Object.entries({ ...report, batches: 1 })) {
       totals[kind][name] = Array.isArray(value) ? [...totals[kind][name], ...value] : totals[kind][name] + value;
     }
-    console.error(`${killed()} kills`);
+    console.error(`${killed()} kills so far`, kind, JSON.stringify(report));
   }
 }));
 console.log(totals);

@@ -102,7 +102,8 @@ function allowedAfter(conversation: Message[]): string {
     .map(({ code }) => code);
   // A question with a number or a file in it is one that the model would gladly answer from memory.
   const words = ownWords(conversation[start]);
-  if (!codes.length && (/\d/.test(words) || sourcesIn(words).length)) return "code";
+  const hasRun = codes.length > 0 || conversation[start]?.role === "user" && conversation[start].hasOutputs;
+  if (!hasRun && (/\d/.test(words) || sourcesIn(words).length)) return "code";
   // Once it repeats itself it goes on for ever, and had better say where it stands.
   return new Set(codes).size < codes.length ? "words" : "code | words";
 }
