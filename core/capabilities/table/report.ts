@@ -122,8 +122,8 @@ export class TableError extends LambkinError {
 }
 
 function wordForModel({ what, remedy, choices = [] }: Remark): string {
-  const offers = choices.map(({ label, options, reading }) =>
-    reading ? `${asCode(options)} for ${reading}` : `${asCode(options)} to ${label[0].toLowerCase()}${label.slice(1)}`
+  const offers = choices.map(({ label, options }) =>
+    `${asCode(options)} to ${label[0].toLowerCase()}${label.slice(1)}`
   );
   return [what, offers.length > 0 && `pass ${offers.join(", or ")}`, remedy].filter(Boolean).join("; ") + ".";
 }

@@ -124,6 +124,11 @@ Deno.test("a real ambiguity is named with its line, value and override", async (
   assert.deepEqual(await column(["1,234"], { decimal: "," }), [1.234]);
 });
 
+Deno.test("the model is told neither a doubtful value nor what it may mean", async () => {
+  assert.doesNotMatch((await read('a,b\nx,"7,654"')).warnings[0], /654/);
+  await assert.rejects(column(["7,654"]), ({ message, detail }) => !/654/.test(message) && /7654/.test(detail));
+});
+
 Deno.test("other columns, titles and the separator settle what one column cannot", async () => {
   assert.deepEqual(await rowsOf("a,b\n03/04/2026,04/30/2026"), [["2026-03-04", "2026-04-30"]]);
   assert.deepEqual(await rowsOf("Up to 30/04/2026\na,b\n03/04/2026,1.234"), [["2026-04-03", 1.234]]);
