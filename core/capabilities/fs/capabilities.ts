@@ -74,7 +74,7 @@ const FUNCTIONS: (Omit<Capability, "plan"> & { load(): Promise<Plan> })[] = [
     doc:
       "The lines that match, in the text files below `path` that .gitignore leaves. `context` adds that many lines " +
       'as `before` and `after`. `glob` is as "*.ts" or ["src/**", "!*.md"]. Also: ignoreCase, literal (the pattern is ' +
-      "plain text), limit (100 matches), all (ignored files too), timeoutSeconds (10).",
+      "plain text), limit (100 matches), all (ignored files too), timeoutSeconds (30).",
     risk: "read",
     load: async () => (await searching()).planSearch,
     guest: searchStub,

@@ -48,7 +48,7 @@ export function planSearch(files: Files, [pattern, given]: unknown[], call: Call
     context: wholeNumber(options.context ?? 0, "context", 0, 20),
     limit: wholeNumber(options.limit ?? 100, "limit", 1, 10_000),
   };
-  const seconds = wholeNumber(options.timeoutSeconds ?? 10, "timeoutSeconds", 1, 300);
+  const seconds = wholeNumber(options.timeoutSeconds ?? 30, "timeoutSeconds", 1, 300);
   const isWanted = globTest(options.glob);
 
   async function run(): Promise<Match[]> {
