@@ -6,8 +6,7 @@ import { count } from "../../memory/text.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import type { Session } from "../../memory/transcript/session.ts";
 import { lastSteps } from "../../memory/transcript/steps.ts";
-import { shellWord } from "../host/programs.ts";
-import type { Goal, Job, Run } from "./jobs.ts";
+import type { Goal, Run } from "./jobs.ts";
 import { answered, type Work } from "./work.ts";
 
 const QUIET = "NOTHING_NEW";
@@ -46,14 +45,14 @@ export async function tokensLeft(session: Session | undefined, { dailyTokens }: 
 }
 
 /** What a goal's run adds to its record. */
-export function goalEnding(name: string, job: Job, session: Session, work: Work, result: Result): Partial<Run> {
+export function goalEnding(name: string, session: Session, work: Work, result: Result): Partial<Run> {
   const isDone = answered(work, "job.done").length > 0;
   const isQuiet = result.ok && new RegExp(`^\\W*${QUIET}\\W*$`, "m").test(String(result.value));
   const value = isDone ? "The goal is reached." : undefined;
   const keep = `lambkin skills keep NAME --session ${session.name}`;
   const proposal =
     `The last ${ALIKE_RUNS} runs of ${name} ran the same code, so a skill could do this with no model. ` +
-    `Make it with \`${keep}\`, then \`lambkin schedule add NAME ${shellWord(job.cron)} NAME\` and remove this job.`;
+    `\`${keep}\` makes it, and shows how to schedule it.`;
   return {
     ...isQuiet && { result: { ok: true, value } },
     ...isDone && { done: true },

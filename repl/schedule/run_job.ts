@@ -155,7 +155,7 @@ class JobRun {
       unfinished: goesOn || undefined,
       question: unfinished?.question,
       unsupported: work.events.findLast((event) => event.type === "stop")?.unsupported,
-      ...goalOf(job) && session && !goesOn && goalEnding(name, job, session, work, result),
+      ...goalOf(job) && session && !goesOn && goalEnding(name, session, work, result),
     };
     await keepRun(this.#store, name, record);
     await this.runner.onEnd?.(name, job, record);
