@@ -19,11 +19,23 @@ const COUNTABLE = 12;
 const RECENT_OUTPUTS = 50;
 const MAX_NAMED = 5;
 
-/** `request` is what the model had read when it answered. `canCall` tells whether a host function exists here. */
-export function checkAnswer(
-  answer: string,
-  { path, request, canCall }: { path: Event[]; request: Message[]; canCall(name: string): boolean },
-): Unsupported | undefined {
+interface Grounds {
+  path: Event[];
+  /** What the model had read when it answered. */
+  request: Message[];
+  /** Whether a host function exists here. */
+  canCall(name: string): boolean;
+  /** What was wrong with the last eval, if anything was. */
+  flaw?: string;
+}
+
+export function checkAnswer(answer: string, { path, request, canCall, flaw }: Grounds): Unsupported | undefined {
+  if (flaw) {
+    return {
+      objection: `That answer may be wrong, as ${flaw}. Correct the code, or say that you cannot find the answer.`,
+      warning: `Unchecked: ${flaw}.`,
+    };
+  }
   const start = path.findLastIndex(({ type }) => type === "prompt");
   // What a picture shows cannot be checked.
   if (start < 0 || request.some((message) => picturesIn(message).length)) return undefined;

@@ -21,22 +21,33 @@ const quoted = (value: Scalar) => JSON.stringify(typeof value === "string" ? val
 const folded = (value: Scalar) => String(value).toLowerCase().replace(/[\s_-]/g, "");
 const sourceOf = ([{ source }]: Shape[]) => oneLine(source.replace(/\?.*/, ""), 80);
 
-/** Gives the notes on the last eval of a path, if there are any. */
-export async function dataNotes(path: Event[], read: ReadStored): Promise<string | undefined> {
+export interface DataNote {
+  text: string;
+  /** Where the eval's result is all but certain to be wrong, this says why, for the user. */
+  flaw?: string;
+}
+
+/** Gives the notes on the last eval of a path. */
+export async function dataNotes(path: Event[], read: ReadStored): Promise<DataNote[]> {
   const outcome = path.findLast((event) => event.type === "outcome");
-  if (!outcome?.digest || outcome.status === "aborted") return undefined;
+  if (!outcome?.digest || outcome.status === "aborted") return [];
   const runs = await runsOf(recentEvents(path), read);
-  if (!runs.some(({ results }) => results.length)) return undefined;
+  if (!runs.some(({ results }) => results.length)) return [];
   const parsed = await Promise.allSettled(runs.map(async (run) => ({ ...run, ...await parseSnippet(run.code) })));
   const uses = usesIn(parsed.flatMap((one) => one.status === "fulfilled" ? one.value : []));
   const output = outputOf(outcome);
   const responses = runs.map(({ results }) => results.filter(({ name, shape }) => name === "fetch" && shape));
-  const notes = uses.map((use) => {
-    if (use.type === "read") return missingField(use, output);
-    return use.type === "match" ? unmatchedValue(use, uses) : notNumbers(use, output);
+  const onUses = uses.flatMap((use) => {
+    if (use.type === "read") return missingField(use, output) ?? [];
+    const text = use.type === "match" ? unmatchedValue(use, uses) : notNumbers(use, output);
+    return text ? { text } : [];
   });
-  const all = new Set([...notes.filter(Boolean), ...unfetchedPages(responses.at(-1)!, responses.flat())]);
-  return [...all].slice(0, MAX_NOTES).join("\n") || undefined;
+  const isTotal = /\.(length|reduce)\b|\+=/.test(runs.at(-1)!.code);
+  const onPages = unfetchedPages(responses.at(-1)!, responses.flat()).map(({ source, how }) => ({
+    text: `${source} has a next page that was not fetched: ${how}. A count or a total needs every page.`,
+    flaw: isTotal ? `the code read only a part of the pages of ${oneLine(source, 80)}` : undefined,
+  }));
+  return [...new Map([...onUses, ...onPages].map((note) => [note.text, note])).values()].slice(0, MAX_NOTES);
 }
 
 function recentEvents(path: Event[]): Event[] {
@@ -54,7 +65,7 @@ function outputOf({ logs = "", text }: EventOf<"outcome">): string {
  * A field that none of many rows has is a mistake. Where the code tests for it, or reads it from a single object such as
  * a response, it may be optional, and there must be a second sign.
  */
-function missingField({ name, owners, tested }: UseOf<"read">, output: string): string | undefined {
+function missingField({ name, owners, tested }: UseOf<"read">, output: string): DataNote | undefined {
   const names = [...new Set(owners.flatMap(({ fields }) => [...fields!.keys()]))];
   if (names.includes(name) || !countOf(owners, "records", "lists")) return undefined;
   const areRows = owners.some(({ counts }) => counts.records > 1);
@@ -62,11 +73,19 @@ function missingField({ name, owners, tested }: UseOf<"read">, output: string): 
   if (!looksWrong && (tested || !areRows)) return undefined;
   const source = sourceOf(owners);
   const place = owners[0].name ? `${quoted(owners[0].name)} in ${source}` : `The data from ${source}`;
-  if (!names.length && countOf(owners, "lists")) return `${place} is a list, and has no field ${quoted(name)}.`;
+  if (!names.length && countOf(owners, "lists")) {
+    return { text: `${place} is a list, and has no field ${quoted(name)}.` };
+  }
   const more = names.length > MAX_NAMED_FIELDS ? ` and ${names.length - MAX_NAMED_FIELDS} more` : "";
   const listed = names.slice(0, MAX_NAMED_FIELDS).map(quoted).join(", ") + more;
   const lack = areRows ? `No row of ${source} has a field` : `${place} has no field`;
-  return `${lack} ${quoted(name)}, so the code read undefined. The fields are ${listed}.`;
+  const meant = names.find((other) => folded(other) === folded(name)) ??
+    names.find((other) => name.length > 2 && folded(other).includes(folded(name)));
+  const advice = meant !== undefined && areRows ? ` Write row[${quoted(meant)}].` : "";
+  return {
+    text: `${lack} ${quoted(name)}, so the code read undefined. The fields are ${listed}.${advice}`,
+    flaw: areRows && !tested ? `the code read a field ${quoted(name)}, which ${source} does not have` : undefined,
+  };
 }
 
 function matches({ method, wanted, conversions }: UseOf<"match">, cell: Scalar): boolean {

@@ -34,12 +34,11 @@ export function nextPageOf({ url, headers }: FetchReply, json: unknown): NextPag
 }
 
 /** `latest` are the responses of the last eval, and `all` those of recent evals too. */
-export function unfetchedPages(latest: Fetched[], all: Fetched[]): string[] {
+export function unfetchedPages(latest: Fetched[], all: Fetched[]): { source: string; how: string }[] {
   const listOf = ({ source }: Fetched) => source.replace(/\?.*/, "").replace(/\d+$/, "");
   return [...Map.groupBy(latest, listOf)].flatMap(([list, pages]) => {
     const { source, next } = pages.at(-1)!;
     const isFollowed = all.some((other) => other.source === next?.url || (listOf(other) === list && !other.next));
-    if (!next || isFollowed) return [];
-    return `${source} has a next page that was not fetched: ${next.how}. A count or a total needs every page.`;
+    return next && !isFollowed ? { source, how: next.how } : [];
   });
 }

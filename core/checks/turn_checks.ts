@@ -4,6 +4,8 @@ import type { Message } from "../model/model.ts";
 
 export class TurnChecks {
   #hasObjected = false;
+  /** What was wrong with the last eval, on which an answer would rest. */
+  #flaw: string | undefined;
 
   constructor(private readonly session: Session, private readonly canCall: (name: string) => boolean) {}
 
@@ -12,8 +14,9 @@ export class TurnChecks {
     const { session } = this;
     const { dataNotes } = await import("./data_notes.ts");
     // Code can nest more deeply than the host's stack can follow, and the turn must not fail for want of a note.
-    const text = await dataNotes(session.path, (stored) => session.blobs.get(stored)).catch(() => undefined);
-    if (text) session.add({ type: "notice", to: "model", text });
+    const notes = await dataNotes(session.path, (stored) => session.blobs.get(stored)).catch(() => []);
+    this.#flaw = notes.find(({ flaw }) => flaw)?.flaw;
+    if (notes.length) session.add({ type: "notice", to: "model", text: notes.map(({ text }) => text).join("\n") });
   }
 
   /**
@@ -24,7 +27,7 @@ export class TurnChecks {
     const { session, canCall } = this;
     const { checkAnswer } = await import("./answer_check.ts");
     const reply = session.path.findLast((event) => event.type === "reply")!;
-    const found = checkAnswer(reply.text, { path: session.path, request, canCall });
+    const found = checkAnswer(reply.text, { path: session.path, request, canCall, flaw: this.#flaw });
     if (!found) return { stands: true };
     const about = [reply.id];
     if (this.#hasObjected || !hasRoom) {

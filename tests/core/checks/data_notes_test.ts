@@ -38,14 +38,15 @@ async function notesOn(snippets) {
   for (const steps of snippets) {
     const from = session.lastId;
     for (const code of [steps].flat()) await agent.eval(code.replace(/DIR|SITE/g, (name) => places[name]));
-    const text = await dataNotes(session.since(from), (stored) => session.blobs.get(stored));
-    notes.push(text?.replaceAll(`${places.DIR}/`, "").replaceAll(places.SITE, ""));
+    const found = await dataNotes(session.since(from), (stored) => session.blobs.get(stored));
+    const text = found.map(({ text }) => text).join("\n");
+    notes.push(text.replaceAll(`${places.DIR}/`, "").replaceAll(places.SITE, ""));
   }
   return notes;
 }
 
 const NO_AMOUNT = 'No row of orders.csv has a field "Amount", so the code read undefined. ' +
-  'The fields are "id", "customer", "status", "amount", "day", "tip".';
+  'The fields are "id", "customer", "status", "amount", "day", "tip". Write row["amount"].';
 const NO_PAID = `In orders.csv, no row's "status" is "paid". Its values are "Paid", "Open", "Refunded".`;
 
 const MISTAKES = [

@@ -21,6 +21,17 @@ Deno.test("the model reads the note with its result, and the eval's own outcome 
   assert.doesNotMatch(lastText(agent.requests[2]) + JSON.stringify(agent.eventsOf("outcome")), /Its values/);
 });
 
+Deno.test("an answer from code that read a missing field goes back, and then carries a warning", async () => {
+  using folder = tempFolder();
+  const path = `${folder.path}/sales.csv`;
+  Deno.writeTextFileSync(path, SALES);
+  const code = `(await fs.table("${path}")).filter((row) => row.area === "North").length`;
+  await using agent = await scriptedAgent([{ code }, "None.", "None."], { grants: { read: [path] } });
+  await agent.run("count north");
+  assert.match(lastText(agent.requests[2]), /may be wrong, as the code read a field "area"/);
+  assert.match(agent.eventsOf("stop")[0].unsupported, /"area", which .* does not have/);
+});
+
 Deno.test("a figure that no output held goes back once, and a mended answer has no warning", async () => {
   await using agent = await scriptedAgent([{ code: "1200.5 + 362" }, "It is 1,652.50.", "It is 1,562.50."]);
   assert.equal((await agent.run("add them")).value, "It is 1,562.50.");
