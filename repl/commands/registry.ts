@@ -27,6 +27,7 @@ export const COMMANDS = {
   setup: () => import("./setup.ts"),
   doctor: () => import("./doctor.ts"),
   completions: () => import("./completions.ts"),
+  playground: () => import("./playground.ts"),
   demo: () => import("./demo.ts"),
 } satisfies Record<string, () => Promise<{ command: Command }>>;
 
