@@ -32,6 +32,7 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
   const tracer = makers.createTracer(pending.made);
   const importNative = new Function("name", "return import(name)") as (name: string) => Promise<Fields>;
   const namespaces: Record<string, Fields> = Object.create(null);
+  const members: Fields = Object.create(null);
   const installed: Record<string, string> = Object.create(null);
   let start: Omit<Start, "functions" | "body">;
   let settled: { ok: boolean; value: unknown } | undefined;
@@ -103,9 +104,13 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
     call.cancel = pending.cancel;
     const made = source ? load<(call: unknown, host: unknown) => object>(`(${source})`)(call, host) : call;
     if (typeof made === "function") Reflect.defineProperty(made, "name", { __proto__: null, value: name } as object);
-    if (member) (namespaces[first] ??= {})[member] = made;
+    const namespace = namespaces[first] ??= {};
     // A name can be a function and a namespace at once, as `show` and `show.chart` are.
-    else namespaces[first] = Object.assign(made as Fields, namespaces[first]);
+    if (!member) namespaces[first] = Object.assign(made as Fields, namespace);
+    // What a session has put on a namespace stays, even once a later release has a function of that name.
+    else if (!Object.hasOwn(namespace, member) || namespace[member] === members[name]) {
+      namespace[member] = members[name] = made;
+    }
     scope.provide(first, () => namespaces[first]);
     return true;
   }
