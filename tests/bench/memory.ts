@@ -1,5 +1,8 @@
 /** How memory scales: `deno run -A tests/bench/memory.ts [SIZE]`, on Linux. The model is scripted. See docs/memory.md. */
 import { getEncoding } from "js-tiktoken";
+import { Drafts } from "../../memory/drafts.ts";
+import { readIndex } from "../../memory/skills/index.ts";
+import { Library } from "../../memory/skills/library.ts";
 import { diskStore } from "../../repl/host/disk_store.ts";
 import { openAgent } from "../../repl/mod.ts";
 import { tempFolder } from "../support/agent.ts";
@@ -19,6 +22,9 @@ using work = tempFolder();
 await fillHome(diskStore(full.path), size);
 await addDrafts(diskStore(full.path), size);
 await addDrafts(diskStore(small.path), 1);
+// The agents below save nothing, so they would each have to fill the caches.
+await readIndex(new Library(diskStore(full.path)));
+await new Drafts(diskStore(full.path)).index();
 Deno.writeTextFileSync(`${work.path}/orders.csv`, "date,region,amount\n2026-01-02,north,3\n2026-01-03,south,4.5\n");
 await using server = serveModel(() => "ok");
 

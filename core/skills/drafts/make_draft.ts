@@ -78,7 +78,9 @@ async function inputsOf(candidates: string[][], steps: DraftStep[], profiles: In
     const forms = names.toReversed().flatMap((name) => [name, name.replace(/\/$|\?.*/, "")]);
     return forms.find((name) => namePattern([name]).test(strings)) ?? [];
   });
-  return [...new Set(used)].map((name) => {
+  // A name with spaces may have been found by its last word too.
+  const whole = [...new Set(used)].filter((name) => !used.some((other) => other.endsWith(` ${name}`)));
+  return whole.map((name) => {
     const table = profiles.find(({ kind, source }) => kind === "table" && source.endsWith(name));
     return { name, columns: name.includes("://") ? undefined : table?.columns.map(({ name }) => name) };
   });

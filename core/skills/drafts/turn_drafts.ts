@@ -68,7 +68,9 @@ export class TurnDrafts implements Watch {
     await drafts.add({ ...draft, suggested: isRepeat || undefined }, reused && this.reuse!.run!.recording);
     if (!isRepeat || earlier.suggested || this.context.learned) return;
     await drafts.update({ ...earlier, suggested: true });
-    const how = platform.commandLine ? `: lambkin skills keep NAME${sessionFlag(session.name)}` : ".";
+    const how = platform.commandLine
+      ? `: /keep NAME in the REPL, or lambkin skills keep NAME${sessionFlag(session.name)}`
+      : ".";
     const text = `You have asked for this before. Keep it as a skill, and it will run without a model${how}`;
     session.add({ type: "notice", to: "user", text });
   }

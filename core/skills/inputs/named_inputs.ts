@@ -1,8 +1,9 @@
 /** The files and URLs that a prompt names, and the shape of those that are tables. */
-import { failureOf } from "../../../memory/errors.ts";
+import { failureOf, LambkinError } from "../../../memory/errors.ts";
 import type { DraftInput } from "../../../memory/drafts.ts";
 import type { Description } from "../../capabilities/table/report.ts";
-import type { Access, Action, Call, Risk } from "../../capability.ts";
+import type { TableAction } from "../../capabilities/table/table_source.ts";
+import type { Access, Call, Risk } from "../../capability.ts";
 import { covers } from "../../grants/access.ts";
 import { runHook } from "../../hooks.ts";
 import type { Owner } from "../context.ts";
@@ -26,7 +27,8 @@ const MOST_NAMES = 20;
 const MOST_TABLES = 4;
 /** A file's name may have this many spaces without being quoted. */
 const NAME_SPACES = 4;
-/** Reading a larger table would hold up the first request for seconds. */
+/** A table that takes longer, or a workbook that is larger, is not worth holding up the first request for. */
+const TABLE_MS = 3000;
 const TABLE_MB = 16;
 
 /** For each name, the ways to read it, shortest first: the words before it may belong to it. */
@@ -47,16 +49,31 @@ export async function isGranted({ gate }: Pick<Owner, "gate">, access: Access[],
   return access.every((one) => grants.some((grant) => covers(grant, one, risk)));
 }
 
+/** A call that belongs to no eval. It reads what is granted, asks nobody, and tells nobody. */
+function quietCall(owner: Owner, signal: AbortSignal): Call {
+  const refuse = () => Promise.reject(new LambkinError("refused", "Only what is granted can be read here."));
+  return {
+    signal,
+    limits: { ...owner.limits, resultMb: Math.min(owner.limits.resultMb, TABLE_MB) },
+    secrets: owner.secrets,
+    evaluation: { id: crypto.randomUUID(), byModel: true },
+    isGranted: (access, risk) => isGranted(owner, [access], risk),
+    authorize: refuse,
+    ask: refuse,
+    look: refuse,
+    logChange: refuse,
+    waitForUser: (answer) => answer,
+    hold: () => Promise.resolve(),
+    note() {},
+  };
+}
+
 /** Reads a table as a snippet would, past the owner's hooks, but only under a grant that is there already. */
 async function describeIfGranted(owner: Owner, path: string, signal: AbortSignal): Promise<Description | undefined> {
-  const { secrets, options: { hooks } } = owner;
-  const limits = { ...owner.limits, resultMb: Math.min(owner.limits.resultMb, TABLE_MB) };
-  const evaluation = { id: crypto.randomUUID(), byModel: true };
-  // Describing a table takes no more of a call than this.
-  const call = { signal, limits, secrets, evaluation, note() {}, hold() {} } as unknown as Call;
-  const action: Action & { describe?(): Promise<Description> } = await owner.capabilities.get("fs.table")!
-    .plan([path], call);
-  if (!action.describe || !action.access?.length || !await isGranted(owner, action.access, "read")) return undefined;
+  const { hooks } = owner.options;
+  const call = quietCall(owner, AbortSignal.any([signal, AbortSignal.timeout(TABLE_MS)]));
+  const action = await owner.capabilities.get("fs.table")!.plan([path], call) as TableAction;
+  if (!action.access?.length || !await isGranted(owner, action.access, "read")) return undefined;
   const subject = { name: "fs.table", args: [path] };
   await runHook(hooks, "beforeCall", { ...subject, risk: "read", summary: action.summary }, signal);
   const description = await action.describe();

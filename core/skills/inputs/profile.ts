@@ -1,8 +1,11 @@
 /** Profiles what a job reads: tables, JSON documents and the lines of logs. */
 import { type CellKind, type ColumnProfile, type InputProfile, isUrl } from "../../../memory/input_profile.ts";
-import { isRecord } from "../../../memory/json.ts";
+import { isRecord, type Json } from "../../../memory/json.ts";
 
 const FEW_VALUES = 12;
+/** More than few, since texts that differ only in their period count as one value. */
+const MOST_TEXTS = 48;
+const MOST_FORMS = 200;
 /** A longer text is prose or a key, and no category. */
 const VALUE_CHARS = 40;
 const MOST_COLUMNS = 200;
@@ -29,24 +32,42 @@ function withoutPeriod(text: string): string {
   return masked !== text || /\b((19|20)\d\d|Q[1-4]|W\d\d)\b/.test(text) ? masked.replace(/\d+/g, "0") : text;
 }
 
-function profileColumn(name: string, rows: number, cellAt: (row: number) => unknown): ColumnProfile {
+/** A few of a column's cells that have the profile of all: its first distinct ones, and then one of each form. */
+export class CellSample {
+  readonly #distinct = new Set<Json>();
+  readonly #byForm = new Map<string, Json>();
+
+  add(cell: Json): void {
+    if (this.#distinct.has(cell)) return;
+    if (this.#distinct.size <= MOST_TEXTS) this.#distinct.add(cell);
+    else if (this.#byForm.size < MOST_FORMS) {
+      const form = String(cell).replace(/\d+/g, "0");
+      if (!this.#byForm.has(form)) this.#byForm.set(form, cell);
+    }
+  }
+
+  get cells(): Json[] {
+    return [...this.#distinct, ...this.#byForm.values()];
+  }
+}
+
+export function profileColumn(name: string, cells: unknown[]): ColumnProfile {
   const kinds = new Set<CellKind>();
   const texts = new Set<string>();
-  for (let row = 0; row < rows; row++) {
-    const cell = cellAt(row);
+  for (const cell of cells) {
     const kind = kindOfCell(cell);
     kinds.add(kind);
-    if (kind === "text" && typeof cell === "string" && texts.size <= FEW_VALUES * 4) texts.add(cell);
+    if (kind === "text" && typeof cell === "string" && texts.size <= MOST_TEXTS) texts.add(cell);
   }
   const values = [...new Set([...texts].map(withoutPeriod))];
-  const few = texts.size <= FEW_VALUES * 4 && values.length <= FEW_VALUES &&
+  const few = texts.size <= MOST_TEXTS && values.length <= FEW_VALUES &&
     values.every(({ length }) => length <= VALUE_CHARS);
   return { name, kinds: [...kinds], values: few ? values : undefined };
 }
 
 export function profileTable(source: string, names: string[], rows: unknown[][]): InputProfile {
   const columns = names.slice(0, MOST_COLUMNS)
-    .map((name, column) => profileColumn(name, rows.length, (row) => rows[row][column]));
+    .map((name, column) => profileColumn(name, rows.map((row) => row[column])));
   return { source, kind: "table", rows: rows.length, columns };
 }
 
@@ -62,7 +83,7 @@ function profileRecords(source: string, records: unknown[]): InputProfile[] {
   const names = new Set<string>();
   for (const row of rows) for (const name of row.keys()) names.add(name);
   const columns = [...names].slice(0, MOST_COLUMNS)
-    .map((name) => profileColumn(name, rows.length, (row) => rows[row].get(name)));
+    .map((name) => profileColumn(name, rows.map((row) => row.get(name))));
   return rows.length ? [{ source, kind: "table", rows: rows.length, columns }] : [];
 }
 

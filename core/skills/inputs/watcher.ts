@@ -23,7 +23,7 @@ export function watchCapabilities(capabilities: Map<string, Capability>, watches
     const watches = await watchesOf(call);
     let warning: string | undefined;
     const note: Call["note"] = (text, options) => {
-      if (name === "fs.table" && !options?.routine && !options?.to) warning = text;
+      if (!options?.routine && !options?.to) warning = text;
       call.note(text, options);
     };
     const isObserved = READERS.test(name) && watches.some(({ read }) => read);
@@ -35,8 +35,10 @@ export function watchCapabilities(capabilities: Map<string, Capability>, watches
     async function run(): Promise<unknown> {
       const value = await action.run();
       const { observe } = await loadObserver();
-      const observed = await observe({ name, args, value }, call, table).catch(() => []);
-      const profiles = call.secrets.scrubValue(observed.map((profile) => ({ ...profile, warning }))) as InputProfile[];
+      const observed = await observe({ name, args, value, access: action.access ?? [], warning }, call, table).catch(
+        () => [],
+      );
+      const profiles = call.secrets.scrubValue(observed) as InputProfile[];
       for (const watch of watches) watch.read?.(profiles, call);
       return value;
     }

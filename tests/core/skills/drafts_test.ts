@@ -22,8 +22,10 @@ Deno.test("the first request has a named table's columns, and no cell", async ()
     "bare.csv": "Lovelace,NO9386011117947,2026-01-05,17.5\nHopper,NO1186011117123,2026-01-06,23.5\n",
     "names.csv": "Lovelace,London\nHopper,Arlington\nNoether,Erlangen\n",
   });
-  const first = async (name, options) => world.ask(await world.open(options), `Add up ${world.path(name)}.`, "ok");
+  const first = async (name, options) =>
+    world.ask(await world.open(options), `Add up ${world.path(name)}.`, "Shall I go on?");
   const described = await first("my sales.csv");
+  assert.match(await first("my sales.csv", { grants: { read: true } }), /Columns: region/);
   assert.match(described, /2 rows\. Columns: region \(text\), amount \(number\)/);
   assert.doesNotMatch(described, /Narvik|Bergen/);
   for (const name of ["bare.csv", "names.csv"]) {
@@ -65,10 +67,10 @@ Deno.test("an unrelated prompt, or a file of another shape, gets nothing", async
     `Translate the header of ${world.path("sales-10.csv")} into German.`,
   ];
   const before = [];
-  for (const prompt of prompts) before.push(await world.ask(await world.open(), prompt, "ok"));
+  for (const prompt of prompts) before.push(await world.ask(await world.open(), prompt, "Shall I go on?"));
   await askFirst(world);
   for (const [index, prompt] of prompts.entries()) {
-    assert.equal(await world.ask(await world.open(), prompt, "ok"), before[index]);
+    assert.equal(await world.ask(await world.open(), prompt, "Shall I go on?"), before[index]);
   }
 });
 
@@ -80,18 +82,18 @@ Deno.test("a draft never asks for a grant and never makes an effect", async () =
   const code = (limit) => ({ code: `${total(path("sales-09.csv")).code} > ${limit} && await alert().catch(() => {})` });
   await ask(await open(options), `Alert me if the total of ${path("sales-09.csv")} is over 1000`, code(1000), "No.");
   const again = `If the total of ${path("sales-10.csv")} is over 1000, alert me`;
-  assert.match(await ask(await open(options), again, "ok"), /It has not been run/);
+  assert.match(await ask(await open(options), again, "Shall I go on?"), /It has not been run/);
 
   await ask(await open(options), `Send the sum for ${path("sales-09.csv")} to the boss`, code(0), "Sent.");
   assert.match(
-    await ask(await open(options), `Send the boss the sum for ${path("sales-10.csv")}`, "ok"),
+    await ask(await open(options), `Send the boss the sum for ${path("sales-10.csv")}`, "Shall I go on?"),
     /not been run/,
   );
   assert.equal(sent, 1);
 
   await askFirst(world);
   const stranger = await open({ grants: {}, user: { approve: () => assert.fail("It asked for a grant.") } });
-  const request = await ask(stranger, `What is the total amount in ${path("sales-10.csv")}?`, "ok");
+  const request = await ask(stranger, `What is the total amount in ${path("sales-10.csv")}?`, "Shall I go on?");
   assert.match(request, /not been run/);
   assert.doesNotMatch(request, /1027/);
   assert.equal(eventsOf(stranger, "reuse")[0].ran, false);
@@ -112,7 +114,7 @@ Deno.test("the model is told what looks off in the input, the result and the cod
     "59%",
   );
   const changed = write("sales-11.csv", OCTOBER + "north,USD,-5\n");
-  const request = await ask(await open(), `The largest amount's share of the total in ${changed}`, "ok");
+  const request = await ask(await open(), `The largest amount's share of the total in ${changed}`, "Shall I go on?");
   for (
     const doubt of [/"currency" has 1 new value/, /now has negative numbers/, /"odd" was zero or empty/, /337\.5 seems/]
   ) {
@@ -120,7 +122,10 @@ Deno.test("the model is told what looks off in the input, the result and the cod
   }
   assert.match(request, /"report-09\.md" holds "09"/);
   const renamed = write("sales-12.csv", OCTOBER.replace("amount", "value"));
-  assert.match(await ask(await open(), `Share of the largest in the total of ${renamed}`, "ok"), /"amount" is missing/);
+  assert.match(
+    await ask(await open(), `Share of the largest in the total of ${renamed}`, "Shall I go on?"),
+    /"amount" is missing/,
+  );
 });
 
 Deno.test("a draft takes along what earlier turns defined, and leaves out what threw", async () => {
@@ -129,11 +134,11 @@ Deno.test("a draft takes along what earlier turns defined, and leaves out what t
   const agent = await open();
   await ask(agent, `Load ${path("sales-09.csv")}`, {
     code: `const rows = await fs.table("${path("sales-09.csv")}"); 0`,
-  }, "ok");
+  }, "Shall I go on?");
   await ask(agent, "Now the average amount", { code: "rows.mean()" }, {
     code: "rows.reduce((sum, r) => sum + r.amount, 0) / rows.length",
   }, "84.375");
-  const request = await ask(await open(), `The mean amount in ${path("sales-10.csv")}`, "ok");
+  const request = await ask(await open(), `The mean amount in ${path("sales-10.csv")}`, "Shall I go on?");
   assert.match(request, /=> 256\.8125/);
   assert.doesNotMatch(request, /rows\.mean/);
 });
@@ -142,7 +147,7 @@ Deno.test("drafts can be deleted, go with a rewound or deleted session, and are 
   await using world = office();
   const isOffered = async () =>
     /earlier question/.test(
-      await world.ask(await world.open({ learn: false }), `Total of ${world.path("sales-10.csv")}`, "ok"),
+      await world.ask(await world.open({ learn: false }), `Total of ${world.path("sales-10.csv")}`, "Shall I go on?"),
     );
   for (const options of [{ learn: false }, { save: false }]) {
     assert.deepEqual(await draftsOf(await askFirst(world, options)), []);

@@ -84,7 +84,7 @@ Deno.test("keeping repeats no effect, and shows the code to the user first", asy
   const answers = ["no", "yes"];
   const user = { ask: (question) => (assert.match(question, /function monthly[^]*post\(337\.5\)/), answers.shift()) };
   const functions = { post: (total) => void sent.push(total) };
-  const agent = await asked(world, { then: `await post(${SUM})`, functions, user });
+  const agent = await asked(world, { then: `const sum = ${SUM}; await post(sum); sum`, functions, user });
   const attempt = (
     body,
   ) => (world.script.push(define(body, world.path("sales-09.csv")), "Done."), agent.keep("monthly"));
@@ -146,5 +146,47 @@ Deno.test("a repair goes on from what changed, and a mere look at the old code's
   const later = await world.open({ model: undefined });
   for (const file of [args[0], world.path("sales-10.csv")]) {
     assert.equal((await later.call("monthly", file)).value, 1027.25);
+  }
+});
+
+Deno.test("a kept query, log count or API total is checked too", async () => {
+  await using world = office();
+  const { open, ask, write, script, folder } = world;
+  const rows = "region,currency,amount\n" + Array.from({ length: 500 }, (_, n) => `north,EUR,${n}.5\n`).join("");
+  const log = Array.from({ length: 50 }, (_, n) => `2026-09-01 ${n % 2 ? "INFO" : "ERROR"} took ${n}ms\n`).join("");
+  const item = (n) => ({ status: "paid", amount: n + 0.25 });
+  let items = [1, 2, 3].map(item);
+  await using api = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => Response.json({ items }));
+  const host = `127.0.0.1:${api.addr.port}`;
+  const jobs = [{
+    input: write("rows.csv", rows),
+    expression: `(await sql("SELECT sum(amount) AS s FROM t", { t: { path: INPUT } }))[0].s`,
+    changes: [[() => write("rows.csv", rows + "north,USD,1\n"), /USD/], [
+      () => write("rows.csv", rows + "north,EUR,-1\n"),
+      /negative/,
+    ]],
+  }, {
+    input: write("app.log", log),
+    expression: `(await fs.lines(INPUT)).filter((line) => line.includes("ERROR")).length`,
+    changes: [[() => write("app.log", log + "2026-09-02 FATAL took 3ms\n"), /FATAL/]],
+  }, {
+    input: `http://${host}/charges`,
+    expression: `(await (await fetch(INPUT)).json()).items.reduce((sum, one) => sum + one.amount, 0)`,
+    changes: [[() => items = [...items, { ...item(4), status: "refunded" }], /refunded/]],
+  }];
+  for (const [index, { input, expression, changes }] of jobs.entries()) {
+    const agent = await open({ grants: { read: [folder], get: [host] } });
+    const name = `job${index}`;
+    await ask(agent, `Work on ${input}`, { code: expression.replace("INPUT", JSON.stringify(input)) }, "Done.");
+    script.push(
+      { code: `/** Job. */ const ${name} = async (INPUT) => ${expression}; await ${name}("${input}")` },
+      "Done.",
+    );
+    assert.equal((await agent.keep(name)).error, undefined);
+    assert.equal(typeof (await agent.call(name, input)).value, "number");
+    for (const [change, said] of changes) {
+      change();
+      assert.match((await agent.call(name, input)).error.remedy.changes.join(), said);
+    }
   }
 });
