@@ -11,10 +11,13 @@ const UNSPACED = "\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\
 const UNSPACED_RUN = new RegExp(`[[${UNSPACED}]&&[\\p{L}\\p{M}]]+`, "gv");
 const PLAIN_LETTERS: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 const ENDING = /(?<=.{3})(ing|ed|ly)$|(?<=.{4})(est|ion|ity|ive|ous|i[sz](e|ed|ing|ation))$/;
-const QUERY_CHARS = 2000, WORD_CHARS = 40, KEPT_STEMS = 50_000;
+const QUERY_CHARS = 2000;
+const WORD_CHARS = 40;
+const KEPT_STEMS = 50_000;
 const SYNONYM_WEIGHT = 0.6;
 /** BM25's k1 and b: how soon repeating a word stops counting, and how much a text's length counts against it. */
-const SATURATION = 1.2, LENGTH_WEIGHT = 0.5;
+const SATURATION = 1.2;
+const LENGTH_WEIGHT = 0.5;
 /** A match that scores less than this share of the best is noise. */
 const WEAKEST = 0.25;
 
@@ -69,7 +72,8 @@ export const queryWords = (query: string): Set<string> => new Set(wordsOf(query.
 
 /** Whether a third or more of the words in two texts are in both. */
 export function sharesManyWords(a: string, b: string): boolean {
-  const some = new Set(wordsOf(a)), others = new Set(wordsOf(b));
+  const some = new Set(wordsOf(a));
+  const others = new Set(wordsOf(b));
   return some.intersection(others).size * 3 >= some.union(others).size;
 }
 
@@ -93,8 +97,8 @@ export function topicWords(text: string): Set<string> {
 }
 
 interface RankOptions {
-  /** Picks the words of the query that are not to count. */
-  without?(word: string): boolean;
+  /** Picks the words of the query that add to a match, but do not make one. */
+  isWeak?(word: string): boolean;
 }
 
 /** The items that share a word with the query, best first. Equals keep their order. */
@@ -102,18 +106,21 @@ export function rank<T>(
   query: string,
   items: T[],
   terms: (item: T) => string,
-  { without }: RankOptions = {},
+  { isWeak }: RankOptions = {},
 ): { item: T; score: number }[] {
   if (!items.length) return [];
   groups ??= SYNONYMS.map(wordsOf);
-  const texts = items.map(terms), scores = new Float64Array(texts.length);
+  const texts = items.map(terms);
+  const scores = new Float64Array(texts.length);
   const meanLength = texts.reduce((sum, { length }) => sum + length, 0) / texts.length;
-  const words = new Set([...queryWords(query)].filter((word) => !without?.(word)));
+  const words = queryWords(query);
+  const isRelated = new Uint8Array(texts.length);
   for (const word of words) {
     const best = new Map<number, number>();
     const alike = groups.filter((group) => group.includes(word)).flat().filter((other) => !words.has(other));
     for (const term of [word, ...alike]) {
-      const needle = ` ${term} `, hits: number[] = [];
+      const needle = ` ${term} `;
+      const hits: number[] = [];
       for (let index = 0; index < texts.length; index++) if (texts[index].includes(needle)) hits.push(index);
       const rarity = Math.log(1 + (texts.length - hits.length + 0.5) / (hits.length + 0.5));
       for (const index of hits) {
@@ -124,8 +131,9 @@ export function rank<T>(
       }
     }
     for (const [index, score] of best) scores[index] += score;
+    if (!isWeak?.(word)) { for (const index of best.keys()) isRelated[index] = 1; }
   }
-  return items.map((item, index) => ({ item, score: scores[index] })).filter(({ score }) => score > 0)
+  return items.map((item, index) => ({ item, score: scores[index] })).filter((_, index) => isRelated[index])
     .sort((a, b) => b.score - a.score);
 }
 

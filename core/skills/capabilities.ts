@@ -64,7 +64,8 @@ export const learningCapabilities = (context: SkillContext, openSaver: () => Pro
   risk: "write",
   plan([given, id], call) {
     const { facts } = context;
-    const sentence = text(given, "The fact"), replaces = id == null ? undefined : Number(id);
+    const sentence = text(given, "The fact");
+    const replaces = id == null ? undefined : Number(id);
     async function run(): Promise<number> {
       const { sharesManyWords } = await import("../../memory/search.ts");
       // Models take this for a store of keys and values.

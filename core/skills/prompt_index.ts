@@ -20,7 +20,7 @@ type Entry = SkillIndex["entries"][number];
 
 /** A skill is not offered for having "file" or "read" in common with a prompt. */
 function matching(words: string, entries: Entry[]): string[] {
-  return bestMatches(words, entries, ([, terms]) => terms, { without: isGeneric }).slice(0, CANDIDATES).map(lineOf);
+  return bestMatches(words, entries, ([, terms]) => terms, { isWeak: isGeneric }).slice(0, CANDIDATES).map(lineOf);
 }
 
 function lineOf([line]: Entry): string {

@@ -114,8 +114,9 @@ export class Recall implements SkillContext {
     });
     const context = paragraphs(await this.#relevant(question.prompt, offered), offered);
     if (!turn.reuse) return { context };
-    const { draft: { session, at, prompt }, run } = turn.reuse;
-    return { context, reuse: { type: "reuse", session, from: at, prompt: oneLine(prompt, 200), ran: !!run } };
+    const { draft: { session, at, prompt }, run, hasWarnings } = turn.reuse;
+    const how = { ran: !!run, clean: !!run && !run.failure && !hasWarnings };
+    return { context, reuse: { type: "reuse", session, from: at, prompt: oneLine(prompt, 200), ...how } };
   }
 
   /** Before a turn's stop is logged, given its events from its prompt on: saves what worked, and its draft. */
@@ -177,7 +178,7 @@ export class Recall implements SkillContext {
 
   /** Before a rewind to the event `to` is logged: the drafts of the turns that it takes back go with them. */
   rewind(to: number): Promise<void> {
-    return this.drafts.removeAfter(this.owner.session.name, to);
+    return new Drafts(this.owner.store).removeAfter(this.owner.session.name, to);
   }
 
   /** Once the owner has all its capabilities: lets drafts and kept skills see what they read. */

@@ -24,7 +24,8 @@ export interface ListedSkill extends SkillFile, Description {
   fresh?: boolean;
 }
 
-const CACHE = "cache/skills.json", VERSION = `3.${TERMS_VERSION}`;
+const CACHE = "cache/skills.json";
+const VERSION = `3.${TERMS_VERSION}`;
 /** The coarsest file times in use, those of FAT. */
 const TIME_GRAIN_MS = 2000;
 const READS_AT_ONCE = 32;

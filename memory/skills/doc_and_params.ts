@@ -129,8 +129,11 @@ function parameterOf(
   { code, doc, example }: { code: string; doc: string; example: unknown },
 ): Parameter {
   const text = ({ start, end }: AnyNode) => code.slice(start, end).replace(/\s+/g, " ");
-  const rest = pattern.type === "RestElement", initial = "right" in pattern ? text(pattern.right) : undefined;
-  const target = targetOf(pattern), name = nameOf(target), word = name.replaceAll("$", "\\$");
+  const rest = pattern.type === "RestElement";
+  const initial = "right" in pattern ? text(pattern.right) : undefined;
+  const target = targetOf(pattern);
+  const name = nameOf(target);
+  const word = name.replaceAll("$", "\\$");
   const tag = new RegExp(
     `@param\\s+(?:\\{([^@\\n]*?)\\}\\s*)?(\\[)?${word}(?![\\w.])(?:[^\\]\\n]*\\])?[ -]*([^@\\n]*)`,
   );
@@ -170,8 +173,10 @@ function nameOf(target: Pattern): string {
 
 /** The module's tokens, with each variable numbered in order of appearance. What comes from `host` keeps its name. */
 function shapeOf(code: string): string {
-  const numbers = new Map<string, number>(), builtIns = /const \{([^}]*)\} = host;/.exec(code)?.[1] ?? "";
-  let shape = builtIns, previous = "";
+  const numbers = new Map<string, number>();
+  const builtIns = /const \{([^}]*)\} = host;/.exec(code)?.[1] ?? "";
+  let shape = builtIns;
+  let previous = "";
   for (const { type, start, end } of tokenizer(code, { ecmaVersion: "latest", sourceType: "module" })) {
     const text = code.slice(start, end);
     const variable = type.label === "name" && !previous.endsWith(".") && code[end] !== ":";

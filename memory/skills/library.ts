@@ -48,7 +48,8 @@ export class Library {
       .sort((a, b) => (b.usage.calls ?? 0) - (a.usage.calls ?? 0) || b.entry.modifiedMs - a.entry.modifiedMs);
     const originals = new Map<string | undefined, string>();
     return rows.map(({ entry, usage }) => {
-      const { calls = 0, failures = 0, usedAt, pinned = false } = usage, sameAs = originals.get(entry.shape);
+      const { calls = 0, failures = 0, usedAt, pinned = false } = usage;
+      const sameAs = originals.get(entry.shape);
       if (entry.shape && !sameAs) originals.set(entry.shape, entry.name);
       return { ...entry, calls, failures, usedAt, pinned, sameAs, flags: flagsOf(entry, usage, sameAs) };
     });
@@ -88,11 +89,14 @@ export class Library {
     skill: Skill,
     { note, untried, over }: { note: string; untried?: boolean; over?: string | null },
   ): Promise<number | undefined> {
-    const { name, kind } = skill, key = skillKey(skill), text = printSkill(skill);
+    const { name, kind } = skill;
+    const key = skillKey(skill);
+    const text = printSkill(skill);
     if (text.length > SKILL_CHARS) {
       throw new LambkinError("limit", `${name} is over ${SKILL_CHARS} characters. Keep its data in a file.`);
     }
-    const { describe } = await import("./doc_and_params.ts"), { skillFiles } = await import("./cached_list.ts");
+    const { describe } = await import("./doc_and_params.ts");
+    const { skillFiles } = await import("./cached_list.ts");
     const { problem } = describe(skill);
     if (problem) throw new LambkinError("skill_broken", `${name} would not load: ${problem}`);
     return await this.#locked(name, async (current) => {
@@ -141,7 +145,8 @@ export class Library {
 
   /** A version by its number, or else the last that took effect and differs from what is there now. */
   async version(name: string, number?: number): Promise<Version> {
-    const versions = await this.versions(name), current = await this.read(name);
+    const versions = await this.versions(name);
+    const current = await this.read(name);
     const found = number === undefined
       ? versions.findLast(({ refused, skill }) => !refused && skill.code !== current?.code)
       : versions.find((version) => version.number === number);

@@ -90,7 +90,8 @@ function fromFile(path: string, text: string): Skill[] {
  * procedure. No code runs. Throws if nothing could be taken.
  */
 export async function importSkills(library: Library, files: Files, options: ImportOptions = {}): Promise<Imported> {
-  const imported: string[] = [], skipped: string[] = [];
+  const imported: string[] = [];
+  const skipped: string[] = [];
   function skip(what: string, error: unknown): void {
     if (!(error instanceof LambkinError) || error.code === "storage_failed") throw error;
     skipped.push(`${what}: ${failureOf(error, options.advise).message}`);

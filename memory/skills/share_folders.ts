@@ -34,11 +34,14 @@ export function toFolders(skills: Skill[]): Files {
 const scriptOf = ({ name }: Skill) => `scripts/${name}.js`;
 
 function skillMarkdown(skill: Skill, folder: string): string {
-  const { name, grants } = skill, { doc, summary, params } = describe(skill), quote = JSON.stringify;
+  const { name, grants } = skill;
+  const { doc, summary, params } = describe(skill);
+  const quote = JSON.stringify;
   const head = `---\nname: ${quote(folder)}\ndescription: ${quote(summary || name)}\n`;
   if (skill.kind === "procedure") return `${head}metadata:\n  lambkin-name: ${quote(name)}\n---\n\n${skill.code}`;
 
-  const script = scriptOf(skill), call = `${name}(${params.map(({ source }) => source).join(", ")})`;
+  const script = scriptOf(skill);
+  const call = `${name}(${params.map(({ source }) => source).join(", ")})`;
   return [
     `${head}compatibility: Runs in the sandbox of Lambkin\nmetadata:\n  lambkin-script: ${quote(script)}\n---`,
     `# ${name}`,
@@ -68,7 +71,8 @@ function field(yaml: string, key: string, indent = ""): string | undefined {
 export function fromFolder(files: Files, path: string): { skill: Skill; left: string[] } {
   const folder = path.slice(0, -"SKILL.md".length);
   const [, yaml, body] = /^\s*--- *\n(.*?)\n--- *\n(.*)$/s.exec(tidy(files[path])) ?? [];
-  const name = yaml && field(yaml, "name"), description = yaml && field(yaml, "description");
+  const name = yaml && field(yaml, "name");
+  const description = yaml && field(yaml, "description");
   if (!name || !description) {
     throw new LambkinError("usage", "It does not start with a name and a description between two lines of ---.");
   }

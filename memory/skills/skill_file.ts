@@ -98,7 +98,8 @@ export function parseSkill(name: string, kind: SkillKind, text: string): ParsedS
   checkFormat(Number(mark[1]), `The skill ${name}`);
   const closing = skill.code.slice(mark.index);
   for (const [, tag, json] of closing.matchAll(CLOSING_LINE)) {
-    const value = parseJson(json), example = asExample(value);
+    const value = parseJson(json);
+    const example = asExample(value);
     if (tag === "grants" && Array.isArray(value)) skill.grants = value.map(String);
     else if (tag === "expects" && isExpectations(value)) skill.expects = value;
     else if (example) skill.examples.push(example);

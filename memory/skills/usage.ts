@@ -24,7 +24,8 @@ export interface Use {
 
 type Table = Record<string, Usage>;
 
-const RECENT_USES = 6, FAILURES = 3;
+const RECENT_USES = 6;
+const FAILURES = 3;
 
 export function openUsage(store: Store): Document<{ skills: Table }> {
   return openDocument(store, "skill-history/usage.json", {

@@ -29,7 +29,8 @@ async function numbersOf(store: Store, name: string): Promise<number[]> {
 export async function readVersions(store: Store, name: string): Promise<Version[]> {
   const versions: Version[] = [];
   for (const number of await numbersOf(store, name)) {
-    const key = `${folderOf(name)}/${number}.json`, fields = parseJson(await readText(store, key) ?? "");
+    const key = `${folderOf(name)}/${number}.json`;
+    const fields = parseJson(await readText(store, key) ?? "");
     if (!isRecord(fields)) continue;
     checkFormat(fields.format, store.locate(key));
     // Where case does not count, `total` and `Total` share a folder.

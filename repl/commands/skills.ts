@@ -37,7 +37,7 @@ const VERBS: Record<string, Verb> = {
 
 export const command: Command = {
   usage: [
-    ["skills [list]", "list the saved skills, and flag the weeds"],
+    ["skills [list]", "list the saved skills, and flag broken or unused ones"],
     ["skills keep NAME [--yes]", "keep the last answered turn, to run without a model"],
     ["skills drafts", "list the earlier turns that can be reused"],
     ["skills drafts rm ID…|all", "delete them"],
@@ -57,7 +57,8 @@ export const command: Command = {
   ],
   flags: { examples: "boolean", replace: "boolean", yes: "boolean" },
   async run(invocation) {
-    const { options, platform, runtime } = invocation, [name, ...words] = withVerb(invocation.words);
+    const { options, platform, runtime } = invocation;
+    const [name, ...words] = withVerb(invocation.words);
     const verb = Object.hasOwn(VERBS, name) ? VERBS[name] : undefined;
     if (!verb) throw misuse(`skills takes one of ${Object.keys(VERBS).join(", ")}; not ${name}.`);
     if (words.length < verb.takes[0] || words.length > verb.takes[1]) {
@@ -92,8 +93,8 @@ async function list(library: Library): Promise<Output> {
 }
 
 async function show(library: Library, [name]: string[], { say }: Invocation): Promise<Output> {
-  const skill = await library.get(name),
-    { params } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
+  const skill = await library.get(name);
+  const { params } = (await import("../../memory/skills/doc_and_params.ts")).describe(skill);
   say(library.store.locate(skillKey(skill)));
   if (skill.kind === "function") {
     say(commandLine(name, params));
@@ -118,7 +119,8 @@ async function test(library: Library, names: string[], { open, signal }: Invocat
   const value = chosen.map(({ name, examples, problem }) => {
     return { name, examples, failures: failuresOf.get(name) ?? [`it does not load: ${problem}`] };
   });
-  const text = value.map(testLine).join("\n"), failed = value.filter(({ failures }) => failures.length).length;
+  const text = value.map(testLine).join("\n");
+  const failed = value.filter(({ failures }) => failures.length).length;
   if (failed) {
     throw new LambkinError("examples_failed", `${failed} of ${count(value.length, "skill")} failed.\n${text}`);
   }
@@ -145,7 +147,8 @@ async function log(library: Library, [name]: string[]): Promise<Output> {
 }
 
 async function diff(library: Library, [name, from, to]: string[]): Promise<Output> {
-  const versions = await library.versions(name), newest = versions.at(-1)!;
+  const versions = await library.versions(name);
+  const newest = versions.at(-1)!;
   const current = versions.findLast(({ refused }) => !refused) ?? newest;
   // A refused version that awaits the user's word is the last change.
   const [before, after] = !from && newest.refused

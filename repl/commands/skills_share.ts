@@ -15,7 +15,9 @@ import {
 import type { Invocation, Output } from "./command.ts";
 import { readInput, requireReplaceable, writeOutput } from "./files.ts";
 
-const DEPTH = 5, FILES = 20_000, FILE_BYTES = 32 * 2 ** 20;
+const DEPTH = 5;
+const FILES = 20_000;
+const FILE_BYTES = 32 * 2 ** 20;
 /** Of a bundle, a SKILL.md and a script. */
 const OWN_EXPORT = /^\s*\{\s*"type":\s*"lambkin-skills"|\n {2}lambkin-(script|name): |\n\/\/ @lambkin \d/;
 
@@ -84,7 +86,8 @@ export async function importFrom(
   paths: string[],
   { flags, platform, say, signal }: Invocation,
 ): Promise<Output> {
-  const imported: string[] = [], skipped: string[] = [];
+  const imported: string[] = [];
+  const skipped: string[] = [];
   for (const path of paths) {
     const options = { replace: flags.replace === true, advise: platform.advise };
     const result = await importSkills(library, await readFiles(path, signal), options);

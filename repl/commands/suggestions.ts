@@ -1,4 +1,4 @@
-/** Guesses at what was meant, so that a slip of the hand gets its remedy and is never taken for something else. */
+/** Guesses at what was meant, so that a typo gets its remedy and is never taken for something else. */
 import { verbsOf } from "./command.ts";
 import { COMMANDS, isCommand, loadCommand } from "./registry.ts";
 
@@ -10,7 +10,8 @@ function distance(a: string, b: string): number {
   if (Math.abs(a.length - b.length) > FAR_APART) return Infinity;
   const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
   for (let i = 1; i <= a.length; i++) {
-    const above = rows[i - 1], row = rows[i] = [i];
+    const above = rows[i - 1];
+    const row = rows[i] = [i];
     for (let j = 1; j <= b.length; j++) {
       const swap = i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? rows[i - 2][j - 2] : Infinity;
       row[j] = Math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + Number(a[i - 1] !== b[j - 1]), swap + 1);
@@ -36,8 +37,8 @@ export async function commandMeant([first, second]: string[]): Promise<string | 
   if (verbs.length) return [...verbs, "list"].includes(second) ? near : undefined;
   // A changed or added letter often makes a word (remind, expert, imports). A dropped or swapped one hardly does.
   const letters = (word: string) => [...word].sort().join("");
-  const slip = first.length < near.length || letters(first) === letters(near);
-  return slip && first.length > 2 && first !== "for" ? near : undefined;
+  const isTypo = first.length < near.length || letters(first) === letters(near);
+  return isTypo && first.length > 2 && first !== "for" ? near : undefined;
 }
 
 /**
@@ -45,7 +46,9 @@ export async function commandMeant([first, second]: string[]): Promise<string | 
  * file, and make the path an argument. `words` start with the `command`, if there is one.
  */
 export function couldBeValue(words: string[], at: number, command: string | undefined): boolean {
-  const word = words[at], plain = /^[^\s(]+$/.test(word), pathLike = /[.:/]\w|^[./~]/.test(word);
+  const word = words[at];
+  const plain = /^[^\s(]+$/.test(word);
+  const pathLike = /[.:/]\w|^[./~]/.test(word);
   if (word === "-" || command && at === 0) return false;
   if (command === "eval") return plain && words.length > 2;
   // The word after a command's name is a skill or a verb.

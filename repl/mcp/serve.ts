@@ -49,13 +49,15 @@ async function callTool(
     if (!skill) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${name}.`);
     result = await runtime.call(skill.name, argumentsFor(skill, args), { signal });
   }
-  const events = runtime.session.since(from), outcome = events.findLast((event) => event.type === "outcome");
+  const events = runtime.session.since(from);
+  const outcome = events.findLast((event) => event.type === "outcome");
   const notices = events.flatMap((event) => event.type === "notice" ? [event.text] : []);
   const logged = outcome?.logs ? [`Logged:\n${clip(outcome.logs, LOG_CHARS)}`] : [];
   const aside = [...logged, ...outcome?.notes ?? [], ...notices];
   if (!result.ok) return said([result.error.message, ...aside], true);
   if (name === "eval") return said([outcome!.text, ...aside], false);
-  const { value } = result, whole = typeof value === "string" ? value : JSON.stringify(value) ?? "undefined";
+  const { value } = result;
+  const whole = typeof value === "string" ? value : JSON.stringify(value) ?? "undefined";
   const text = whole.length > RESULT_CHARS ? `${outcome!.text}\nThis is cut short. In eval, all of it is $_.` : whole;
   return said([text, ...value === undefined ? aside : []], false);
 }
@@ -63,7 +65,8 @@ async function callTool(
 /** Resolves when the client leaves. */
 export async function serveMcp(runtime: Runtime, signal: AbortSignal): Promise<void> {
   // So that each call reads its own outcome.
-  const turns = createQueue(), transport = new StdioServerTransport();
+  const turns = createQueue();
+  const transport = new StdioServerTransport();
   const tools = async () => [evalTool(runtime), ...(await skillTools(runtime)).map(({ tool }) => tool)];
   let listed = JSON.stringify(await tools());
 
@@ -85,7 +88,8 @@ export async function serveMcp(runtime: Runtime, signal: AbortSignal): Promise<v
     return server;
   }, { transport });
 
-  const left = Promise.withResolvers<void>(), { onclose } = transport;
+  const left = Promise.withResolvers<void>();
+  const { onclose } = transport;
   transport.onclose = () => {
     onclose?.();
     left.resolve();

@@ -34,9 +34,15 @@ function typeOf({ name, source, initial = "", rest, path }: Parameter, skillDoc:
 }
 
 function schemaOf(param: Parameter, skillDoc: string): Record<string, Json> {
-  const { name, source, initial, doc } = param, type = typeOf(param, skillDoc);
+  const { name, source, initial, doc, choices } = param;
+  const type = typeOf(param, skillDoc);
   const description = [doc, source !== name && source, initial && `Default: ${initial}`].filter(Boolean).join(" ");
-  return { ...type && { type }, ...description && { description }, ...type === "array" && { items: {} } };
+  return {
+    ...type && { type },
+    ...choices && { type: "string", enum: choices },
+    ...description && { description },
+    ...type === "array" && { items: {} },
+  };
 }
 
 export async function skillTools({ recall }: Runtime): Promise<{ skill: SkillInfo; tool: Tool }[]> {
@@ -44,7 +50,8 @@ export async function skillTools({ recall }: Runtime): Promise<{ skill: SkillInf
     kind === "function" && !problem && name !== "eval"
   );
   return skills.sort((a, b) => a.name < b.name ? -1 : 1).map((skill) => {
-    const { name, params, doc } = skill, keys = keysOf(params);
+    const { name, params, doc } = skill;
+    const keys = keysOf(params);
     const inputSchema = {
       type: "object" as const,
       properties: Object.fromEntries(keys.map((key, index) => [key, schemaOf(params[index], doc)])),
@@ -55,7 +62,8 @@ export async function skillTools({ recall }: Runtime): Promise<{ skill: SkillInf
 }
 
 export function argumentsFor({ name, params }: SkillInfo, given: Record<string, unknown>): unknown[] {
-  const keys = keysOf(params), values = new Map(Object.entries(given));
+  const keys = keysOf(params);
+  const values = new Map(Object.entries(given));
   const stray = [...values.keys()].find((key) => !keys.includes(key));
   const missing = keys.find((key, index) => !params[index].optional && !values.has(key));
   if (stray ?? missing) {

@@ -51,7 +51,8 @@ export function freeNames(root: AnyNode, where: (ancestors: AnyNode[]) => boolea
 /** Those that may stand for functions: it does more with them than take members, items or parts. */
 export function callableNames(root: AnyNode): Set<string> {
   return freeNames(root, (ancestors) => {
-    const node = ancestors.at(-1), parent = ancestors.at(-2);
+    const node = ancestors.at(-1);
+    const parent = ancestors.at(-2);
     switch (parent?.type) {
       case "MemberExpression":
         return parent.object === node && /^(call|apply|bind|toString)$/.test(keyOf(parent) ?? "");

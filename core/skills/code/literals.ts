@@ -121,7 +121,7 @@ function periodParts(name: string): string[] {
   return [...tail.match(/\d{2,}/g) ?? [], ...tail.match(MONTH) ?? []];
 }
 
-function doubtAbout(literal: Literal, context: LiteralContext): string | undefined {
+function warningAbout(literal: Literal, context: LiteralContext): string | undefined {
   const inputs = namePattern(context.inputs);
   const prompt = plainNumbers(context.prompt.replace(inputs, " "));
   const text = literal.text.replace(inputs, " ").trim();
@@ -144,7 +144,7 @@ function doubtAbout(literal: Literal, context: LiteralContext): string | undefin
 
 /** A sentence for each literal that was right for one input, and may be wrong for the next. */
 export function suspectLiterals(literals: Literal[], context: LiteralContext): string[] {
-  return [...new Set(literals.flatMap((literal) => doubtAbout(literal, context) ?? []))];
+  return [...new Set(literals.flatMap((literal) => warningAbout(literal, context) ?? []))];
 }
 
 /** A sentence for each literal that came from the earlier question and is not in the new one. */

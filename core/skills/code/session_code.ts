@@ -68,7 +68,8 @@ export class SessionCode {
   async definition(name: string): Promise<SessionDefinition | undefined> {
     let { through = 0, definition } = this.#found.get(name) ?? {};
     // Most evals that mention a name only call it or take a member, and those need no parsing.
-    const word = name.replaceAll("$", "\\$"), { length } = this.runs;
+    const word = name.replaceAll("$", "\\$");
+    const { length } = this.runs;
     const declared = new RegExp(`function[\\s*]+${word}|${word}(?![\\w$]| *[(.[])`);
     const candidates: SessionDefinition[] = [];
     for (let run = length - 1; run >= through && !candidates.at(-1)?.certain; run--) {

@@ -81,12 +81,14 @@ function kindOf(value: AnyNode | undefined, source: string): Definition["kind"] 
 export async function outlineOf(code: string): Promise<Outline | undefined> {
   const snippet = await parseSnippet(code).catch(() => undefined);
   if (!snippet) return undefined;
-  const { source, program, comments } = snippet, definitions: Definition[] = [];
+  const { source, program, comments } = snippet;
+  const definitions: Definition[] = [];
   const textOf = ({ start, end }: { start: number; end: number }) => source.slice(start, end);
   // Until something has run that might throw.
   let certain = true;
   for (const statement of program.body) {
-    const node = unexported(statement), comment = docBefore(source, comments, statement.start);
+    const node = unexported(statement);
+    const comment = docBefore(source, comments, statement.start);
     let doc = comment && textOf(comment);
     const define = (name: string, text: string, value?: AnyNode) => {
       const kind = node.type === "ImportDeclaration" ? "import" : kindOf(value, source);

@@ -48,7 +48,8 @@ async function requireApproval(context: SkillContext, skill: Skill, draft: Draft
   const { user } = context.owner.options;
   const { name, code } = skill;
   const effects = [...new Set(draft.effects.map(({ summary }) => summary))].slice(0, 5).join("; ");
-  const question = `${code}\nA run of ${name} can have effects${effects && `, such as: ${effects}`}.`;
+  const such = effects && `, such as: ${effects}`;
+  const question = `${code}\nA run of ${name} can have effects${such}.`;
   if (user) {
     const answer = await user.ask(`${question} Keep it?`, { choices: ["yes", "no"], signal });
     if (/^y(es)?$/i.test(answer.trim())) return;

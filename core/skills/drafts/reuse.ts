@@ -16,7 +16,7 @@ export interface Reuse {
   /** Absent if the draft was only shown. */
   run?: DraftRun;
   /** Something looked off. */
-  isDoubted: boolean;
+  hasWarnings: boolean;
   /** For the model. */
   text: string;
 }
@@ -24,7 +24,7 @@ export interface Reuse {
 const CODE_CHARS = 1800;
 const LAST_OUTPUT_CHARS = 1200;
 const OTHER_OUTPUTS_CHARS = 500;
-const MOST_DOUBTS = 6;
+const MOST_WARNINGS = 6;
 
 const codeOf = (steps: DraftStep[]) => steps.map(({ code }) => code).join("\n");
 const outputOf = (steps: DraftStep[]) => steps.map(({ output }) => output).join("\n");
@@ -41,24 +41,24 @@ export function vocabularyOf(draft: Draft): Set<string> {
 }
 
 /** What the model may have worked out in its head, or taken from the earlier question. */
-async function codeDoubts(draft: Draft, prompt: string, renames: Map<string, string>): Promise<string[]> {
+async function codeWarnings(draft: Draft, prompt: string, renames: Map<string, string>): Promise<string[]> {
   const known = vocabularyOf(draft);
   const names = draft.inputs.map(({ name }) => name);
   const renamed = names.filter((name) => (renames.get(name) ?? name) !== name);
   const kept = namePattern(names.filter((name) => !renamed.includes(name)));
   const before = draft.prompt.replace(namePattern(names), " ");
-  const doubts: string[] = [];
+  const warnings: string[] = [];
   for (const [index, { code }] of draft.steps.entries()) {
     const literals = (await readLiterals(code)).literals.map((one) => ({ ...one, text: one.text.replace(kept, "") }));
     const printed = outputOf(draft.steps.slice(0, index));
-    doubts.push(...suspectLiterals(literals, { prompt: `${before}\n${prompt}`, printed, known, inputs: renamed }));
-    doubts.push(...outdatedLiterals(literals, before, prompt, new Set(columnNames(draft))));
+    warnings.push(...suspectLiterals(literals, { prompt: `${before}\n${prompt}`, printed, known, inputs: renamed }));
+    warnings.push(...outdatedLiterals(literals, before, prompt, new Set(columnNames(draft))));
     for (const { text } of literals) known.add(text);
   }
-  return doubts;
+  return warnings;
 }
 
-function runDoubts(draft: Draft, run: DraftRun, inputs: NamedInput[]): string[] {
+function runWarnings(draft: Draft, run: DraftRun, inputs: NamedInput[]): string[] {
   const output = outputOf(run.steps);
   const outlines = inputs.map(({ outline }) => outline).join("\n");
   const options = { code: codeOf(draft.steps), mayQuote: (text: string) => (output + outlines).includes(text) };
@@ -72,7 +72,7 @@ function runDoubts(draft: Draft, run: DraftRun, inputs: NamedInput[]): string[] 
   ];
 }
 
-function inputDoubts({ inputs: before }: Draft, now: NamedInput[], renames: Map<string, string>): string[] {
+function inputWarnings({ inputs: before }: Draft, now: NamedInput[], renames: Map<string, string>): string[] {
   const used = new Set(renames.values());
   return [
     ...before.filter(({ name }) => !renames.has(name)).map(({ name }) => `It uses ${name}, as it did then.`),
@@ -100,10 +100,10 @@ export async function reuseDraft(
   for (const step of draft.steps) steps.push({ ...step, code: await replaceNames(step.code, renames), output: "" });
   const tried = draft.effects.length ? undefined : await runDraft(context, steps, signal);
   const run = tried?.refused ? undefined : tried;
-  const doubts = new Set([
-    ...run ? runDoubts(draft, run, inputs) : [],
-    ...inputDoubts(draft, inputs, renames),
-    ...await codeDoubts(draft, prompt, renames),
+  const warnings = new Set([
+    ...run ? runWarnings(draft, run, inputs) : [],
+    ...inputWarnings(draft, inputs, renames),
+    ...await codeWarnings(draft, prompt, renames),
   ]);
   const text = [
     `An earlier question was: ${JSON.stringify(oneLine(draft.prompt, 300))}`,
@@ -112,11 +112,11 @@ export async function reuseDraft(
       : "This is its code, with the present names put in. It has not been run:",
     printSteps(run?.steps ?? steps),
     run?.failure && `It failed: ${oneLine(run.failure, 300)}`,
-    doubts.size && ["Check:", ...[...doubts].slice(0, MOST_DOUBTS)].join("\n- "),
-    doubts.size && "Where one of these could change the answer, look into it, and tell the user.",
+    warnings.size && ["Check:", ...[...warnings].slice(0, MOST_WARNINGS)].join("\n- "),
+    warnings.size && "Where one of these could change the answer, look into it, and tell the user.",
     run && !run.failure
       ? "If these outputs answer the question below, answer now, without code. If not, run what is needed."
       : "If it fits the question below, adapt it and run it in one eval.",
   ].filter(Boolean).join("\n");
-  return { draft, renames, run, isDoubted: doubts.size > 0, text };
+  return { draft, renames, run, hasWarnings: warnings.size > 0, text };
 }

@@ -37,7 +37,8 @@ export class TurnDrafts implements Watch {
     const tables = inputs.filter(({ outline }) => outline).map(({ name, outline }, _, all) =>
       `fs.table(${JSON.stringify(name)}): ${clip(outline!, OUTLINE_CHARS / all.length)}`
     );
-    return paragraphs(tables.join("\n"), this.reuse?.text);
+    const redact = draft && await this.context.facts.redactor();
+    return paragraphs(tables.join("\n"), redact ? redact(this.reuse!.text, draft.at) : this.reuse?.text);
   }
 
   read(profiles: InputProfile[]): void {
@@ -61,7 +62,7 @@ export class TurnDrafts implements Watch {
     // Code that read nothing can only have worked on the outputs of the earlier draft.
     const reused = own?.keys ? undefined : this.#reusedDraft(turn[0]);
     // What looked off would pass for usual if this run were offered in place of the earlier one.
-    const draft = reused && !this.reuse!.isDoubted ? indexed(reused) : reused ?? own;
+    const draft = reused && !this.reuse!.hasWarnings ? indexed(reused) : reused ?? own;
     if (!draft || draft.steps.some(({ code }) => holdsSecret(owner, code))) return;
     const earlier = this.reuse && await drafts.read(this.reuse.draft);
     const isRepeat = earlier && (reused !== undefined || isSameJob(earlier, draft));

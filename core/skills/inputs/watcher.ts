@@ -5,7 +5,7 @@ import { type Action, type Call, type Capability, lazy, perEval } from "../../ca
 export interface Watch {
   /** Plans a call in place of its capability. `plan` gives what would be done otherwise. */
   plan?(capability: Capability, args: unknown[], plan: () => Promise<Action>): Promise<Action>;
-  /** Hears of what a call has read, before the sandbox does. What it throws is thrown there. */
+  /** Is given what a call has read, before the sandbox does. What it throws is thrown there. */
   read?(profiles: InputProfile[], call: Call): void;
 }
 

@@ -11,7 +11,8 @@ import type { SessionCode } from "../code/session_code.ts";
 import type { Module } from "./to_module.ts";
 
 export const MOST_EXAMPLES = 3;
-const MOST_RUNS = 20, MOST_GRANTS = 20;
+const MOST_RUNS = 20;
+const MOST_GRANTS = 20;
 /** What the host's answers may add to a skill's file, in all. */
 const RECORDED_CHARS = 64_000;
 
@@ -27,7 +28,8 @@ export async function runsThatWorked(
   { since, parts: [{ name, run: definedIn }] }: Module,
   most = MOST_RUNS,
 ): Promise<EvalRecord[]> {
-  const { runs, seen } = sessionCode, proven: EvalRecord[] = [];
+  const { runs, seen } = sessionCode;
+  const proven: EvalRecord[] = [];
   const traced = runs[definedIn].eval.trace?.includes(name);
   for (const run of traced ? seen.get(name) ?? [] : runs.keys()) {
     const finished = runs[run].outcome?.id !== undefined;
@@ -39,7 +41,8 @@ export async function runsThatWorked(
 
 /** Whether a call returned in a run, or the function was a callback in a run that ended well. */
 async function worked(sessionCode: SessionCode, run: number, name: string): Promise<boolean> {
-  const record = sessionCode.runs[run], trace = traceOf(record, name);
+  const record = sessionCode.runs[run];
+  const trace = traceOf(record, name);
   if (trace?.returned) return true;
   if (record.outcome?.status !== "ok" || !record.eval.code.includes(name)) return false;
   const sites = (await sessionCode.outline(run))?.sites.filter((site) => site.name === name) ?? [];

@@ -18,7 +18,8 @@ export async function saveVersion(
   offered: Skill,
   runner?: ExampleRunner,
 ): Promise<number | undefined> {
-  const { library } = context, { name } = offered;
+  const { library } = context;
+  const { name } = offered;
   const current = await library.read(name);
   const keepImports = () => addImports(library.store, name, offered.imports ?? {});
   if (current?.code === offered.code) return void await keepImports();

@@ -108,7 +108,8 @@ export class ExampleRunner {
   #faultOf(result: Result, example: Example, exact: boolean): string | undefined {
     if (this.#unrecorded) return `made a call that the example did not, ${this.#unrecorded}`;
     if (!result.ok) return `failed: ${oneLine(result.error.message, 200)}`;
-    const got = print(result.value), wanted = print(example.value);
+    const got = print(result.value);
+    const wanted = print(example.value);
     if (got !== wanted) return contrast(got, wanted);
     const skipped = this.#unasked.find(({ effect }) => effect);
     return exact && skipped ? `left out ${skipped.summary}` : undefined;
@@ -142,7 +143,8 @@ export class ExampleRunner {
   #recorded({ name, signature, doc, guest }: Omit<Capability, "plan">): Capability {
     const answer = (args: unknown[]) => {
       if (name === "import" && Object.hasOwn(this.#imports, String(args[0]))) return this.#imports[String(args[0])];
-      const json = toWire(args)!, hash = fingerprint(json);
+      const json = toWire(args)!;
+      const hash = fingerprint(json);
       const matches = (call: RecordedCall) => call.name === name && call.hash === hash;
       const call = this.#unasked.find(matches) ?? this.#asked.findLast((call) => matches(call) && !call.effect);
       if (!call) {

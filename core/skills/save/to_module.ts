@@ -28,7 +28,10 @@ export async function toModule(
   main: SessionDefinition,
   { sessionCode, library, builtIns }: Surroundings,
 ): Promise<Module> {
-  const parts = [main], used = new Set<string>(), skills: string[] = [], obstacles: string[] = [];
+  const parts = [main];
+  const used = new Set<string>();
+  const skills: string[] = [];
+  const obstacles: string[] = [];
   const met = new Set([main.name]);
   for (const part of parts) {
     if (!part.certain) obstacles.push(`define \`${part.name}\` again, since the eval that declared it threw`);
@@ -70,7 +73,8 @@ function asHelper({ name, code }: Skill): string | undefined {
   try {
     const [only, ...others] = parseModule(code).program.body.filter(({ type }) => /^(Im|Ex)port/.test(type));
     if (only?.type !== "ExportDefaultDeclaration" || others.length) return undefined;
-    const { declaration: value } = only, text = code.slice(value.start, value.end);
+    const { declaration: value } = only;
+    const text = code.slice(value.start, value.end);
     const named = value.type === "FunctionDeclaration" && value.id?.name;
     const body = code.slice(0, only.start) + (named ? text : "") + code.slice(only.end);
     return `const ${name} = await (async () => {\n${body.trim()}\nreturn ${named || text};\n})();`;

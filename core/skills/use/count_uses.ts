@@ -35,7 +35,8 @@ export async function countUses(
 }
 
 async function verdictOn(skill: Skill, record: EvalRecord): Promise<"worked" | "failed" | undefined> {
-  const { returned, passed, threw } = traceOf(record, skill.name) ?? {}, { code = "", status } = record.outcome ?? {};
+  const { returned, passed, threw } = traceOf(record, skill.name) ?? {};
+  const { code = "", status } = record.outcome ?? {};
   if (returned || (passed && !threw && status === "ok")) return "worked";
   const exhaustedAlone = EXHAUSTED.test(code) && record.eval.trace?.join() === skill.name;
   return (threw || exhaustedAlone) && !await isCallersFault(skill, record) ? "failed" : undefined;
