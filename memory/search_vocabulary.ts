@@ -8,7 +8,7 @@ export const FILLER = new Set(
 );
 
 /** Words that requests of every kind have. */
-export const GENERIC = `again csv data every file here input json last let like make need new next now one out path read
+export const GENERIC = `again csv data every file here input last let like make need new next now one out path read
   result return run same see show tell thanks use want well work`;
 
 /** Words that people use for one another when they ask for everyday jobs. */

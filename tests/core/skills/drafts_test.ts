@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { draftLabel } from "../../../memory/drafts.ts";
 import { removeSession } from "../../../memory/transcript/session.ts";
-import { OCTOBER, office } from "../../support/jobs.ts";
+import { OCTOBER, office } from "../../support/office.ts";
 
 const total = (file) => ({
   code: `const rows = await fs.table("${file}"); rows.reduce((sum, r) => sum + r.amount, 0)`,

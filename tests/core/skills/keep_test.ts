@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { repairSkill } from "../../../core/skills/use/repair.ts";
 import { exportBundle } from "../../../memory/skills/share.ts";
-import { OCTOBER, office, textOf } from "../../support/jobs.ts";
+import { OCTOBER, office, textOf } from "../../support/office.ts";
 
 const SUM = "rows.reduce((sum, r) => sum + r.amount, 0)";
 const define = (body, file) => ({

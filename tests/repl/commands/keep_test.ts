@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { tempFolder } from "../../support/agent.ts";
 import { lambkin } from "../../support/cli.ts";
-import { OCTOBER, SEPTEMBER } from "../../support/jobs.ts";
+import { OCTOBER, SEPTEMBER } from "../../support/office.ts";
 import { serveModel } from "../../support/model_server.ts";
 
 Deno.test("a job is asked for, kept, run as printed, stopped on changed input and repaired", async () => {
