@@ -111,30 +111,45 @@ export function rank<T>(
   if (!items.length) return [];
   groups ??= SYNONYMS.map(wordsOf);
   const texts = items.map(terms);
+  // One long string is searched far faster than many short ones.
+  const all = texts.join("");
+  let length = 0;
+  const ends = texts.map((text) => length += text.length);
+  const meanLength = length / texts.length;
   const scores = new Float64Array(texts.length);
-  const meanLength = texts.reduce((sum, { length }) => sum + length, 0) / texts.length;
+  const related = new Set<number>();
   const words = queryWords(query);
-  const isRelated = new Uint8Array(texts.length);
   for (const word of words) {
     const best = new Map<number, number>();
     const alike = groups.filter((group) => group.includes(word)).flat().filter((other) => !words.has(other));
     for (const term of [word, ...alike]) {
-      const needle = ` ${term} `;
-      const hits: number[] = [];
-      for (let index = 0; index < texts.length; index++) if (texts[index].includes(needle)) hits.push(index);
-      const rarity = Math.log(1 + (texts.length - hits.length + 0.5) / (hits.length + 0.5));
-      for (const index of hits) {
-        const times = texts[index].split(needle).length - 1;
+      const hits = occurrences(` ${term} `, all, ends);
+      const rarity = Math.log(1 + (texts.length - hits.size + 0.5) / (hits.size + 0.5));
+      hits.forEach((times, index) => {
         const length = 1 - LENGTH_WEIGHT + LENGTH_WEIGHT * texts[index].length / meanLength;
         const density = times * (SATURATION + 1) / (times + SATURATION * length);
         best.set(index, Math.max(best.get(index) ?? 0, rarity * density * (term === word ? 1 : SYNONYM_WEIGHT)));
-      }
+      });
     }
-    for (const [index, score] of best) scores[index] += score;
-    if (!isWeak?.(word)) { for (const index of best.keys()) isRelated[index] = 1; }
+    const relates = !isWeak?.(word);
+    best.forEach((score, index) => {
+      scores[index] += score;
+      if (relates) related.add(index);
+    });
   }
-  return items.map((item, index) => ({ item, score: scores[index] })).filter((_, index) => isRelated[index])
-    .sort((a, b) => b.score - a.score);
+  return [...related].sort((a, b) => scores[b] - scores[a] || a - b)
+    .map((index) => ({ item: items[index], score: scores[index] }));
+}
+
+/** How often a needle is in each of the joined texts that has it. `ends` says where each text ends. */
+function occurrences(needle: string, joined: string, ends: number[]): Map<number, number> {
+  const counts = new Map<number, number>();
+  let index = 0;
+  for (let at = joined.indexOf(needle); at >= 0; at = joined.indexOf(needle, at + needle.length)) {
+    while (ends[index] <= at) index++;
+    counts.set(index, (counts.get(index) ?? 0) + 1);
+  }
+  return counts;
 }
 
 /** The items that `rank` finds, less those that are far weaker than the best. */

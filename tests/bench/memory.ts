@@ -13,7 +13,7 @@ import { median } from "./measure.ts";
 import { REWORDED } from "./reworded_requests.ts";
 
 const size = Number(Deno.args[0] ?? 10_000);
-const ROUNDS = 9;
+const ROUNDS = 21;
 const REPEATED = "Add up the orders of orders.csv for each region";
 using empty = tempFolder();
 using small = tempFolder();
@@ -57,6 +57,8 @@ function childMs(): number {
   return (Number(fields[13]) + Number(fields[14])) * 10;
 }
 
+// The times are those of skills and drafts alone.
+await diskStore(full.path).remove("facts");
 const model = ["--model", "scripted", "--base-url", server.baseUrl];
 const comparisons = [
   ["an eval", ["eval", "1 + 1"], empty, "an empty home"],

@@ -19,7 +19,8 @@ const MOST_TRIES = 50;
 
 const hashes = (texts: Iterable<string>) =>
   ` ${[...new Set(texts)].map((text) => parseInt(fingerprint(text).slice(0, 7), 16).toString(36) + " ").join("")}`;
-const split = (keys: string) => keys.split(" ").filter(Boolean);
+/** Each hash with its spaces, to be looked for in another list. */
+const split = (keys: string) => keys.split(" ").filter(Boolean).map((hash) => ` ${hash} `);
 
 /** Tables of any format are alike, since one reader takes them all. */
 function formatOf({ name, columns }: DraftInput): string {
@@ -42,8 +43,9 @@ export function keysOf(prompt: string, inputs: DraftInput[], also: string[] = []
 
 /** How many of the wanted hashes a list has, that as a share of the shorter list, and as a share of both. */
 function overlap(wanted: string[], keys: string) {
-  const shared = wanted.filter((hash) => keys.includes(` ${hash} `)).length;
-  const size = shared && split(keys).length;
+  let shared = 0;
+  for (const needle of wanted) if (keys.includes(needle)) shared++;
+  const size = shared && keys.split(" ").length - 2;
   return {
     shared,
     ofShorter: shared && shared / Math.min(size, wanted.length),
@@ -73,7 +75,7 @@ export async function findDraft(drafts: Drafts, prompt: string, inputs: DraftInp
   if (!lines.length) return undefined;
   const query = keysOf(prompt, inputs);
   const score = scorer(query, inputs.some(({ name }) => isUrl(name)));
-  const anyWord = new RegExp(` (?:${split(query.words).join("|") || "-"}) `);
+  const anyWord = new RegExp(split(query.words).join("|") || "(?!)");
   const ranked = lines.filter((line) => anyWord.test(line)).reverse()
     .map((line) => ({ line, score: score(parseIndexLine(line)) }))
     .filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
