@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { publishedSite, SKILLS_TAG, skillsToPublish } from "../../core/skills/publish.ts";
 import type { Library } from "../../memory/skills/library.ts";
-import { playgroundFolder } from "../host/playground_folder.ts";
+import { playgroundFiles } from "../host/playground_files.ts";
 import type { Invocation, Output } from "./command.ts";
 import { requireReplaceable, writeOutput } from "./files.ts";
 
@@ -10,8 +10,9 @@ export async function publishTo(library: Library, [path, ...names]: string[], { 
   const skills = await skillsToPublish(library, names);
   const page = join(path, "index.html");
   await requireReplaceable(page, "a page of published skills", new RegExp(SKILLS_TAG));
-  const built = join(await playgroundFolder(say), "publish");
-  const { "index.html": html, ...others } = await publishedSite(skills, (name) => Deno.readTextFile(join(built, name)));
+  const built = await playgroundFiles(say);
+  const readBuilt = async (name: string) => new TextDecoder().decode(await built.get(`publish/${name}`)!());
+  const { "index.html": html, ...others } = await publishedSite(skills, readBuilt);
   // If this fails, so does the write, which says why.
   await Deno.mkdir(path, { recursive: true }).catch(() => {});
   for (const [name, text] of Object.entries(others)) await writeOutput(join(path, name), text);

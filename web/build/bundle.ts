@@ -4,8 +4,11 @@ import { packageFiles } from "./package_files.ts";
 
 export const ROOT: string = resolve(import.meta.dirname!, "../..");
 
-/** One Vite build. Nothing is lowered to older syntax: guest code travels as text, and could not reach a helper. */
-export async function bundle(config: InlineConfig): Promise<Rolldown.RolldownOutput["output"]> {
+/**
+ * One Vite build. Nothing is lowered to older syntax: guest code travels as text, and could not reach a helper.
+ * `shared` is as for `packageFiles`.
+ */
+export async function bundle(config: InlineConfig, shared?: string[]): Promise<Rolldown.RolldownOutput["output"]> {
   const common: InlineConfig = {
     root: ROOT,
     base: "./",
@@ -14,7 +17,7 @@ export async function bundle(config: InlineConfig): Promise<Rolldown.RolldownOut
     publicDir: false,
     logLevel: "error",
     oxc: { target: "esnext", jsx: { runtime: "automatic", importSource: "preact" } },
-    plugins: [packageFiles()],
+    plugins: [packageFiles(shared)],
     worker: { format: "es", plugins: () => [packageFiles()] },
     build: {
       target: "esnext",

@@ -1,17 +1,20 @@
 /** `deno task compile [FLAG…]`: one executable, dist/lambkin. Flags such as `--target` go to `deno compile`. */
 import { join } from "node:path";
 import { ROOT } from "./bundle.ts";
+import { buildEmbed } from "./embed.ts";
 import { buildDeno } from "./package.ts";
 import { buildPlayground } from "./playground.ts";
 
 // From source, all of node_modules would be taken along.
-const folder = join(ROOT, "dist/deno");
-const playground = join(ROOT, "dist/playground");
-await buildDeno(folder);
-await buildPlayground(playground);
-const included = [...["quickjs.wasm", "assets", "sqlite_worker.js"].map((name) => join(folder, name)), playground];
+const dist = join(ROOT, "dist");
+const folder = join(dist, "deno");
+await buildPlayground(join(dist, "playground"));
+await buildEmbed(join(dist, "embed"));
+await buildDeno(dist);
+const included = ["quickjs.wasm", "assets", "sqlite_worker.js", "playground", "../embed/assets"]
+  .map((name) => join(folder, name));
 
-const output = Deno.args.some((flag) => /^(-o|--output)\b/.test(flag)) ? [] : ["--output", join(ROOT, "dist/lambkin")];
+const output = Deno.args.some((flag) => /^(-o|--output)\b/.test(flag)) ? [] : ["--output", join(dist, "lambkin")];
 const { code } = await new Deno.Command(Deno.execPath(), {
   args: [
     "compile",

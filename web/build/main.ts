@@ -44,7 +44,7 @@ if (targets.includes("embed") || targets.includes("package")) {
 }
 
 if (targets.includes("package")) {
-  await buildDeno(join(dist, "deno"));
+  await buildDeno(dist);
   await buildTypes(join(dist, "types"));
   report(await pack(dist), "the npm package");
 }

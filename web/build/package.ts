@@ -1,7 +1,9 @@
 /** What the npm package holds beside the embeddable files, and its tarball. The root package.json describes it. */
-import { join } from "node:path";
+import { readdirSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { createTarGzip, type TarFileInput } from "nanotar";
+import { gzipSync } from "node:zlib";
+import { createTar, type TarFileInput } from "nanotar";
 import manifest from "../../package.json" with { type: "json" };
 import { bundle, ROOT } from "./bundle.ts";
 
@@ -10,8 +12,13 @@ const ENGINE = "@jitl/quickjs-wasmfile-release-sync";
 const SQLITE_WORKER = "core/capabilities/table/database/sqlite_worker.ts";
 const QUIET = { info() {}, warn() {}, error: console.error };
 
-/** The command and the library for Deno, as one flat folder: see repl/host/locations.ts. */
-export async function buildDeno(outDir: string): Promise<void> {
+/**
+ * The command and the library for Deno, as one flat folder: see repl/host/locations.ts. The element and the playground
+ * must be built in `dist` already. The element's folder has to work alone, so it keeps the files that they all share.
+ */
+export async function buildDeno(dist: string): Promise<void> {
+  const outDir = join(dist, "deno");
+  const shared = readdirSync(join(dist, "embed/assets")).map((name) => `../embed/assets/${name}`);
   const wasm = new URL(import.meta.resolve(`${ENGINE}/wasm`));
   await bundle({
     // As in repl/host/locations.ts, the engine for browsers starts faster. Other packages must keep theirs for Node.
@@ -30,8 +37,24 @@ export async function buildDeno(outDir: string): Promise<void> {
         output: { chunkFileNames: "[name]-[hash].js" },
       },
     },
-  });
+  }, shared);
   await Deno.copyFile(wasm, join(outDir, "quickjs.wasm"));
+  await storePlayground(join(dist, "playground"), join(outDir, "playground"), shared.map((path) => `../${path}`));
+}
+
+/** Keeps the playground as repl/host/playground_files.ts reads it. An asset's name holds the hash of its content. */
+async function storePlayground(playground: string, outDir: string, shared: string[]): Promise<void> {
+  const names = readdirSync(playground, { recursive: true, encoding: "utf8" })
+    .filter((name) => statSync(join(playground, name)).isFile()).map((name) => name.replaceAll("\\", "/"));
+  const paths: Record<string, string> = {};
+  for (const name of names.sort()) {
+    const copy = shared.find((path) => basename(path) === basename(name).replace(/\.packed\.js$/, ".packed"));
+    paths[name] = copy ?? `${name}.gz`;
+    if (copy) continue;
+    await Deno.mkdir(dirname(join(outDir, name)), { recursive: true });
+    await Deno.writeFile(join(outDir, paths[name]), gzipSync(await Deno.readFile(join(playground, name))));
+  }
+  await Deno.writeTextFile(join(outDir, "paths.json"), JSON.stringify(paths));
 }
 
 /** The proxy without its types, for hosts that take JavaScript only. */
@@ -73,6 +96,7 @@ export async function pack(dist: string): Promise<string> {
   }
   for (const name of ["LICENSE", "README.md", ...manifest.files]) await add(name);
   const tarball = join(dist, `${manifest.name}-${manifest.version}.tgz`);
-  await Deno.writeFile(tarball, await createTarGzip(entries));
+  // An archive must end in two empty blocks, and nanotar does not always leave room for them.
+  await Deno.writeFile(tarball, gzipSync(Buffer.concat([createTar(entries), new Uint8Array(1024)])));
   return tarball;
 }

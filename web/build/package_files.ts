@@ -6,10 +6,10 @@ import type { Plugin } from "vite";
 const REQUEST = /(?<=packageFile\(\s*)import\.meta\.resolve\("([^"]+)"\)/g;
 
 /**
- * Copies into a build the files that `packageFile` loads. They are gzipped, since the npm package holds several builds,
- * under a name that no server will unpack on the way.
+ * Copies into a build the files that `packageFile` loads. They are gzipped, under a name that no server will unpack on
+ * the way. One that is among `shared`, the files of another build by their paths from this one, is loaded from there.
  */
-export function packageFiles(): Plugin {
+export function packageFiles(shared: string[] = []): Plugin {
   return {
     name: "package files",
     enforce: "pre",
@@ -17,6 +17,8 @@ export function packageFiles(): Plugin {
     transform(code, id) {
       if (id.includes("node_modules") || !code.includes("packageFile(")) return null;
       return code.replace(REQUEST, (_, name: string) => {
+        const copy = shared.find((path) => basename(path).startsWith(`${basename(name)}-`) && path.endsWith(".packed"));
+        if (copy) return `import.meta.resolve(${JSON.stringify(copy)})`;
         const source = gzipSync(readFileSync(new URL(import.meta.resolve(name))));
         return `import.meta.ROLLUP_FILE_URL_${
           this.emitFile({ type: "asset", name: `${basename(name)}.packed`, source })

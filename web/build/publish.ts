@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { FILE_LIST, SKILLS_TAG } from "../../core/skills/publish.ts";
+import { sideFile } from "../../core/skills/side_file.ts";
 import { SIDE_FILE_URL } from "../publish/from_disk.ts";
 import { bundle } from "./bundle.ts";
 import { slimming } from "./slim.ts";
@@ -10,8 +11,8 @@ import { slimming } from "./slim.ts";
 /** A larger asset becomes a side file, which loads when it is first used. */
 const INLINE_BYTES = 1_500_000;
 
-function dataUrl(type: string, source: string | Uint8Array): string {
-  return `data:${type};base64,${Buffer.from(source).toString("base64")}`;
+function scriptUrl(source: string | Uint8Array): string {
+  return `data:text/javascript;base64,${Buffer.from(source).toString("base64")}`;
 }
 
 /** Writes the folder publish/ into the built playground. */
@@ -32,9 +33,9 @@ export async function buildPublish(playground: string): Promise<void> {
   const files: Record<string, string | Uint8Array> = {};
   for (const { fileName: name, source } of output.filter((file) => file.type === "asset")) {
     if (name === "licenses.txt") files[name] = source;
-    else if (name.endsWith(".js")) code = code.replaceAll(name, dataUrl("text/javascript", source));
+    else if (name.endsWith(".js")) code = code.replaceAll(name, scriptUrl(source));
     else {
-      files[`${name}.js`] = `document.currentScript.dataset.url = "${dataUrl("application/wasm", source)}";\n`;
+      files[`${name}.js`] = sideFile(Buffer.from(source));
       code = code.replaceAll(name, SIDE_FILE_URL + name);
     }
   }
