@@ -11,6 +11,7 @@ import { readText, type Store } from "../../memory/store.ts";
 import { listSessions } from "../../memory/transcript/format.ts";
 import type { Effect } from "../../memory/transcript/steps.ts";
 import type { Pending } from "../../memory/transcript/unfinished.ts";
+import type { Target } from "../notify/targets.ts";
 import { onceFolder } from "./once.ts";
 
 export interface Job {
@@ -30,7 +31,7 @@ export interface Job {
   /** The hosts of each `--secret`, whose value is read from the environment at each run. */
   secrets: Record<string, string[]>;
   /** Where its news goes. */
-  notify?: string[];
+  notify?: Target[];
 }
 
 /** Makes a prompt a standing goal, whose runs share one session. */
@@ -82,12 +83,13 @@ function noJob(name: string): LambkinError {
 export async function readJob(store: Store, name: string): Promise<Job> {
   const key = `${folderOf(name)}/job.json`, job = await readJson(store, key);
   if (!job) throw noJob(name);
-  const { cron, zone, cwd, added, task, grants, limits, secrets } = job;
+  const { cron, zone, cwd, added, task, grants, limits, secrets, notify = [] } = job;
   const hasTask = isRecord(task) &&
     (typeof task.prompt === "string" || typeof task.skill === "string" && Array.isArray(task.args));
   const sound = [cron, zone, cwd, added].every((field) => typeof field === "string") &&
     Date.parse(String(added)) >= 0 &&
-    hasTask && !faultOfGrants(grants) && isRecord(limits) && isRecord(secrets);
+    hasTask && !faultOfGrants(grants) && isRecord(limits) && isRecord(secrets) &&
+    Array.isArray(notify) && notify.every(isRecord);
   if (sound) return job as unknown as Job;
   throw badFile(store, key, "does not describe a job");
 }
