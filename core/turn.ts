@@ -65,7 +65,7 @@ export class Turn {
   /** The size of the latest request, and what a server's refusal has taught about the largest. */
   #requestTokens = 0;
   #ceilingTokens = Infinity;
-  #nudged = false;
+  #hasObjected = false;
   /** Why the answer stands although it failed its check. */
   #unsupported: string | undefined;
 
@@ -172,7 +172,7 @@ export class Turn {
   /** Words are an answer if they are whole, the user has said nothing since, and nothing objects to them. */
   async isAnswer({ text, calls, cutOff }: Reply): Promise<boolean> {
     if (calls.length) return false;
-    const objection = cutOff && WORDS.cutOff || !text.trim() && WORDS.empty || await this.#nudge();
+    const objection = cutOff && WORDS.cutOff || !text.trim() && WORDS.empty || await this.#objectionToKeeping();
     if (objection) this.#tell(objection);
     if (objection || this.#typed.length) return false;
     const { stands, warning } = await this.#checks.onAnswer(await this.#assemble(), !this.#endsWithin(2));
@@ -223,10 +223,10 @@ export class Turn {
   }
 
   /** At most once, and never where it could cost the turn the answer that it has. */
-  async #nudge(): Promise<string | undefined> {
-    if (this.#nudged || this.#typed.length || this.#endsWithin(3)) return undefined;
-    const words = await this.host.recall.nudge(this.#events());
-    this.#nudged = Boolean(words);
+  async #objectionToKeeping(): Promise<string | undefined> {
+    if (this.#hasObjected || this.#typed.length || this.#endsWithin(3)) return undefined;
+    const words = await this.host.recall.objection(this.#events());
+    this.#hasObjected = Boolean(words);
     return words;
   }
 

@@ -48,7 +48,7 @@ function recordedModel(replies: Reply[], paceMs: number): Model {
   return {
     name,
     async ask(_messages, { signal, onProgress, tool }) {
-      // Where the loop asks once more than it did then, as with a reminder to save a skill, the answer stands.
+      // Where the loop asks once more than it did then, as when a check objects, the answer stands.
       const last = replies.at(-1), reply = replies[next] ?? (last?.calls.length ? undefined : last);
       if (!reply || !tool) throw new LambkinError("recording_ended", "The recording has no reply for this step.");
       const parts = [["text", reply.text] as const, ...reply.calls.map(({ code }) => ["code", code] as const)];

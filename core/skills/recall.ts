@@ -28,11 +28,6 @@ import { SessionCode } from "./code/session_code.ts";
 /** The source of the prompt of a turn that keeps a job. */
 const KEEP = "keep";
 const BROKEN_REPORTED = 3;
-const NUDGE_EVALS = 5;
-const NUDGE =
-  "That took several steps and left no skill. If it may be asked again, keep what is reusable: define one " +
-  "function with a /** doc comment */ and its inputs as parameters, and call it once, unless that would repeat an " +
-  "effect; or use skills.note(name, text). Either way, then give your answer again in full.";
 
 export class Recall implements SkillContext {
   readonly capabilities: Capability[];
@@ -50,9 +45,7 @@ export class Recall implements SkillContext {
   #sessionCode: SessionCode | undefined;
   #loader: Loader | undefined;
   #saver: Saver | undefined;
-  /** The last event that `keep` has seen. */
-  #keptId = 0;
-  /** A turn starts with `standing` and then `relevant`, which share one look at the library. */
+  /** A turn starts with `standing` and then `beginTurn`, which share one look at the library. */
   #listed: SkillIndex | undefined;
   readonly #warned = new Set<string>();
 
@@ -138,26 +131,16 @@ export class Recall implements SkillContext {
     return { skills, trace: this.#learning ? trace : undefined };
   }
 
-  /** When the model is about to answer: words that send it round once more, if there is reason to. */
-  async nudge(turn: Event[]): Promise<string | undefined> {
-    if (this.#keeping) {
-      const { reasons } = await this.#keeping.judge(turn);
-      return reasons.length
-        ? `It cannot be kept yet. ${reasons.join(" ")} Define it again, and call it once.`
-        : undefined;
-    }
-    const evals = turn.filter(({ type }) => type === "eval").length;
-    if (!this.#learning || evals < NUDGE_EVALS) return undefined;
-    await this.keep(turn);
-    return this.learned ? undefined : NUDGE;
+  /** When the model is about to end a turn that keeps a job: why its function would be refused, if it would. */
+  async objection(turn: Event[]): Promise<string | undefined> {
+    const { reasons = [] } = await this.#keeping?.judge(turn) ?? {};
+    if (reasons.length) return `It cannot be kept yet. ${reasons.join(" ")} Define it again, and call it once.`;
   }
 
   /** At the end of a turn or a direct eval, given its events: saves what worked, and counts skill calls. */
   async keep(events: Event[]): Promise<void> {
-    const fresh = events.filter(({ id }) => id > this.#keptId);
-    this.#keptId = events.at(-1)?.id ?? 0;
-    if (!this.#saver?.waiting && !fresh.some((event) => event.type === "eval" && event.trace)) return;
-    await (await this.saver()).keep(fresh);
+    if (!this.#saver?.waiting && !events.some((event) => event.type === "eval" && event.trace)) return;
+    await (await this.saver()).keep(events);
   }
 
   /** Calls a skill without a model, and gives its value. */

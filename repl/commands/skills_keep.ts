@@ -4,13 +4,11 @@ import { draftLabel, Drafts } from "../../memory/drafts.ts";
 import { unwrap } from "../../memory/errors.ts";
 import { count, oneLine } from "../../memory/text.ts";
 import type { Access } from "../../memory/transcript/access.ts";
+import { shellWord } from "../host/programs.ts";
 import { requireSaving } from "./checks.ts";
 import { type Invocation, misuse, type Output, withVerb } from "./command.ts";
 
-function shellWord(value: unknown): string {
-  const text = typeof value === "string" ? value : JSON.stringify(value);
-  return /^[\p{L}\p{N}_./:@+-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
+const asWord = (value: unknown) => shellWord(typeof value === "string" ? value : JSON.stringify(value));
 
 function grantFlag(grant: string): string {
   const [, kind, resource] = /^(\w+)=(.*)$/s.exec(grant)!;
@@ -20,7 +18,7 @@ function grantFlag(grant: string): string {
 export async function keep([name]: string[], { open, flags, signal }: Invocation): Promise<Output> {
   const runtime = await open({ warm: true });
   const kept = unwrap(await runtime.keep(name, { signal, approved: flags.yes === true }));
-  const call = [...[name, ...kept.args].map(shellWord), ...kept.grants.map(grantFlag)].join(" ");
+  const call = [...[name, ...kept.args].map(asWord), ...kept.grants.map(grantFlag)].join(" ");
   const run = `lambkin run ${call}`;
   const schedule = `lambkin schedule add ${name.replace(/[^\w-]/g, "") || "job"} '0 9 * * 1' ${call}`;
   const text = `Kept ${kept.signature}. It runs without a model:\n  ${run}\nOr each Monday at 9:00:\n  ${schedule}`;

@@ -135,15 +135,6 @@ Deno.test("a prompt that got no reply is not doubled, and another prompt is told
   ]);
 });
 
-Deno.test("memory may send the model round once more, but not when that could lose the answer", async () => {
-  for (const [maxSteps, answer] of [[40, "Answer 6"], [7, "Answer 5"]]) {
-    await using agent = await scriptedAgent((_, n) => n < 5 ? { code: `${n}` } : `Answer ${n}`, {
-      limits: { maxSteps },
-    });
-    assert.equal((await agent.run("Go")).value, answer);
-  }
-});
-
 Deno.test("a turn's usage sums its steps and nested calls, with cached tokens and cost", async () => {
   const usage = { prompt_tokens: 100, completion_tokens: 10, prompt_tokens_details: { cached_tokens: 60 }, cost: 0.25 };
   await using agent = await scriptedAgent([{ code: "llm('Hi')", usage }, { text: "Hi", usage }, { text: "Ok", usage }]);

@@ -40,17 +40,6 @@ Deno.test("a new session is told the owner's rules, the skills and the facts, on
   assert.match(await valueOf(second, "help('square')"), /\*\* 2/);
 });
 
-Deno.test("a turn of five evals that left no skill gets one nudge", async () => {
-  const five = { code: ["1", "2", "3", "4", "5"] }, skill = { code: "/** One. */ const one = () => 1; one()" };
-  const scripts = [[five, "a", five, "b"], [{ code: ["1", "2", "3", "4"] }, "b"], [five, skill, "b"]];
-  for (const script of scripts) {
-    await using server = serveModel(script);
-    await using agent = await ramAgent({ model: modelOf(server) });
-    assert.deepEqual(await agent.run("Go."), { ok: true, value: "b" });
-    assert.equal(textOf(server.requests.at(-1)).split("left no skill").length - 1, script === scripts[0] ? 1 : 0);
-  }
-});
-
 Deno.test("with 1,000 skills and 1,000 facts the first request stays within 1,400 tokens", async () => {
   const store = ramStore();
   await fillHome(store, 1000);
