@@ -1,7 +1,6 @@
-import { readdirSync } from "node:fs";
-import { extname, join } from "node:path";
+import { extname } from "node:path";
 import { LambkinError, systemCause } from "../../memory/errors.ts";
-import { playgroundFolder } from "../host/playground_folder.ts";
+import { type Files, playgroundFiles } from "../host/playground_files.ts";
 import { type Command, misuse } from "./command.ts";
 
 /** A browser keeps the user's work under the address, so another port is never picked unasked. */
@@ -24,7 +23,7 @@ export const command: Command = {
     if (!/^\d+$/.test(String(port)) || Number(port) > 65535) {
       throw misuse(`--port takes a number up to 65535, not ${JSON.stringify(port)}.`);
     }
-    const server = listen(Number(port), serveFolder(await playgroundFolder(say)), signal);
+    const server = listen(Number(port), serveFiles(await playgroundFiles(say)), signal);
     const url = `http://localhost:${server.addr.port}/`;
     say(`The playground is at ${url}\nYour work stays in your browser, under that address. Ctrl-C stops the server.`);
     await server.finished;
@@ -44,15 +43,13 @@ function listen(port: number, handler: Deno.ServeHandler, signal: AbortSignal): 
   }
 }
 
-/** Only the paths that the folder has are looked up, so no address leads out of it. */
-function serveFolder(folder: string): Deno.ServeHandler {
-  const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
-  const files = new Map(names.map((name) => [`/${name.replaceAll("\\", "/")}`, join(folder, name)]));
+/** Only the names that are listed are looked up, so no address leads to any other file. */
+function serveFiles(files: Files): Deno.ServeHandler {
   return async ({ url }) => {
-    const file = files.get(new URL(url).pathname.replace(/\/$/, "/index.html"));
-    const body = file && await Deno.readFile(file).catch(() => undefined);
+    const name = new URL(url).pathname.replace(/\/$/, "/index.html").slice(1);
+    const body = await files.get(name)?.().catch(() => undefined);
     if (!body) return new Response("Not found", { status: 404 });
-    const type = TYPES[extname(file)] ?? "application/octet-stream";
+    const type = TYPES[extname(name)] ?? "application/octet-stream";
     return new Response(body, { headers: { "content-type": type, "cache-control": "no-cache" } });
   };
 }

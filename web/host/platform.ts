@@ -20,6 +20,7 @@ export function webPlatform(options: AgentOptions, store: Store = idbStore(optio
     store,
     isolates,
     capabilities: [...fsCapabilities(files), ...capabilities],
+    files,
     realName: ({ resource }) => files.resolve(resource),
     close,
   };

@@ -25,8 +25,10 @@ export async function callSkill(
   } else {
     const { error } = result;
     const { isRepairable } = await import("../../core/skills/use/repair.ts");
-    // A result that stands in the conversation must not outlast the doubt about it.
-    if (outcome.status === "ok") await session.save({ type: "notice", to: "user", text: error.what ?? error.message });
+    // The eval may have ended well, and its result must not stand without the doubt about it.
+    if (outcome.code !== error.code) {
+      await session.save({ type: "notice", to: "user", text: error.what ?? error.message });
+    }
     if (isRepairable(error)) playground.set({ failedCall: { name, args, error, lastId: session.lastId } });
   }
   playground.revise();

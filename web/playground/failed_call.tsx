@@ -21,9 +21,8 @@ export function FailedCall({ playground, runtime }: PanelProps): VNode | null {
   if (remedy?.kind !== "input") return model.settings.choice ? <div class="row">{adapt}</div> : null;
   return (
     <section class="question" aria-label="Changed input">
-      <strong>This is not like the input that {name} was kept for</strong>
-      <ul>{remedy.changes.map((change) => <li key={change}>{change}</li>)}</ul>
-      <small>Its result may be wrong. If you run it anyway, such input counts as usual from then on.</small>
+      <strong>Run {name} on this input anyway?</strong>
+      <small>Its result may be wrong. Such input would count as usual from then on.</small>
       <div class="row">
         <Action onPress={() => callSkill({ playground, runtime }, name, args, { acceptInput: true })}>
           Run anyway

@@ -23,7 +23,7 @@ export function KeepDialog({ playground, runtime, onClose }: PanelProps & { onCl
   async function keep(): Promise<string | undefined> {
     onClose();
     if (!playground.requireModel()) return;
-    unwrap(await runtime.keep(name));
+    unwrap(await runtime.keep(name, { signal: playground.closing.signal }));
     playground.set({ panel: "skills", skill: name });
     return `Kept as ${name}. It now runs without a model.`;
   }

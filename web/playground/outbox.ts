@@ -58,7 +58,7 @@ export class Outbox extends Watched {
   constructor(private readonly rules: Rules) {
     super();
     const send = globalThis.fetch;
-    const own = ["assets/", "publish.json"].map((path) => new URL(path, document.baseURI).href);
+    const own = ["assets/", "publish/"].map((path) => new URL(path, document.baseURI).href);
     globalThis.fetch = async (input, init) => {
       const request = new Request(input, init);
       const { method, url, headers, signal } = request;

@@ -5,7 +5,7 @@ import { readExport } from "../../memory/transcript/export.ts";
 import { isSame } from "../../core/grants/access.ts";
 import type { SecretValues } from "../../core/grants/secrets.ts";
 import { Runtime } from "../../core/runtime.ts";
-import { type Failure, failureOf, type Result } from "../../memory/errors.ts";
+import { type Failure, failureOf, LambkinError, type Result } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Store } from "../../memory/store.ts";
 import { removeSession } from "../../memory/transcript/session.ts";
@@ -96,6 +96,8 @@ export class Playground extends Watched {
     workingSession: () => this.working && !this.hostedAt ? this.name : undefined,
     needsReview: async ({ url, bytes }) => bytes > 0 && this.working && await this.model.needsReview(url),
   });
+  /** Fires when the open session closes, for what waits outside any step. */
+  closing = new AbortController();
   readonly #tabs = new BroadcastChannel("lambkin");
   /** Stands for the latest call of `open`. */
   #opening: symbol | undefined;
@@ -332,12 +334,10 @@ export class Playground extends Watched {
 
   async #close(): Promise<void> {
     const { runtime } = this;
-    this.runtime =
-      this.hostedAt =
-      this.returned =
-      this.failedCall =
-        undefined;
-    this.set({ attached: [] });
+    this.closing.abort(new LambkinError("cancelled", "Stopped, since the session was closed."));
+    this.closing = new AbortController();
+    this.runtime = this.hostedAt = this.returned = undefined;
+    this.set({ attached: [], keeping: false, failedCall: undefined });
     await runtime?.close();
   }
 

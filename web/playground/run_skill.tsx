@@ -16,7 +16,10 @@ export function RunSkill({ playground, runtime, skill }: PanelProps & { skill: S
   const { home, attached, revision } = playground;
   const { value: files = [] } = useLoad(() => listFiles(home), [revision]);
   const paths = files.map(({ path }) => path);
-  const params = skill.params.map((param) => ({ ...param, name: labelFor(param.name) }));
+  const params = skill.params.map((param) => ({
+    ...param,
+    name: labelFor(param.name === "path" ? "file" : param.name),
+  }));
 
   return (
     <RunForm

@@ -9,6 +9,7 @@ import { downloadFile, listFiles } from "./files.ts";
 import { Icon } from "./icon.tsx";
 import type { PanelProps } from "./playground.ts";
 import { freeName } from "./sessions.ts";
+import { undoLast } from "./undo.tsx";
 import { resume } from "./unfinished.tsx";
 
 const OFFERED_FILES = 8;
@@ -45,7 +46,7 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
   }
 
   async function rewind(): Promise<string> {
-    await runtime.rewind(isLast ? 1 : { to });
+    await runtime.rewind({ to });
     return "Rewound, and the heap with it. Files, skills and the outside world stay as they are.";
   }
 
@@ -92,7 +93,13 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
               Download report
             </Action>
           )}
-          <Confirm label={isLast ? "Undo" : "Rewind to here"} onConfirm={() => playground.attempt(rewind)} />
+          {isLast
+            ? (
+              <Action class="quiet" onPress={() => playground.attempt(() => undoLast({ playground, runtime }))}>
+                Undo
+              </Action>
+            )
+            : <Confirm label="Rewind to here" onConfirm={() => playground.attempt(rewind)} />}
           {!playground.hostedAt && (
             <Action class="quiet" onPress={() => playground.attempt(fork)}>Fork from here</Action>
           )}

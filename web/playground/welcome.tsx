@@ -18,9 +18,9 @@ export function Welcome({ playground }: { playground: Playground }): VNode {
       </p>
       <FileButton class="drop" multiple onFiles={(files) => playground.attach(files.map(arrivalOf))}>
         <Icon name="files" />
-        <strong>Drop files or a folder, or choose some</strong>
+        <strong>Drop files, or choose some</strong>
         <small>
-          Spreadsheets, PDFs, zips, pictures or pasted cells. They are read here, with no key and no upload.
+          Spreadsheets, PDFs, pictures, zips, folders or pasted cells. Nothing is uploaded.
         </small>
       </FileButton>
       <Examples playground={playground} />

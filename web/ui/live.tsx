@@ -1,16 +1,15 @@
 /** What is happening right now, from the signals that the transcript does not keep. */
 import type { VNode } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { AgentEvent } from "../../memory/transcript/events.ts";
 import type { Progress } from "../../core/model/model.ts";
 import type { Session } from "../../memory/transcript/session.ts";
 import { Code } from "./code.tsx";
-import { duration, useSay } from "./labels.ts";
+import { useSay } from "./labels.ts";
 import { Markdown } from "./markdown.tsx";
 
 const LOG_CHARS = 4000;
 const REASONING_CHARS = 200;
-const SILENCE_MS = 15_000;
 
 interface Live {
   text: string;
@@ -61,7 +60,6 @@ function changeOf(live: Live, event: AgentEvent): Partial<Live> | undefined {
 
 export function StreamingReply({ live: { text, reasoning, code, status } }: { live: Live }): VNode {
   const say = useSay();
-  const silentMs = useSilence([text, reasoning, code, status]);
   return (
     <div class="step" part="draft" aria-busy="true">
       {text && <Markdown text={text} />}
@@ -71,21 +69,10 @@ export function StreamingReply({ live: { text, reasoning, code, status } }: { li
         </div>
       )}
       <p class="working" part="status">
-        {status?.text ?? (silentMs ? say("silent", duration(silentMs)) : say(code ? "writing" : "thinking"))}
+        {status?.text ?? say(code ? "writing" : "thinking")}
         {status?.total && <progress value={status.done} max={status.total} aria-label={status.text} />}
       </p>
       {reasoning && !text && !code && <small>{reasoning.slice(-REASONING_CHARS)}</small>}
     </div>
   );
-}
-
-/** For how long `inputs` have not changed, in steps of `SILENCE_MS`. */
-function useSilence(inputs: unknown[]): number {
-  const [ms, setMs] = useState(0);
-  useEffect(() => {
-    setMs(0);
-    const timer = setInterval(() => setMs((ms) => ms + SILENCE_MS), SILENCE_MS);
-    return () => clearInterval(timer);
-  }, inputs);
-  return ms;
 }

@@ -74,7 +74,7 @@ export function QuestionCard({ question, reasons }: { question: Question; reason
             part="input"
             ref={field}
             aria-label={approval ? say("reason") : title}
-            placeholder={approval && say("reason")}
+            placeholder={say(approval ? "reason" : "placeholderAnswer")}
             autocomplete="off"
           />
           <button type="submit" part="button" class={choices.length ? "" : "primary"}>

@@ -42,8 +42,11 @@ export function Step({ session, events: given, reword, logs, actions }: Props): 
         return event.text.trim() !== "" && <Markdown key={key} text={event.text} />;
       case "eval":
         return <EvalCard key={key} session={session} record={records.get(key)!} shows={shows.get(key)!} logs={logs} />;
-      case "notice":
-        return event.to !== "model" && <p key={key} class="note" part="notice">{event.text}</p>;
+      case "notice": {
+        const doubtsAnswer = events.some(({ id, type }) => type === "reply" && event.about?.includes(id));
+        const look = doubtsAnswer ? "note warning" : "note";
+        return event.to !== "model" && <p key={key} class={look} part="notice">{event.text}</p>;
+      }
       case "reuse": {
         const day = new Date(event.from).toLocaleDateString(undefined, { dateStyle: "medium" });
         return <p key={key} class="note" part="notice">{say(event.ran ? "reused" : "recalled", day, event.prompt)}</p>;
@@ -55,7 +58,6 @@ export function Step({ session, events: given, reword, logs, actions }: Props): 
       case "compaction":
         return <p key={key} class="note" part="notice">{say("compacted")}</p>;
       case "stop": {
-        if (event.unsupported) return <p key={key} class="note warning" part="notice">{event.unsupported}</p>;
         const look = /^(cancelled|crashed|waiting)$/.test(event.reason) ? "note" : "note error";
         return event.reason !== "answered" && <p key={key} class={look} part="error">{stopText(event, say)}</p>;
       }

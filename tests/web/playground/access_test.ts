@@ -26,7 +26,9 @@ async function check(page, view) {
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     const wide = [...document.querySelectorAll("html, aside, dialog, .conversation")]
       .filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.localName} scrolls sideways`);
-    return [...wide, ...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))];
+    const small = [...document.querySelectorAll("button")]
+      .filter(({ offsetHeight }) => innerWidth < 480 && offsetHeight && offsetHeight < 44).map((one) => one.outerHTML);
+    return [...wide, ...small, ...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))];
   });
   assert.deepEqual(found, [], view);
 }
@@ -38,6 +40,7 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 1280], ["light", 3
     await runExample(page);
     await drop(page.locator("main"), "a-rather-long-name-for-an-export-from-a-bank.csv", bankExport(50));
     await see(page, "50 rows, nothing sent");
+    await page.getByText("Change how it is read").click();
     await check(page, "example and file");
     await button(page, "Choose a model").click();
     await page.getByRole("dialog").waitFor();

@@ -129,6 +129,10 @@ playgroundTest("a chart has tooltips, saves as images and leads to its code", as
   const png = await downloaded(button(page, "Save PNG")), svg = await downloaded(button(page, "Save SVG"));
   assert.deepEqual([png.name, String.fromCharCode(...png.bytes.subarray(1, 4))], ["Two-months.png", "PNG"]);
   assert.match(new TextDecoder().decode(svg.bytes), /^<svg.*Two\/months/);
+  const fill = await page.locator(".chart [data-tip*=Feb]:not(text)").first().evaluate((bar) =>
+    getComputedStyle(bar).fill
+  );
+  assert.ok(new TextDecoder().decode(svg.bytes).includes(`fill="${fill}"`), fill);
   await button(page, "Show code").click();
   await see(page.locator(".eval .code"), "Two/months");
 });
@@ -165,4 +169,18 @@ playgroundTest("the heap lists what is defined, and follows a fork and a rewind"
   await later.waitFor({ state: "detached" });
   await heap.locator("summary", { hasText: "double" }).waitFor();
   assert.equal(await page.locator("article").count(), 1);
+});
+
+playgroundTest("the view follows a long answer with a table and code, and a silent model is reported", async (page) => {
+  const block = `| a | b |\n|-|-|\n${"| 1 | 2 |\n".repeat(20)}\n\`\`\`js\n${"let a = 1\n".repeat(40)}\`\`\`\n\n`;
+  await using _model = await useModel(page, [{ text: `${block.repeat(3)}The last line`, hang: true }]);
+  await page.clock.install();
+  await say(page, "Go on at length");
+  const isInView = (element) =>
+    element.getBoundingClientRect().bottom < element.closest("[role=log]").offsetHeight + 60;
+  await until(() => page.getByText("The last line").evaluate(isInView));
+  await until(async () => {
+    await page.clock.fastForward(15_000);
+    return await page.getByText("has been silent for").isVisible();
+  });
 });

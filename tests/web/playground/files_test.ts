@@ -120,7 +120,7 @@ playgroundTest("a form reads numbers as people type them, and offers only files 
   await button(page, "This session").click();
   const form = log(page).getByRole("form", { name: "Run addFee" });
   await until(async () => await form.getByRole("option").count() === 2);
-  assert.equal(await form.getByLabel("Path").inputValue(), "in.csv");
+  assert.equal(await form.getByRole("combobox", { name: "File" }).inputValue(), "in.csv");
   await form.getByLabel("Fee").fill("plenty");
   await button(form, "Run").click();
   await see(form, "Fee takes a number");

@@ -40,7 +40,7 @@ playgroundTest("an answer becomes a report, and a job that runs on next month's 
 
   await drop(form, "sales-11.csv", sales(100, "total"));
   const changed = page.getByRole("region", { name: "Changed input" });
-  await see(changed, /amount/);
+  await see(log(page), /the column "amount" is missing/);
   assert.doesNotMatch(await log(page).textContent(), /--[a-z]|acceptInput/);
   await button(changed, "Run anyway").click();
   await changed.waitFor({ state: "detached" });
@@ -52,6 +52,7 @@ playgroundTest("an answer becomes a report, and a job that runs on next month's 
   assert.ok(!published.includes("sales-09"));
 
   await page.reload();
+  await button(page, `${SCRIPT.length} sent`).waitFor();
   await log(page).getByRole("cell", { name: "300.25" }).waitFor();
   assert.equal(await evaluate(page, "least"), "15");
 });

@@ -6,6 +6,7 @@ import {
   box,
   button,
   confirm,
+  drop,
   enter,
   evaluate,
   log,
@@ -46,7 +47,7 @@ playgroundTest("a double click approves one request, forks once and confirms not
   assert.equal(await sessions.getByRole("listitem").count(), 2);
 
   await enter(page, `await fs.write("out/a.txt", "1"); await fs.write("out/b.txt", "2"); "both"`);
-  await page.getByRole("checkbox", { name: /Cover more: write out/ }).check();
+  await page.getByRole("checkbox", { name: /Widen it to: write out/ }).check();
   await button(page, "This session").click();
   await see(page.locator(".console"), "both");
 });
@@ -121,4 +122,26 @@ playgroundTest("work is answered from the message box, stopped from anywhere, an
   await page.getByRole("heading", { name: "Sessions" }).click();
   await page.keyboard.press("Escape");
   await see(log(page), "Stopped by the user.");
+});
+
+playgroundTest("undo shows the files' diff and puts them back, unless one has changed since", async (page) => {
+  await drop(page.locator("main"), "notes.md", "one\n");
+  await see(page, "4 bytes");
+  await enter(page, `await fs.write("notes.md", "two\\n"); await fs.write("new.md", "x")`);
+  await page.getByRole("checkbox", { name: /Widen it to/ }).check();
+  await button(page, "This session").click();
+  await button(page, "Undo").click();
+  const dialog = page.getByRole("dialog");
+  await see(dialog.locator(".removed"), "-one");
+  await button(dialog, "Undo it").click();
+  await see(page, "Undone, with 2 files put back.");
+  assert.equal(await evaluate(page, `await fs.list("*") + await fs.read("notes.md")`), '"notes.mdone\\n"');
+
+  await evaluate(page, `await fs.write("notes.md", "three")`);
+  await confirm(await panel(page, "Files"), "Delete", "notes.md");
+  await see(page, "No files yet.");
+  await button(page, "Undo").click();
+  await see(dialog, "changed again since");
+  await button(dialog, "Undo, and leave the files").click();
+  await until(async () => await page.locator("article").count() === 1);
 });

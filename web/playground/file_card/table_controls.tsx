@@ -4,8 +4,8 @@ import type { Description, TableOptions } from "../../../core/capabilities/table
 import { count } from "../../../memory/text.ts";
 import { Check, Fold, Select } from "../controls.tsx";
 
-const DATES = { dmy: "Day first: 31/12", mdy: "Month first: 12/31", ymd: "Year first" };
-const DECIMALS = { ".": "Point: 1,234.50", ",": "Comma: 1.234,50" };
+const DATES = { dmy: "Day first", mdy: "Month first", ymd: "Year first" };
+const DECIMALS = { ".": "1,234.50", ",": "1.234,50" };
 const SEPARATORS = { ",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar" };
 const ENCODINGS = {
   "utf-8": "Unicode",

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { parseJson } from "../../../memory/json.ts";
 import { useLoad } from "../../ui/hooks.ts";
 import { instead } from "../../ui/input.ts";
@@ -10,11 +11,15 @@ import { RequestView } from "../request.tsx";
 import type { PanelProps } from "../playground.ts";
 import { useUnsent } from "../unsent.ts";
 
+/** More would push the grants and secrets out of sight. */
+const FIRST_LISTED = 5;
+
 export function Privacy({ playground, runtime }: PanelProps): VNode {
   const { gate, secrets } = runtime;
   const { outbox, model } = playground;
   const say = useSay();
   const { count, requests } = outbox.log;
+  const [listed, setListed] = useState(FIRST_LISTED);
   const grants = useLoad(() => gate.list(), [playground.revision]);
 
   function forget(name: string): void {
@@ -34,7 +39,7 @@ export function Privacy({ playground, runtime }: PanelProps): VNode {
 
       <h3>Sent</h3>
       <List
-        of={{ value: requests }}
+        of={{ value: requests.slice(0, listed) }}
         empty={count ? `${count} sent, and none still listed.` : "Nothing has been sent from here."}
       >
         {(request) => (
@@ -51,6 +56,11 @@ export function Privacy({ playground, runtime }: PanelProps): VNode {
 
       {requests.length > 0 && (
         <div class="row end">
+          {requests.length > listed && (
+            <button type="button" class="quiet back" onClick={() => setListed(Infinity)}>
+              Show all {requests.length}
+            </button>
+          )}
           <Confirm label="Clear the list" onConfirm={() => playground.attempt(() => outbox.forget())} />
         </div>
       )}

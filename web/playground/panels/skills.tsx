@@ -55,11 +55,11 @@ export function Skills({ playground, runtime }: PanelProps): VNode {
   const found = value?.filter(({ name, doc }) => `${name} ${doc}`.toLowerCase().includes(words.toLowerCase()));
   return (
     <>
-      <p class="about">Functions that worked, kept for every session. They run without a model.</p>
+      <p class="about">Jobs that worked, kept for every session. They run without a model.</p>
       {value && value.length >= SEARCH_FROM && <Field label="Search" value={words} onText={setWords} />}
       <List
         of={{ value: found, error }}
-        empty={words ? "None matches." : "None yet. A function with a doc comment is kept once it has worked."}
+        empty={words ? "None matches." : "None yet. Press Keep under an answer, and its job appears here."}
       >
         {({ name, summary, problem, flags }) => (
           <Item
@@ -98,11 +98,12 @@ function Skill({ playground, runtime, skill, onBack }: SkillProps & { onBack(): 
   const { library } = runtime.recall;
   const { name, kind, calls, failures, pinned, grants, problem } = skill;
   const say = useSay();
-  const needs = grants.map((grant) => {
+  const access = grants.map((grant) => {
     const [, kind, resource] = /^(\w+)=?(.*)/s.exec(grant)!;
     // Sharing a skill puts this word in place of its author's paths.
-    return `may ${describeAccess([{ kind, resource: resource === "PATH" ? "files" : resource } as Access], say)}`;
+    return { kind, resource: resource === "PATH" ? "files" : resource } as Access;
   });
+  const needs = access.length && `has needed to ${describeAccess(access, say)}`;
   const source = useLoad(async () => (await library.get(name)).code, [playground.revision]);
   const versions = useLoad(async () => (await library.versions(name)).toReversed(), [playground.revision]);
   const action = (label: string, work: () => Promise<unknown>) => (
@@ -133,7 +134,7 @@ function Skill({ playground, runtime, skill, onBack }: SkillProps & { onBack(): 
           <code>{name}</code>
         </h3>
         <span class={problem && "error"}>{problem ?? skill.summary}</span>
-        <small>{[count(calls, "call"), failures && `${failures} failed`, ...needs].filter(Boolean).join(" · ")}</small>
+        <small>{[count(calls, "call"), failures && `${failures} failed`, needs].filter(Boolean).join(" · ")}</small>
       </div>
       {kind === "function" && !problem && <RunSkill playground={playground} runtime={runtime} skill={skill} />}
 
