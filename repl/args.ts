@@ -25,9 +25,10 @@ interface Scan {
 
 const IDLE_RANGE = { min: 0.01, max: 1e6, of: "seconds" };
 const TAKES_CODE: unknown[] = ["eval", "run"];
+const NOTIFYING = ["eval", "run", "resume", "answer", "schedule"];
 const typed = (type: FlagType, names: string[]) => Object.fromEntries(names.map((name) => [name, type]));
 const COMMON: Record<string, FlagType> = {
-  ...typed("string", ["home", "session", "secret", "mcp-config", "attach"]),
+  ...typed("string", ["home", "session", "secret", "mcp-config", "attach", "notify"]),
   ...typed("string", ["model", "base-url", "tool-mode", "idle-timeout"]),
   ...typed("string", Object.values(LIMITS).map(({ flag }) => flag)),
   ...typed("boolean", ["no-save", "json", "read-only", "ask-later", "help", "version"]),
@@ -41,7 +42,7 @@ export interface CommandLine {
   /** The last value of each flag, common or the command's own. */
   flags: Invocation["flags"];
   /** As far as the flags decide them. The environment and config.json fill in the rest. */
-  options: RuntimeOptions;
+  options: RuntimeOptions & { notify?: string[] };
   model: ModelSettings;
   /** The files that go with the first prompt. */
   attachments: string[];
@@ -73,6 +74,9 @@ export async function parseCommandLine(args: string[]): Promise<CommandLine> {
   else if (words.length) await checkPrompt(words, open);
   const attachments = flags.filter(({ name }) => name === "attach").map(({ value }) => expandHome(value!));
   if (name && attachments.length) throw misuse(`--attach goes with a prompt, not with ${name}. Use --allow-read=PATH.`);
+  if (values.notify && !values.help && !(name ? NOTIFYING.includes(name) : words.length)) {
+    throw misuse(`--notify goes with a prompt, or with one of: ${NOTIFYING.join(", ")}.`);
+  }
   return { name, words, flags: values, options: optionsOf(flags, values), model: modelOf(values), attachments };
 }
 
@@ -153,7 +157,7 @@ function valuesOf(flags: Flag[], known: Record<string, FlagType>, help: string):
   return Object.fromEntries(flags.map(({ name, value }) => [name, value ?? true]));
 }
 
-function optionsOf(flags: Flag[], values: Invocation["flags"]): RuntimeOptions {
+function optionsOf(flags: Flag[], values: Invocation["flags"]): CommandLine["options"] {
   const all = (wanted: string) => flags.filter(({ name }) => name === wanted).map(({ value }) => value);
   const text = (name: string) => values[name] as string | undefined;
   const path = (name: string) => text(name) && expandHome(text(name)!);
@@ -179,6 +183,7 @@ function optionsOf(flags: Flag[], values: Invocation["flags"]): RuntimeOptions {
     grants,
     limits,
     secrets: secretsOf(all("secret") as string[]),
+    ...values.notify && { notify: all("notify") as string[] },
   };
 }
 

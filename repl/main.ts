@@ -1,5 +1,6 @@
 /** The `lambkin` command. */
 import { type CommandLine, parseCommandLine, wantsJson } from "./args.ts";
+import type { Command } from "./commands/command.ts";
 import { isCommand, loadCommand } from "./commands/registry.ts";
 import { Front } from "./terminal/front.ts";
 import { fail, INTERRUPTED, printResult } from "./terminal/results.ts";
@@ -58,10 +59,13 @@ function watchSignals(front: Front, interactive: boolean): AbortSignal {
 async function dispatch(front: Front, line: CommandLine, leave: AbortSignal): Promise<number> {
   const { name, words } = line;
   if (!name && !words.length) return await (await import("./terminal/lines.ts")).runLines(front, leave);
-  return await front.perform(async (invocation) => {
+  const run: Command["run"] = async (invocation) => {
     if (isCommand(name)) return await (await loadCommand(name)).run(invocation);
     return await (await import("./terminal/turn.ts")).runPrompt(front, invocation);
-  }, line);
+  };
+  if (!line.options.notify || name === "schedule") return await front.perform(run, line);
+  const { runAndNotify } = await import("./notify/single_run.ts");
+  return await front.perform((invocation) => runAndNotify(run, invocation), line);
 }
 
 Deno.exit(await main(Deno.args).catch((error) => fail(error, wantsJson(Deno.args))));

@@ -23,7 +23,7 @@ export interface Invocation {
   words: string[];
   flags: Record<string, string | boolean | undefined>;
   /** What the common flags, the environment and config.json amount to. `session` is set only if one was named. */
-  options: RuntimeOptions & { sources?: Sources };
+  options: RuntimeOptions & { sources?: Sources; notify?: string[] };
   /** Its `store` is the home. Using it opens no session. */
   platform: Platform;
   /** Opens the agent, with its steps shown on stderr, and closes it after the command. In the REPL, gives the open one. */

@@ -20,6 +20,7 @@ export const COMMANDS = {
   grants: () => import("./grants.ts"),
   secret: () => import("./secret.ts"),
   schedule: () => import("./schedule.ts"),
+  telegram: () => import("./telegram.ts"),
   mcp: () => import("./mcp.ts"),
   context: () => import("./context.ts"),
   svg: () => import("./svg.ts"),

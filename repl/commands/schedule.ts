@@ -2,12 +2,17 @@ import { resolve } from "node:path";
 import type { Access } from "../../core/capability.ts";
 import { ALL, covers, flagOf, type Grants, KINDS } from "../../core/grants/access.ts";
 import { Gate } from "../../core/grants/gate.ts";
-import { readArgument } from "../../core/skills/use/arguments.ts";
+import { Secrets } from "../../core/grants/secrets.ts";
+import { readArguments } from "../../core/skills/use/arguments.ts";
+import { describe } from "../../memory/skills/doc_and_params.ts";
 import { count, oneLine } from "../../memory/text.ts";
 import { messageOf } from "../../memory/errors.ts";
 import { Library } from "../../memory/skills/library.ts";
 import type { Store } from "../../memory/store.ts";
 import { describeEffect } from "../../memory/transcript/unfinished.ts";
+import { forgetJob } from "../notify/jobs.ts";
+import { openNotices } from "../notify/outbox.ts";
+import { dropTargets, keepTargets, readAddresses } from "../notify/targets.ts";
 import { HOW_TO_RUN, isWatched } from "../schedule/health.ts";
 import { addJob, type Job, jobNames, lastRun, readJob, readRuns, removeJob, type Run } from "../schedule/jobs.ts";
 import { textOf } from "../schedule/news.ts";
@@ -42,6 +47,7 @@ export const command: Command = {
     ],
     ["schedule add NAME CRON --prompt TEXT", "or a prompt, within --max-steps and --max-tokens"],
     ["schedule add NAME CRON --goal TEXT", "or a standing goal, within --daily-tokens N, until it is done"],
+    ["schedule add … --notify TARGET", "send its news, failures and questions to a URL, command:COMMAND or telegram"],
     ["schedule rm NAME", "delete a job, with its state and results"],
     ["schedule install [--with cron|systemd|launchd] [--yes]", "have the system run due jobs each minute"],
     ["schedule uninstall", "remove that entry"],
@@ -65,6 +71,7 @@ export const command: Command = {
     for (const [flag, its] of Object.entries(VERBS)) {
       if (flags[flag] && verb !== its) throw misuse(`--${flag} goes only with \`schedule ${its}\`.`);
     }
+    if (options.notify?.length && verb !== "add") throw misuse("A job's --notify is given to `schedule add`.");
     if (verb === "list" && !rest.length) return name ? await results(store, name) : await list(store);
     const fits: Record<string, unknown> = {
       add: rest.length,
@@ -106,7 +113,7 @@ function taskOf(
     throw misuse("--daily-tokens goes with --goal, and takes a whole number.");
   }
   if (goal) return { prompt: String(goal), goal: { dailyTokens: Number(tokens ?? DAILY_TOKENS) } };
-  return skill ? { skill, args: args.map(readArgument) } : { prompt: String(prompt) };
+  return skill ? { skill, args } : { prompt: String(prompt) };
 }
 
 async function add(name: string, [cron, ...words]: string[], invocation: Invocation): Promise<Output> {
@@ -118,8 +125,15 @@ async function add(name: string, [cron, ...words]: string[], invocation: Invocat
   if (saved?.kind === "procedure") {
     throw misuse(`${skill} is a procedure in prose, which only a model can follow. Name it in a --prompt.`);
   }
+  if (saved) job.task = { skill, args: readArguments(words.slice(1), describe(saved).params) };
   const lacking = await notGranted(saved?.grants ?? [], job.grants, invocation);
-  await addJob(store, name, job);
+  const addresses = await readAddresses(store, invocation.options.notify);
+  const secrets = await Secrets.open(store);
+  if (addresses.length) job.notify = await keepTargets(secrets, addresses);
+  await addJob(store, name, job).catch(async (error) => {
+    await dropTargets(secrets, job.notify ?? []);
+    throw error;
+  });
   if (lacking.length) say(`${skill} has used ${lacking.map(flagOf).join(" ")}, which this job does not have.`);
   if (!await isWatched(store)) say(HOW_TO_RUN);
   return {
@@ -159,7 +173,9 @@ async function notGranted(used: string[], grants: Grants, { platform }: Invocati
 }
 
 async function remove(store: Store, name: string): Promise<Output> {
+  const job = await readJob(store, name).catch(() => undefined);
   await removeJob(store, name);
+  if (job) await forgetJob(store, name, job);
   return { value: { removed: name }, text: `Deleted ${name}.` };
 }
 
@@ -182,10 +198,15 @@ async function list(store: Store): Promise<Output> {
       const job = await readJob(store, name);
       const last = await lastRun(store, name);
       const next = last?.done ? undefined : dueAt(job, last);
-      value.push({ name, ...job, next, last });
+      const unsent = job.notify ? (await openNotices(store).read()).outbox.filter(({ job }) => job === name) : [];
+      const backlog = unsent.length
+        ? `; ${count(unsent.length, "notice")} not sent yet. ${unsent[0].problem ?? ""}`
+        : "";
+      value.push({ name, ...job, next, last, unsent: unsent.length || undefined });
       texts.push(
         `${name}  ${job.cron}  ${describeTask(job)}`,
         `  grants  ${flagsOf(job.grants).join(" ") || "none"}`,
+        ...job.notify ? [`  notify  ${job.notify.map(({ kind }) => kind).join(", ")}${backlog}`] : [],
         `  next    ${describeNext(next, last)}`,
         ...last ? [`  last    ${localTime(last.started)}  ${oneLine(textOf(last), 200) || "nothing new"}`] : [],
       );

@@ -17,6 +17,7 @@ export const FLAGS = {
     ["--session NAME", 'default "main", or with "sessionPerFolder": true in config.json, one for each folder'],
     ["--no-save", "start from what the home holds, and change none of it"],
     ["--json", "JSON Lines on stdout: events, then one result"],
+    ["--notify TARGET", "also send the result to a URL, command:COMMAND or telegram"],
     ["--help", "explain a command"],
     ["--version", "print the version"],
   ],

@@ -14,7 +14,7 @@ export interface Settings extends RuntimeOptions {
 }
 
 /** These commands use a session only when one is named. */
-const WITHOUT_SESSION: unknown[] = ["run", "demo", "mcp", "schedule", "pending", "answer", "gc"];
+const WITHOUT_SESSION: unknown[] = ["run", "demo", "mcp", "schedule", "telegram", "pending", "answer", "gc"];
 
 /** Gives what the flags, the environment and config.json amount to, in that order. */
 export async function settingsOf({ name, options, model: flagged }: CommandLine): Promise<Settings> {
