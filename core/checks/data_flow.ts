@@ -28,7 +28,7 @@ export type MatchMethod = "===" | "==" | "includes" | "startsWith" | "endsWith";
 const KEEPS_ITEMS = /^(filter|slice|sort|toSorted|reverse|toReversed)$/;
 const GIVES_ITEM = /^(find|findLast|at|pop|shift)$/;
 const VISITS_ITEMS = /^(map|flatMap|forEach|some|every|findIndex|filter|find|findLast|sort|toSorted)$/;
-const CONVERTS = /^(trim|toLowerCase|toUpperCase)$/;
+const CONVERTS = /^(trim|toLowerCase|toUpperCase|toString|slice|substring)$/;
 const SEARCHES = /^(includes|startsWith|endsWith)$/;
 const TAKES_NUMBERS = /^(Number|parseFloat|parseInt|Math\.\w+)$/;
 const MAX_STEPS = 50_000;
@@ -59,6 +59,14 @@ function dottedName(node: AnyNode): string {
     return `${dottedName(node.object)}.${dottedName(node.property)}`;
   }
   return node.type === "Identifier" ? node.name : "";
+}
+
+/** Gives the cells as they are after a method of a string, if its arguments are known. */
+function converted(cells: NonNullable<Value>, method: string, args: Value[]): Value {
+  const bounds = args.map(literalOf);
+  if (!bounds.every((bound) => typeof bound === "number")) return undefined;
+  const convert: Conversion = (text) => text[method as "slice"](...bounds);
+  return cells.map((one) => "shape" in one ? { ...one, conversions: [...one.conversions, convert] } : one);
 }
 
 class DataFlow {
@@ -262,11 +270,8 @@ class DataFlow {
     if (method === "text") return target;
     if (method === "then") return this.#invoke(first, [target]);
     if (SEARCHES.test(method)) return this.#match(target, method as MatchMethod, first);
-    if (CONVERTS.test(method) && shapesOf(target)) {
-      return target!.map((one) =>
-        "shape" in one ? { ...one, conversions: [...one.conversions, method as Conversion] } : one
-      );
-    }
+    const isText = shapesOf(target)?.every(({ counts }) => !counts.lists);
+    if (isText && CONVERTS.test(method)) return converted(target!, method, args);
     if (method === "push" || method === "unshift") {
       for (const one of target ?? []) {
         if ("items" in one) one.items = union(one.items, ...args);

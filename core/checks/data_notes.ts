@@ -4,7 +4,7 @@ import type { Event, EventOf } from "../../memory/transcript/events.ts";
 import { parseSnippet } from "../sandbox/compile/parse.ts";
 import { type Use, usesIn } from "./data_flow.ts";
 import { unfetchedPages } from "./next_page.ts";
-import { type ReadStored, runsOf } from "./results.ts";
+import { type EvalRun, type ReadStored, runsOf } from "./results.ts";
 import { countOf, type Scalar, type Shape } from "./shape.ts";
 
 type UseOf<Type> = Extract<Use, { type: Type }>;
@@ -39,7 +39,8 @@ export async function dataNotes(path: Event[], read: ReadStored): Promise<DataNo
   const responses = runs.map(({ results }) => results.filter(({ name, shape }) => name === "fetch" && shape));
   const onUses = uses.flatMap((use) => {
     if (use.type === "read") return missingField(use, output) ?? [];
-    const text = use.type === "match" ? unmatchedValue(use, uses) : notNumbers(use, output);
+    if (use.type === "match") return unmatchedValue(use, uses) ?? [];
+    const text = notNumbers(use, output);
     return text ? { text } : [];
   });
   const isTotal = /\.(length|reduce)\b|\+=/.test(runs.at(-1)!.code);
@@ -47,7 +48,21 @@ export async function dataNotes(path: Event[], read: ReadStored): Promise<DataNo
     text: `${source} has a next page that was not fetched: ${how}. A count or a total needs every page.`,
     flaw: isTotal ? `the code read only a part of the pages of ${oneLine(source, 80)}` : undefined,
   }));
-  return [...new Map([...onUses, ...onPages].map((note) => [note.text, note])).values()].slice(0, MAX_NOTES);
+  const notes = [...onUses, ...onPages, ...unseenLines(runs, output)];
+  return [...new Map(notes.map((note) => [note.text, note])).values()].slice(0, MAX_NOTES);
+}
+
+/** A search of lines that finds nothing at the first try has more often guessed their form than found the truth. */
+function unseenLines(runs: EvalRun[], output: string): DataNote[] {
+  const read = runs.at(-1)!.results.find(({ name, failed }) => name === "fs.lines" && !failed);
+  if (!read || !/^(0|\[\]|\{\})$/.test(output)) return [];
+  if (runs.slice(0, -1).some(({ results }) => results.some(({ source }) => source === read.source))) return [];
+  const source = oneLine(read.source, 80);
+  return [{
+    text:
+      `Nothing was found, and you have not seen the lines of ${source}. Print two, and check the code against them.`,
+    flaw: `the code found nothing in ${source} without a look at how its lines are written`,
+  }];
 }
 
 function recentEvents(path: Event[]): Event[] {
@@ -80,7 +95,8 @@ function missingField({ name, owners, tested }: UseOf<"read">, output: string): 
   const listed = names.slice(0, MAX_NAMED_FIELDS).map(quoted).join(", ") + more;
   const lack = areRows ? `No row of ${source} has a field` : `${place} has no field`;
   const meant = names.find((other) => folded(other) === folded(name)) ??
-    names.find((other) => name.length > 2 && folded(other).includes(folded(name)));
+    names.find((other) => name.length > 2 && folded(other).includes(folded(name))) ??
+    names.find((other) => other.length > 2 && folded(name).startsWith(folded(other)));
   const advice = meant !== undefined && areRows ? ` Write row[${quoted(meant)}].` : "";
   return {
     text: `${lack} ${quoted(name)}, so the code read undefined. The fields are ${listed}.${advice}`,
@@ -89,12 +105,12 @@ function missingField({ name, owners, tested }: UseOf<"read">, output: string): 
 }
 
 function matches({ method, wanted, conversions }: UseOf<"match">, cell: Scalar): boolean {
-  const value = conversions.reduce((text, conversion) => String(text)[conversion](), cell);
+  const value = conversions.reduce((text: Scalar, convert) => convert(String(text)), cell);
   if (method === "===") return value === wanted;
   return method === "==" ? value == wanted : String(value)[method](String(wanted));
 }
 
-function unmatchedValue(use: UseOf<"match">, uses: Use[]): string | undefined {
+function unmatchedValue(use: UseOf<"match">, uses: Use[]): DataNote | undefined {
   const { cells, wanted, method } = use;
   const [{ name }] = cells;
   const isColumn = name && cells.every(({ values }) => values) && !countOf(cells, "records", "lists");
@@ -112,11 +128,19 @@ function unmatchedValue(use: UseOf<"match">, uses: Use[]): string | undefined {
   const near = missed.find((value) => folded(value) === folded(wanted));
   if (near === undefined && missed.length < values.length) return undefined;
 
+  const part = use.conversions.length ? " as the code converts it" : "";
   const relation = { includes: "contains", startsWith: "starts with", endsWith: "ends with", "===": "is", "==": "is" };
-  const lead = `In ${sourceOf(cells)}, no row's ${quoted(name)} ${relation[method]} ${quoted(wanted)}.`;
-  if (areCategories(values, filled)) return `${lead} Its values are ${values.map(quoted).join(", ")}.`;
-  if (near !== undefined) return `${lead} There is ${quoted(near)}.`;
-  return `${lead} ${formOf(cells) ?? "Look at its values before you conclude that there is none."}`;
+  const lead = `In ${sourceOf(cells)}, no row's ${quoted(name)}${part} ${relation[method]} ${quoted(wanted)}.`;
+  const flaw = `the code sought ${quoted(wanted)} in ${quoted(name)} of ${
+    sourceOf(cells)
+  }, which may be written otherwise`;
+  // A model that has seen all the values knows whether there really is none.
+  if (areCategories(values, filled)) {
+    const text = `${lead} Its values are ${values.map(quoted).join(", ")}.`;
+    return { text, flaw: near === undefined ? undefined : flaw };
+  }
+  if (near !== undefined) return { text: `${lead} There is ${quoted(near)}.`, flaw };
+  return { text: `${lead} ${formOf(cells) ?? "Look at its values before you conclude that there is none."}`, flaw };
 }
 
 /** Values are named only if they are few and recur, as kinds of rows do and the rows' own data does not. */
@@ -129,6 +153,7 @@ function areCategories(values: Scalar[], cellCount: number): boolean {
 function formOf(cells: Shape[]): string | undefined {
   const text = cells.find(({ firstText }) => firstText)?.firstText;
   if (text === undefined) return `Its values are ${countOf(cells, "numbers") ? "numbers" : "true or false"}.`;
+  if (/^\d{4}-\d\d-\d\d/.test(text)) return "Its dates are text that starts with YYYY-MM-DD.";
   const form = text.slice(0, 30).replace(/\p{L}/gu, "a").replace(/\p{N}/gu, "9");
   return form.includes("9") ? `Its text has the form ${quoted(form)}.` : undefined;
 }

@@ -10,6 +10,7 @@ export interface HostResult {
   name: string;
   /** The file or address. */
   source: string;
+  failed?: boolean;
   /** The rows, or the JSON that a text holds. It is absent where that is not known. */
   shape?: Shape;
   /** How a response points to its next page, if it has one. */
@@ -23,7 +24,7 @@ export interface EvalRun {
 
 export type ReadStored = (stored: Stored) => Promise<string | undefined>;
 
-export const DATA_CALLS = ["fs.table", "fs.read", "fetch", "sql"];
+export const DATA_CALLS = ["fs.table", "fs.read", "fs.lines", "fetch", "sql"];
 /** An eval with more calls than this is taken to know its data. */
 const MAX_CALLS = 100;
 /** One check parses no more than this, the newest results first. */
@@ -38,7 +39,8 @@ export async function runsOf(events: Event[], read: ReadStored): Promise<EvalRun
 
   async function resultOf({ name, summary }: EventOf<"call">, returned?: EventOf<"return">): Promise<HostResult> {
     const result = { name, source: summary.replace(/^\S+ /, "") };
-    if (!returned || returned.error) return result;
+    if (!returned || returned.error) return { ...result, failed: true };
+    if (name === "fs.lines") return result;
     if (summarized.has(returned) || charsLeft < 0) return summarized.get(returned) ?? result;
     const json = await read(returned).catch(() => undefined) ?? "";
     charsLeft -= json.length;

@@ -2,10 +2,10 @@
 import type { Function as FunctionNode } from "acorn";
 import type { Scalar, Shape } from "./shape.ts";
 
-export type Conversion = "trim" | "toLowerCase" | "toUpperCase";
+export type Conversion = (text: string) => string;
 
 type Known =
-  /** Data from a host call, after these methods of a string. */
+  /** Data from a host call, after these changes to its text. */
   | { shape: Shape; conversions: Conversion[] }
   /** A response or a text that holds this JSON. */
   | { json: Shape }

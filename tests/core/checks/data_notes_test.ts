@@ -9,6 +9,7 @@ const ORDERS = "id,customer,status,amount,day,tip\n" + Array.from({ length: 40 }
 }).join("\n");
 const ITEMS = [{ id: 1, state: "open", hours: 2 }, { id: 2, state: "open" }, { id: 3, state: "done", hours: 1 }];
 const READ = 'const rows = await fs.table("DIR/orders.csv");';
+const COUNT_LINES = '(await fs.lines("DIR/orders.csv")).filter((line) => line.startsWith("x")).length';
 const GET = (path) => `const data = await (await fetch("SITE${path}")).json();`;
 
 function respond(request) {
@@ -61,6 +62,9 @@ const MISTAKES = [
   [`${READ} rows.filter((row) => row.customer === "client B")`, /is "client B"\. There is "Client b"\.$/],
   [`${READ} rows.filter((row) => row.customer === "Acme")`, /is "Acme"\. Look at its values/],
   [`${READ} rows.filter((row) => row.day.startsWith("03/"))`, /starts with "03\/"\. .*"(2026-03-10|9999-99-99)"/],
+  [`${READ} rows.filter((row) => row.customer.slice(0, 3) === "Acm")`, /as the code converts it is "Acm"/],
+  [COUNT_LINES, /^Nothing was found, and you have not seen the lines of orders.csv/],
+  [`${READ} rows.map((row) => row["day (date)"])`, /Write row\["day"\]\.$/],
   [`${READ} rows.find((row) => row.id === "7")`, /is "7"\. There is 7\.$/],
   [
     `${READ} rows.reduce((sum, row) => sum + Number(row.tip), 0)`,
@@ -82,6 +86,8 @@ const MISTAKES = [
 ];
 
 const RIGHT = [
+  ['(await fs.lines("DIR/orders.csv"))[0]', COUNT_LINES],
+  `${READ} rows.slice(1).filter((row) => row.day.slice(5, 7) === "03" && row.day.slice(-2) === "11").length`,
   `${READ} rows.filter((row) => (row.status || "none") === "none").length`,
   `${READ} rows.filter((row) => row.status.toLowerCase() === "paid").reduce((sum, row) => sum + row.amount, 0)`,
   `${READ} rows.reduce((sum, row) => sum + (row.Amount ?? row.amount), 0)`,
