@@ -10,6 +10,7 @@ import { packageFile } from "../../fs/package_file.ts";
 import type { Cell } from "../grid.ts";
 import type { Column } from "../report.ts";
 import { type Bounds, type FailureReason, pack, type QueryResult, type Reply, type Request } from "./protocol.ts";
+import { startWorker } from "./start_worker.ts";
 
 /** How long past its time a query may take to notice, before its thread is given up. */
 const GRACE_MS = 2000;
@@ -30,16 +31,8 @@ const compileEngine = lazy(async () =>
   WebAssembly.compile(await packageFile(import.meta.resolve("@sqlite.org/sqlite-wasm/sqlite3.wasm")))
 );
 
-/** A build for browsers finds the worker by the form of the second call. One for Deno puts it beside this file. */
-function startWorker(): Worker {
-  if ("Deno" in globalThis && !import.meta.url.endsWith(".ts")) {
-    return new Worker(import.meta.resolve("./sqlite_worker.js"), { type: "module" });
-  }
-  return new Worker(new URL("./sqlite_worker.ts", import.meta.url), { type: "module" });
-}
-
 export class Database implements Disposable {
-  readonly #worker = startWorker();
+  #worker?: Worker;
   /** Deno cannot end a worker that is busy in WebAssembly, so SQLite polls this. A page without it can end one. */
   readonly #stop = globalThis.SharedArrayBuffer && new Int32Array(new SharedArrayBuffer(4));
   readonly #waiting: PromiseWithResolvers<QueryResult | undefined>[] = [];
@@ -50,18 +43,11 @@ export class Database implements Disposable {
   constructor(
     { file, signal, memoryBytes }: { file?: Uint8Array<ArrayBuffer>; signal?: AbortSignal; memoryBytes: number },
   ) {
-    this.#worker.onmessage = ({ data: { result, failure } }: MessageEvent<Reply>) => {
-      if (failure) this.#close(new DatabaseError(failure.reason, failure.message));
-      else this.#waiting.shift()?.resolve(result);
-    };
-    this.#worker.onerror = (event) => {
-      event.preventDefault();
-      const cause = event.message ?? "a page must serve it from its own origin, and allow it in worker-src";
-      this.#close(new LambkinError("sql_failed", `The SQLite worker failed: ${cause}.`));
-    };
     // A failure here closes the database, and so is thrown by the next request.
-    this.#opened = compileEngine()
-      .then((engine) => this.#post({ op: "open", engine, memoryBytes, file, stop: this.#stop }, file && [file.buffer]))
+    this.#opened = Promise.all([compileEngine(), this.#start()])
+      .then(([engine]) =>
+        this.#post({ op: "open", engine, memoryBytes, file, stop: this.#stop }, file && [file.buffer])
+      )
       .catch((error) => this.#close(error));
     if (signal?.aborted) this.#close(signal.reason);
     signal?.addEventListener("abort", () => this.#close(signal.reason), { signal: this.#closed.signal });
@@ -96,6 +82,20 @@ export class Database implements Disposable {
     this.#close(new Error("The database is closed."));
   }
 
+  async #start(): Promise<void> {
+    this.#worker = await startWorker();
+    if (this.#closed.signal.aborted) return this.#worker.terminate();
+    this.#worker.onmessage = ({ data: { result, failure } }: MessageEvent<Reply>) => {
+      if (failure) this.#close(new DatabaseError(failure.reason, failure.message));
+      else this.#waiting.shift()?.resolve(result);
+    };
+    this.#worker.onerror = (event) => {
+      event.preventDefault();
+      const cause = event.message ?? "a page must serve it from its own origin, and allow it in worker-src";
+      this.#close(new LambkinError("sql_failed", `The SQLite worker failed: ${cause}.`));
+    };
+  }
+
   async #send(request: Request): Promise<QueryResult | undefined> {
     await this.#opened;
     return this.#post(request);
@@ -105,14 +105,14 @@ export class Database implements Disposable {
     if (this.#closed.signal.aborted) return Promise.reject(this.#closed.signal.reason);
     const reply = Promise.withResolvers<QueryResult | undefined>();
     this.#waiting.push(reply);
-    this.#worker.postMessage(request, transfer);
+    this.#worker!.postMessage(request, transfer);
     return reply.promise;
   }
 
   #close(reason: unknown): void {
     this.#closed.abort(reason);
     if (this.#stop) Atomics.store(this.#stop, 0, 1);
-    this.#worker.terminate();
+    this.#worker?.terminate();
     for (const { reject } of this.#waiting.splice(0)) reject(reason);
   }
 }
