@@ -221,7 +221,7 @@ export class Conversation {
         throw new LambkinError("limit", `${file.name} is over the ${megabytes} MB that a bot may fetch. Zip it.`);
       }
       const folder = join(FILES, `${this.request.id}-${index}`);
-      const path = join(folder, [...file.name.replace(/[\\/:*?"<>|\p{Cc}]|^\.+$/gu, "_")].slice(-60).join(""));
+      const path = join(folder, [...file.name.replace(/[\\/:*?"<>|\p{Cc}]|^\.+/gu, "_")].slice(-60).join(""));
       const bytes = await chat.download(file, this.signal);
       await Deno.mkdir(folder, { recursive: true }).then(() => Deno.writeFile(path, bytes)).catch((error) => {
         throw new LambkinError("file_failed", `Cannot write ${path}: ${systemCause(error)}.`);

@@ -14,7 +14,7 @@ const MAX_ATTEMPTS = 4;
 const MAX_COMMANDS = 100;
 const MAX_ENTITIES = 100;
 /** Telegram makes links of these by itself, except in code. */
-const COMMAND_OR_MENTION = /(?<![\p{L}\p{N}_/])[/@]\w+/gu;
+const COMMAND_OR_MENTION = /(?<![\p{L}\p{N}_/<])[/@]\w+/gu;
 
 /** The types of grammY name a polyfill's signal, though its web build takes the standard one. */
 type Signal = Parameters<Api["getMe"]>[0];

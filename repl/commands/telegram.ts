@@ -36,8 +36,9 @@ async function forget({ platform: { store } }: Invocation): Promise<Output> {
   return { value: { forgotten: true }, text: "Deleted the bot's token and the pairing. Its sessions stay." };
 }
 
+/** The stored one comes first, since the variable may be there for another program's bot. */
 async function readToken({ readSecret }: Invocation, stored: string | undefined): Promise<string> {
-  const token = Deno.env.get(TOKEN_VARIABLE)?.trim() || stored ||
+  const token = stored || Deno.env.get(TOKEN_VARIABLE)?.trim() ||
     (await readSecret("Make a bot with @BotFather in Telegram, and paste its token: ")).trim();
   if (/^\d+:[\w-]+$/.test(token)) return token;
   throw misuse(
