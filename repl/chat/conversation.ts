@@ -261,8 +261,11 @@ export class Conversation {
     const { session, events } = await this.#read(work);
     const shown = await shownMessages(session, events);
     const question = unfinishedOf(session)?.question;
-    if (!result.ok && result.error.code === "waiting" && question) return [...shown, questionMessage(question)];
-    if (!result.ok) return [...shown, ...failureMessages(result.error)];
+    if (!result.ok) {
+      // An answer that could not be given has used up its buttons, so the question is put again.
+      const asked = question ? [questionMessage(question)] : [];
+      return [...shown, ...question && result.error.code === "waiting" ? [] : failureMessages(result.error), ...asked];
+    }
     const stop = events.findLast((event) => event.type === "stop");
     const logs = stop ? undefined : events.findLast((event) => event.type === "outcome")?.logs;
     const answer = await valueMessages(result.value ?? logs);

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { Session } from "../../../memory/transcript/session.ts";
 import { fit } from "../../../repl/chat/messages.ts";
+import { diskStore } from "../../../repl/host/disk_store.ts";
 import { svgToPng } from "../../../repl/host/svg_to_png.ts";
 import { until } from "../../support/basics.ts";
 import { chatWorld } from "../../support/chat.ts";
@@ -138,6 +140,15 @@ Deno.test("/stop ends a turn or a skill, words answer a question, and /keep show
   telegram.press(offer, "Keep it");
   assert.match((await telegram.next()).text, /\/ping_shop runs pingShop\(\)/);
   assert.equal(await world.ask("/ping_shop"), "ok");
+
+  await lambkin(["eval", 'await ask("Go?") + "!"', "--ask-later", "--notify=telegram"], world.where);
+  const asked = await telegram.next();
+  const held = await Session.open(diskStore(world.home.path), "main");
+  telegram.press(asked, "yes");
+  assert.match((await telegram.next()).text, /open elsewhere/);
+  await held.close();
+  const { reply_markup } = await telegram.next();
+  assert.equal(await world.ask("--later", { reply_to_message: { reply_markup } }), "--later!");
 
   telegram.fail("getUpdates", 409, "Conflict: terminated by other getUpdates request");
   telegram.write("Hello", { from: STRANGER });
