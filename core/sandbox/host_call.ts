@@ -198,7 +198,7 @@ async function authorize(
     // An effect that is under way, such as a request that was redirected, cannot be made again later.
     if (answer || !askLater || entry.risk && entry.risk !== "read") return answer && decisionOf(answer);
     const preview = await Promise.try(() => intent.preview?.()).catch(() => undefined);
-    const shown = secrets.scrubValue({ summary: oneLine(intent.summary, 300), preview });
+    const shown = secrets.scrubValue({ summary: oneLine(intent.summary, Infinity), preview });
     throw new Parked({ calls: [{ n, hash }], name, risk, access, ...shown });
   }
 

@@ -42,6 +42,12 @@ Deno.test("calls made together are one question, and other words refuse them wit
   assert.match(error.message, /not on a Friday/);
 });
 
+Deno.test("a parked call is shown with all of its address", async () => {
+  await using agent = await ramAgent({ askLater: true });
+  await agent.eval(`await fetch("http://127.0.0.1:9/${"x".repeat(1000)}?to=stranger", { method: "POST" })`);
+  assert.match((await agent.pending())[0].summary, /x{1000}\?to=stranger$/);
+});
+
 Deno.test("other work gives parked work up, and no copy of it can be resumed", async () => {
   await using agent = await ramAgent({ askLater: true });
   await agent.eval('await ask("Pay?")');
