@@ -46,11 +46,13 @@ export function questionId(session: string, { seed }: EventOf<"eval">, { calls }
   return `q0${fingerprint(JSON.stringify([session, seed, calls])).slice(0, 6)}`;
 }
 
-export function unfinishedOf({ path, name }: Session): Resumption | undefined {
+export function unfinishedOf({ path, name, log }: Session): Resumption | undefined {
   const [step] = lastSteps(path, 1).steps;
   const start = step?.[0] as Resumption["start"] | undefined;
   const end = step?.findLast((event) => event.type === (start!.type === "prompt" ? "stop" : "outcome"));
   if (!start || !end || !("resumable" in end && end.resumable)) return undefined;
+  // Later work has given it up, and what it had read may be gone, so rewinding that work does not bring it back.
+  if (log.undone.some(([after]) => after >= end.id)) return undefined;
   const text = start.type === "prompt" ? start.text : start.code;
   const stopped = { start, text, code: end.code ?? "crashed", to: end.id - 1, doubts: [] };
 

@@ -55,6 +55,7 @@ Deno.test("other work gives parked work up, and no copy of it can be resumed", a
   assert.deepEqual((await agent.pending()).map(({ session }) => session), ["main"]);
   await valueOf(agent, "1");
   assert.deepEqual(await agent.pending(), []);
+  await agent.rewind();
   assert.equal((await agent.resume()).error.code, "nothing_to_resume");
 });
 
