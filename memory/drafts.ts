@@ -56,8 +56,9 @@ export type DraftName = Pick<Draft, "session" | "id">;
 /** What the host answered, as wire JSON, by the function's name and the fingerprint of its arguments. */
 export type Recording = Record<string, string>;
 
+const INDEX_FOLDER = "cache/drafts";
 /** Its name changes with the way in which keys are made. */
-const INDEX = "cache/drafts-1.tsv";
+const INDEX = `${INDEX_FOLDER}/1.tsv`;
 const DRAFT_KEY = /^sessions\/([^/]+)\/drafts\/(\d+)\.json$/;
 
 const folderOf = (session: string) => `${sessionFolder(session)}/drafts`;
@@ -95,7 +96,8 @@ export class Drafts {
     if (!draft.keys) return;
     await withLock(this.store, "drafts", async () => {
       // An index that was deleted meanwhile is built again, with this draft, by the next search.
-      if ((await this.store.list(INDEX)).length) await this.store.append(INDEX, `\n${indexLine(draft)}`);
+      const isBuilt = (await this.store.list(INDEX_FOLDER)).some(({ key }) => key === INDEX);
+      if (isBuilt) await this.store.append(INDEX, `\n${indexLine(draft)}`);
     });
   }
 

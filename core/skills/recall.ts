@@ -27,6 +27,7 @@ import { SessionCode } from "./code/session_code.ts";
 
 /** The source of the prompt of a turn that keeps a job. */
 const KEEP = "keep";
+const NO_SKILLS: SkillIndex = { entries: [], broken: [] };
 const BROKEN_REPORTED = 3;
 
 export class Recall implements SkillContext {
@@ -80,8 +81,8 @@ export class Recall implements SkillContext {
   }
 
   /** The facts and skills that bear on a prompt. */
-  async #relevant(prompt: string, offered = ""): Promise<string> {
-    const skills = this.#listed ?? await this.#skillIndex();
+  async #relevant(prompt: string, { offered = "", needsSkills = true } = {}): Promise<string> {
+    const skills = needsSkills ? this.#listed ?? await this.#skillIndex() : NO_SKILLS;
     this.#listed = undefined;
     this.learned = false;
     const facts = await this.#orElse(this.facts.list(), []);
@@ -105,11 +106,12 @@ export class Recall implements SkillContext {
       this.#warn(`Earlier work could not be looked up: ${messageOf(error)}`);
       return "";
     });
-    const context = paragraphs(await this.#relevant(question.prompt, offered), offered);
-    if (!turn.reuse) return { context };
-    const { draft: { session, at, prompt }, run, hasWarnings } = turn.reuse;
-    const how = { ran: !!run, clean: !!run && !run.failure && !hasWarnings };
-    return { context, reuse: { type: "reuse", session, from: at, prompt: oneLine(prompt, 200), ...how } };
+    const { draft, run, hasWarnings } = turn.reuse ?? {};
+    const clean = !!run && !run.failure && !hasWarnings;
+    const context = paragraphs(await this.#relevant(question.prompt, { offered, needsSkills: !clean }), offered);
+    if (!draft) return { context };
+    const { session, at, prompt } = draft;
+    return { context, reuse: { type: "reuse", session, from: at, prompt: oneLine(prompt, 200), ran: !!run, clean } };
   }
 
   /** Before a turn's stop is logged, given its events from its prompt on: saves what worked, and its draft. */
@@ -234,7 +236,7 @@ export class Recall implements SkillContext {
 
   async #skillIndex(): Promise<SkillIndex> {
     const { readIndex } = await import("../../memory/skills/index.ts");
-    return await this.#orElse(readIndex(this.library), { entries: [], broken: [] });
+    return await this.#orElse(readIndex(this.library), NO_SKILLS);
   }
 
   /** A part of memory that cannot be read is reported, and the turn goes on without it. */

@@ -75,10 +75,18 @@ export async function findDraft(drafts: Drafts, prompt: string, inputs: DraftInp
   if (!lines.length) return undefined;
   const query = keysOf(prompt, inputs);
   const score = scorer(query, inputs.some(({ name }) => isUrl(name)));
-  const anyWord = new RegExp(split(query.words).join("|") || "(?!)");
-  const ranked = lines.filter((line) => anyWord.test(line)).reverse()
-    .map((line) => ({ line, score: score(parseIndexLine(line)) }))
-    .filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
+  const anyWord = new RegExp(split(query.words).map((hash) => `${hash.trimEnd()}(?= )`).join("|") || "(?!)", "g");
+  const bySharedWords = Map.groupBy(lines.reverse(), (line) => line.match(anyWord)?.length ?? 0);
+  const ranked: { line: string; score: number }[] = [];
+  // Scoring is the slow part, so lines with fewer words in common wait until those with more have given too little.
+  for (const shared of [...bySharedWords.keys()].filter(Boolean).sort((a, b) => b - a)) {
+    if (ranked.length >= MOST_TRIES) break;
+    for (const line of bySharedWords.get(shared)!) {
+      const lineScore = score(parseIndexLine(line));
+      if (lineScore) ranked.push({ line, score: lineScore });
+    }
+  }
+  ranked.sort((a, b) => b.score - a.score);
   const stale = new Set<string>();
   let found: Draft | undefined;
   for (const { line } of ranked.slice(0, MOST_TRIES)) {
