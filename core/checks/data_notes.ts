@@ -1,6 +1,6 @@
 /** Tells the model where the code that it has just run did not fit its data. It only reads the transcript. */
 import { count, oneLine } from "../../memory/text.ts";
-import type { Event, EventOf } from "../../memory/transcript/events.ts";
+import type { Event } from "../../memory/transcript/events.ts";
 import { parseSnippet } from "../sandbox/compile/parse.ts";
 import { type Use, usesIn } from "./data_flow.ts";
 import { unfetchedPages } from "./next_page.ts";
@@ -35,7 +35,7 @@ export async function dataNotes(path: Event[], read: ReadStored): Promise<DataNo
   if (!runs.some(({ results }) => results.length)) return [];
   const parsed = await Promise.allSettled(runs.map(async (run) => ({ ...run, ...await parseSnippet(run.code) })));
   const uses = usesIn(parsed.flatMap((one) => one.status === "fulfilled" ? one.value : []));
-  const output = outputOf(outcome);
+  const { output } = runs.at(-1)!;
   const responses = runs.map(({ results }) => results.filter(({ name, shape }) => name === "fetch" && shape));
   const onUses = uses.flatMap((use) => {
     if (use.type === "read") return missingField(use, output) ?? [];
@@ -48,19 +48,18 @@ export async function dataNotes(path: Event[], read: ReadStored): Promise<DataNo
     text: `${source} has a next page that was not fetched: ${how}. A count or a total needs every page.`,
     flaw: isTotal ? `the code read only a part of the pages of ${oneLine(source, 80)}` : undefined,
   }));
-  const notes = [...onUses, ...onPages, ...unseenLines(runs, output)];
+  const notes = [...onUses, ...onPages, ...unseenLines(runs)];
   return [...new Map(notes.map((note) => [note.text, note])).values()].slice(0, MAX_NOTES);
 }
 
 /** A search of lines that finds nothing at the first try has more often guessed their form than found the truth. */
-function unseenLines(runs: EvalRun[], output: string): DataNote[] {
+function unseenLines(runs: EvalRun[]): DataNote[] {
   const read = runs.at(-1)!.results.find(({ name, failed }) => name === "fs.lines" && !failed);
-  if (!read || !/^(0|\[\]|\{\})$/.test(output)) return [];
-  if (runs.slice(0, -1).some(({ results }) => results.some(({ source }) => source === read.source))) return [];
+  const readings = runs.filter(({ results }) => results.some(({ source }) => source === read?.source));
+  if (!read || !readings.every(({ output }) => /^(0|\[\]|\{\})$/.test(output))) return [];
   const source = oneLine(read.source, 80);
   return [{
-    text:
-      `Nothing was found, and you have not seen the lines of ${source}. Print two, and check the code against them.`,
+    text: `Nothing was found, and you have not seen the lines of ${source}. Look at \`.slice(0, 2)\` of them first.`,
     flaw: `the code found nothing in ${source} without a look at how its lines are written`,
   }];
 }
@@ -69,11 +68,6 @@ function recentEvents(path: Event[]): Event[] {
   let start = path.length;
   for (let evals = 0; start > 0 && evals < RECENT_EVALS;) if (path[--start].type === "eval") evals++;
   return path.slice(start);
-}
-
-/** Code that prints its result ends in `undefined` as a matter of course. */
-function outputOf({ logs = "", text }: EventOf<"outcome">): string {
-  return logs && text === "undefined" ? logs : `${logs}\n${text}`.trim();
 }
 
 /**

@@ -19,6 +19,8 @@ export interface HostResult {
 
 export interface EvalRun {
   code: string;
+  /** What it printed, and its value. */
+  output: string;
   results: HostResult[];
 }
 
@@ -58,10 +60,16 @@ export async function runsOf(events: Event[], read: ReadStored): Promise<EvalRun
     for (const call of calls.length > MAX_CALLS ? [] : calls.filter(({ name }) => DATA_CALLS.includes(name))) {
       results.push(await resultOf(call, returns.get(call.n)));
     }
-    runs.unshift({ code: start.code, results });
+    const outcome = within.find((event) => event.type === "outcome");
+    runs.unshift({ code: start.code, output: outcome ? outputOf(outcome) : "", results });
     end = at;
   }
   return runs;
+}
+
+/** Code that prints its result ends in `undefined` as a matter of course. */
+function outputOf({ logs = "", text }: EventOf<"outcome">): string {
+  return logs && text === "undefined" ? logs : `${logs}\n${text}`.trim();
 }
 
 function summarize({ name, source }: HostResult, value: unknown): Partial<HostResult> {

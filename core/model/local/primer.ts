@@ -41,11 +41,14 @@ const TEXT = example("how many failures in backup.log", [
   ['lines.filter((line) => line.includes(" FAIL ")).length', "4"],
 ], "There are 4 failures.");
 
-const ALL_PAGES = `const books = [];
+/** It is copied almost unchanged, so it must not depend on the list's name, and must end on a server that has no pages. */
+const ALL_PAGES = `let books = [], last;
 for (let page = 1; ; page++) {
   const reply = await (await fetch("https://example.com/books?page=" + page)).json();
-  if (!reply.list?.length) break;
-  books.push(...reply.list);
+  const items = Object.values(reply).find(Array.isArray) ?? reply;
+  if (!items.length || JSON.stringify(items) === last) break;
+  last = JSON.stringify(items);
+  books.push(...items);
 }
 books.filter((book) => book.lent).length`;
 

@@ -63,7 +63,7 @@ const MISTAKES = [
   [`${READ} rows.filter((row) => row.customer === "Acme")`, /is "Acme"\. Look at its values/],
   [`${READ} rows.filter((row) => row.day.startsWith("03/"))`, /starts with "03\/"\. .*"(2026-03-10|9999-99-99)"/],
   [`${READ} rows.filter((row) => row.customer.slice(0, 3) === "Acm")`, /as the code converts it is "Acm"/],
-  [COUNT_LINES, /^Nothing was found, and you have not seen the lines of orders.csv/],
+  [[COUNT_LINES, COUNT_LINES], /^Nothing was found, and you have not seen the lines of orders.csv/],
   [`${READ} rows.map((row) => row["day (date)"])`, /Write row\["day"\]\.$/],
   [`${READ} rows.find((row) => row.id === "7")`, /is "7"\. There is 7\.$/],
   [
