@@ -2,7 +2,7 @@
 import { join, relative } from "node:path";
 import { gzipSync } from "node:zlib";
 import { bundle, ROOT } from "./bundle.ts";
-import { slimming } from "./slim.ts";
+import { rewrite, slimming } from "./slim.ts";
 
 /** Gzipped bytes. */
 export interface Sizes {
@@ -37,9 +37,15 @@ const FIRST_TURN = new RegExp(
   ].join("|"),
 );
 
+/** SQLite's worker starts as the sandbox's does, which works from another origin and under Trusted Types. */
+const START_SQLITE = `
+  import { startWorker as start } from "/web/host/assets.ts";
+  import url from "./sqlite_worker.ts?worker&url";
+  export const startWorker = () => start(url);`;
+
 export async function buildEmbed(outDir: string): Promise<Sizes> {
   const output = await bundle({
-    plugins: slimming(),
+    plugins: [...slimming(), rewrite(/\/database\/start_worker\.ts$/, () => START_SQLITE)],
     // A worker that is started as a blob cannot import.
     worker: { rolldownOptions: { output: { codeSplitting: false } } },
     build: {
