@@ -1,6 +1,6 @@
 /** Every way of installing, by the manual's own commands, in a copy of the source. Only the registry is reached. */
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { build, createServer } from "vite";
 import { browserTest, buildFolder, serveFiles } from "../../support/browser.ts";
@@ -9,6 +9,8 @@ import { serveModel } from "../../support/model_server.ts";
 
 const ROOT = resolve(import.meta.dirname, "../../..");
 const SOURCE = ["core", "memory", "repl", "web", "docs", "deno.json", "deno.lock", "package.json", "LICENSE"];
+/** The unpacked package of commit 6b65595. */
+const RELEASED_BYTES = 7_873_183;
 const scratch = Deno.realPathSync(buildFolder()), dist = join(scratch, "built/dist");
 const PATH = [join(scratch, "global/bin"), dirname(Deno.execPath()), Deno.env.get("PATH")].join(delimiter);
 
@@ -83,7 +85,35 @@ test("the build prints both sizes, and its tarball runs the main job on a machin
   const others = [...Deno.readDirSync(join(app, "node_modules"))].map(({ name }) => name).filter((n) => n[0] !== ".");
   assert.deepEqual(others.sort(), ["@deno", "deno", "lambkin"]);
   assert.equal(await sh(`node_modules/.bin/lambkin eval 'sql("SELECT 7 / 2 AS a")'`, app), '[{"a":3.5}]');
-  assert.ok(Deno.statSync(join(app, "node_modules/lambkin/dist/playground/index.html")).isFile);
+});
+
+const filesIn = (path) =>
+  readdirSync(path, { recursive: true }).filter((name) => Deno.statSync(join(path, name)).isFile);
+
+test("the installed package is at most 25 MB larger than version 0.1.0, and holds PDFium once", async () => {
+  const path = join((await installed()).app, "node_modules/lambkin"), names = filesIn(path);
+  const bytes = names.reduce((sum, name) => sum + Deno.statSync(join(path, name)).size, 0);
+  assert.ok(bytes <= RELEASED_BYTES + 25e6, `It takes ${bytes} bytes.`);
+  assert.equal(names.filter((name) => name.includes("pdfium.wasm")).length, 1);
+});
+
+test("the installed command serves every file of the static playground, byte for byte", async () => {
+  const { app } = await installed();
+  await using server = new Deno.Command(join(app, "node_modules/.bin/lambkin"), {
+    args: ["playground", "--port", "0"],
+    env: { LAMBKIN_HOME: join(app, "home") },
+    stderr: "piped",
+  }).spawn();
+  let said = "";
+  for await (const text of server.stderr.pipeThrough(new TextDecoderStream()).values({ preventCancel: true })) {
+    if (/:\d+\//.test(said += text)) break;
+  }
+  const [url] = /http:\S+/.exec(said), names = filesIn(join(dist, "playground"));
+  assert.ok(names.some((name) => /^publish.pdfium/.test(name)));
+  for (const name of names) {
+    const served = Buffer.from(await (await fetch(url + name)).arrayBuffer());
+    assert.ok(served.equals(Deno.readFileSync(join(dist, "playground", name))), name);
+  }
 });
 
 test("in Node, the library says at its import that it needs Deno, and the remedy works", async () => {
