@@ -4,6 +4,9 @@ import { useWatch } from "../ui/hooks.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import type { PanelProps } from "./playground.ts";
 
+/** Firefox has broken the stream off by `pagehide`, and a phone may send no `beforeunload`. */
+const LEAVING = ["beforeunload", "pagehide"];
+
 /** What the model had written when the page was left. The transcript holds only whole replies. */
 export function CutReply({ playground, runtime: { session } }: PanelProps): VNode | null {
   const place = playground.unsent.reply(session.name);
@@ -16,10 +19,10 @@ export function CutReply({ playground, runtime: { session } }: PanelProps): VNod
       if (/^(retry|reply|stop)$/.test(event.type)) streamed = "";
       if (/^(delta|reply|prompt|eval|rewind)$/.test(event.type) && place.read()) place.write("");
     });
-    addEventListener("pagehide", keep);
+    for (const type of LEAVING) addEventListener(type, keep);
     return () => {
       unsubscribe();
-      removeEventListener("pagehide", keep);
+      for (const type of LEAVING) removeEventListener(type, keep);
     };
   }, []);
   if (!place.read()) return null;

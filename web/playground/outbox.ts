@@ -46,6 +46,7 @@ interface SentLog {
 const KEPT_REQUESTS = 200;
 const KEPT_CHARS = 2_000_000;
 const KEPT_BYTES = 30 * MB;
+const UNLOAD_MS = 15_000;
 const bodyKey = ({ id }: Sent): string => `sent/${id}`;
 
 export class Outbox extends Watched {
@@ -57,7 +58,7 @@ export class Outbox extends Watched {
 
   constructor(private readonly rules: Rules) {
     super();
-    const send = globalThis.fetch;
+    const send = outlastingUnload(globalThis.fetch);
     const own = ["assets/", "publish/"].map((path) => new URL(path, document.baseURI).href);
     globalThis.fetch = async (input, init) => {
       const request = new Request(input, init);
@@ -155,6 +156,21 @@ export class Outbox extends Watched {
     this.held = this.held.filter((held) => held.request !== request);
     this.changed();
   }
+}
+
+/**
+ * Firefox fails the requests of a page that is being left while that page still runs. Such a failure is held back, or it
+ * would be logged as the request's result, and the work would not resume.
+ */
+function outlastingUnload(send: typeof fetch): (request: Request) => Promise<Response> {
+  let leftAt = -Infinity;
+  addEventListener("beforeunload", () => void (leftAt = performance.now()));
+  return (request) =>
+    send(request).catch(async (error) => {
+      const waitMs = leftAt + UNLOAD_MS - performance.now();
+      if (waitMs > 0 && !request.signal.aborted) await new Promise((resolve) => setTimeout(resolve, waitMs));
+      throw error;
+    });
 }
 
 function readable(bytes: Uint8Array): { text: string; binary?: boolean } {

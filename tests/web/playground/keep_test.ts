@@ -66,3 +66,34 @@ playgroundTest("a picture on show goes with the message, and a turn that is stop
   await see(log(page), "Shown to the model: flock.png");
   assert.match(JSON.stringify(model.requests[0]), /data:image\/png;base64/);
 });
+
+playgroundTest("a question that is asked again reuses its code, and the model can adapt a kept job", async (page) => {
+  const define = (cell, file) => ({
+    code: `/** Adds up sales. */
+      async function total(file) { return (await fs.table(file)).reduce((sum, row) => sum + (${cell}), 0) }
+      await total("${file}")`,
+  });
+  await using _model = await useModel(page, [
+    { code: `(await fs.table("s10.csv")).reduce((sum, row) => sum + row.amount, 0)` },
+    "60.75",
+    "600.75",
+    define("row.amount", "s100.csv"),
+    "Done.",
+    define("row.amount ?? row.sum", "s1000.csv"),
+    "Adapted.",
+  ]);
+  for (const [scale, calls] of [[10, "2 model calls"], [100, "1 model call "]]) {
+    await drop(page.locator("main"), `s${scale}.csv`, sales(scale));
+    await see(page, "3 rows, nothing sent");
+    await say(page, "Add up the amounts");
+    await see(log(page), calls);
+  }
+  await see(log(page), "was run again on this input");
+  await button(page, "Keep").click();
+  await page.getByRole("dialog").getByLabel("Name").fill("total");
+  await button(page, "Keep it").click();
+  await see(page, "Kept as total");
+  await drop(log(page).getByRole("form"), "s1000.csv", sales(1000, "sum"));
+  await button(page, "Have the model adapt it").click();
+  await see(page.locator("article.direct").nth(1), "6000.75");
+});

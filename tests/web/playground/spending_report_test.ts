@@ -90,6 +90,7 @@ const LAYOUTS = {
     5,
     1,
   ],
+  "one payee with two kinds of space": [`Date,Payee,Amount\n${D},A B,-5.00\n${D},A\u00a0B,-1.00`, 6, 1],
   "one of each sign": [`Date,Payee,Amount\n${D},A,-5.00\n${D},B,9.00`, 5, 1, "below zero"],
   "no debits this month": [
     `Date,Description,Paid out,Paid in,Balance\n${D},Boss,,900.00,950.00\n${D},B,,1.00,951.00`,

@@ -1,7 +1,7 @@
 /** The production build, served from a sub-path, and the moves that a user makes in it. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { browserTest, builtPlayground, button, serveFiles } from "../../support/browser.ts";
+import { browserTest, builtPlayground, button, IN_FIREFOX, serveFiles } from "../../support/browser.ts";
 import { serveModel } from "../../support/model_server.ts";
 
 export { builtPlayground as build, button };
@@ -108,12 +108,10 @@ export async function drop(target, name, text) {
   await target.dispatchEvent("drop", { dataTransfer });
 }
 
-export function paste(target, text) {
-  return target.evaluate((element, text) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text/plain", text);
-    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
-  }, text);
+/** Through the browser's own clipboard, into a box that takes text. */
+export async function paste(target, text) {
+  await target.fill(text);
+  for (const key of "axv") await target.press(`ControlOrMeta+${key}`);
 }
 
 export async function downloaded(control) {
@@ -122,8 +120,11 @@ export async function downloaded(control) {
 }
 
 export async function pick(control, name, text) {
+  const file = { name, mimeType: "application/octet-stream", buffer: Buffer.from(text) };
+  // Firefox's driver misses a file chooser now and then.
+  if (IN_FIREFOX) return await control.locator("+ input").setInputFiles(file);
   const [chooser] = await Promise.all([control.page().waitForEvent("filechooser"), control.click()]);
-  await chooser.setFiles({ name, mimeType: "application/octet-stream", buffer: Buffer.from(text) });
+  await chooser.setFiles(file);
 }
 
 /** A statement with semicolons, day-first dates and decimal commas, in which row n spends n and a half. */

@@ -161,7 +161,11 @@ async function readEntries(path, options, rows, { amount, payee }, remarks) {
     throw new Error(`"${amount}" mixes ${[...currencies].join(" and ")}, which cannot be added up.`);
   }
   const numbers = texts.length ? await fs.table(path, { ...options, types: { [amount]: "number" } }) : rows;
-  const entries = rows.map((row, i) => ({ row, payee: String(row[payee] ?? "(no name)"), amount: numbers[i][amount] }));
+  const entries = rows.map((row, i) => ({
+    row,
+    payee: String(row[payee] ?? "(no name)").replace(/\s+/g, " "),
+    amount: numbers[i][amount],
+  }));
   const filled = entries.filter(({ row }) => row[amount] !== null);
   return leaveOut(filled, (entry) => !Number.isFinite(entry.amount), "having no amount", remarks);
 }
