@@ -74,7 +74,7 @@ playgroundTest("a card follows its file, and shows each kind of file as what it 
 
   await pick(button(page, "File"), "bill.pdf", pdfOf(pdfText(20, 100, "Due 12.50")));
   await page.waitForFunction(() => document.querySelector("canvas[aria-label='bill.pdf']")?.width === 1200);
-  await pick(button(page, "File"), "photo.png", await page.screenshot({ caret: "initial" }));
+  await pick(button(page, "File"), "photo.png", await page.screenshot());
   await page.waitForFunction(() => document.querySelector("canvas[aria-label='photo.png']")?.width === 1280);
   await pick(button(page, "File"), "year.zip", zipOf({ "q1/a.csv": "n\n5\n", "b.txt": "b" }));
   await cell(card(page, "year.zip"), "q1/a.csv").waitFor();
