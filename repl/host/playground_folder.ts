@@ -1,4 +1,4 @@
-/** Where the built playground is, with the page for published skills inside it. */
+/** Where a clone has the built playground, with the page for published skills inside it. */
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,9 +9,8 @@ const SOURCES = ["memory", "core", "web"];
 const pathTo = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 const modifiedMs = (path: string) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-/** The package and the executable bring it along. A clone builds it, whenever the source is newer than the build. */
+/** A clone builds it, whenever the source is newer than the build. */
 export async function playgroundFolder(say: (text: string) => void): Promise<string> {
-  if (!import.meta.url.endsWith(".ts")) return pathTo("../playground");
   const root = pathTo("../..");
   const folder = join(root, "dist/playground");
   const builtMs = modifiedMs(join(folder, "publish/index.html"));
