@@ -9,7 +9,8 @@ export async function sha256(data: Uint8Array | string): Promise<string> {
  * two multiply-and-shift lanes over the UTF-16 code units, as 16 hex digits.
  */
 export function fingerprint(text: string): string {
-  let a = 0x811c9dc5, b = text.length;
+  let a = 0x811c9dc5;
+  let b = text.length;
   for (let i = 0; i < text.length; i++) {
     const unit = text.charCodeAt(i);
     a = Math.imul(a ^ unit, 0x01000193);

@@ -9,7 +9,8 @@ type Fields = Record<string, unknown>;
 export const FORMAT = 1;
 
 /** The codes of the errors for a file of settings, which the user writes, and for a `Document`, which Lambkin does. */
-const SETTINGS = { bad: "bad_config", tooNew: "bad_config" }, DOCUMENT = { bad: "damaged", tooNew: "format_too_new" };
+const SETTINGS = { bad: "bad_config", tooNew: "bad_config" };
+const DOCUMENT = { bad: "damaged", tooNew: "format_too_new" };
 
 export function checkFormat(format: unknown, place: string, code = DOCUMENT.tooNew): void {
   if (Number(format) > FORMAT) {
@@ -67,7 +68,8 @@ export function openDocument<T extends object>(
     read,
     update: (change) =>
       withLock(store, key, async () => {
-        const document = await read(), result = change(document);
+        const document = await read();
+        const result = change(document);
         await store.write(key, print({ format: FORMAT, ...document }));
         return result;
       }),

@@ -1,7 +1,8 @@
 /** Cuts text to about `chars`, keeping its start and its end, and never half of a surrogate pair. */
 export function clip(text: string, chars: number): string {
   if (text.length <= chars) return text;
-  const head = text.slice(0, Math.ceil(chars * 0.7)), tail = text.slice(text.length - Math.floor(chars * 0.3));
+  const head = text.slice(0, Math.ceil(chars * 0.7));
+  const tail = text.slice(text.length - Math.floor(chars * 0.3));
   return `${head}… ${text.length - chars} characters left out …${tail}`.toWellFormed();
 }
 

@@ -29,7 +29,7 @@ export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
 /** `LAMBKIN_MODEL` and `LAMBKIN_BASE_URL` fill in for a model that is not given, and the second for a bare name. */
 function modelWithEnvironment(model: AgentOptions["model"]): AgentOptions["model"] {
   if (typeof model === "object" || model?.includes(":")) return model;
-  const name = model ?? (Deno.env.get("LAMBKIN_MODEL") || undefined),
-    baseUrl = Deno.env.get("LAMBKIN_BASE_URL") || undefined;
+  const name = model ?? (Deno.env.get("LAMBKIN_MODEL") || undefined);
+  const baseUrl = Deno.env.get("LAMBKIN_BASE_URL") || undefined;
   return name || baseUrl ? { name, baseUrl } : undefined;
 }

@@ -79,7 +79,8 @@ function bestMatches(entries: string[], words: string): string[] {
 /** A function as it was written, with its doc comment, which the heap does not keep. */
 async function definition(session: Session, name: string, inHeap: string): Promise<string | undefined> {
   const { definitionsOf, parseSnippet } = await import("../sandbox/compile/compile.ts");
-  const bare = (text: string) => text.replace(/\s/g, ""), current = bare(inHeap);
+  const bare = (text: string) => text.replace(/\s/g, "");
+  const current = bare(inHeap);
   let searched = Infinity;
   do {
     for (const event of session.path.toReversed()) {

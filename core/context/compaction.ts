@@ -42,7 +42,8 @@ export async function compact(
   const heap = await source.sandbox.list().catch(() => []);
   const system = await systemEntry(source);
   system.index &&= clipTokens(system.index, budgetTokens / 10);
-  const fixed = TOOL_TOKENS + tokensOf([systemMessage(system)]), free = budgetTokens - fixed;
+  const fixed = TOOL_TOKENS + tokensOf([systemMessage(system)]);
+  const free = budgetTokens - fixed;
   if (free < LEAST_ROOM_TOKENS) {
     throw new LambkinError(
       "context_overflow",
@@ -61,12 +62,14 @@ export async function compact(
     return tokensOf(scrubMessages(secrets, messagesIn(passage, chars)));
   }
   const { start, recentChars, tokens } = recentOf(passages, size, room * SHARES.recent);
-  const old = passages.slice(0, start), shrunk = (passages[start]?.event.id ?? session.path.at(-1)!.id + 1) - 1;
+  const old = passages.slice(0, start);
+  const shrunk = (passages[start]?.event.id ?? session.path.at(-1)!.id + 1) - 1;
   const pinned = {
     checkpoint: clipTokens(secrets.scrub(checkpoint), room * SHARES.checkpoint) || undefined,
     heap: heapText(secrets.scrubValue(heap), room * SHARES.heap) || undefined,
   };
-  let through = before?.through ?? 0, summary = before?.summary ?? "";
+  let through = before?.through ?? 0;
+  let summary = before?.summary ?? "";
   if (old.reduce((sum, one) => sum + size(one, SHRUNK_CHARS), tokens + tokensIn({ ...pinned, summary })) > room) {
     through = shrunk;
     summary = await summarise(summary, old, { ask, budgetTokens, summaryTokens: room * SHARES.summary });
@@ -95,7 +98,9 @@ function taskOf(said: Event[], free: number): { text: string; tokens: number; cu
 /** The newest passages that fit whole. If the last one alone does not, they are all cut as far as it needs. */
 function recentOf(passages: Passage[], size: (passage: Passage, chars?: number) => number, room: number) {
   const last = passages.at(-1);
-  let recentChars: number | undefined, start = passages.length, tokens = 0;
+  let recentChars: number | undefined;
+  let start = passages.length;
+  let tokens = 0;
   while (last?.event.type === "reply" && recentChars !== LEAST_CHARS && size(last, recentChars) > room) {
     recentChars = Math.max(LEAST_CHARS, Math.floor((recentChars ?? 10_000) * 0.8));
   }

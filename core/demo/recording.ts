@@ -22,7 +22,8 @@ export async function play(
   exported: unknown,
   { signal, paceMs = 0 }: Cancellable & { paceMs?: number } = {},
 ): Promise<Result<string>> {
-  const { events } = readExport(exported), own = runtime.model;
+  const { events } = readExport(exported);
+  const own = runtime.model;
   let result: Result<string> = { ok: true, value: "" };
   try {
     for (const [index, event] of events.entries()) {
@@ -49,7 +50,8 @@ function recordedModel(replies: Reply[], paceMs: number): Model {
     name,
     async ask(_messages, { signal, onProgress, tool }) {
       // Where the loop asks once more than it did then, as when a check objects, the answer stands.
-      const last = replies.at(-1), reply = replies[next] ?? (last?.calls.length ? undefined : last);
+      const last = replies.at(-1);
+      const reply = replies[next] ?? (last?.calls.length ? undefined : last);
       if (!reply || !tool) throw new LambkinError("recording_ended", "The recording has no reply for this step.");
       const parts = [["text", reply.text] as const, ...reply.calls.map(({ code }) => ["code", code] as const)];
       for (const [part, whole] of next++ < replies.length ? parts : []) {

@@ -46,7 +46,9 @@ export function createCodec(native: Kernel["native"]): Codec {
   }
 
   function withoutCycles(value: unknown): string {
-    const holders: unknown[] = [], originals: unknown[] = [], seen = new Set<unknown>();
+    const holders: unknown[] = [];
+    const originals: unknown[] = [];
+    const seen = new Set<unknown>();
     // The paths through a graph are exponentially many.
     let repeats = 1000;
     return stringify(value, function (this: Record<string, unknown>, key, item) {

@@ -31,12 +31,16 @@ export function linesStub(call: HostCall<LinesReply>): unknown {
         throw new TypeError("Write `for await (const line of fs.lines(path))`, or `await fs.lines(path)`");
       },
       [Symbol.asyncIterator]() {
-        let held: string[] = [], at = 0, cursor: LinesCursor | undefined, ended = false;
+        let held: string[] = [];
+        let at = 0;
+        let cursor: LinesCursor | undefined;
+        let ended = false;
         return {
           // `for await` reads `next` once and uses each result at once, so one settled promise serves all its lines,
           // six times as fast as a generator. Code that calls `it.next()` reads it anew, and shares nothing.
           get next() {
-            const result = { value: undefined as string | undefined, done: false }, ready = Promise.resolve(result);
+            const result = { value: undefined as string | undefined, done: false };
+            const ready = Promise.resolve(result);
             return function next(): Promise<unknown> {
               if (at < held.length || ended) {
                 result.value = held[at++];

@@ -24,9 +24,14 @@ type Fields = Record<string, unknown>;
 /** Boots the guest, and returns the one function by which the engine enters it. `load` evaluates a part's text. */
 export function boot(bridge: Bridge, makers: Makers, provides: string[][], load: <T>(source: string) => T) {
   const RESULT_CHARS = 4000;
-  const { parse, stringify } = JSON, { defineProperty, keys } = Object, { isArray } = Array;
-  const scope = makers.createScope(), { host } = scope;
-  const inspect = makers.createInspect(), sample = makers.createSample(), seed = makers.seedableRandom();
+  const { parse, stringify } = JSON;
+  const { defineProperty, keys } = Object;
+  const { isArray } = Array;
+  const scope = makers.createScope();
+  const { host } = scope;
+  const inspect = makers.createInspect();
+  const sample = makers.createSample();
+  const seed = makers.seedableRandom();
   const codec = makers.createCodec(native);
   const pending = makers.createPending(bridge, codec, uncaught);
   const tracer = makers.createTracer(pending.made);
@@ -68,7 +73,8 @@ export function boot(bridge: Bridge, makers: Makers, provides: string[][], load:
   /** JSON that no `toJSON` on a prototype can alter. */
   function exact(value: unknown): string {
     if (typeof value !== "object" || value === null) return stringify(value) ?? "null";
-    const names = keys(value), fields = value as Fields;
+    const names = keys(value);
+    const fields = value as Fields;
     let text = "";
     for (let i = 0; i < names.length; i++) {
       if (isArray(value)) text += `,${exact(value[i])}`;

@@ -13,7 +13,12 @@ export function createPending(bridge: Bridge, codec: Codec, uncaught: (error: un
   /** Timer ids outlive their eval, so they are never reused. Each maps to the number of its next firing. */
   let armed: Record<number, { n: number; quiet?: boolean }> = create(null);
   let watched = { unfinished: 0 };
-  let lastTimer = 0, made = 0, calls = 0, timers = 0, limit = 0, refusal = "";
+  let lastTimer = 0;
+  let made = 0;
+  let calls = 0;
+  let timers = 0;
+  let limit = 0;
+  let refusal = "";
   let bytesSuffix = "";
 
   function withCode(error: Error, code: string): Error {

@@ -1,6 +1,9 @@
 /** Replaces `Math.random` with sfc32, and returns the function that seeds it. Replay needs both never to change. */
 export function seedableRandom(): (seed: number[]) => void {
-  let a = 0, b = 0, c = 0, counter = 0;
+  let a = 0;
+  let b = 0;
+  let c = 0;
+  let counter = 0;
   Math.random = () => {
     const next = (a + b | 0) + counter | 0;
     counter = counter + 1 | 0;

@@ -52,7 +52,8 @@ export function createScope(): Scope {
       return `[${value.length} × ${at("0") || kindOf(getOwnPropertyDescriptor(value, 0)?.value) || "…"}]`;
     }
     if (typeof value !== "object" || !value || getPrototypeOf(value) !== Object.prototype) return "";
-    const keys = Object.keys(value), shown = keys.slice(0, 8).map((key) => at(key) ? `${key}: ${at(key)}` : key);
+    const keys = Object.keys(value);
+    const shown = keys.slice(0, 8).map((key) => at(key) ? `${key}: ${at(key)}` : key);
     return `{${shown.join(", ")}${keys.length > 8 ? ", …" : ""}}`;
   }
 
@@ -101,7 +102,8 @@ export function createScope(): Scope {
     shadowing: (names) => names.filter((name) => name in host && isOwn(name)),
     shapes: (names) =>
       names.flatMap((name) => {
-        const value = getOwnPropertyDescriptor(globals, name)?.value, shape = kindOf(value) || shapeOf(value, 2);
+        const value = getOwnPropertyDescriptor(globals, name)?.value;
+        const shape = kindOf(value) || shapeOf(value, 2);
         return shape ? `${name} is ${shape.slice(0, 300)}` : [];
       }).slice(-3),
     offer(name, skill, override) {

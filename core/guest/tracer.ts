@@ -12,7 +12,9 @@ export interface Tracer {
 
 /** Watches the first calls of each documented function, as evidence that it works and as its examples. */
 export function createTracer(callsMade: () => number): Tracer {
-  const WATCHED_CALLS = 20, EXAMPLES = 3, EXAMPLE_CHARS = 2000;
+  const WATCHED_CALLS = 20;
+  const EXAMPLES = 3;
+  const EXAMPLE_CHARS = 2000;
   const globals = globalThis as Record<string, unknown>;
   let seen: Map<unknown, { name: string; started: number; trace: Trace }> | undefined;
 
@@ -60,7 +62,8 @@ export function createTracer(callsMade: () => number): Tracer {
       if (!record || record.started++ >= WATCHED_CALLS) return fn;
       const { trace } = record;
       return (...args: unknown[]) => {
-        const from = callsMade(), given = trace.examples.length < EXAMPLES ? copy(args)?.value : undefined;
+        const from = callsMade();
+        const given = trace.examples.length < EXAMPLES ? copy(args)?.value : undefined;
         const returned = (value: unknown) => {
           trace.returned++;
           const kept = given && trace.examples.length < EXAMPLES && copy(value);

@@ -19,7 +19,8 @@ export const command: Command = {
       if (!sent) throw new LambkinError("not_found", "This process has sent no request to a server yet.");
       return { value: sent, text: `POST ${sent.url}\n${sent.body}` };
     }
-    const next = await nextRequest(await open({ save: false })), { messages, layers, tokens, budgetTokens } = next;
+    const next = await nextRequest(await open({ save: false }));
+    const { messages, layers, tokens, budgetTokens } = next;
     const rows = [...layers, { name: "total", tokens }, { name: "budget", tokens: budgetTokens }]
       .map(({ name, tokens }) => [name, tokens.toLocaleString("en")]);
     const request = flags.tokens ? [] : [`── tool\n${JSON.stringify(EVAL_TOOL)}`, ...messages.map(messageText)];

@@ -22,14 +22,16 @@ export const command: Command = {
     }
     const session = options.session ?? await unusedSession(store);
 
-    const model = recordedModels(recording), streams = stdout.isLive && stderr.isLive;
+    const model = recordedModels(recording);
+    const streams = stdout.isLive && stderr.isLive;
     say(`This is a recording of ${model}. No model runs now, but its code is really evaluated.`);
     const runtime = await open({ session, warm: true, learn: !clash });
     const from = runtime.session.path.length;
     valueOf(await play(runtime, recording, { signal, paceMs: streams ? PACE_MS : 0 }));
 
     const answers = runtime.session.path.slice(from).flatMap((event) => event.type === "stop" ? [event.text] : []);
-    const call = `${FUNCTIONS[0]}(20)`, flag = session === "main" ? "" : ` --session ${session}`;
+    const call = `${FUNCTIONS[0]}(20)`;
+    const flag = session === "main" ? "" : ` --session ${session}`;
     const how = inRepl ? `/js ${call}` : `lambkin${flag} eval "${call}"`;
     const left = options.save === false && !inRepl
       ? "With --no-save, nothing of the recording is kept."

@@ -167,7 +167,8 @@ function jobOf(cron: string, task: Job["task"], { flags, options, platform }: In
 async function notGranted(used: string[], grants: Grants, { platform }: Invocation): Promise<Access[]> {
   const granted = await (await Gate.open(platform.store, { grants, fixedGrants: true }, platform.realName)).list();
   return used.flatMap((text) => {
-    const [, kind, resource] = /^(\w+)=?(.*)/s.exec(text)!, access = { kind, resource } as Access;
+    const [, kind, resource] = /^(\w+)=?(.*)/s.exec(text)!;
+    const access = { kind, resource } as Access;
     return granted.some((grant) => covers(grant, access, "read")) ? [] : [access];
   });
 }

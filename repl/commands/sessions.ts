@@ -55,6 +55,7 @@ async function list(store: Store): Promise<Output> {
     return [name, String(steps ?? ""), size(bytes), minute, safe(last)];
   });
   // A name that is cut could not be typed back.
-  const header = ["session", "steps", "size", "changed", "last"], uncut = ["session", "changed"];
+  const header = ["session", "steps", "size", "changed", "last"];
+  const uncut = ["session", "changed"];
   return { value, text: unstyled(tableText(header, rows, stdout.size.columns - 1, { uncut })) };
 }

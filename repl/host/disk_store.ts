@@ -75,7 +75,8 @@ export function diskStore(home: string): Store {
     },
     write: (key, data) =>
       attempt("write", locate(key), async () => {
-        const path = locate(key), temporary = join(dirname(path), TEMPORARY + crypto.randomUUID());
+        const path = locate(key);
+        const temporary = join(dirname(path), TEMPORARY + crypto.randomUUID());
         // What is under cache/ may be lost, so it need not wait for the disk.
         const durable = !key.startsWith("cache/");
         try {

@@ -15,8 +15,11 @@ function spawn(): Isolate {
     env: { ...env, NO_COLOR: "1" },
   });
   child.unref();
-  const input = child.stdin.getWriter(), output = child.stdout.getReader(), frames = new FrameReader<Response>();
-  let killed: Promise<void> | undefined, exited = false;
+  const input = child.stdin.getWriter();
+  const output = child.stdout.getReader();
+  const frames = new FrameReader<Response>();
+  let killed: Promise<void> | undefined;
+  let exited = false;
   child.status.then(() => exited = true);
 
   return {

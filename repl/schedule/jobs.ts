@@ -81,7 +81,8 @@ function noJob(name: string): LambkinError {
 }
 
 export async function readJob(store: Store, name: string): Promise<Job> {
-  const key = `${folderOf(name)}/job.json`, job = await readJson(store, key);
+  const key = `${folderOf(name)}/job.json`;
+  const job = await readJson(store, key);
   if (!job) throw noJob(name);
   const { cron, zone, cwd, added, task, grants, limits, secrets, notify = [] } = job;
   const hasTask = isRecord(task) &&
@@ -129,7 +130,8 @@ export function writeJson(store: Store, name: string, file: string, value: objec
 }
 
 export async function lastRun(store: Store, name: string): Promise<Run | undefined> {
-  const key = `${folderOf(name)}/last.json`, run = await readJson(store, key);
+  const key = `${folderOf(name)}/last.json`;
+  const run = await readJson(store, key);
   if (!run || Date.parse(String(run.ended ?? run.started)) >= 0) return run as Run | undefined;
   throw badFile(store, key, "does not describe a run");
 }

@@ -7,7 +7,8 @@ import { Markdown } from "./markdown.ts";
 import { tableText } from "./table.ts";
 import { dim, safe } from "./text.ts";
 
-const MAX_ROWS = 40, MAX_CHARS = 20_000;
+const MAX_ROWS = 40;
+const MAX_CHARS = 20_000;
 
 function cellText(cell: unknown): string {
   const text = typeof cell === "object" && cell !== null ? JSON.stringify(cell) : String(cell ?? "");
@@ -15,7 +16,8 @@ function cellText(cell: unknown): string {
 }
 
 function table(all: Record<string, unknown>[], columns: number): string {
-  const rows = all.slice(0, MAX_ROWS), header = [...new Set(rows.flatMap(Object.keys))];
+  const rows = all.slice(0, MAX_ROWS);
+  const header = [...new Set(rows.flatMap(Object.keys))];
   if (!header.length) return dim("(an empty table)");
   const body = rows.map((row) => header.map((name) => cellText(Object.hasOwn(row, name) ? row[name] : "")));
   const more = all.length > rows.length ? dim(`\n… and ${count(all.length - rows.length, "more row")}`) : "";

@@ -11,9 +11,14 @@ import { Markdown } from "./markdown.ts";
 import type { Patch, Screen } from "./screen.ts";
 import { cyan, dim, localTime, safe, unstyled, yellow } from "./text.ts";
 
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", FRAME_MS = 80, SPINNER_DELAY_MS = 250, CLOCK_DELAY_MS = 2000;
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 80;
+const SPINNER_DELAY_MS = 250;
+const CLOCK_DELAY_MS = 2000;
 /** Of the model's log lines and host calls in one eval, no more than this many are shown. */
-const MAX_ASIDES = 10, ASIDE_ROWS = 6, ASIDE_CHARS = 4000;
+const MAX_ASIDES = 10;
+const ASIDE_ROWS = 6;
+const ASIDE_CHARS = 4000;
 /** How many rows a snippet may take. Its result gets half. */
 const CODE_ROWS = { terminal: 14, log: 200 };
 /** A snippet waits this long for a result to share its line with. */
@@ -174,7 +179,9 @@ export class Steps {
   }
 
   #outcome(outcome: EventOf<"outcome">): void {
-    const { direct, asides = 0 } = this.#eval ?? {}, code = this.#code || undefined, room = this.#room;
+    const { direct, asides = 0 } = this.#eval ?? {};
+    const code = this.#code || undefined;
+    const room = this.#room;
     this.#code = "";
     if (asides > MAX_ASIDES) this.screen.print(dim(aside("…", `and ${count(asides - MAX_ASIDES, "more line")}`, room)));
     if (!direct) this.screen.print(resultText(outcome, { ...room, rows: room.rows / 2 }, code));
@@ -237,7 +244,9 @@ export class Steps {
   }
 
   #draw(): Patch {
-    const { text, since, done = 0, total } = this.#doing!, ms = performance.now() - since, room = this.#room;
+    const { text, since, done = 0, total } = this.#doing!;
+    const ms = performance.now() - since;
+    const room = this.#room;
     const rows = this.#words?.pending() ?? [];
     if (this.#code) rows.push(codeText(this.#code.slice(-room.columns * room.rows), room));
     if (ms > SPINNER_DELAY_MS || this.#turn) {

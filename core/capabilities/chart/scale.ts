@@ -19,7 +19,9 @@ export interface Positions {
   at: number[];
 }
 
-const MINUTE = 60_000, HOUR = 60 * MINUTE, DAY = 24 * HOUR;
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
 const TIME_STEPS = [
   ...[1, 5, 15, 30].map((n) => n * 1000),
   ...[1, 5, 15, 30].map((n) => n * MINUTE),
@@ -63,7 +65,8 @@ function timeOf(cell: unknown): number {
 }
 
 export function rangeOf(values: (number | null)[]): [min: number, max: number] {
-  let min = Infinity, max = -Infinity;
+  let min = Infinity;
+  let max = -Infinity;
   for (const value of values) {
     if (value !== null && value < min) min = value;
     if (value !== null && value > max) max = value;
@@ -85,10 +88,13 @@ export function numberAxis(low: number, high: number, count: number, whole: bool
   if (high - low <= Math.max(size * 1e-12, 1e-300)) {
     [low, high] = size < 1e-290 ? [0, 1] : [low - size / 10, high + size / 10];
   }
-  const rough = high / count - low / count, power = 10 ** Math.floor(Math.log10(rough));
+  const rough = high / count - low / count;
+  const power = 10 ** Math.floor(Math.log10(rough));
   const step = Math.max(whole ? 1 : 0, power * ([1, 2, 5].find((n) => n * 1.3 >= rough / power) ?? 10));
-  const first = Math.floor(low / step + 1e-9), last = Math.max(first + 1, Math.ceil(high / step - 1e-9));
-  const isExtreme = size >= 1e15 || step < 1e-6, isYears = whole && low >= 1800 && high <= 2200;
+  const first = Math.floor(low / step + 1e-9);
+  const last = Math.max(first + 1, Math.ceil(high / step - 1e-9));
+  const isExtreme = size >= 1e15 || step < 1e-6;
+  const isYears = whole && low >= 1800 && high <= 2200;
   const everyday = step >= 10_000 && step >= size / 100 ? "compact" : "standard";
   const format = new Intl.NumberFormat("en-US", {
     maximumSignificantDigits: 14,
@@ -105,7 +111,8 @@ export function numberAxis(low: number, high: number, count: number, whole: bool
 
 /** At most about `count` ticks on whole hours, days, months or years, and none finer than the data. */
 export function timeAxis(times: number[], count: number): Axis {
-  const [min, max] = rangeOf(times), known = times.filter((time) => !Number.isNaN(time));
+  const [min, max] = rangeOf(times);
+  const known = times.filter((time) => !Number.isNaN(time));
   let rough = (max - min) / count;
   if (known.every((time) => time % DAY === 0)) {
     const monthly = known.every((time) => new Date(time).getUTCDate() === 1);
@@ -118,11 +125,14 @@ export function timeAxis(times: number[], count: number): Axis {
 
 /** The first label is the fuller one. */
 function evenTicks(min: number, max: number, step: number): Tick[] {
-  const unit = Math.min(step, DAY), ticks: Tick[] = [];
+  const unit = Math.min(step, DAY);
+  const ticks: Tick[] = [];
   for (let value = Math.ceil(min / unit) * unit; value <= max; value += step) {
-    const date = new Date(value), day = `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]}`;
+    const date = new Date(value);
+    const day = `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]}`;
     const time = date.toISOString().slice(11, step < MINUTE ? 19 : 16);
-    const full = `${day} ${step < DAY ? time : date.getUTCFullYear()}`, short = value % DAY === 0 ? day : time;
+    const full = `${day} ${step < DAY ? time : date.getUTCFullYear()}`;
+    const short = value % DAY === 0 ? day : time;
     ticks.push({ value, label: ticks.length === 0 ? full : short });
   }
   return ticks;
@@ -131,7 +141,9 @@ function evenTicks(min: number, max: number, step: number): Tick[] {
 function monthTicks(min: number, max: number, step: number): Tick[] {
   const ticks: Tick[] = [];
   for (let month = Math.floor(new Date(min).getUTCFullYear() * 12 / step) * step;; month += step) {
-    const value = new Date(0).setUTCFullYear(0, month), year = Math.floor(month / 12), name = MONTHS[month % 12];
+    const value = new Date(0).setUTCFullYear(0, month);
+    const year = Math.floor(month / 12);
+    const name = MONTHS[month % 12];
     if (value > max) return ticks;
     const monthLabel = ticks.length === 0 || month % 12 === 0 ? `${name} ${year}` : name;
     if (value >= min) ticks.push({ value, label: step >= 12 ? `${year}` : monthLabel });
@@ -163,7 +175,8 @@ export function slicesOf(chart: Chart, most: number): { label: string; value: nu
   const slices = valuesOf(chart, chart.y[0]).flatMap((value, i) => value ? [{ label: labels[i], value }] : [])
     .sort((a, b) => b.value - a.value);
   const sum = (some: typeof slices) => some.reduce((total, { value }) => total + value, 0);
-  const total = sum(slices), rest = slices.length > most ? slices.splice(most - 1) : [];
+  const total = sum(slices);
+  const rest = slices.length > most ? slices.splice(most - 1) : [];
   if (rest.length > 0) slices.push({ label: `${rest.length} others`, value: sum(rest) });
   return slices.map((slice) => ({ ...slice, share: slice.value / total || 0 }));
 }

@@ -42,7 +42,9 @@ export function chartSvg(chart: Chart, options: { width?: number } = {}): string
 
 /** The series' names in a row that wraps. With one series, it names the value axis. */
 function legend(names: string[], box: Box): { markup: string; bottom: number } {
-  let x = box.left, y = box.top + 6, markup = "";
+  let x = box.left;
+  let y = box.top + 6;
+  let markup = "";
   names.forEach((name, i) => {
     const room = Math.min(pixels(name), 200, box.right - box.left - 16);
     if (x + 16 + room > box.right) [x, y] = [box.left, y + 18];

@@ -7,14 +7,18 @@ const LINE_PX = 22;
 /** A ring with the total in its middle, and a key beside it or, in a narrow picture, below it. */
 export function drawPie(chart: Chart, box: Box): string {
   const slices = slicesOf(chart, LIGHT.series.length);
-  const width = box.right - box.left, height = box.bottom - box.top, beside = width >= 440;
-  const line = Math.min(LINE_PX, height / (beside ? 1 : 1.8) / slices.length), keyHeight = line * slices.length;
+  const width = box.right - box.left;
+  const height = box.bottom - box.top;
+  const beside = width >= 440;
+  const line = Math.min(LINE_PX, height / (beside ? 1 : 1.8) / slices.length);
+  const keyHeight = line * slices.length;
   const outer = (beside ? Math.min(height, width * 0.44) : Math.min(width, height - keyHeight - 10)) / 2;
   const inner = outer * 0.6;
   const keyWidth = beside ? Math.min(320, width - 2 * outer - 32) : width;
   const cx = box.left + (beside ? (width - keyWidth - 32) / 2 : width / 2);
   const cy = box.top + (beside ? height / 2 : outer);
-  const keyLeft = beside ? cx + outer + 32 : box.left, keyTop = beside ? cy - keyHeight / 2 : box.bottom - keyHeight;
+  const keyLeft = beside ? cx + outer + 32 : box.left;
+  const keyTop = beside ? cy - keyHeight / 2 : box.bottom - keyHeight;
 
   const point = (r: number, turn: number) =>
     `${round(cx + r * Math.sin(turn * 2 * Math.PI))} ${round(cy - r * Math.cos(turn * 2 * Math.PI))}`;
@@ -25,9 +29,13 @@ export function drawPie(chart: Chart, box: Box): string {
 
   let turn = 0;
   const marks = slices.map(({ label, value, share }, i) => {
-    const from = turn, to = turn + share, fill = LIGHT.series[i];
+    const from = turn;
+    const to = turn + share;
+    const fill = LIGHT.series[i];
     turn = to;
-    const y = keyTop + (i + 0.5) * line, right = keyLeft + keyWidth, amount = formatValue(value);
+    const y = keyTop + (i + 0.5) * line;
+    const right = keyLeft + keyWidth;
+    const amount = formatValue(value);
     const d = `M${edge(outer, from, to)}L${edge(inner, to, from)}Z`;
     const tip = tooltip(`${label}: ${amount} (${formatShare(share)})`);
     return element("path", { d, fill, stroke: LIGHT.paper, "stroke-width": slices.length > 1 ? 2 : 0 }, tip) +

@@ -25,7 +25,8 @@ type Dot = (point: Point, radius: number) => string;
 
 const MAX_BAR_ROWS = 40;
 const MAX_DOTS = 4000;
-const END = { "text-anchor": "end" }, MIDDLE = { "text-anchor": "middle" };
+const END = { "text-anchor": "end" };
+const MIDDLE = { "text-anchor": "middle" };
 
 /** Bars lie on their sides when their names would not fit beneath them. Dates always run left to right. */
 export function wantsRows(chart: Chart, width: number): boolean {
@@ -36,7 +37,8 @@ export function wantsRows(chart: Chart, width: number): boolean {
 }
 
 export function drawBarRows(chart: Chart, outer: Box): string {
-  const labels = labelsOf(chart), room = Math.min(widest(labels) * CHAR_PX, (outer.right - outer.left) * 0.38);
+  const labels = labelsOf(chart);
+  const room = Math.min(widest(labels) * CHAR_PX, (outer.right - outer.left) * 0.38);
   const axis = valueAxis(chart, Math.max(2, (outer.right - outer.left - room) / 100));
   const box = {
     ...outer,
@@ -45,7 +47,8 @@ export function drawBarRows(chart: Chart, outer: Box): string {
     bottom: outer.bottom - 18,
   };
   const toX = (value: number) => box.left + fraction(axis, value) * (box.right - box.left);
-  const band = (box.bottom - box.top) / labels.length, every = Math.ceil(13 / band);
+  const band = (box.bottom - box.top) / labels.length;
+  const every = Math.ceil(13 / band);
   const grid = axis.ticks.map(({ value, label }) =>
     rule(toX(value), box.top, toX(value), box.bottom, value === 0 ? LIGHT.muted : LIGHT.grid) +
     text(label, toX(value), box.bottom + 12, Infinity, MIDDLE)
@@ -59,10 +62,12 @@ export function drawBarRows(chart: Chart, outer: Box): string {
 }
 
 export function drawPlot(chart: Chart, outer: Box): string {
-  const labels = labelsOf(chart), positions = positionsOf(chart);
+  const labels = labelsOf(chart);
+  const positions = positionsOf(chart);
   const yAxis = valueAxis(chart, Math.max(2, (outer.bottom - outer.top) / 60));
   const left = outer.left + widest(yAxis.ticks.map(({ label }) => label)) * CHAR_PX + 8;
-  const box = { ...outer, left, right: outer.right - 8, bottom: outer.bottom - 36 }, width = box.right - left;
+  const box = { ...outer, left, right: outer.right - 8, bottom: outer.bottom - 36 };
+  const width = box.right - left;
   const xAxis = xAxisOf(chart, positions, width);
   const toX = (value: number) => left + fraction(xAxis, value) * width;
   const toY = (value: number) => box.bottom - fraction(yAxis, value) * (box.bottom - box.top);
@@ -72,7 +77,8 @@ export function drawPlot(chart: Chart, outer: Box): string {
     text(label, left - 8, toY(value), Infinity, END)
   );
   const ticks = xAxis.ticks.map(({ value, label }) => {
-    const half = Math.min(pixels(label), 120) / 2, x = toX(value);
+    const half = Math.min(pixels(label), 120) / 2;
+    const x = toX(value);
     return rule(x, box.bottom, x, box.bottom + 4, LIGHT.muted) +
       text(label, Math.max(half + 2, Math.min(x, outer.right + 12 - half)), box.bottom + 14, 120, MIDDLE);
   });
@@ -84,7 +90,8 @@ export function drawPlot(chart: Chart, outer: Box): string {
   }
 
   return frame + chart.y.map((column, s) => {
-    const values = valuesOf(chart, column), color = LIGHT.series[s];
+    const values = valuesOf(chart, column);
+    const color = LIGHT.series[s];
     const points = positions.at.map((at, row) => ({ x: toX(at), y: toY(values[row] ?? NaN), row }))
       .filter(({ row }) => !Number.isNaN(positions.at[row]));
     const dot: Dot = ({ x, y, row }, r) =>
@@ -100,7 +107,8 @@ function scatter(points: Point[], most: number, color: string, dot: Dot): string
 }
 
 function line(points: Point[], width: number, color: string, dot: Dot): string {
-  const runs = runsOf(points.sort((a, b) => a.x - b.x)), sparse = points.length < width / 12;
+  const runs = runsOf(points.sort((a, b) => a.x - b.x));
+  const sparse = points.length < width / 12;
   const d = runs.map((run) => "M" + run.map(({ x, y }) => `${round(x)} ${round(y)}`).join("L") + "h0").join("");
   const look = {
     fill: "none",
@@ -136,7 +144,9 @@ function bars(
   scale: (value: number) => number,
   place: (offset: number, thickness: number, from: number, length: number) => Record<string, number>,
 ): string {
-  const labels = labelsOf(chart), slot = Math.min(64, band * 0.76 / chart.y.length), gap = slot > 6 ? 1.5 : 0;
+  const labels = labelsOf(chart);
+  const slot = Math.min(64, band * 0.76 / chart.y.length);
+  const gap = slot > 6 ? 1.5 : 0;
   return chart.y.flatMap((column, s) =>
     valuesOf(chart, column).map((value, row) => {
       if (value === null) return "";

@@ -12,12 +12,15 @@ import {
 import type { Chart } from "./spec.ts";
 import { fitWidth, widest, widthOf } from "./width.ts";
 
-const MAX_BARS = 60, MAX_SLICES = 12;
-const FILLS = [..."█▒▓░#=+:"], MARKS = [..."•o×+*#@%"];
+const MAX_BARS = 60;
+const MAX_SLICES = 12;
+const FILLS = [..."█▒▓░#=+:"];
+const MARKS = [..."•o×+*#@%"];
 
 /** A drawing in plain text, no wider than `columns` and free of control characters. */
 export function chartText(chart: Chart, { columns }: { columns: number }): string {
-  const width = Math.min(columns, 100), asBars = chart.type === "bar" || chart.type === "pie";
+  const width = Math.min(columns, 100);
+  const asBars = chart.type === "bar" || chart.type === "pie";
   const key = chart.y.length > 1 ? chart.y.map((name, s) => `${(asBars ? FILLS : MARKS)[s]} ${name}`).join("  ") : "";
   const lines = { pie, bar: bars, line: plot, scatter: plot }[chart.type](chart, width);
   return [chart.title ?? `${chart.y.join(", ")} by ${chart.x}`, key, ...lines].filter(Boolean)
@@ -54,22 +57,28 @@ function bars(chart: Chart, width: number): string[] {
 
 function barLines(list: Bar[], width: number): string[] {
   const labelWidth = Math.min(widest(list.map(({ label }) => label)), Math.floor(width / 3));
-  const valueWidth = widest(list.map(({ shown }) => shown)), room = Math.max(0, width - labelWidth - valueWidth - 4);
+  const valueWidth = widest(list.map(({ shown }) => shown));
+  const room = Math.max(0, width - labelWidth - valueWidth - 4);
   const [min, max] = rangeOf([0, ...list.map(({ value }) => value)]);
   const cell = (value: number) => max > min ? Math.round(fraction({ min, max }, value) * room) : 0;
   return list.map(({ label, value, shown, fill }) => {
-    const name = fitWidth(label, labelWidth), body = fill.repeat(Math.abs(cell(value) - cell(0)));
+    const name = fitWidth(label, labelWidth);
+    const body = fill.repeat(Math.abs(cell(value) - cell(0)));
     const bar = " ".repeat(Math.min(cell(value), cell(0))) + (value < 0 ? body + "│" : "│" + body);
     return `${name}${" ".repeat(Math.max(0, labelWidth - widthOf(name)))}  ${shown.padStart(valueWidth)} ${bar}`;
   });
 }
 
 function plot(chart: Chart, width: number): string[] {
-  const axis = valueAxis(chart, 4), steps = Math.max(1, axis.ticks.length - 1), perStep = Math.ceil(10 / steps);
+  const axis = valueAxis(chart, 4);
+  const steps = Math.max(1, axis.ticks.length - 1);
+  const perStep = Math.ceil(10 / steps);
   const margin = widest(axis.ticks.map(({ label }) => label));
-  const room = Math.max(2, width - margin - 2), top = steps * perStep;
+  const room = Math.max(2, width - margin - 2);
+  const top = steps * perStep;
   const grid = Array.from({ length: top + 1 }, () => Array<string>(room).fill(" "));
-  const { at } = positionsOf(chart), [min, max] = rangeOf(at);
+  const { at } = positionsOf(chart);
+  const [min, max] = rangeOf(at);
   const order = [...at.keys()].filter((row) => !Number.isNaN(at[row])).sort((a, b) => at[a] - at[b]);
 
   chart.y.forEach((column, s) => {

@@ -20,8 +20,10 @@ const FURNITURE_NAMES =
   /(^|\s)(nav|navbar|menu|sidebar|breadcrumbs?|footer|ads?|advert|skip-link|cookie-\w+|share)(\s|$)/i;
 
 export function parseHtml(html: string): Element {
-  const root: Element = { name: "", attributes: {}, children: [], size: 0 }, open = [root];
-  let unseen = 0, flattened = 0;
+  const root: Element = { name: "", attributes: {}, children: [], size: 0 };
+  const open = [root];
+  let unseen = 0;
+  let flattened = 0;
   new Parser({
     onopentag(name, attributes) {
       const hidden = "hidden" in attributes || attributes["aria-hidden"] === "true" ||
@@ -94,7 +96,8 @@ function markedAsMain(root: Element): Element {
 }
 
 function isFurniture(element: Element, inArticle: boolean): boolean {
-  const { name, attributes: { role = "", id = "", class: classes = "" }, size } = element, labels = `${id} ${classes}`;
+  const { name, attributes: { role = "", id = "", class: classes = "" }, size } = element;
+  const labels = `${id} ${classes}`;
   if (name === "header") return !inArticle && !find(element, "h1").length;
   if (/^(nav|button)$/.test(name) || !inArticle && /^(aside|footer)$/.test(name)) return true;
   if (FURNITURE_ROLES.test(role) || /cookie-(banner|notice|consent)/i.test(labels)) return true;

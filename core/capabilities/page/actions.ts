@@ -8,7 +8,8 @@ export function createHands({ fieldOf }: Controls, fail: (code: string, message:
 
   function click(element: HTMLElement): void {
     element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-    const view = viewOf(element), { left, top, width, height } = element.getBoundingClientRect();
+    const view = viewOf(element);
+    const { left, top, width, height } = element.getBoundingClientRect();
     const at = { ...SPREAD, view, detail: 1, clientX: left + width / 2, clientY: top + height / 2 };
     // Handlers often sit on a child, which is what a pointer would hit. A control inside it is another matter.
     const hit = (element.getRootNode() as Document).elementFromPoint(at.clientX, at.clientY);
@@ -39,7 +40,8 @@ export function createHands({ fieldOf }: Controls, fail: (code: string, message:
   }
 
   function choose(select: HTMLSelectElement, text: string): void {
-    const options = [...select.options].filter((option) => !option.disabled), wanted = text.trim().toLowerCase();
+    const options = [...select.options].filter((option) => !option.disabled);
+    const wanted = text.trim().toLowerCase();
     const option = options.find(({ label }) => label.trim().toLowerCase() === wanted) ??
       options.find(({ value }) => value === text);
     if (!option) {
@@ -51,7 +53,8 @@ export function createHands({ fieldOf }: Controls, fail: (code: string, message:
   }
 
   function fill(field: HTMLInputElement, text: string): void {
-    const before = field.value, input = { ...SPREAD, inputType: "insertText", data: text };
+    const before = field.value;
+    const input = { ...SPREAD, inputType: "insertText", data: text };
     if (field.readOnly) fail("disabled", "That field is read-only.");
     if (field.maxLength >= 0 && text.length > field.maxLength) {
       fail("bad_argument", `That field takes ${field.maxLength} characters at most.`);
@@ -99,7 +102,9 @@ export function createHands({ fieldOf }: Controls, fail: (code: string, message:
 
   /** Where a click on it, or Enter in it, would lead if no script stepped in. */
   function leadOf(element: Element, entered: boolean): { url: string; method: string } | undefined {
-    const link = element.closest("a[href]"), field = fieldOf(element), button = entered ? submitterOf(field) : field;
+    const link = element.closest("a[href]");
+    const field = fieldOf(element);
+    const button = entered ? submitterOf(field) : field;
     const submits = field.form && (entered || /submit|image/.test(field.type));
     // Attributes, since a field named "action" hides the form's property.
     const setting = (name: string) => button?.getAttribute(`form${name}`) ?? field.form!.getAttribute(name) ?? "";

@@ -6,7 +6,8 @@ export type Controls = ReturnType<typeof createControls>;
 export function createControls({ styleOf, parentOf, tidy, textOf, isShown }: Sight) {
   const ROLES =
     /^(button|link|checkbox|radio|switch|tab|menuitem\w*|option|treeitem|combobox|textbox|searchbox|slider|spinbutton)$/;
-  const NAME_CHARS = 80, CHOICES = 8;
+  const NAME_CHARS = 80;
+  const CHOICES = 8;
   /** Fields that have held a password or a secret. A "show password" button changes a field's type. */
   const concealed = new WeakSet<Element>();
   const short = (text: string, chars = NAME_CHARS) =>
@@ -25,7 +26,9 @@ export function createControls({ styleOf, parentOf, tidy, textOf, isShown }: Sig
   }
 
   function roleOf(element: Element, style = styleOf(element)): string | undefined {
-    const { localName } = element, field = fieldOf(element), role = element.getAttribute("role") ?? "";
+    const { localName } = element;
+    const field = fieldOf(element);
+    const role = element.getAttribute("role") ?? "";
     if (field !== element) return /checkbox|radio/.test(field.type) && !isShown(field) ? field.type : undefined;
     if (localName === "input") return inputRole(field);
     if (localName === "select") return "select";
@@ -45,7 +48,8 @@ export function createControls({ styleOf, parentOf, tidy, textOf, isShown }: Sig
     element.localName === "input" && !/^(submit|reset|image|button|checkbox|radio|file)$/.test(fieldOf(element).type);
 
   function nameOf(element: Element): string {
-    const field = fieldOf(element), root = element.getRootNode() as Document;
+    const field = fieldOf(element);
+    const root = element.getRootNode() as Document;
     const spoken = (labels: (Element | null)[]) => labels.map((label) => label && textOf(label, true)).join(" ");
     const isField = takesText(element) || element.localName === "input";
     const candidates = [
@@ -63,7 +67,8 @@ export function createControls({ styleOf, parentOf, tidy, textOf, isShown }: Sig
   }
 
   function valueOf(element: Element): string {
-    const field = fieldOf(element), chosen = (element as HTMLSelectElement).selectedOptions;
+    const field = fieldOf(element);
+    const chosen = (element as HTMLSelectElement).selectedOptions;
     const typed = field.isContentEditable ? field.innerText : field.value;
     const text = chosen ? [...chosen].map(({ label }) => label).join(", ") : typed;
     return text && concealed.has(element) ? "•••" : tidy(text ?? "");
@@ -75,7 +80,8 @@ export function createControls({ styleOf, parentOf, tidy, textOf, isShown }: Sig
 
   /** What follows its name in a scan. */
   function stateOf(element: Element): string {
-    const field = fieldOf(element), aria = (name: string) => element.getAttribute(`aria-${name}`);
+    const field = fieldOf(element);
+    const aria = (name: string) => element.getAttribute(`aria-${name}`);
     const value = takesText(element) ? valueOf(element) : "";
     const choices = element.localName === "select" ? [...(element as HTMLSelectElement).options] : [];
     const more = choices.length > CHOICES ? ` / ${choices.length - CHOICES} more` : "";

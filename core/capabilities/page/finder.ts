@@ -33,7 +33,8 @@ export function createFinder({ sight, controls, refs, scan, fail }: Parts) {
 
   /** What the first search finds that finds any: the whole name, a clear selector, some of its words, a tag. */
   function fitting(target: string, typing: boolean): Element[] {
-    const { found, seen } = scan(), wanted = sight.tidy(target).toLowerCase();
+    const { found, seen } = scan();
+    const wanted = sight.tidy(target).toLowerCase();
     const able = typing ? found.filter(controls.takesText) : found;
     const nameOf = (element: Element) => refs.nameOf(element).toLowerCase();
     const words = (name: string) => ` ${name.replace(/[^\p{L}\d]+/gu, " ").trim()} `;
@@ -53,7 +54,8 @@ export function createFinder({ sight, controls, refs, scan, fail }: Parts) {
   }
 
   function byName(target: string, typing: boolean): Element {
-    const all = fitting(target, typing), quoted = JSON.stringify(target);
+    const all = fitting(target, typing);
+    const quoted = JSON.stringify(target);
     if (!all.length) fail("no_target", `No visible control is called ${quoted}. page.scan() shows what there is.`);
     // A wrapper has the name of the control in it.
     const matches = all.filter((one, index) => !all[index + 1] || !sight.holds(one, all[index + 1]));

@@ -25,7 +25,8 @@ export function createGrids(
   }
 
   function isHeadings(row: Element): boolean {
-    const cells = cellsOf(row), heads = cells.filter((cell) => cell.matches("th, [role=columnheader]"));
+    const cells = cellsOf(row);
+    const heads = cells.filter((cell) => cell.matches("th, [role=columnheader]"));
     return row.parentElement?.localName === "thead" ||
       heads.length > 0 && cells.every((cell) => heads.includes(cell) || !textOf(cell));
   }
@@ -47,7 +48,8 @@ export function createGrids(
   }
 
   function read(table: Element): { header: string[]; rows: string[][] } {
-    const rows = below(table, "tr, [role=row]").filter((row) => !row.closest("tfoot")), texts = textsOf(rows);
+    const rows = below(table, "tr, [role=row]").filter((row) => !row.closest("tfoot"));
+    const texts = textsOf(rows);
     const width = texts.reduce((most, { length }) => Math.max(most, length), 0);
     const firstOfBody = rows.findIndex((row) => !isHeadings(row));
     const body = firstOfBody < 0 ? [] : texts.splice(firstOfBody);

@@ -36,8 +36,11 @@ export type Request = { command: keyof Commands; input: unknown; refs: number };
 export type Reply = { value?: unknown; failure?: Failure; refs: number };
 
 function assemble(makers: typeof MAKERS) {
-  const sight = makers.createSight(), controls = makers.createControls(sight), refs = makers.createRefs();
-  const scanner = makers.createScanner(sight, controls, refs), grids = makers.createGrids(sight, controls);
+  const sight = makers.createSight();
+  const controls = makers.createControls(sight);
+  const refs = makers.createRefs();
+  const scanner = makers.createScanner(sight, controls, refs);
+  const grids = makers.createGrids(sight, controls);
   const hands = makers.createHands(controls, fail);
   const finder = makers.createFinder({ sight, controls, refs, scan, fail });
   /** Tells this document from the next. */
@@ -61,8 +64,10 @@ function assemble(makers: typeof MAKERS) {
   }
 
   function locate(act: Act): [HTMLInputElement, Target] {
-    const typing = act.text !== undefined, element = finder.find(act.target, typing);
-    const role = controls.roleOf(element) ?? element.localName, name = controls.nameOf(element);
+    const typing = act.text !== undefined;
+    const element = finder.find(act.target, typing);
+    const role = controls.roleOf(element) ?? element.localName;
+    const name = controls.nameOf(element);
     const it = `The ${role} ${JSON.stringify(name)}`;
     if (controls.isDisabled(element)) fail("disabled", `${it} is disabled.`);
     if (sight.coverTest()(element)) fail("covered", `${it} is covered by something. page.scan() shows what.`);

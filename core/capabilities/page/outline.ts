@@ -6,14 +6,17 @@ import type { Line, Snapshot } from "./scan.ts";
 const BUDGET_CHARS = 3500;
 const LINE_CHARS = 500;
 /** Tried in turn until the page fits: lists longer than the first number show as many items as the second. */
-const FOLDS = [[30, 10], [12, 10], [7, 5], [5, 3]], UNFOLDED = [Infinity, 0];
+const FOLDS = [[30, 10], [12, 10], [7, 5], [5, 3]];
+const UNFOLDED = [Infinity, 0];
 /** The end of a page stays too, since that is where "Next" and "Submit" are. */
 const TAIL_SHARE = 0.2;
 /** The room for a line that says what was left out. */
 const MORE_CHARS = 60;
-const TITLE_CHARS = 100, URL_CHARS = 150;
+const TITLE_CHARS = 100;
+const URL_CHARS = 150;
 /** Of the lines that went, only a few are shown. */
-const WENT_LINES = 5, WENT_CHARS = 400;
+const WENT_LINES = 5;
+const WENT_CHARS = 400;
 
 interface View {
   /** Only the lines that hold all of these words. */
@@ -59,15 +62,17 @@ function head<T extends Shown>(lines: T[], chars: number): T[] {
 
 function fit(lines: Shown[], chars: number, tailShare: number): Shown[] {
   if (sizeOf(lines) <= chars) return lines;
-  const tail = head(lines.toReversed(), chars * tailShare).reverse(),
-    start = head(lines, chars - sizeOf(tail) - MORE_CHARS);
-  const { number } = lines[start.length], end = tail[0]?.number ?? lines.at(-1)!.number + 1;
+  const tail = head(lines.toReversed(), chars * tailShare).reverse();
+  const start = head(lines, chars - sizeOf(tail) - MORE_CHARS);
+  const { number } = lines[start.length];
+  const end = tail[0]?.number ?? lines.at(-1)!.number + 1;
   return [...start, more(count(end - number, "more line"), number), ...tail];
 }
 
 export function outline(snapshot: Snapshot, { find, from, chars = BUDGET_CHARS }: View = {}): string {
   const title = [clip(snapshot.title, TITLE_CHARS), clip(snapshot.url, URL_CHARS)].filter(Boolean).join(" — ");
-  const room = chars - title.length - 1, all = numbered(snapshot);
+  const room = chars - title.length - 1;
+  const all = numbered(snapshot);
   let lines: Shown[] = all.slice((from ?? 1) - 1);
   if (find) {
     const words = find.toLowerCase().split(/\s+/);
@@ -92,12 +97,13 @@ export function changes(before: Snapshot, after: Snapshot): string {
     return numbered(these).filter(({ text }) => !left.get(text)?.pop())
       .map((line) => ({ ...line, text: `${sign} ${line.text}` }));
   }
-  const came = only(after, before, "+"),
-    went = only(before, after, "−"),
-    some = head(went.slice(0, WENT_LINES), WENT_CHARS);
+  const came = only(after, before, "+");
+  const went = only(before, after, "−");
+  const some = head(went.slice(0, WENT_LINES), WENT_CHARS);
   const order = ({ lines }: Snapshot) => lines.map(({ text }) => text).join("\n");
   if (!came.length && !went.length && order(before) !== order(after)) return `The order changed.\n${outline(after)}`;
-  const [longest] = FOLDS[0], room = BUDGET_CHARS - WENT_CHARS - URL_CHARS - MORE_CHARS;
+  const [longest] = FOLDS[0];
+  const room = BUDGET_CHARS - WENT_CHARS - URL_CHARS - MORE_CHARS;
   const added = fit(fold(came, after.lists, came.length > longest ? FOLDS[0] : UNFOLDED), room, TAIL_SHARE);
   return [
     ...after.url === before.url ? [] : [`Now at ${clip(after.url, URL_CHARS)}`],

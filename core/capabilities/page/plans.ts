@@ -16,7 +16,8 @@ export type Plans = Record<PageName, (args: unknown[], call: Call) => Action | P
 /** A page that filters as you type often waits for the typing to end. */
 const CALM_MS = { click: 250, type: 550, eval: 50 };
 /** How long a control that is asked for by name has to appear, and the time between two looks. */
-const APPEAR_MS = 2000, LOOK_MS = 200;
+const APPEAR_MS = 2000;
+const LOOK_MS = 200;
 const WAIT_SECONDS = 30;
 /** Of a text that is typed, the summary shows this much, and the preview the rest. */
 const SUMMARY_CHARS = 60;
@@ -48,7 +49,8 @@ async function planOpen(tab: Tab, call: Call, text: string, home: string | undef
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw badArgument(`page.open takes an http or https URL, not ${oneLine(text, 80)}.`);
   }
-  const cleared = { url: url.href, method: "GET" }, intent = intentOf(cleared);
+  const cleared = { url: url.href, method: "GET" };
+  const intent = intentOf(cleared);
   const open = async () => {
     await tab.act(() => tab.open(url.href), { cleared, calmMs: CALM_MS.click });
     return outline(await tab.snapshot());
@@ -74,11 +76,14 @@ function planScan(tab: Tab, call: Call, given: unknown): Action {
 
 async function planAct(tab: Tab, call: Call, act: Act): Promise<Action> {
   const approved = await tab.use(call, () => locate(tab, act));
-  const { url, role, name, lead } = approved, access = actingOn(url), { text: given = "" } = act;
+  const { url, role, name, lead } = approved;
+  const access = actingOn(url);
+  const { text: given = "" } = act;
   // As a body that is neither JSON nor a form, so that a secret arrives as it is.
   const text = act.text &&
     call.secrets.reveal({ url, headers: [], body: `=${given}` }).body!.slice(1) as string;
-  const conceal = text !== act.text, isPassword = role === "password";
+  const conceal = text !== act.text;
+  const isPassword = role === "password";
   const shown = isPassword && !conceal ? "a password" : JSON.stringify(oneLine(given, SUMMARY_CHARS));
   const verb = text === undefined ? "click" : `type ${shown}${act.enter ? " and Enter" : ""} in`;
   const calmMs = text === undefined || isPassword ? CALM_MS.click : CALM_MS.type;
@@ -148,7 +153,8 @@ function distinctNames(header: string[]): string[] {
 function planWait(tab: Tab, call: Call, text: string, options: unknown): Action {
   const { timeoutSeconds } = optionsArgument(options, "page.wait", ["timeoutSeconds"]);
   const seconds = numberArgument(timeoutSeconds, "timeoutSeconds", 0, 1e6) ?? WAIT_SECONDS;
-  const wanted = text.toLowerCase().replace(/\s+/g, " "), quoted = JSON.stringify(text);
+  const wanted = text.toLowerCase().replace(/\s+/g, " ");
+  const quoted = JSON.stringify(text);
   const watch = async () => {
     const deadline = performance.now() + seconds * 1000;
     while (true) {
@@ -163,7 +169,8 @@ function planWait(tab: Tab, call: Call, text: string, options: unknown): Action 
 }
 
 async function planEval(tab: Tab, call: Call, code: string): Promise<Action> {
-  const url = await tab.use(call, () => tab.url()), access = actingOn(url);
+  const url = await tab.use(call, () => tab.url());
+  const access = actingOn(url);
   const evaluate = async () => {
     if (actingOn(await tab.url()).resource !== access.resource) {
       throw new LambkinError("stale_ref", "The page went to another site meanwhile, so the code did not run.");

@@ -2,7 +2,8 @@ export type Refs = ReturnType<typeof createRefs>;
 
 /** Numbers the controls that a scan shows: e1, e2, … */
 export function createRefs() {
-  const elements = new Map<string, WeakRef<Element>>(), known = new WeakMap<Element, { ref: string; name: string }>();
+  const elements = new Map<string, WeakRef<Element>>();
+  const known = new WeakMap<Element, { ref: string; name: string }>();
   const counter = { last: 0 };
 
   /** Frameworks use one element again for something else. It is then another control, unless only a count changed. */

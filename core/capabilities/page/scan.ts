@@ -37,7 +37,9 @@ interface Walk extends Pick<Snapshot, "lines" | "lists"> {
 /** Reads the page as lines of text with the controls among them. */
 export function createScanner(sight: Sight, controls: Controls, { refOf }: Refs) {
   const { styleOf, isElement, isText, tidy, childrenOf, isGone, showsText, textOf } = sight;
-  const LIST_ITEMS = 6, LABEL_CHARS = 80, ACROSS_CHARS = 200;
+  const LIST_ITEMS = 6;
+  const LABEL_CHARS = 80;
+  const ACROSS_CHARS = 200;
   const INNER = "a[href], button, input, select, textarea, [role=button], td";
 
   /** Siblings that look alike, with no prose between them, are a list. */
@@ -109,10 +111,12 @@ export function createScanner(sight: Sight, controls: Controls, { refOf }: Refs)
 
   /** True if that is all there is to say of it. */
   function control(walk: Walk, element: Element, role: string): boolean {
-    const isLabel = element.localName === "label", inner = isLabel ? "a[href], button" : INNER;
+    const isLabel = element.localName === "label";
+    const inner = isLabel ? "a[href], button" : INNER;
     const whole = controls.takesText(element) || !element.querySelector(inner) && textOf(element).length <= LABEL_CHARS;
     if (walk.isCovered(element)) return whole;
-    const name = controls.nameOf(element), url = walk.urls && (element as HTMLAnchorElement).href;
+    const name = controls.nameOf(element);
+    const url = walk.urls && (element as HTMLAnchorElement).href;
     if (!name && role === "clickable") return false;
     walk.found.push(element);
     const label = whole || isLabel ? name : element.getAttribute("aria-label");
@@ -123,7 +127,9 @@ export function createScanner(sight: Sight, controls: Controls, { refOf }: Refs)
 
   /** With `mute`, its words are left out and its controls are not. */
   function visit(walk: Walk, element: Element, mute: boolean): void {
-    const style = styleOf(element), aria = element.getAttribute("role") ?? "", mark = markOf(element);
+    const style = styleOf(element);
+    const aria = element.getAttribute("role") ?? "";
+    const mark = markOf(element);
     if (isGone(element, style)) return;
     walk.seen.push(element);
     const isRow = style.display === "table-row" || aria === "row";
@@ -145,7 +151,8 @@ export function createScanner(sight: Sight, controls: Controls, { refOf }: Refs)
   }
 
   function contents(walk: Walk, element: Element, style: CSSStyleDeclaration, mute: boolean): void {
-    const nodes = childrenOf(element), alt = element.localName === "img" && element.getAttribute("alt");
+    const nodes = childrenOf(element);
+    const alt = element.localName === "img" && element.getAttribute("alt");
     if (alt && showsText(style) && !walk.isCovered(element)) walk.text += ` (image: ${alt}) `;
     if (/^i?frame$/.test(element.localName)) {
       if (style.visibility !== "visible" || walk.isCovered(element)) return;
@@ -171,7 +178,8 @@ export function createScanner(sight: Sight, controls: Controls, { refOf }: Refs)
   /** It counts as an item of its list only if something of it shows. */
   function visitItem(walk: Walk, item: Element, list: number, mute: boolean): void {
     flush(walk);
-    const { within, lines, lists } = walk, before = lines.length;
+    const { within, lines, lists } = walk;
+    const before = lines.length;
     walk.within = [...within, [list, lists[list]]];
     visit(walk, item, mute);
     flush(walk);
@@ -180,7 +188,8 @@ export function createScanner(sight: Sight, controls: Controls, { refOf }: Refs)
   }
 
   function scan({ urls = false } = {}): { snapshot: Snapshot; found: Element[]; seen: Element[] } {
-    const gathered = { lines: [], lists: [], found: [], seen: [] }, { lines, lists, found, seen } = gathered;
+    const gathered = { lines: [], lists: [], found: [], seen: [] };
+    const { lines, lists, found, seen } = gathered;
     const place = { text: "", prefix: "", within: [], cells: 0, rows: 0 };
     const walk: Walk = { ...gathered, ...place, urls, isCovered: sight.coverTest() };
     if (document.documentElement) visit(walk, document.documentElement, false);

@@ -12,9 +12,13 @@ import { intentOf } from "./intent.ts";
 import { changes, outline } from "./outline.ts";
 import type { Snapshot } from "./scan.ts";
 
-const ANSWER_SECONDS = 60, POLL_MS = 50, MAX_RELOADS = 100, MAX_REMARKS = 10;
+const ANSWER_SECONDS = 60;
+const POLL_MS = 50;
+const MAX_RELOADS = 100;
+const MAX_REMARKS = 10;
 /** Some pages never stop loading, or never stop moving. */
-const LOADING_MS = 10_000, MOVING_MS = 2000;
+const LOADING_MS = 10_000;
+const MOVING_MS = 2000;
 
 type Input<Name extends keyof Commands> = Parameters<Commands[Name]>[0];
 type Output<Name extends keyof Commands> = Awaited<ReturnType<Commands[Name]>>;
@@ -54,7 +58,8 @@ export class Tab implements Watch {
   }
 
   allows(navigation: Navigation): boolean | Promise<boolean> {
-    const { cleared } = this.#action ?? {}, host = hostOf(new URL(navigation.url));
+    const { cleared } = this.#action ?? {};
+    const host = hostOf(new URL(navigation.url));
     const isCleared = cleared && host === hostOf(new URL(cleared.url)) &&
       ["GET", cleared.method].includes(navigation.method);
     // At once where it can be, since the element cannot hold a form and send it later.
@@ -67,7 +72,10 @@ export class Tab implements Watch {
 
   /** The user is asked only about what an action caused. `isNear` is for the host that the page is at. */
   async #decide(navigation: Navigation, isNear: boolean): Promise<boolean> {
-    const call = this.#call!, action = this.#action, intent = intentOf(navigation), [access] = intent.access;
+    const call = this.#call!;
+    const action = this.#action;
+    const intent = intentOf(navigation);
+    const [access] = intent.access;
     if (action && (!navigation.frame || isNear && access.kind === "net")) {
       this.#asking++;
       await call.authorize(intent).catch((error) => action.refusal = error).finally(() => this.#asking--);
@@ -128,7 +136,8 @@ export class Tab implements Watch {
 
   /** Does something that may change the page, and waits until the page has been calm for `calmMs`. */
   async act<T>(work: () => Promise<T>, { cleared, calmMs }: { cleared?: Navigation; calmMs: number }): Promise<T> {
-    const action: Acting = { cleared }, began = performance.now();
+    const action: Acting = { cleared };
+    const began = performance.now();
     this.#action = action;
     try {
       const value = await work();
@@ -165,10 +174,14 @@ export class Tab implements Watch {
 
   async #settle(began: number, calmMs: number): Promise<void> {
     // When the wait for loading began, when the page was last loading, and when it last changed.
-    let from = performance.now(), loaded = from, stirred = from;
+    let from = performance.now();
+    let loaded = from;
+    let stirred = from;
     let lastMark: string | undefined;
     while (true) {
-      const asked = performance.now(), { mark, busy } = await this.read("pulse", undefined), now = performance.now();
+      const asked = performance.now();
+      const { mark, busy } = await this.read("pulse", undefined);
+      const now = performance.now();
       if (this.#asking) from = now;
       if (this.#asking || busy || this.#driver.loading(began)) {
         if (now - from > LOADING_MS) return this.remark("The page is still loading. page.wait(text) waits longer.");

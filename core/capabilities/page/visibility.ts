@@ -8,7 +8,8 @@ export function createSight() {
   /** Lambkin's own element is among them: an agent must never reach the buttons that approve its actions. */
   const UNSEEN = /^(script|style|noscript|template|head|datalist|lambkin-agent)$/;
   const styleOf = (element: Element) => element.ownerDocument.defaultView!.getComputedStyle(element);
-  const ELEMENT_NODE = 1, TEXT_NODE = 3;
+  const ELEMENT_NODE = 1;
+  const TEXT_NODE = 3;
   const isElement = (node: Node): node is Element => node.nodeType === ELEMENT_NODE;
   const isText = (node: Node) => node.nodeType === TEXT_NODE;
   const tidy = (text: string) => text.replace(/\s+/g, " ").trim();
@@ -44,10 +45,12 @@ export function createSight() {
   function isGone(element: Element, style: CSSStyleDeclaration): boolean {
     if (UNSEEN.test(element.localName) || style.display === "none" || element.hasAttribute("inert")) return true;
     if (style.opacity === "0" || style.contentVisibility === "hidden") return true;
-    const clips = style.overflow !== "visible", placed = /absolute|fixed/.test(style.position);
+    const clips = style.overflow !== "visible";
+    const placed = /absolute|fixed/.test(style.position);
     if (!clips && !placed || style.display === "contents" || /^(html|body)$/.test(element.localName)) return false;
     if (style.clipPath === "inset(50%)" || placed && /^rect\([01]px, [01]px, [01]px/.test(style.clip)) return true;
-    const box = element.getBoundingClientRect(), view = element.ownerDocument.defaultView!;
+    const box = element.getBoundingClientRect();
+    const view = element.ownerDocument.defaultView!;
     // What is placed against something further out is not cut off.
     const escapes = (child: Element) =>
       (style.position === "static" ? /absolute|fixed/ : /fixed/).test(styleOf(child).position);
@@ -91,7 +94,8 @@ export function createSight() {
   }
 
   function fillsView(element: Element): boolean {
-    const { width, height } = element.getBoundingClientRect(), view = element.ownerDocument.defaultView!;
+    const { width, height } = element.getBoundingClientRect();
+    const view = element.ownerDocument.defaultView!;
     return width >= view.innerWidth * 0.9 && height >= view.innerHeight * 0.9;
   }
 
@@ -108,7 +112,9 @@ export function createSight() {
   function hides(layer: Element, element: Element): boolean {
     if (holds(element, layer) || holds(layer, element) || layer.closest("lambkin-agent")) return false;
     if (layer.closest("label")?.control === element) return false;
-    const fixed = fixedAround(layer), view = layer.ownerDocument.defaultView!, style = styleOf(layer);
+    const fixed = fixedAround(layer);
+    const view = layer.ownerDocument.defaultView!;
+    const style = styleOf(layer);
     if (fixed && !holds(fixed, element)) {
       const { top, bottom, height } = fixed.getBoundingClientRect();
       const scrolls = layer.ownerDocument.documentElement.scrollHeight > view.innerHeight + height;
@@ -132,9 +138,11 @@ export function createSight() {
       return page.querySelector("dialog:modal") ?? (isAbove ? layer : undefined);
     }
     return (element, box = element.getClientRects()[0]) => {
-      const page = element.ownerDocument, { innerWidth, innerHeight } = page.defaultView!;
+      const page = element.ownerDocument;
+      const { innerWidth, innerHeight } = page.defaultView!;
       if (!box) return false;
-      const y = box.top + box.height / 2, root = element.getRootNode() as Document;
+      const y = box.top + box.height / 2;
+      const root = element.getRootNode() as Document;
       function coveredAt(share: number): boolean | undefined {
         const x = box.left + box.width * share;
         const stack = x < 0 || y < 0 || x >= innerWidth || y >= innerHeight ? [] : root.elementsFromPoint(x, y);

@@ -60,9 +60,11 @@ export const intlPart: Part = {
       }
 
       return (first, second) => {
-        const a = typeof first === "string" ? first : `${first}`, b = typeof second === "string" ? second : `${second}`;
+        const a = typeof first === "string" ? first : `${first}`;
+        const b = typeof second === "string" ? second : `${second}`;
         if (marks) {
-          const x = keys.get(a) ?? keyOf(a), y = keys.get(b) ?? keyOf(b);
+          const x = keys.get(a) ?? keyOf(a);
+          const y = keys.get(b) ?? keyOf(b);
           if (x && y) return x < y ? -1 : x > y ? 1 : a > b ? -1 : a < b ? 1 : 0;
         }
         const order = ranks.get(a)! - ranks.get(b)!;
@@ -83,7 +85,8 @@ export const intlPart: Part = {
 
     const amount = (value: unknown) => typeof value === "string" || typeof value === "bigint" ? value : Number(value);
     const time = (value: unknown) => value === undefined ? host.Date.now() : Number(value);
-    const FORMAT = "format formatToParts", RANGE = "formatRange formatRangeToParts";
+    const FORMAT = "format formatToParts";
+    const RANGE = "formatRange formatRangeToParts";
     const kinds: Record<string, Members[]> = {
       NumberFormat: [asking(FORMAT, (n) => [amount(n)]), asking(RANGE, (from, to) => [amount(from), amount(to)])],
       DateTimeFormat: [asking(FORMAT, (date) => [time(date)]), asking(RANGE, (from, to) => [Number(from), Number(to)])],

@@ -23,7 +23,8 @@ export class Edits {
     const inside = span
       ? this.#edits.filter((edit) => edit.start >= start && edit.start < end && edit.end > start && edit.end <= end)
       : this.#edits;
-    let text = "", at = start;
+    let text = "";
+    let at = start;
     for (
       const edit of inside.toSorted((a, b) => a.start - b.start || Number(a.end > a.start) - Number(b.end > b.start))
     ) {

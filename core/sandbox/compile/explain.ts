@@ -64,7 +64,8 @@ function unmarked(text: string): string {
 
 /** What is called at a frame. QuickJS points at the call's parenthesis or, for a call in tail position, at `return`. */
 function calleeAt(script: string, { line, column, skill }: Frame): string | undefined {
-  const lines = script.split("\n"), before = lines.slice(0, line - 1).reduce((sum, { length }) => sum + length + 1, 0);
+  const lines = script.split("\n");
+  const before = lines.slice(0, line - 1).reduce((sum, { length }) => sum + length + 1, 0);
   // Columns count characters, not UTF-16 units.
   const at = before + [...lines[line - 1] ?? ""].slice(0, column - 1).join("").length;
   let callee: AnyNode | undefined;
@@ -85,7 +86,9 @@ export async function explain(
   evalId: number,
   session: Session,
 ): Promise<{ text: string; what: string; line?: number }> {
-  const frames = framesOf(stack), [top] = frames, places: string[] = [];
+  const frames = framesOf(stack);
+  const [top] = frames;
+  const places: string[] = [];
   let message = clip(text, 2000);
   let hint = INSTEAD.get(/^ReferenceError: '?([\w$]+)'? is not defined/.exec(text)?.[1] ?? "");
   if (text === "InternalError: stack overflow") hint = "The recursion is endless, or too deep: use a loop.";
@@ -96,7 +99,8 @@ export async function explain(
     await session.loadUntil((path) => path[0].id <= frame.evalId);
     const event = session.path.findLast(({ id }) => id === frame.evalId);
     if (event?.type !== "eval") continue;
-    const skill = event.skills?.find(({ name }) => name === frame.skill), code = skill?.source ?? event.code;
+    const skill = event.skills?.find(({ name }) => name === frame.skill);
+    const code = skill?.source ?? event.code;
     if (frame === top && /^(TypeError|SyntaxError: unexpected token: .object)/.test(text)) {
       const script = skill?.source ?? rewrite(await parseSnippet(code), event.trace)[frame.script];
       const callee = text === "TypeError: not a function" && calleeAt(script, frame);

@@ -15,7 +15,8 @@ interface ParseError extends SyntaxError {
   loc?: { line: number; column: number };
 }
 
-const BRACE_ON_NEW_LINE = /^(?=\{)|(?<!.|\n)\s+(?=\{)/gm, BRACE_AFTER_STATEMENT = /(?:^|[;}])[ \t]*(?=\{)/gm;
+const BRACE_ON_NEW_LINE = /^(?=\{)|(?<!.|\n)\s+(?=\{)/gm;
+const BRACE_AFTER_STATEMENT = /(?:^|[;}])[ \t]*(?=\{)/gm;
 /** What `split("\n")` becomes when a model escapes it once too few in JSON. It can mean nothing else. */
 const QUOTED_BREAKS = /^(["'])\n+\1/;
 
@@ -47,7 +48,8 @@ function parseJavaScript(source: string, repairsLeft = 20): Snippet {
   try {
     snippet = parseScript(source);
   } catch (error) {
-    const at = (error as ParseError).pos ?? 0, before = source.slice(0, at);
+    const at = (error as ParseError).pos ?? 0;
+    const before = source.slice(0, at);
     const repaired = source.slice(at).replace(QUOTED_BREAKS, (text) => text.replaceAll("\n", "\\n\\\n"));
     if (repairsLeft && before + repaired !== source) return parseJavaScript(before + repaired, repairsLeft - 1);
 

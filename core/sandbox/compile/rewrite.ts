@@ -139,7 +139,8 @@ class Rewriter {
 
   /** Returns the result, and watches calls whose value is dropped: a rejection that nobody awaits would vanish. */
   #expression(node: ExpressionStatement, isResult: boolean): void {
-    const edits = this.#edits, { expression } = node;
+    const edits = this.#edits;
+    const { expression } = node;
     if (isResult) this.#wrap(node, "return(");
     if (expression.type !== "CallExpression") return;
     if (!isResult) this.#wrap(node, "$lambkin.watch(");
@@ -166,7 +167,8 @@ class Rewriter {
   /** Moves the function declarations out of the body, into a script of their own. */
   #hoistFunctions(): string {
     const edits = this.#edits;
-    let script = "", at = 0;
+    let script = "";
+    let at = 0;
     const hoisted = this.#statements.filter((node) => node.type === "FunctionDeclaration");
     for (const node of hoisted) {
       this.#names.add(node.id!.name);

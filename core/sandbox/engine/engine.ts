@@ -217,7 +217,8 @@ export class Engine {
         return PART_SOURCES[Number(head)];
       case "log":
       case "warn": {
-        const text = JSON.parse(head), around = this.#ambient?.surroundings;
+        const text = JSON.parse(head);
+        const around = this.#ambient?.surroundings;
         if (around && (this.#loggedChars += text.length + 1) > around.logChars) return around.logRefusal;
         if (!around?.quiet) {
           (response.logs ??= []).push({ type: "log", text, diagnostic: op === "warn" || undefined });

@@ -13,11 +13,13 @@ const LINK_BYTES = 32;
 /** An image leaves out free chunks of at least this size. */
 const HOLE_BYTES = 1024;
 /** Static data ends below the first address and the heap starts above the second. Between lies the idle C stack. */
-const STATIC_END = 131_072, HEAP_START = 5_300_000;
+const STATIC_END = 131_072;
+const HEAP_START = 5_300_000;
 /** Where `sbrk` keeps the end of the used heap, as an index of 32-bit words. */
 const BREAK_WORD = 86864 / 4;
 /** The collector's threshold, in words from the start of the runtime, and its value at boot. */
-const THRESHOLD_WORD = 27, THRESHOLD_AT_BOOT = 262_144;
+const THRESHOLD_WORD = 27;
+const THRESHOLD_AT_BOOT = 262_144;
 
 /** What the instance asks of the outside. A throw unwinds through the WASM frames, where no guest can catch it. */
 export interface Outside {
@@ -52,9 +54,11 @@ export async function createMachine(
   // Memory that grows leaves the bindings with stale views, so it starts at full size. Untouched pages cost nothing.
   const pages = Math.ceil((heapBytes + RESERVE_BYTES) / PAGE_BYTES);
   const wasmMemory = new WebAssembly.Memory({ initial: pages, maximum: pages });
-  const bytes = new Uint8Array(wasmMemory.buffer), words = new Int32Array(wasmMemory.buffer);
+  const bytes = new Uint8Array(wasmMemory.buffer);
+  const words = new Int32Array(wasmMemory.buffer);
   const topBytes = () => words[BREAK_WORD];
-  let threshold = 0, collectedAt = 0;
+  let threshold = 0;
+  let collectedAt = 0;
 
   function collectSoon(): void {
     words[threshold] = 0;
@@ -153,7 +157,8 @@ interface Strings {
 
 /** Their own loops over each character take a tenth of the time that a large result needs to reach the guest. */
 function encodeNatively(strings: Strings, heap: Uint8Array): void {
-  const { lengthBytesUTF8, stringToUTF8 } = strings, encoder = new TextEncoder();
+  const { lengthBytesUTF8, stringToUTF8 } = strings;
+  const encoder = new TextEncoder();
   const scratch = new Uint8Array(PAGE_BYTES);
   strings.lengthBytesUTF8 = (text) => {
     if (text.length < LONG_CHARS) return lengthBytesUTF8(text);

@@ -53,7 +53,8 @@ export class ChromiumDriver implements Driver {
 
   /** As in the console, where `await` works at the top and a name can be declared again. */
   async evaluate(code: string): Promise<unknown> {
-    const page = this.#current(), session = await page.context().newCDPSession(page);
+    const page = this.#current();
+    const session = await page.context().newCDPSession(page);
     try {
       const first = await session.send("Runtime.evaluate", { expression: code, replMode: true, awaitPromise: true });
       const { objectId, value } = first.result;
@@ -133,7 +134,8 @@ export class ChromiumDriver implements Driver {
     }
     const { context } = await this.#browser!;
     // The browser's first tab stays, so that it does not end when ours is closed.
-    const page = await context.newPage(), session = await context.newCDPSession(page);
+    const page = await context.newPage();
+    const session = await context.newCDPSession(page);
     this.#id = (await session.send("Target.getTargetInfo")).targetInfo.targetId;
     this.#guard(page, session);
     session.on("Page.windowOpen", ({ url }) => {
@@ -158,7 +160,8 @@ export class ChromiumDriver implements Driver {
   }
 
   #answerDialog(dialog: Dialog): void {
-    const asks = dialog.type() === "prompt", words = JSON.stringify(oneLine(dialog.message(), 200));
+    const asks = dialog.type() === "prompt";
+    const words = JSON.stringify(oneLine(dialog.message(), 200));
     this.watch.remark(`The page said ${words} and got ${asks ? "Cancel" : "OK"}.`);
     (asks ? dialog.dismiss() : dialog.accept()).catch(ignore);
   }
@@ -176,7 +179,8 @@ export class ChromiumDriver implements Driver {
     // What a page has fetched ahead is shown with no request to hold, so it can be asked about only on arrival.
     session.on("Page.frameNavigated", ({ frame: { parentId, url } }) => {
       if (parentId || !/^https?:/.test(url)) return;
-      const { origin } = new URL(url), known = passed.has(origin);
+      const { origin } = new URL(url);
+      const known = passed.has(origin);
       passed = new Set([origin]);
       if (known) return;
       this.#arrival = allows({ url, method: "GET" }).then(async (allowed) => {

@@ -14,7 +14,8 @@ export async function keepCookies(context: BrowserContext, store: Store): Promis
   }
   let kept = "";
   return async () => {
-    const cookies = await context.cookies().catch(() => undefined), text = JSON.stringify({ format: 1, cookies });
+    const cookies = await context.cookies().catch(() => undefined);
+    const text = JSON.stringify({ format: 1, cookies });
     if (!cookies || text === kept) return;
     await store.write(KEY, text);
     kept = text;
