@@ -3,7 +3,8 @@ import { LambkinError, messageOf } from "../../memory/errors.ts";
 import { joinBytes, type Store, type StoredKey, toBytes, type Unlock } from "../../memory/store.ts";
 
 /** Sizes and times are records of their own, `[SIZE, key]`, so that listing reads no data. */
-const SIZE = "size", DATA = "data";
+const SIZE = "size";
+const DATA = "data";
 
 /** How many chunks are read at a time. */
 const BATCH = 64;
@@ -100,7 +101,8 @@ async function webLock(name: string, wait?: boolean): Promise<Unlock | undefined
   if (!navigator.locks) {
     throw new LambkinError("storage_failed", "Browsers offer locks to secure pages only: serve this over https.");
   }
-  const granted = Promise.withResolvers<boolean>(), released = Promise.withResolvers<void>();
+  const granted = Promise.withResolvers<boolean>();
+  const released = Promise.withResolvers<void>();
   const held = navigator.locks.request(name, { ifAvailable: !wait }, async (lock) => {
     granted.resolve(lock !== null);
     if (lock) await released.promise;

@@ -6,7 +6,8 @@ export function workers(start: () => Worker | Promise<Worker>, wasmUrl: string |
   let wasm: Promise<Uint8Array<ArrayBuffer>> | undefined;
 
   function spawn(): Isolate {
-    let waiting: PromiseWithResolvers<Response> | undefined, failure: unknown;
+    let waiting: PromiseWithResolvers<Response> | undefined;
+    let failure: unknown;
     function fail(error: unknown): undefined {
       failure ??= error;
       waiting?.reject(failure);

@@ -25,7 +25,9 @@ export function pageCapabilities(
 }
 
 function hostDriver(answer: ReturnType<typeof answerHere>, watch: Watch, navigate: (url: string) => void): Driver {
-  let activeAt = -Infinity, acting = false, leaving = false;
+  let activeAt = -Infinity;
+  let acting = false;
+  let leaving = false;
 
   function leave(url: string): void {
     watch.remark(`The page is about to go to ${url}, which cannot be scanned until then. Finish this turn.`);

@@ -1,6 +1,7 @@
 import { openAgent } from "../../embed/lambkin.js";
 
-const form = document.querySelector("form"), output = document.querySelector("pre");
+const form = document.querySelector("form");
+const output = document.querySelector("pre");
 
 try {
   const agent = await openAgent({ home: "headless-example", functions: { pageTitle: () => document.title } });
