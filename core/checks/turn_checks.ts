@@ -36,7 +36,7 @@ export class TurnChecks {
     }
     this.#hasObjected = true;
     session.add({ type: "notice", to: "model", text: found.objection, about });
-    session.emit({ type: "warning", text: `${found.warning} Asking the model again.` });
+    session.emit({ type: "warning", text: `${found.warning} The answer was sent back to the model.` });
     return { stands: false };
   }
 }
