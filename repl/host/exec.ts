@@ -1,13 +1,12 @@
 /** `exec`: one program, with no shell, none of our keys, a time limit, and nothing left running after it. */
 import { badArgument, optionsArgument, textArgument } from "../../core/capabilities/arguments.ts";
-import { joinBytes } from "../../core/capabilities/fs/files.ts";
 import { unanswered } from "../../core/capabilities/unanswered.ts";
 import type { Call, Capability } from "../../core/capability.ts";
 import { commandPrefix, commandText } from "../../core/grants/access.ts";
 import { limitError, MB } from "../../core/limits.ts";
 import { clip, count } from "../../memory/text.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
-import { toBytes } from "../../memory/store.ts";
+import { joinBytes, toBytes } from "../../memory/store.ts";
 import { killGroup, spawnProgram } from "./child.ts";
 import { variableName } from "./environment.ts";
 import { realPath } from "./files.ts";

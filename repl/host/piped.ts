@@ -1,7 +1,8 @@
 /** Standard input as the file "-": not touched until it is asked for, then kept, so that it can be read again. */
-import { CHUNK_BYTES, type Files, joinBytes } from "../../core/capabilities/fs/files.ts";
+import { CHUNK_BYTES, type Files } from "../../core/capabilities/fs/files.ts";
 import { MB } from "../../core/limits.ts";
 import { LambkinError } from "../../memory/errors.ts";
+import { joinBytes } from "../../memory/store.ts";
 import { fill } from "./host_tools.ts";
 
 const PIECE_BYTES = 65_536;

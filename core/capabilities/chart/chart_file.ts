@@ -1,7 +1,6 @@
 /** A chart as the bytes of a picture file. */
 import { LambkinError } from "../../../memory/errors.ts";
-import { toBytes } from "../../../memory/store.ts";
-import { joinBytes } from "../fs/files.ts";
+import { joinBytes, toBytes } from "../../../memory/store.ts";
 import type { HostTools } from "../fs/host_tools.ts";
 import { checkChart } from "./spec.ts";
 import { chartSvg } from "./svg.ts";

@@ -1,14 +1,13 @@
 /** A Word document as Markdown. */
 import mammoth from "mammoth";
 import { LambkinError } from "../../../memory/errors.ts";
-import { toText } from "../../../memory/store.ts";
+import { joinBytes, toText } from "../../../memory/store.ts";
 import { count, paragraphs } from "../../../memory/text.ts";
 import type { Call } from "../../capability.ts";
 import { limitError, MB } from "../../limits.ts";
 import { find, parseHtml, textOf } from "../net/html.ts";
 import { pageToMarkdown } from "../net/markdown.ts";
 import { damaged, wrongKind } from "./file_kind.ts";
-import { joinBytes } from "./files.ts";
 import { openZip, type ZipFolder, type ZipNode } from "./zip.ts";
 
 /** Parsed, XML takes many times its size, so a document may have only this share of the limit on a result. */

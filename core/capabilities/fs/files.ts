@@ -1,3 +1,4 @@
+import { joinBytes } from "../../../memory/store.ts";
 import type { HostTools } from "./host_tools.ts";
 
 /** What stands at a path. A link stands for itself. `mode` is the permission bits, where there are any. */
@@ -58,17 +59,6 @@ export function parentOf(real: string): string {
 export function childOf(folder: string, name: string): string {
   if (folder === ".") return name;
   return folder.endsWith("/") ? folder + name : `${folder}/${name}`;
-}
-
-export function joinBytes(chunks: Uint8Array[]): Uint8Array {
-  if (chunks.length === 1) return chunks[0];
-  const bytes = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
-  let at = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, at);
-    at += chunk.length;
-  }
-  return bytes;
 }
 
 /** Gathers pieces, and stops as soon as they pass `maxBytes`. */

@@ -1,6 +1,6 @@
 import { Inflate } from "pako";
+import { joinBytes } from "../../../memory/store.ts";
 import { damaged } from "./file_kind.ts";
-import { joinBytes } from "./files.ts";
 
 /** So much input expands to 16 MB at the very most. */
 const STEP_BYTES = 16_384;

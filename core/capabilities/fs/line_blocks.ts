@@ -1,7 +1,7 @@
 import { LambkinError } from "../../../memory/errors.ts";
+import { joinBytes } from "../../../memory/store.ts";
 import { MB } from "../../limits.ts";
 import { detectEncoding, encodingWarning, textFormOf } from "./encoding.ts";
-import { joinBytes } from "./files.ts";
 
 export interface LineBlock {
   /** Whole lines, joined by "\n". It is absent if there are none. */

@@ -1,6 +1,6 @@
 import { LambkinError } from "../../../memory/errors.ts";
-import { type Store, withLock } from "../../../memory/store.ts";
-import { CHUNK_BYTES, type Files, joinBytes, parentOf } from "./files.ts";
+import { joinBytes, type Store, withLock } from "../../../memory/store.ts";
+import { CHUNK_BYTES, type Files, parentOf } from "./files.ts";
 
 /** Files in one folder of a Store, for a browser. Their paths are relative, and "." is the folder itself. */
 export function storeFiles(store: Store, root: string, tools?: Files["tools"]): Files {

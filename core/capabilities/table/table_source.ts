@@ -1,10 +1,11 @@
 /** A table that a snippet named, as `fs.table` and `sql` both open it. */
 import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord } from "../../../memory/json.ts";
+import { joinBytes } from "../../../memory/store.ts";
 import type { Access, Action, Call } from "../../capability.ts";
 import type { TableReply } from "../../guest/fs_stubs.ts";
 import { limitError, MB } from "../../limits.ts";
-import { type Files, joinBytes } from "../fs/files.ts";
+import type { Files } from "../fs/files.ts";
 import { lineBlocks } from "../fs/line_blocks.ts";
 import { type Source, sourceOf } from "../fs/source.ts";
 import { isBinaryTable, isDelimited, type TableInput } from "./formats.ts";
