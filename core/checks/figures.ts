@@ -19,7 +19,7 @@ const NOT_CLAIMS = {
   lineNumbers: /\blines? \d+([-–]\d+)?/gi,
   // Three capitals before a figure are its currency.
   names: /(?<![\p{sc=Latin}\d_])(?![A-Z]{3}\d)[\p{sc=Latin}_]+[-./]?\d[\w.]*/gu,
-  times: /\b\d\d?(:\d\d)+/g,
+  times: /(?<![\w.])\d\d?(:\d\d)+(?!\d)/g,
 };
 const SCALES: [RegExp, number][] = [
   [/^ ?(%|percent)/i, 0.01],

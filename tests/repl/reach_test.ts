@@ -9,6 +9,6 @@ Deno.test("an ordinary start imports neither the MCP libraries, nor playwright, 
     const { dependencies = [] } = modules.find((one) => one.specifier === specifier) ?? {};
     for (const { code, isDynamic } of dependencies) if (code && !isDynamic) reached.add(code.specifier);
   }
-  assert.ok([...reached].some((name) => name.endsWith("/repl/reach.ts")));
+  assert.ok([...reached].some((name) => name.endsWith("/repl/host/reach.ts")));
   assert.deepEqual([...reached].filter((name) => /modelcontextprotocol|playwright|croner|in_page/.test(name)), []);
 });

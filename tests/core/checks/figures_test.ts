@@ -36,3 +36,8 @@ Deno.test("a prompt's sources are the data files and addresses that it asks abou
     assert.deepEqual(sourcesIn(prompt), [], prompt);
   }
 });
+
+Deno.test("an address with a port is not cut up as if it held a time of day", () => {
+  const text = "get 127.0.0.1:45255 at 10:45";
+  assert.deepEqual(unsupportedFigures(text, text, 1), []);
+});
