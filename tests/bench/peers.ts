@@ -64,6 +64,8 @@ report("1 MB of JSON in and out", await times("json"), "floor", 1.5);
 for (const name of NAMES) await running[name].stop();
 printTable(["Work (ms)", "floor", "run", "sebastianwessel", "Lambkin, RAM", "Lambkin, disk", "Lambkin in RAM"], rows);
 
+// An image fits only the build that took it, and these sessions are written from source.
+Deno.env.delete("LAMBKIN_PACKAGE");
 const HISTORIES = {
   "an empty session": [],
   "10,000 evals": Array.from(
