@@ -52,10 +52,10 @@ else {
   await using site = serveFiles(await buildEntry("web/mod.ts"), { files: { "index.html": "<!doctype html>" } });
   await using browser = await launchChromium();
   const page = await browser.newPage();
-  async function inPage(work, args) {
+  const inPage = async (work, args) => {
     await page.goto(site.url);
     return await page.evaluate(`import("./entry.js").then(({ openAgent }) => (${work})(openAgent, "bench", ${args}))`);
-  }
+  };
   await inPage(fill, EVALS);
   const inChromium = await compare(
     "Chromium",
