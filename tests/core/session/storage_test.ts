@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { readText } from "../../../memory/store.ts";
-import { errorOf, ramAgent, valueOf } from "../../support/agent.ts";
+import { errorOf, ramAgent, tempFolder, valueOf } from "../../support/agent.ts";
 import { scriptedAgent } from "../../support/scripted_agent.ts";
 import { notesOf } from "../../support/world.ts";
 
@@ -154,4 +154,14 @@ Deno.test("data that looks like the bridge's own tag stays data, in both directi
   });
   assert.deepEqual(await valueOf(agent, "const pair = await give(); await take(pair); pair"), [data, [1]]);
   assert.deepEqual(got, [data, new Uint8Array([1])]);
+});
+
+Deno.test("files that are read together and would not fit in the heap are refused, and one by one they are read", async () => {
+  using folder = tempFolder();
+  await Deno.writeTextFile(`${folder.path}/a.txt`, "x".repeat(2e6));
+  await using agent = await ramAgent({ limits: { heapMb: 32 }, grants: { read: [folder.path] } });
+  const read = `fs.read("${folder.path}/a.txt")`;
+  const { code, message } = await errorOf(agent, `await Promise.all(Array.from({ length: 64 }, () => ${read}))`);
+  assert.deepEqual([code, /one by one/.test(message)], ["limit", true]);
+  assert.equal(await valueOf(agent, `let n = 0; for (let i = 0; i < 20; i++) n += (await ${read}).length; n`), 4e7);
 });
