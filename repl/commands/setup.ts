@@ -24,7 +24,7 @@ interface Option {
 
 const KEYLESS: Option = {
   label: "No key, no server",
-  detail: "a 1.9 GB download, slow; right on 5 of 10 test tasks in version 0.1.0",
+  detail: "a 1.9 GB download, slow; right on 7 of our 18 test tasks",
   settings: { name: "local" },
 };
 const MENU_MODELS = 15;
