@@ -1,6 +1,6 @@
 /** What leaves a session as an export, and what is held back from it. */
 import type { Facts } from "../memory/facts.ts";
-import type { Redact } from "../memory/forgotten.ts";
+import { byEvent } from "../memory/forgotten.ts";
 import { type ExportOptions, exportPieces, type Piece, withoutData } from "../memory/transcript/export.ts";
 import type { Session } from "../memory/transcript/session.ts";
 import { scrubDeep } from "./grants/scrub.ts";
@@ -18,17 +18,16 @@ export async function piecesToShare(
   { session, secrets, recall }: Sharer,
   { data = true }: { data?: boolean },
 ): Promise<AsyncGenerator<Piece>> {
-  const forget = await recall.facts.redactor() as Redact | undefined;
-  const redact: ExportOptions["redact"] = (value, { at }) => {
-    const clean = scrubDeep(
-      fromWire(JSON.stringify(value)),
-      (text) => forget ? forget(secrets.scrub(text), at) : secrets.scrub(text),
-    );
+  const redactFacts = await recall.facts.redactor();
+  const forgetIn = redactFacts && byEvent(redactFacts);
+  const redact: ExportOptions["redact"] = (value, event) => {
+    const forget = forgetIn?.(event) ?? ((text) => text);
+    const clean = scrubDeep(fromWire(JSON.stringify(value)), (text) => forget(secrets.scrub(text)));
     return JSON.parse(toWire(clean)!);
   };
   return exportPieces(session, {
     select: data ? undefined : withoutData(definitionsIn),
-    redact: forget || secrets.list().length ? redact : undefined,
+    redact: forgetIn || secrets.list().length ? redact : undefined,
   });
 }
 

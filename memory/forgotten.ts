@@ -1,5 +1,6 @@
 /** Finds a forgotten fact in other texts without keeping its words: only their length and their hashes are stored. */
 import { fingerprint } from "./hash.ts";
+import type { Event } from "./transcript/events.ts";
 
 export interface Tombstone {
   /** When the fact was forgotten. */
@@ -66,5 +67,19 @@ export function redactorOf(tombstones: Tombstone[]): Redact {
       if (redacted !== text) [text, hashes] = [redacted, undefined];
     }
     return text;
+  };
+}
+
+/**
+ * Gives the redactor for each of a session's events, which it must first meet in their order. Only the user can say a
+ * fact again, so an event counts from when the user asked for its work: the turn that forgets a fact often quotes it.
+ */
+export function byEvent(redact: Redact): (event: Event) => (text: string) => string {
+  const asked = [0];
+  return (event) => {
+    const isTyped = event.type === "prompt" || event.type === "eval" && event.callId === undefined;
+    if (isTyped && event.at > asked.at(-1)!) asked.push(event.at);
+    const since = asked.findLast((at) => at <= event.at);
+    return (text) => redact(text, since);
   };
 }

@@ -1,5 +1,5 @@
 /** The stretch of the transcript that the model still sees, in the pieces that compaction may shorten or drop. */
-import type { Redact } from "../../memory/forgotten.ts";
+import { byEvent, type Redact } from "../../memory/forgotten.ts";
 import type { Event, EventOf, Picture, StopReason } from "../../memory/transcript/events.ts";
 import type { Session } from "../../memory/transcript/session.ts";
 import { scrubDeep } from "../grants/scrub.ts";
@@ -68,10 +68,13 @@ export function viewOf(path: Event[], clean: <E extends Event>(event: E) => E = 
   return { system, compaction, checkpoint, passages: passagesOf(events) };
 }
 
-/** Takes the facts that were forgotten later out of an event that a model reads. */
-export function withoutForgotten<E extends Event>(event: E, redact: Redact): E {
-  const isRead = /^(prompt|steer|notice|reply|eval|outcome|checkpoint|compaction)$/.test(event.type);
-  return isRead ? scrubDeep(event, (text) => redact(text, event.at)) as E : event;
+/** Takes the facts that were forgotten later out of the events that a model reads. */
+export function withoutForgotten(redact: Redact): <E extends Event>(event: E) => E {
+  const forgetIn = byEvent(redact);
+  return (event) => {
+    const isRead = /^(prompt|steer|notice|reply|eval|outcome|checkpoint|compaction)$/.test(event.type);
+    return isRead ? scrubDeep(event, forgetIn(event)) as typeof event : event;
+  };
 }
 
 function passagesOf(events: Event[]): Passage[] {

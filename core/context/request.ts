@@ -63,7 +63,7 @@ export async function nextRequest(source: RequestSource): Promise<NextRequest> {
 /** What the model still sees, without the facts that have been forgotten since they were said. */
 export async function currentView({ session, recall }: RequestSource): Promise<View> {
   const redact: Redact | undefined = await recall.facts.redactor();
-  return viewOf(session.path, redact && ((event) => withoutForgotten(event, redact)));
+  return viewOf(session.path, redact && withoutForgotten(redact));
 }
 
 /** The most that one request may hold. A model's window must also take its reply. */

@@ -1,5 +1,6 @@
 /** Values are planted, and everything that leaves is searched for them. */
 import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
 import { valueOf } from "../../support/agent.ts";
 import { scriptedAgent } from "../../support/scripted_agent.ts";
 
@@ -35,4 +36,17 @@ Deno.test("a forgotten fact is neither sent nor exported by a session that had r
   await valueOf(agent, "await memory.forget(1); 0");
   await agent.run("And now?");
   assert.doesNotMatch(JSON.stringify([agent.requests[2], await agent.export()]), /Planted Road/);
+});
+
+Deno.test("the turn that forgets a fact may quote it afterwards, and only the user can say it again", async () => {
+  const fact = "The landlord lives at 12 Planted Road";
+  const code = 'const was = await memory.search("landlord"); await memory.forget(1); await pause(); was';
+  const functions = { pause: () => delay(5) };
+  await using agent = await scriptedAgent([{ code }, `I forgot this: ${fact}.`, "Fine.", "Noted."], { functions });
+  await valueOf(agent, `await memory.remember("${fact}")`);
+  await agent.run("Forget where the landlord lives");
+  await agent.run("And now?");
+  assert.doesNotMatch(JSON.stringify([agent.requests.slice(1), await agent.export()]), /Planted Road/);
+  await agent.run(fact);
+  assert.equal(JSON.stringify(agent.requests[3]).match(/Planted Road/g).length, 1);
 });
