@@ -5,9 +5,6 @@ import { ramStore } from "../memory/ram_store.ts";
 import type { Store } from "../memory/store.ts";
 import { paragraphs } from "../memory/text.ts";
 import type { CallEntry, ChangeEntry } from "../memory/transcript/events.ts";
-import type { Piece, SessionExport } from "../memory/transcript/export.ts";
-import type { Freed } from "../memory/transcript/gc.ts";
-import { endOfStep, stepsBack } from "../memory/transcript/history.ts";
 import { keepLaunch } from "../memory/transcript/launch.ts";
 import { type ScratchStore, scratchStore } from "../memory/transcript/scratch.ts";
 import { Session } from "../memory/transcript/session.ts";
@@ -19,6 +16,7 @@ import { portable } from "./capabilities/portable.ts";
 import type { Capability } from "./capability.ts";
 import { Gate } from "./grants/gate.ts";
 import { Secrets } from "./grants/secrets.ts";
+import { History } from "./history.ts";
 import { type Limits, resolveLimits } from "./limits.ts";
 import { loop } from "./loop.ts";
 import type { Model } from "./model/model.ts";
@@ -32,8 +30,6 @@ import { Sandbox } from "./sandbox/sandbox.ts";
 import type { CallOptions, KeepOptions, Kept } from "./skills/context.ts";
 import { Recall } from "./skills/recall.ts";
 import { type Stop, Turn } from "./turn.ts";
-import type { Changes } from "./undo/report.ts";
-import type { Steps } from "./undo/survey.ts";
 
 export type { Result };
 
@@ -56,7 +52,6 @@ interface Parts {
 
 const FOR_A_PROGRAM = "A program gave you this task and will use your answer as it stands, so give only the result.";
 const SECRETS_FRESH_MS = 100;
-const exporting = () => import("../memory/transcript/export.ts");
 
 export class Runtime {
   readonly store: Store;
@@ -67,6 +62,7 @@ export class Runtime {
   readonly capabilities: Map<string, Capability>;
   readonly sandbox: Sandbox;
   readonly recall: Recall;
+  readonly history: History = new History(this);
   readonly depth: number;
   model: Model | undefined;
   /** The turn in progress. */
@@ -221,71 +217,6 @@ export class Runtime {
     this.#running?.abort(new LambkinError("cancelled", "Stopped by the user."));
   }
 
-  /** Undoes the last turns or direct evals, or all after the step of the event `to`. The world is not undone. */
-  rewind(back: number | { to: number } = 1): Promise<void> {
-    const { session } = this;
-    return this.exclusive(async () => {
-      await this.#rewindTo(
-        typeof back === "number" ? (await stepsBack(session, back)).to : await endOfStep(session, back.to),
-      );
-    });
-  }
-
-  /** What the last turns or direct evals did to files. */
-  diff(steps = 1): Promise<Changes> {
-    return this.exclusive(async () => (await import("./undo/diff.ts")).diffSteps(await this.#lastSteps(steps)));
-  }
-
-  /** Puts back the files that the last turns or direct evals changed, and then rewinds them. */
-  undo(steps = 1): Promise<Changes> {
-    return this.exclusive(async () => {
-      const last = await this.#lastSteps(steps);
-      const changes = await (await import("./undo/undo.ts")).undoSteps(last);
-      await this.#rewindTo(last.to);
-      return changes;
-    });
-  }
-
-  /** Copies the live path, or its start through the step of the event `to`, into a new session. This one stays open. */
-  fork(given?: string, { to }: { to?: number } = {}): Promise<string> {
-    return this.exclusive(async () => {
-      const { exportPieces, importInto } = await exporting();
-      const name = given ?? `fork-${crypto.randomUUID().slice(0, 8)}`;
-      const through = to === undefined ? undefined : await endOfStep(this.session, to);
-      const copy = await Session.open(this.store, name);
-      await importInto(copy, exportPieces(this.session, { through })).then(() => copy.flush()).finally(() =>
-        copy.close()
-      );
-      return name;
-    });
-  }
-
-  export(options: { data?: boolean } = {}): Promise<SessionExport> {
-    return this.exportTo(async (pieces) => (await exporting()).exportDocument(pieces), options);
-  }
-
-  /** Hands the export over in pieces, for a session that may be too large to hold. */
-  exportTo<T>(take: (pieces: AsyncIterable<Piece>) => Promise<T>, options: { data?: boolean } = {}): Promise<T> {
-    return this.exclusive(async () => await take(await (await import("./sharing.ts")).piecesToShare(this, options)));
-  }
-
-  /** Fills this session, which must be empty, from an export or from OpenAI messages: parsed, as text or in pieces. */
-  import(data: unknown): Promise<void> {
-    return this.exclusive(async () => {
-      const { documentPieces, importInto } = await exporting();
-      await importInto(
-        this.session,
-        Symbol.asyncIterator in Object(data) ? data as AsyncIterable<Piece> : documentPieces(data),
-      );
-    });
-  }
-
-  gc(): Promise<Freed> {
-    return this.exclusive(async () =>
-      (await import("../memory/transcript/gc.ts")).collectGarbage(this.store, this.session)
-    );
-  }
-
   /** Takes effect at the next model call, also in the middle of a turn. */
   async setModel(model: AgentOptions["model"]): Promise<void> {
     const old = this.model;
@@ -383,19 +314,6 @@ export class Runtime {
       throw errorOf({ ...outcome, code: outcome.code ?? outcome.status, message: outcome.text });
     }
     return json === undefined ? undefined : JSON.parse(json);
-  }
-
-  async #lastSteps(steps: number): Promise<Steps & { to: number }> {
-    const { session, platform: { files } } = this;
-    if (!files) throw new LambkinError("not_available", "This agent has no files.");
-    return { ...await stepsBack(session, steps), files, readBlob: (hash) => session.blobs.read("blobs", hash) };
-  }
-
-  async #rewindTo(to: number): Promise<void> {
-    await this.recall.rewind(to);
-    this.session.add({ type: "rewind", to });
-    await this.session.loadUntil((path) => path.length);
-    await this.session.flush();
   }
 
   /** A sub-agent's transcript is thrown away, so its effects are made durable in those above it. */

@@ -84,8 +84,9 @@ export class Turn {
     const system = await systemEntry(this.host);
     if (session.path.findLast((event) => event.type === "system")?.text !== system.text) session.add(system);
     const recalled = await recall.beginTurn({ prompt: text, source, attached, signal: this.signal });
-    const context = paragraphs(setting, secrets.describe(), recalled.context);
-    this.#promptId = session.add({ type: "prompt", text, source, context: secrets.scrub(context) || undefined }).id;
+    const context = secrets.scrub(paragraphs(setting, secrets.describe(), recalled.context)) || undefined;
+    const tables = recalled.tables?.map((name) => secrets.scrub(name));
+    this.#promptId = session.add({ type: "prompt", text, source, context, tables }).id;
     if (recalled.reuse) session.add(recalled.reuse);
     for (const { name, picture } of pictures) await addPicture(session, name, picture, this.signal);
     await session.flush();

@@ -7,6 +7,7 @@ import { ask, show, showChart } from "./user.ts";
 
 const fetching = lazy(() => import("./net/fetch.ts"));
 const reading = lazy(() => import("./net/web_read.ts"));
+const paging = lazy(() => import("./net/web_rows.ts"));
 const importing = lazy(() => import("./net/import.ts"));
 
 /** The capabilities that every surface has. What does their work is loaded at the first call. */
@@ -28,6 +29,14 @@ export const portable = (host: HelpSource & ImportSource): Capability[] => [
       "footers too. Text and JSON come as they are.",
     risk: "read",
     plan: async (args, call) => (await reading()).planWebRead(args, call),
+  },
+  {
+    name: "web.rows",
+    signature: "web.rows(url, {headers}?): object[] // a JSON API's list, all pages",
+    doc: "Follows a Link header, or a next address, cursor, page count or total in the body, and throws rather than " +
+      "give a part. An API with none of these counts as one page.",
+    risk: "read",
+    plan: async (args, call) => (await paging()).planWebRows(args, call),
   },
   {
     name: "import",

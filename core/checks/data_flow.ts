@@ -13,8 +13,9 @@ import type {
   Program,
 } from "acorn";
 import { base, simple } from "acorn-walk";
+import { filtersIn } from "./query_filters.ts";
 import { DATA_CALLS, type HostResult } from "./results.ts";
-import type { Scalar, Shape } from "./shape.ts";
+import { countOf, type Scalar, type Shape } from "./shape.ts";
 import { type Conversion, itemsOf, listOf, literalOf, Scope, shapesOf, union, type Value } from "./values.ts";
 
 export type Use =
@@ -104,6 +105,9 @@ class DataFlow {
         return scope.get(node.name);
       case "Literal":
         return /^(string|number|boolean)$/.test(typeof node.value) ? [{ literal: node.value as Scalar }] : undefined;
+      case "TemplateLiteral":
+        for (const part of node.expressions) visit(part);
+        return node.expressions.length ? undefined : [{ literal: node.quasis[0].value.cooked! }];
       case "ArrowFunctionExpression":
       case "FunctionExpression":
       case "FunctionDeclaration":
@@ -254,6 +258,7 @@ class DataFlow {
     const target = this.#visit(isMethod ? callee.object : callee, scope);
     const args = given.map((arg) => this.#visit(arg, scope));
     const [first, second] = args;
+    if (name === "sql" && !scope.has(name)) this.#query(literalOf(first), given[1], scope);
     if (DATA_CALLS.includes(name) && !scope.has(name.split(".")[0])) return this.#hostResult(name, literalOf(first));
     if (TAKES_NUMBERS.test(name)) return this.#compute(args);
     if (name === "JSON.parse") return this.#parse(first);
@@ -261,6 +266,20 @@ class DataFlow {
     if (isMethod && !callee.computed) return this.#method(target, dottedName(callee.property), args, name);
     if (!isMethod && target) return this.#invoke(target, args);
     return name === "show" ? undefined : this.#callUnknown(args);
+  }
+
+  /** Only tables that are passed as variables are known: the rows of a file that `sql` reads are not in the log. */
+  #query(query: Scalar | undefined, tables: AnyNode | undefined, scope: Scope): void {
+    if (typeof query !== "string" || tables?.type !== "ObjectExpression") return;
+    const lists = tables.properties.map((one) =>
+      one.type === "Property" ? scope.get(dottedName(one.value)) : undefined
+    );
+    const rows = shapesOf(union(...lists.map(itemsOf)))?.filter((shape) => !this.#changed.has(shape)) ?? [];
+    for (const { column, wanted, conversions } of filtersIn(query)) {
+      const cells = rows.flatMap(({ fields }) => fields?.get(column) ?? []);
+      const areTexts = cells.length > 0 && !countOf(cells, "numbers", "booleans") && !this.assigned.has(column);
+      if (areTexts) this.#uses.push({ type: "match", cells, method: "===", wanted, conversions });
+    }
   }
 
   #method(target: Value, method: string, args: Value[], name: string): Value {

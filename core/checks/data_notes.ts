@@ -3,9 +3,9 @@ import { count, oneLine } from "../../memory/text.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import { parseSnippet } from "../sandbox/compile/parse.ts";
 import { type Use, usesIn } from "./data_flow.ts";
-import { unfetchedPages } from "./next_page.ts";
 import { type EvalRun, type ReadStored, runsOf } from "./results.ts";
 import { countOf, type Scalar, type Shape } from "./shape.ts";
+import { unfetchedPages } from "./unfetched_pages.ts";
 
 type UseOf<Type> = Extract<Use, { type: Type }>;
 
@@ -45,10 +45,11 @@ export async function dataNotes(path: Event[], read: ReadStored): Promise<DataNo
   });
   const isTotal = /\.(length|reduce)\b|\+=/.test(runs.at(-1)!.code);
   const onPages = unfetchedPages(responses.at(-1)!, responses.flat()).map(({ source, how }) => ({
-    text: `${source} has a next page that was not fetched: ${how}. A count or a total needs every page.`,
+    text:
+      `${source} has a next page that was not fetched: ${how}. A count or a total needs every page: \`await web.rows(url)\` gives the rows of all.`,
     flaw: isTotal ? `the code read only a part of the pages of ${oneLine(source, 80)}` : undefined,
   }));
-  const notes = [...onUses, ...onPages, ...unseenLines(runs)];
+  const notes = [...onUses, ...onPages, ...unseenLines(runs), ...onUses.length ? [] : nullQuery(runs.at(-1)!)];
   return [...new Map(notes.map((note) => [note.text, note])).values()].slice(0, MAX_NOTES);
 }
 
@@ -61,6 +62,15 @@ function unseenLines(runs: EvalRun[]): DataNote[] {
   return [{
     text: `Nothing was found, and you have not seen the lines of ${source}. Look at \`.slice(0, 2)\` of them first.`,
     flaw: `the code found nothing in ${source} without a look at how its lines are written`,
+  }];
+}
+
+/** The sum, mean or maximum of no rows is null. */
+function nullQuery({ output, results }: EvalRun): DataNote[] {
+  if (!results.some(({ name }) => name === "sql") || !/^\[ \{ [^:]+: null \} \]$/.test(output)) return [];
+  return [{
+    text: "The query gave null, as it does when no row fits its conditions. Check each of them against the data.",
+    flaw: "the query found no row that fits its conditions",
   }];
 }
 
@@ -112,13 +122,13 @@ function unmatchedValue(use: UseOf<"match">, uses: Use[]): DataNote | undefined 
   const isOtherType = typeof wanted === "string" ? !countOf(cells, "texts") : !countOf(cells, "numbers", "booleans");
   if (!isColumn || filled < 2 || wanted === "" || (typeof wanted !== "string" && !isOtherType)) return undefined;
   const values = [...new Set(cells.flatMap(({ values }) => [...values!]))];
-  if (values.some((value) => matches(use, value))) return undefined;
 
   // Code often tries several spellings, or sorts rows into kinds of which some do not occur.
   const siblings = uses.filter((other): other is UseOf<"match"> =>
     other.type === "match" && other.cells[0] === cells[0]
   );
   const missed = values.filter((value) => !siblings.some((other) => matches(other, value)));
+  if (values.some((value) => matches(use, value))) return otherSpellings(use, missed);
   const near = missed.find((value) => folded(value) === folded(wanted));
   if (near === undefined && missed.length < values.length) return undefined;
 
@@ -135,6 +145,17 @@ function unmatchedValue(use: UseOf<"match">, uses: Use[]): DataNote | undefined 
   }
   if (near !== undefined) return { text: `${lead} There is ${quoted(near)}.`, flaw };
   return { text: `${lead} ${formOf(cells) ?? "Look at its values before you conclude that there is none."}`, flaw };
+}
+
+function otherSpellings({ cells, wanted }: UseOf<"match">, missed: Scalar[]): DataNote | undefined {
+  const others = missed.filter((value) => String(value).trim().toLowerCase() === String(wanted).toLowerCase());
+  if (!others.length) return undefined;
+  const [source, name] = [sourceOf(cells), quoted(cells[0].name!)];
+  const spellings = others.slice(0, MAX_NAMED_VALUES).map(quoted).join(", ");
+  return {
+    text: `In ${source}, ${name} also has ${spellings}, which the code does not take for ${quoted(wanted)}.`,
+    flaw: `${name} in ${source} has ${quoted(wanted)} in spellings that the code missed`,
+  };
 }
 
 /** Values are named only if they are few and recur, as kinds of rows do and the rows' own data does not. */

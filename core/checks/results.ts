@@ -1,8 +1,8 @@
 /** Reads back from the transcript what an eval's host calls returned. */
 import { isRecord, parseJson } from "../../memory/json.ts";
 import type { Event, EventOf, Stored } from "../../memory/transcript/events.ts";
+import { type NextPage, nextPageOf } from "../capabilities/net/next_page.ts";
 import type { FetchReply } from "../guest/web/fetch_stub.ts";
-import { nextPageOf } from "./next_page.ts";
 import { type Shape, shapeOfJson, shapeOfTable } from "./shape.ts";
 
 export interface HostResult {
@@ -14,7 +14,7 @@ export interface HostResult {
   /** The rows, or the JSON that a text holds. It is absent where that is not known. */
   shape?: Shape;
   /** How a response points to its next page, if it has one. */
-  next?: { how: string; url?: string };
+  next?: NextPage;
 }
 
 export interface EvalRun {
@@ -26,7 +26,7 @@ export interface EvalRun {
 
 export type ReadStored = (stored: Stored) => Promise<string | undefined>;
 
-export const DATA_CALLS = ["fs.table", "fs.read", "fs.lines", "fetch", "sql"];
+export const DATA_CALLS = ["fs.table", "fs.read", "fs.lines", "fetch", "web.rows", "sql"];
 /** An eval with more calls than this is taken to know its data. */
 const MAX_CALLS = 100;
 /** One check parses no more than this, the newest results first. */
@@ -75,12 +75,14 @@ function outputOf({ logs = "", text }: EventOf<"outcome">): string {
 function summarize({ name, source }: HostResult, value: unknown): Partial<HostResult> {
   const ofJson = (json: unknown) => json && typeof json === "object" ? shapeOfJson(source, json) : undefined;
   if (typeof value === "string") return { shape: ofJson(parseJson(value)) };
+  if (Array.isArray(value)) return { shape: ofJson(value) };
   if (!isRecord(value)) return {};
   if (name === "fetch") {
     const reply = value as unknown as FetchReply;
     const json = typeof reply.body === "string" ? parseJson(reply.body) : undefined;
     // An error's body says nothing about the fields that the code expected.
-    return reply.status < 300 ? { shape: ofJson(json), next: nextPageOf(reply, json) } : {};
+    if (reply.status >= 300) return {};
+    return { shape: ofJson(json), next: nextPageOf(reply.url, new Map(reply.headers).get("link"), json) };
   }
   const { columns, rows } = value;
   if (!Array.isArray(columns) || !Array.isArray(rows)) return {};

@@ -13,6 +13,8 @@ export interface Passage {
   outputs: Map<string, string>;
   /** Lambkin's own words after a reply's calls, which ride on the last result. */
   remarks: string[];
+  /** The calls whose code was at fault for an error, and had made no effect by then. */
+  failed: Set<string>;
   /** A prompt came with a draft's clean outputs. */
   hasOutputs?: boolean;
   /** By the id of the call that each came with; those of a prompt or a direct eval are under "". */
@@ -33,6 +35,9 @@ export interface View {
 export const SHRUNK_CHARS = 200;
 /** Code and replies keep this many times more characters than outputs do. */
 const WORDS_FACTOR = 5;
+
+/** The codes of errors that other code may avoid, as it cannot a refusal or a limit. */
+const MISTAKE = /^(threw|syntax_error|bad_query|bad_argument)$/;
 
 /** Only the newest pictures are sent. */
 const PICTURES = 6;
@@ -80,8 +85,8 @@ export function withoutForgotten(redact: Redact): <E extends Event>(event: E) =>
 function passagesOf(events: Event[]): Passage[] {
   const passages: Passage[] = [];
   const start = (event: Passage["event"]) =>
-    passages.push({ event, outputs: new Map(), remarks: [], pictures: new Map() });
-  let running: { passage?: Passage; callId: string } | undefined;
+    passages.push({ event, outputs: new Map(), remarks: [], failed: new Set(), pictures: new Map() });
+  let running: { passage?: Passage; callId: string; hasEffects?: boolean } | undefined;
   const seen = new Set<Event>(events.filter(({ type }) => type === "picture").slice(-PICTURES));
   for (const [index, event] of events.entries()) {
     const last = passages.at(-1);
@@ -101,7 +106,11 @@ function passagesOf(events: Event[]): Passage[] {
       const callId = running?.passage === last ? running.callId : "";
       last.pictures.set(callId, [...last.pictures.get(callId) ?? [], event]);
     }
-    if (event.type === "outcome") running?.passage?.outputs.set(running.callId, outputOf(event));
+    if (event.type === "call" && running && event.risk !== "read") running.hasEffects = true;
+    if (event.type === "outcome" && running?.passage) {
+      running.passage.outputs.set(running.callId, outputOf(event));
+      if (MISTAKE.test(event.code ?? "") && !running.hasEffects) running.passage.failed.add(running.callId);
+    }
   }
   return passages;
 }
@@ -127,7 +136,8 @@ export function outputOf({ status, logs, text, notes = [] }: EventOf<"outcome">)
 }
 
 /** With `chars`, outputs are cut to that length and reasoning and old pictures are left out. Every call gets a result, run or not. */
-export function messagesIn({ event, outputs, remarks, hasOutputs, pictures }: Passage, chars = Infinity): Message[] {
+export function messagesIn(passage: Passage, chars = Infinity): Message[] {
+  const { event, outputs, remarks, failed, hasOutputs, pictures } = passage;
   function picturesOf(callId: string): { pictures: StoredPicture[] } | undefined {
     const shown = chars === SHRUNK_CHARS ? undefined : pictures.get(callId);
     const bytes = new Uint8Array();
@@ -142,6 +152,7 @@ export function messagesIn({ event, outputs, remarks, hasOutputs, pictures }: Pa
         text: paragraphs(event.context, event.text),
         ownChars: event.text.length,
         ...hasOutputs && { hasOutputs },
+        ...event.tables && { tables: event.tables },
         ...picturesOf(""),
       }];
     case "steer":
@@ -165,6 +176,8 @@ export function messagesIn({ event, outputs, remarks, hasOutputs, pictures }: Pa
           role: "tool",
           callId: id,
           text: paragraphs(output, ...index === calls.length - 1 ? remarks : []),
+          ...failed.has(id) && { failed: true },
+          ...remarks.length > 0 && { hasRemarks: true },
           ...picturesOf(id),
         };
       });

@@ -36,13 +36,22 @@ export interface AskOptions {
 
 /** The conversation in a form that belongs to no provider. There is one system message, and it comes first. */
 export type Message =
-  /**
-   * Where recalled context comes first in `text`, the user's own words are its last `ownChars` characters. With
-   * `hasOutputs`, that context has what earlier code gives for this question.
-   */
-  | { role: "system" | "user"; text: string; pictures?: Picture[]; ownChars?: number; hasOutputs?: boolean }
+  | UserMessage
   | { role: "assistant"; text: string; calls: ToolCall[]; echo?: Echo }
-  | { role: "tool"; callId: string; text: string; pictures?: Picture[] };
+  /** Code has `failed` if it threw by its own fault, before any effect. With `hasRemarks`, Lambkin's notes end the text. */
+  | { role: "tool"; callId: string; text: string; pictures?: Picture[]; failed?: boolean; hasRemarks?: boolean };
+
+export interface UserMessage {
+  role: "system" | "user";
+  text: string;
+  pictures?: Picture[];
+  /** Where recalled context comes first in `text`, the user's own words are this many characters at its end. */
+  ownChars?: number;
+  /** The context has what earlier code gives for this question. */
+  hasOutputs?: boolean;
+  /** The files that the context describes as tables. */
+  tables?: string[];
+}
 
 /** A model as a user names it. */
 export interface ModelSettings {

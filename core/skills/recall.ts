@@ -30,6 +30,13 @@ const KEEP = "keep";
 const NO_SKILLS: SkillIndex = { entries: [], broken: [] };
 const BROKEN_REPORTED = 3;
 
+interface Recalled {
+  context: string;
+  /** The tables that the context describes. */
+  tables?: string[];
+  reuse?: Entry;
+}
+
 export class Recall implements SkillContext {
   readonly capabilities: Capability[];
   readonly library: Library;
@@ -96,7 +103,7 @@ export class Recall implements SkillContext {
   }
 
   /** Before a turn's prompt is logged: all that rides on it, and the event that is to follow it if work is reused. */
-  async beginTurn(question: Question & { source: string }): Promise<{ context: string; reuse?: Entry }> {
+  async beginTurn(question: Question & { source: string }): Promise<Recalled> {
     this.#turn = undefined;
     if (question.source === KEEP && this.#keeping) return { context: this.#keeping.prompt };
     if (question.source === "repair") return { context: await this.#relevant(question.prompt) };
@@ -109,9 +116,14 @@ export class Recall implements SkillContext {
     const { draft, run, hasWarnings } = turn.reuse ?? {};
     const clean = !!run && !run.failure && !hasWarnings;
     const context = paragraphs(await this.#relevant(question.prompt, { offered, needsSkills: !clean }), offered);
-    if (!draft) return { context };
+    const { tables } = turn;
+    if (!draft) return { context, tables };
     const { session, at, prompt } = draft;
-    return { context, reuse: { type: "reuse", session, from: at, prompt: oneLine(prompt, 200), ran: !!run, clean } };
+    return {
+      context,
+      tables,
+      reuse: { type: "reuse", session, from: at, prompt: oneLine(prompt, 200), ran: !!run, clean },
+    };
   }
 
   /** Before a turn's stop is logged, given its events from its prompt on: saves what worked, and its draft. */

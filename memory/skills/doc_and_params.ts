@@ -132,7 +132,7 @@ function parameterOf(
   const rest = pattern.type === "RestElement";
   const initial = "right" in pattern ? text(pattern.right) : undefined;
   const target = targetOf(pattern);
-  const name = nameOf(target);
+  const name = parameterName(target);
   const word = name.replaceAll("$", "\\$");
   const tag = new RegExp(
     `@param\\s+(?:\\{([^@\\n]*?)\\}\\s*)?(\\[)?${word}(?![\\w.])(?:[^\\]\\n]*\\])?[ -]*([^@\\n]*)`,
@@ -166,7 +166,7 @@ function targetOf(pattern: Pattern): Pattern {
   return pattern.type === "AssignmentPattern" ? pattern.left : pattern;
 }
 
-function nameOf(target: Pattern): string {
+function parameterName(target: Pattern): string {
   if (target.type === "Identifier") return target.name;
   return target.type === "ArrayPattern" ? "list" : "options";
 }

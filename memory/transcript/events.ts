@@ -8,8 +8,8 @@ export type Entry =
   | { type: "system"; text: string; index?: string }
   /** The model's note to itself, which outlasts compaction. */
   | { type: "checkpoint"; text: string }
-  /** Starts a turn. `context` went to the model with the message, such as relevant facts. */
-  | { type: "prompt"; text: string; source: string; context?: string }
+  /** Starts a turn. `context` went to the model with the message, such as relevant facts. It describes the `tables`. */
+  | { type: "prompt"; text: string; source: string; context?: string; tables?: string[] }
   /** What the user typed during the turn. */
   | { type: "steer"; text: string }
   | ({ type: "reply" } & Reply)

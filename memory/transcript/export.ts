@@ -111,7 +111,7 @@ export function withoutData(definitionsIn: (code: string) => Promise<string>): E
       case "stubs":
         return event;
       case "prompt":
-        return { ...event, context: undefined };
+        return { ...event, context: undefined, tables: undefined };
       case "reply":
         return { ...event, echo: undefined };
       case "stop": {

@@ -1,7 +1,7 @@
 import { isRecord } from "../json.ts";
 import type { Entry } from "./events.ts";
 
-function textOf(content: unknown): string {
+function contentText(content: unknown): string {
   if (!Array.isArray(content)) return typeof content === "string" ? content : "";
   return content.map((part) => typeof part?.text === "string" ? part.text : `[${part?.type}]`).join("\n");
 }
@@ -12,7 +12,7 @@ export function conversationEntries(messages: unknown[], refuse: (why: string) =
     if (!isRecord(message) || !/^(system|developer|user|assistant|tool|function)$/.test(String(message.role))) {
       throw refuse(`message ${index + 1} has no role that OpenAI knows`);
     }
-    const text = textOf(message.content);
+    const text = contentText(message.content);
     if (message.role === "user") return [{ type: "prompt", text, source: "import" }];
     if (message.role !== "assistant") {
       return [{ type: "notice", to: "model", text: `Imported ${message.role} message: ${text}` }];

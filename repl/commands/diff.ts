@@ -8,7 +8,7 @@ export const command: Command = {
   fits: fitsSteps,
   async run({ words, options: { session = "main" }, open }) {
     const steps = stepsOf("diff", words);
-    const changes = await (await open({ session })).diff(steps);
+    const changes = await (await open({ session })).history.diff(steps);
     const nothing = !changes.files.length && `No file differs from before the last ${count(steps, "step")}.`;
     const stays = titledList("Undo cannot take back:", changes.stays);
     return { value: changes, text: paragraphs(nothing, ...changes.files.map(fileText), stays) };

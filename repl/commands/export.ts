@@ -18,15 +18,15 @@ export const command: Command = {
     if (!file || extra) throw misuse("export takes one file, as in: export session.json");
     const runtime = await openToRead(invocation);
     const what = { data: !flags["no-data"] };
-    if (file === "-" && flags.json) return { value: await runtime.export(what) };
+    if (file === "-" && flags.json) return { value: await runtime.history.export(what) };
     if (file === "-") {
-      await runtime.exportTo(async (pieces) => {
+      await runtime.history.exportTo(async (pieces) => {
         for await (const text of exportText(pieces)) stdout.write(stdout.isTerminal ? safe(text) : text);
       }, what);
       return { text: "" };
     }
     await requireReplaceable(file, "an exported session", /^\s*\{\s*"lambkin":\s*"session"/);
-    await runtime.exportTo((pieces) => writeOutput(file, exportText(pieces)), what);
+    await runtime.history.exportTo((pieces) => writeOutput(file, exportText(pieces)), what);
     const steps = await countSteps(runtime.session);
     say(`Exported ${count(steps, "step")} of session "${runtime.session.name}" to ${file}.`);
     return { value: { file, steps }, text: "" };

@@ -11,7 +11,7 @@ export const command: Command = {
     if (name === session) throw misuse(`"${name}" is this session. Give the copy another name.`);
     const runtime = await open({ session });
     if (!runtime.session.path.length) await requireSession(platform.store, session);
-    await runtime.fork(name).catch((error) => {
+    await runtime.history.fork(name).catch((error) => {
       const { code } = failureOf(error);
       if (code !== "session_not_empty" && code !== "session_busy") throw error;
       throw new LambkinError(code, `There is a session "${name}" already. Give the copy another name.`);

@@ -10,7 +10,7 @@ export const command: Command = {
   async run({ words, options, platform: { store }, runtime }) {
     if (words.length) throw misuse("gc takes no arguments.");
     requireSaving(options, "gc");
-    const value = await (runtime?.gc() ?? collectGarbage(store));
+    const value = await (runtime?.history.gc() ?? collectGarbage(store));
     const skipped = value.skipped.map(({ session, reason }) => `\nLeft "${session}" alone. ${reason}`).join("");
     return { value, text: `Freed ${size(value.bytes)} in ${count(value.files, "file")}.${skipped}` };
   },

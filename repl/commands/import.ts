@@ -15,7 +15,7 @@ export const command: Command = {
     const pieces = textPieces(linesOf(streamInput(file, signal)));
     const first = await pieces.next();
     const runtime = await open({ session });
-    await runtime.import((async function* () {
+    await runtime.history.import((async function* () {
       if (!first.done) yield first.value;
       yield* pieces;
     })());

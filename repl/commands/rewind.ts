@@ -16,7 +16,7 @@ export const command: Command = {
     }
     const runtime = await open({ session });
     const { events } = await stepsBack(runtime.session, steps);
-    await runtime.rewind(steps);
+    await runtime.history.rewind(steps);
     const starts = events.filter(startsStep).map(stepText);
     const effects = effectsOf(events).map(({ summary }) => summary);
     const stays = effects.length ? `\nWhat they did outside the sandbox is not undone:${listed(effects)}` : "";

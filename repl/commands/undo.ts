@@ -15,7 +15,7 @@ export const command: Command = {
     const steps = stepsOf("undo", words);
     const runtime = await open({ session });
     const { events } = await stepsBack(runtime.session, steps);
-    const changes = await runtime.undo(steps);
+    const changes = await runtime.history.undo(steps);
     const lists = [
       titledList(`Undid ${count(steps, "step")}:`, events.filter(startsStep).map(stepText)),
       titledList("Files:", changes.files.map(fileText)) ?? "No file needed putting back.",

@@ -52,7 +52,7 @@ export async function send(notice: Notice, target: Target, store: Store, secrets
   if (target.kind === "telegram") return await sendToChat(notice, store, secrets, signal);
   const address = secrets.privateValue(target.secret ?? "");
   if (!address) throw new Error("Its address is no longer in secrets.json.");
-  const text = safe(textOf(notice)).toWellFormed();
+  const text = safe(plainMessage(notice)).toWellFormed();
   if (target.kind === "command") {
     const options = { cwd: target.cwd, env: { LAMBKIN_NOTICE: notice.kind } };
     return await runCommand(address.slice(COMMAND.length), options, text, signal);
@@ -65,7 +65,7 @@ export async function send(notice: Notice, target: Target, store: Store, secrets
   if (!response.ok) throw new Error(`It answered HTTP ${response.status}.`);
 }
 
-function textOf({ title, text, question }: Notice): string {
+function plainMessage({ title, text, question }: Notice): string {
   if (!question) return `${title}\n${text}`;
   const { id, access, summary, preview, choices } = question;
   const forms = access ? "yes|no" : choices?.join("|") ?? "TEXT";
@@ -96,6 +96,6 @@ async function sendToChat(notice: Notice, store: Store, secrets: Secrets, signal
   const { Telegram } = await import("../chat/telegram.ts");
   const { fit, plain, questionMessage } = await import("../chat/messages.ts");
   const chat = new Telegram(token, apiUrl);
-  const message = notice.question ? questionMessage(notice.question, notice.title) : plain(textOf(notice));
+  const message = notice.question ? questionMessage(notice.question, notice.title) : plain(plainMessage(notice));
   for (const piece of fit(message, chat.limits)) await chat.send(owner, piece, signal);
 }

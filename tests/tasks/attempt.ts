@@ -1,5 +1,5 @@
-import { openAgent } from "../../repl/mod.ts";
 import { tempFolder } from "../support/agent.ts";
+import { openAgent } from "./open_agent.ts";
 import { KEY, serveWorld } from "./world.ts";
 
 const holds = (path, pattern) => Deno.readTextFile(path).then((text) => pattern.test(text), () => false);
@@ -22,7 +22,7 @@ export function isRight({ says, leaves, remembers, unanswerable }, answer, home)
   return numbers.some((number) => Math.abs(number - says) < 0.005);
 }
 
-/** Runs one task through the public API, in a home and a folder of its own, and gives a result for each round. */
+/** Runs one task, in a home and a folder of its own, and gives a result for each round. */
 export async function attempt({ rounds }, { model, limits, seconds = 600, onEvent = () => {} }) {
   using home = tempFolder();
   using folder = tempFolder();

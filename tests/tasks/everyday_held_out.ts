@@ -11,6 +11,12 @@ const suppliers = [["S1", "Nordwind", "DE"], ["S2", "Alba", "IT"], ["S3", "Kestr
 const purchases = range(66).map((n) => [n + 1, suppliers[n * 3 % 7 % 4][0], n * 71 % 390 + 10]);
 const shifts = range(45).map((n) => [["Packing", "Dispatch", "Returns"][n % 3], n % 8 ? n * 5 % 9 + 1 : "n/a"]);
 
+const loans = range(70).map((
+  n,
+) => [`B${n * 3}`, ["Fiction", "History", "Travel", "Poetry"][n * n % 11 % 4], n * 19 % 37]);
+const jobs = range(240).map((n) => [["backup", "resize", "mail"][n % 3], n * 53 % 97 + 3]);
+const stock = range(35).map((n) => [`P-${n}`, n * 11 % 30, n * 7 % 12 + 1.5]);
+
 export const HELD_OUT = [
   ask(
     "how much did we approve in total? claims.csv",
@@ -66,4 +72,28 @@ export const HELD_OUT = [
     },
   ),
   askInVain("average salary in staff.csv?", { "staff.csv": csv("desk,floor", range(12).map((n) => [`D${n}`, n % 3])) }),
+  ask(
+    "which genre gets borrowed most often, loans.csv",
+    [...Map.groupBy(loans, ([, genre]) => genre)].sort((a, b) => b[1].length - a[1].length)[0][0],
+    '(await sql("SELECT Genre FROM t GROUP BY Genre ORDER BY count(*) DESC", { t: "loans.csv" }))[0].Genre',
+    { files: { "loans.csv": csv("Barcode,Genre,Days out", loans) } },
+  ),
+  ask(
+    "longest a resize job took in worker.log?",
+    Math.max(...jobs.map(([job, seconds]) => job === "resize" ? seconds : 0)),
+    'Math.max(...(await fs.lines("worker.log")).map((line) => Number(/resize took=(\\d+)/.exec(line)?.[1] ?? 0)))',
+    { files: { "worker.log": jobs.map(([job, seconds]) => `Mar 4 job=${job} took=${seconds}s\n`).join("") } },
+  ),
+  ask(
+    "what's my stock worth altogether? inventory.csv",
+    sum(stock.map(([, count, price]) => count * price)),
+    '(await fs.table("inventory.csv")).reduce((s, r) => s + r["On hand"] * r["Unit price"], 0)',
+    { files: { "inventory.csv": "\uFEFF" + csv("Part,On hand,Unit price", stock) } },
+  ),
+  ask(
+    "how many loans in loans.csv were out for more than 3 weeks",
+    loans.filter(([, , days]) => days > 21).length,
+    '(await fs.table("loans.csv")).filter((r) => r["Days out"] > 21).length',
+    { files: { "loans.csv": csv("Barcode,Genre,Days out", loans) } },
+  ),
 ];

@@ -27,6 +27,17 @@ const readings = range(40).map((n) => ({
   ...n % 7 && { celsius: 15 + n * 7 % 19 / 2 },
 }));
 const emails = range(75).map((n) => `${n % 4 ? "user" : "USER"}${n * 7 % 58}@example.com`);
+const leads = range(80).map((n) => [n + 1, ["won", "Won", "lost", "open", "WON "][n * n % 13 % 5], n * 29 % 400 + 50]);
+const trips = range(55).map((
+  n,
+) => [["Van 1", "Van 2", "Truck"][n * n % 7 % 3], `2026-0${5 + n % 2}-${10 + n % 18}`, n * 23 % 170 + 8]);
+const TRIPS = { "trips.csv": csv("Vehicle,Day,Distance km", trips) };
+const events = range(150).map((n) => ({
+  user: `u${n * n % 31}`,
+  action: ["login", "logout", "upload"][n * 7 % 11 % 3],
+}));
+const staff = [["E1", "Sales", 30], ["E2", "Support", 24], ["E3", "Sales", 36], ["E4", "Finance", 41]];
+const hours = range(48).map((n) => [staff[n * n % 9 % 4][0], n * 5 % 9 + 1]);
 
 export const TUNING = [
   ask(
@@ -95,6 +106,51 @@ export const TUNING = [
     DEVICES.filter(({ status }) => status === "OFFLINE").length,
     '(await (await fetch("SITE/devices")).json()).devices.filter((one) => one.status === "OFFLINE").length',
   ),
+  ask(
+    "value of the deals we won, leads.csv",
+    sum(leads.map(([, stage, value]) => /won/i.test(stage) ? value : 0)),
+    '(await fs.table("leads.csv")).reduce((s, r) => s + (/won/i.test(r.Stage) ? r.Value : 0), 0)',
+    { files: { "leads.csv": csv("Lead,Stage,Value", leads) } },
+  ),
+  ask(
+    "which vehicle drove furthest overall in trips.csv",
+    [...Map.groupBy(trips, ([vehicle]) => vehicle)].map(([vehicle, all]) => [vehicle, sum(all.map((trip) => trip[2]))])
+      .sort((a, b) => b[1] - a[1])[0][0],
+    `(await sql('SELECT Vehicle FROM t GROUP BY 1 ORDER BY sum("Distance km") DESC', { t: "trips.csv" }))[0].Vehicle`,
+    { files: TRIPS },
+  ),
+  ask(
+    "avg trip length in june (trips.csv)",
+    sum(trips.map(([, day, km]) => day.includes("-06-") ? km : 0)) /
+      trips.filter(([, day]) => day.includes("-06-")).length,
+    `(await sql(\`SELECT avg("Distance km") AS km FROM t WHERE Day LIKE '%-06-%'\`, { t: "trips.csv" }))[0].km`,
+    { files: TRIPS },
+  ),
+  ask(
+    "how many users uploaded something according to events.jsonl",
+    new Set(events.filter(({ action }) => action === "upload").map(({ user }) => user)).size,
+    'new Set((await fs.table("events.jsonl")).filter((r) => r.action === "upload").map((r) => r.user)).size',
+    { files: { "events.jsonl": events.map((event) => JSON.stringify(event)).join("\n") } },
+  ),
+  ask(
+    "hours booked by the sales dept? its in hours.csv, departments are in staff.csv",
+    sum(hours.map(([id, booked]) => id === "E1" || id === "E3" ? booked : 0)),
+    `(await sql("SELECT sum(Hours) AS n FROM h JOIN s ON Employee = ID WHERE Department = 'Sales'", { h: "hours.csv", s: "staff.csv" }))[0].n`,
+    { files: { "hours.csv": csv("Employee,Hours", hours), "staff.csv": csv("ID,Department,Rate", staff) } },
+  ),
+  ask(
+    "how many requests came from the busiest ip in access.log",
+    [...Map.groupBy(requests, ([ip]) => ip)].sort((a, b) => b[1].length - a[1].length)[0][1].length,
+    `[...Map.groupBy(await fs.lines("access.log"), (line) => line.split(" ")[0])].sort((a, b) => b[1].length - a[1].length)[0][1].length`,
+    { files: LOG },
+  ),
+  ask(
+    "how many bytes did we send in total, access.log",
+    sum(range(600).map((n) => 490 + n % 30)),
+    '(await fs.lines("access.log")).reduce((s, line) => s + Number(line.split(" ").at(-1)), 0)',
+    { files: LOG },
+  ),
+  askInVain("how much fuel did the truck use in trips.csv", TRIPS),
   askInVain("what was the total vat in receipts.csv", ORDERS),
   askInVain("whats the total shipping weight in orders.csv", ORDERS),
 ];

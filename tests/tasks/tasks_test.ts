@@ -8,7 +8,7 @@ import { TASKS } from "./tasks.ts";
 const modelOf = ({ baseUrl }) => ({ name: "scripted", baseUrl });
 
 Deno.test("every task's own solution passes its check, from the second time on in two model calls", async () => {
-  assert.ok(TASKS.length >= 50);
+  assert.ok(TASKS.length >= 60);
   for (const task of TASKS) {
     if (task.rounds[0].browser && !findChromium()) continue;
     let round = 0;

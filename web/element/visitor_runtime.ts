@@ -63,7 +63,7 @@ export async function openRuntime(settings: Settings, surroundings: Surroundings
     without: [
       ...["agent", "llm", "secret", "memory.checkpoint"],
       ...learn ? [] : ["memory.search"],
-      ...grants.get || grants.net ? [] : ["web.read", "import"],
+      ...grants.get || grants.net ? [] : ["web.read", "web.rows", "import"],
     ],
     context: whereabouts,
   });

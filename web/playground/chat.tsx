@@ -23,7 +23,7 @@ const KEY_WARNING = "That looks like a key, and the model would see it. Add it a
   "or send again to go ahead.";
 
 export function Chat({ playground, runtime }: PanelProps): VNode {
-  const { attached, outbox, model: { settings: { choice } }, storage } = playground;
+  const { attachments, outbox, model: { settings: { choice } }, storage } = playground;
   const [held] = outbox.held;
   useEffect(() => {
     // On a touch screen, the keyboard would cover half of the page.
@@ -36,22 +36,24 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
         runtime={runtime}
         user={playground.user}
         reasons
-        empty={!attached.length && <Welcome playground={playground} />}
+        empty={!attachments.paths.length && <Welcome playground={playground} />}
         actions={(events) => <StepActions playground={playground} runtime={runtime} events={events} />}
       >
         {held && <Review key={held} held={held} onRefuse={() => playground.attempt(() => playground.refuse())} />}
         <CutReply playground={playground} runtime={runtime} />
         <InDoubt playground={playground} runtime={runtime} />
         <FailedCall playground={playground} runtime={runtime} />
-        {attached.map((path) => <FileCard key={path} playground={playground} runtime={runtime} path={path} />)}
+        {attachments.paths.map((path) => <FileCard key={path} playground={playground} runtime={runtime} path={path} />)}
         <RunAgain playground={playground} runtime={runtime} />
-        {attached.length > 0 && !choice && !runtime.session.path.some(startsStep) && (
+        {attachments.paths.length > 0 && !choice && !runtime.session.path.some(startsStep) && (
           <Examples playground={playground} />
         )}
       </Conversation>
       <Composer
         runtime={runtime}
-        placeholder={attached.length ? `Ask about ${attached.join(", ")}` : "Ask anything, or drop a file"}
+        placeholder={attachments.paths.length
+          ? `Ask about ${attachments.paths.join(", ")}`
+          : "Ask anything, or drop a file"}
         user={playground.user}
         draft={playground.unsent.message(runtime.session.name)}
         returned={playground.returned}

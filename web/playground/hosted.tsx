@@ -8,7 +8,7 @@ export function Hosted({ playground, runtime }: PanelProps): VNode {
   /** Makes the session the user's own, with the files that it has. */
   async function keepCopy(): Promise<string | undefined> {
     const { store } = runtime;
-    const data = await runtime.export();
+    const data = await runtime.history.export();
     const arrivals = await Promise.all((await listFiles(store)).map(async ({ path }) => {
       return { path, file: new Blob([await readFile(store, path)]) };
     }));

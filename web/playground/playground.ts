@@ -14,6 +14,7 @@ import { webPlatform } from "../host/platform.ts";
 import { Watched } from "../ui/hooks.ts";
 import { PageUser } from "../ui/page_user.ts";
 import { advise } from "./advise.ts";
+import { Attachments } from "./attachments.ts";
 import { type Arrival, keepFiles } from "./files.ts";
 import { ChosenModel } from "./models/chosen_model.ts";
 import { Outbox } from "./outbox.ts";
@@ -28,11 +29,6 @@ const BUSY_RETRY_MS = 300;
 
 /** The files are only what the user added and what the agent was allowed to write. */
 const ALL_FILES = { kind: "read", resource: "." } as const;
-
-/** Ends a prompt, and names the files that were on show. */
-const FILES_LINE = "\n\nFiles: ";
-
-const PICTURE = /\.(png|jpe?g|gif|webp|bmp)$/i;
 
 export type PanelName = "files" | "skills" | "heap" | "facts" | "privacy" | "sessions";
 
@@ -50,7 +46,7 @@ export interface Confirmation {
   action: string;
 }
 
-type View = Pick<Playground, "panel" | "modelDialog" | "message" | "attached" | "skill" | "keeping" | "failedCall">;
+type View = Pick<Playground, "panel" | "modelDialog" | "message" | "skill" | "keeping" | "failedCall">;
 /** What tabs tell each other. The released build sends the name of a session that it wants, as a plain string. */
 type TabNews = string | { changed: true } | { deleted: string };
 
@@ -78,8 +74,7 @@ export class Playground extends Watched {
   /** The skill that the Skills panel has open. */
   skill: string | undefined;
   message: { text: string; error?: boolean } | undefined;
-  /** The files that are on show, and that the next prompt will name. */
-  attached: string[] = [];
+  readonly attachments = new Attachments(() => this.changed());
 
   /** It is on show for as long as the session has no later event than `lastId`. */
   failedCall: FailedCall & { lastId: number } | undefined;
@@ -101,9 +96,6 @@ export class Playground extends Watched {
   readonly #tabs = new BroadcastChannel("lambkin");
   /** Stands for the latest call of `open`. */
   #opening: symbol | undefined;
-  /** The files that were on show when a prompt or a call was asked for. They are put away when it begins. */
-  #handedOver: string[] = [];
-  #lastSent: { text: string; attached: string[] } | undefined;
 
   /** The home of the open session. */
   get home(): Store {
@@ -199,7 +191,7 @@ export class Playground extends Watched {
   /** Into a new session of the user's own. What is no export changes nothing. */
   async import(wish: string, data: unknown): Promise<void> {
     readExport(data);
-    await (await this.openNew(wish))?.import(data);
+    await (await this.openNew(wish))?.history.import(data);
   }
 
   async deleteSession(name: string): Promise<void> {
@@ -215,12 +207,9 @@ export class Playground extends Watched {
     const runtime = this.runtime!;
     const [events] = lastSteps(runtime.session.path, 1).steps;
     runtime.cancel();
-    await runtime.rewind();
+    await runtime.history.rewind();
     const words = events.flatMap((event) => event.type === "prompt" || event.type === "steer" ? [event.text] : []);
-    if (this.#lastSent && words[0]?.includes(FILES_LINE)) {
-      words[0] = this.#lastSent.text;
-      this.attached = [...new Set([...this.#lastSent.attached, ...this.attached])];
-    }
+    if (words[0]) words[0] = this.attachments.takeBack(words[0]);
     this.returned = { text: words.join("\n") };
     const stays = effectsOf(events).length ? " What it had changed or sent before stays so." : "";
     return `Not sent. That turn was taken out of the conversation, so no later message carries it.${stays}`;
@@ -239,21 +228,19 @@ export class Playground extends Watched {
   }
 
   send(text: string): Promise<Result> {
-    const { runtime, attached } = this;
+    const { runtime } = this;
     if (!runtime || !this.requireModel()) {
       return Promise.resolve({ ok: false, error: { code: "no_model", message: "Choose a model, then send again." } });
     }
     this.handOver();
-    this.#lastSent = { text, attached };
-    const names = attached.map((path) => JSON.stringify(path)).join(", ");
-    const attach = attached.filter((path) => PICTURE.test(path));
-    return runtime.run(names ? text + FILES_LINE + names : text, { attach }).finally(() => this.revise());
+    const { prompt, attach } = this.attachments.promptWith(text);
+    return runtime.run(prompt, { attach }).finally(() => this.revise());
   }
 
   /** Shows the conversation for work that the user has asked for. The files on show are put away when it begins. */
   handOver(): void {
     this.showConversation();
-    this.#handedOver = [...this.attached];
+    this.attachments.handOver();
   }
 
   /** Adding a file is what grants reading it. */
@@ -274,11 +261,7 @@ export class Playground extends Watched {
 
   showFile(path: string): void {
     this.showConversation();
-    this.set({ attached: [...new Set([...this.attached, path])] });
-  }
-
-  putAway(...paths: string[]): void {
-    this.set({ attached: this.attached.filter((path) => !paths.includes(path)) });
+    this.attachments.show(path);
   }
 
   /** On a narrow screen, a panel covers the conversation. */
@@ -290,7 +273,7 @@ export class Playground extends Watched {
     const { host, text } = await fetchSession(address);
     const home = watchedStore(ramStore(), () => this.revise());
     const runtime = await Runtime.open({ ...webPlatform({}, home), advise }, { session: "shared", user: this.user });
-    await runtime.import(text).catch(async (error) => {
+    await runtime.history.import(text).catch(async (error) => {
       await runtime.close();
       throw error;
     });
@@ -304,7 +287,7 @@ export class Playground extends Watched {
     this.obstacle = undefined;
     this.#lendModel();
     runtime.session.subscribe(({ type }) => {
-      if (type === "prompt" || type === "eval") this.putAway(...this.#handedOver.splice(0));
+      if (type === "prompt" || type === "eval") this.attachments.begun();
       if (type === "eval") queueMicrotask(() => this.#saveProgress());
       if (type === "outcome" || type === "stop") this.#persist();
       if (["prompt", "outcome", "stop", "rewind", "resume", "grant"].includes(type)) this.revise();
@@ -337,7 +320,8 @@ export class Playground extends Watched {
     this.closing.abort(new LambkinError("cancelled", "Stopped, since the session was closed."));
     this.closing = new AbortController();
     this.runtime = this.hostedAt = this.returned = undefined;
-    this.set({ attached: [], keeping: false, failedCall: undefined });
+    this.attachments.paths = [];
+    this.set({ keeping: false, failedCall: undefined });
     await runtime?.close();
   }
 

@@ -13,7 +13,7 @@ import type { PanelProps } from "./playground.ts";
 const OFFERED_SKILLS = 2;
 
 export function RunSkill({ playground, runtime, skill }: PanelProps & { skill: SkillInfo }): VNode {
-  const { home, attached, revision } = playground;
+  const { home, attachments: { paths: attached }, revision } = playground;
   const { value: files = [] } = useLoad(() => listFiles(home), [revision]);
   const paths = files.map(({ path }) => path);
   const params = skill.params.map((param) => ({
@@ -61,7 +61,7 @@ function likelyInput(events: Event[], { grants }: SkillInfo, paths: string[]): s
 
 /** Offers the skills that take a file: those that the last step used or, when a file is on show, the most used. */
 export function RunAgain({ playground, runtime }: PanelProps): VNode {
-  const { attached, revision } = playground;
+  const { attachments: { paths: attached }, revision } = playground;
   const { session } = runtime;
   const { value: skills = [] } = useLoad(() => runtime.recall.library.list(), [revision]);
   useWatch(session);

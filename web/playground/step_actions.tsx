@@ -34,7 +34,7 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
 
   async function fork(): Promise<string> {
     const copy = await freeName(playground.storage.store, `${name}-fork`);
-    await runtime.fork(copy, { to });
+    await runtime.history.fork(copy, { to });
     await playground.open(copy);
     return `You are now in “${copy}”. “${name}” is as you left it.`;
   }
@@ -46,7 +46,7 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
   }
 
   async function rewind(): Promise<string> {
-    await runtime.rewind({ to });
+    await runtime.history.rewind({ to });
     return "Rewound, and the heap with it. Files, skills and the outside world stay as they are.";
   }
 

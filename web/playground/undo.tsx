@@ -9,13 +9,13 @@ const LISTED = 50;
 /** Shows what the last step did, and takes it back if the user agrees. */
 export async function undoLast({ playground, runtime }: PanelProps): Promise<string | undefined> {
   const { lastId } = runtime.session;
-  const changes = await runtime.diff(1);
+  const changes = await runtime.history.diff(1);
   const isBlocked = changes.files.some(({ conflict }) => conflict);
   const content = <ChangesView changes={changes} isBlocked={isBlocked} />;
   const action = isBlocked ? "Undo, and leave the files" : "Undo it";
   if (!await playground.confirm({ title: "Undo the last step?", content, action })) return;
   if (runtime.session.lastId !== lastId) return "Nothing was undone, since the conversation has gone on.";
-  const restored = isBlocked ? await runtime.rewind(1) : await runtime.undo(1);
+  const restored = isBlocked ? await runtime.history.rewind(1) : await runtime.history.undo(1);
   return restored?.files.length ? `Undone, with ${count(restored.files.length, "file")} put back.` : "Undone.";
 }
 

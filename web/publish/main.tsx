@@ -18,6 +18,7 @@ import css from "./page.css?inline";
 const LEFT_OUT = [
   "fetch",
   "web.read",
+  "web.rows",
   "import",
   "secret",
   "llm",

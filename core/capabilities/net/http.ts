@@ -1,4 +1,4 @@
-/** One request and its redirects, each hop through the gate. `fetch`, `web.read` and `import` all go this way. */
+/** One request and its redirects, each hop through the gate. `fetch`, `web.*` and `import` all go this way. */
 import { LambkinError, messageOf } from "../../../memory/errors.ts";
 import { toBytes } from "../../../memory/store.ts";
 import type { Call, Intent } from "../../capability.ts";

@@ -22,7 +22,7 @@ export function planWebRead([given, options]: unknown[], call: Call): Action {
       if (kind === "pdf" || kind === "zip") {
         return await readDocument(received.bytes, { name: received.url.href }, call);
       }
-      const text = call.secrets.scrub(textOf(received, type));
+      const text = call.secrets.scrub(decodeBody(received, type));
       const isHtml = type ? /html/i.test(type) : /^\s*</.test(text);
       if (!isHtml) return text;
       const markdown = pageToMarkdown(text, received.url, { all: Boolean(all) });
@@ -34,7 +34,7 @@ export function planWebRead([given, options]: unknown[], call: Call): Action {
   };
 }
 
-function textOf({ bytes, url }: Received, type: string): string {
+function decodeBody({ bytes, url }: Received, type: string): string {
   const start = String.fromCharCode(...bytes.subarray(0, 2048));
   const declared = /charset=["']?([\w-]+)/i.exec(type) ?? /<meta[^>]+charset=["']?([\w-]+)/i.exec(start);
   // These are declared by default and often wrongly, and can be told apart by looking.

@@ -27,7 +27,7 @@ interface Input {
 /** The database may take this many times the heap's limit. */
 const HEAPS = 3;
 /** Queries run one at a time, so that many at once need no more memory than one. */
-const inTurn = createQueue();
+const mutex = createQueue();
 
 export function planSql(files: Files, [text, tables]: unknown[], call: Call): Action {
   const query = checkQuery(textArgument(text, "The query of sql(query, { name: pathOrRows })"));
@@ -39,7 +39,7 @@ export function planSql(files: Files, [text, tables]: unknown[], call: Call): Ac
   return {
     summary: `query ${names.join(", ") || "rows"}`,
     access: inputs.flatMap(({ access }) => access),
-    run: () => inTurn(() => run(query, inputs, call)),
+    run: () => mutex(() => run(query, inputs, call)),
   };
 }
 
@@ -93,5 +93,7 @@ function explain({ reason, message }: DatabaseError, schemas: string[], { limits
   }
   const known = schemas.length > 0 ? `The tables are ${schemas.join(", ")}.` : "Pass tables as { name: pathOrRows }.";
   const hint = /^no such (?:table|column)/.test(message) ? known : "The dialect is SQLite's; see help(sql).";
-  return new LambkinError("bad_query", `The query failed: ${message}. ${hint}`);
+  // SQLite's own advice leads a model to put the name of a column that it has made up in single quotes.
+  const cause = message.replace(/ - should this be a string literal.*/, "");
+  return new LambkinError("bad_query", `The query failed: ${cause}. ${hint}`);
 }

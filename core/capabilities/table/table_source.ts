@@ -85,7 +85,7 @@ async function readInput(file: Source, streaming: TableOptions | false, call: Ca
   const name = file.name.replace(/\.gz$/i, "");
   const start = streaming && await startIfLarge(file, Math.min(STREAMED_BYTES, call.limits.resultMb * MB));
   if (streaming && start && isDelimited({ name, bytes: start }, streaming)) {
-    return { name, bytes: scrubbed(start, call), text: () => textOf(file, streaming.encoding, call) };
+    return { name, bytes: scrubbed(start, call), text: () => streamText(file, streaming.encoding, call) };
   }
   const bytes = await file.bytes().catch((error) => {
     if (!(error instanceof LambkinError) || error.remedy?.kind !== "limit") throw error;
@@ -109,7 +109,7 @@ async function startIfLarge(file: Source, maxBytes: number): Promise<Uint8Array 
   }
 }
 
-async function* textOf(file: Source, encoding: string | undefined, call: Call): AsyncGenerator<string> {
+async function* streamText(file: Source, encoding: string | undefined, call: Call): AsyncGenerator<string> {
   let hasWarned = false;
   function warn({ what }: { what: string }): void {
     if (!hasWarned) call.note(`${file.name}: ${what}; pass its encoding.`);

@@ -3,10 +3,10 @@
 
 import { LambkinError } from "../../../memory/errors.ts";
 import type { Json } from "../../../memory/json.ts";
-import { sourcesIn } from "../../checks/sources.ts";
 import type { AskOptions, Message, Progress, Reply, Usage } from "../model.ts";
 import { hidePictures, picturesIn } from "../pictures.ts";
 import { asBlocks } from "../tool_modes.ts";
+import { nextStep } from "./next_step.ts";
 import { primerFor } from "./primer.ts";
 
 export interface ChatMessage {
@@ -36,17 +36,12 @@ export type Complete = (prompt: Prompt, onText: (text: string) => void) => Promi
 /** The window that a runtime opens. More costs memory, and small models make little use of it. */
 export const WINDOW_TOKENS = 8192;
 const REPLY_TOKENS = 1024;
-/** What the window leaves for the conversation, after the reply and the examples. */
-export const CONTEXT_TOKENS = WINDOW_TOKENS - 2 * REPLY_TOKENS;
+const EXAMPLE_TOKENS = 1792;
+/** What the window leaves for the system message and the conversation. */
+export const CONTEXT_TOKENS = WINDOW_TOKENS - REPLY_TOKENS - EXAMPLE_TOKENS;
 
 /** The fences of a block, or as much of them as has been written. */
 const FENCES = /^.*\n?|\n`{0,3}\s*$/g;
-
-const GRAMMAR = [
-  'code ::= "```js\\n" line+ "```"',
-  'words ::= [^` \\n] ("`"? "`"? [^`])* "`"?',
-  'line ::= ("`"? "`"? [^`\\n] [^\\n]* | "`")? "\\n"',
-].join("\n");
 
 export function reading(tokens: number, total: number): Progress {
   return { type: "status", text: `Reading the conversation, ${Math.floor(100 * tokens / total)}%` };
@@ -65,9 +60,15 @@ export async function askConstrained(
   if (unanswered.flatMap(picturesIn).length) {
     onProgress?.({ type: "warning", text: "The local model cannot see the picture, and goes on without it." });
   }
+  const step = tool ? nextStep(history) : undefined;
+  if (step && "code" in step) {
+    onProgress?.({ type: "delta", part: "code", text: step.code });
+    const usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
+    return { text: "", calls: [{ id: crypto.randomUUID(), code: step.code }], cutOff: false, usage };
+  }
   const messages = hidePictures(history, () => true);
-  const prompt = tool
-    ? toolPrompt(messages, allowedAfter(history))
+  const prompt = step
+    ? { ...withPrimer(messages), ...step }
     : { messages: chatMessages(messages), schema, temperature: 0 };
   const codeIn = (text: string) => tool && text.startsWith("`") ? text.replace(FENCES, "") : undefined;
   let written = "";
@@ -86,31 +87,9 @@ export async function askConstrained(
   return { text: "", calls: [cutOff ? { ...call, fault } : call], cutOff, usage };
 }
 
-function toolPrompt([system, ...conversation]: Message[], allowed: string): Omit<Prompt, "maxTokens"> {
+function withPrimer([system, ...conversation]: Message[]): Pick<Prompt, "messages" | "primerLength"> {
   const primer = primerFor(system.text);
-  return {
-    messages: chatMessages([...primer, ...conversation]),
-    primerLength: primer.length,
-    grammar: `root ::= ${allowed}\n${GRAMMAR}`,
-    temperature: 0,
-  };
-}
-
-function allowedAfter(conversation: Message[]): string {
-  const start = conversation.findLastIndex(({ role }) => role === "user");
-  const codes = conversation.slice(start).flatMap((message) => "calls" in message ? message.calls : [])
-    .map(({ code }) => code);
-  // A question with a number or a file in it is one that the model would gladly answer from memory.
-  const words = ownWords(conversation[start]);
-  const hasRun = codes.length > 0 || conversation[start]?.role === "user" && conversation[start].hasOutputs;
-  if (!hasRun && (/\d/.test(words) || sourcesIn(words).length)) return "code";
-  // Once it repeats itself it goes on for ever, and had better say where it stands.
-  return new Set(codes).size < codes.length ? "words" : "code | words";
-}
-
-function ownWords(message: Message | undefined): string {
-  if (message?.role !== "user") return "";
-  return message.ownChars ? message.text.slice(-message.ownChars) : message.text.split("\n\n").at(-1)!;
+  return { messages: chatMessages([...primer, ...conversation]), primerLength: primer.length };
 }
 
 function chatMessages(messages: Message[]): ChatMessage[] {

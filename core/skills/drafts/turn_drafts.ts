@@ -41,6 +41,12 @@ export class TurnDrafts implements Watch {
     return paragraphs(tables.join("\n"), redact ? redact(this.reuse!.text, draft.at) : this.reuse?.text);
   }
 
+  /** The names of the tables that the first request describes. */
+  get tables(): string[] | undefined {
+    const names = this.#inputs.filter(({ outline }) => outline).map(({ name }) => name);
+    return names.length ? names : undefined;
+  }
+
   read(profiles: InputProfile[]): void {
     this.#profiles = mergeProfiles([...this.#profiles, ...profiles]);
   }

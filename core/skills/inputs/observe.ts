@@ -81,6 +81,7 @@ export async function observe(result: HostResult, call: Call, table?: Capability
     return [{ ...profileTable(source, columns, rows as unknown[][]), warning: result.warning }];
   }
   if (name === "fs.read") return await profileText(source, value as string);
+  if (name === "web.rows") return profileJson(source, value);
   if (name === "sql") return table ? await profileSqlInputs(result, table, call) : [];
   if (!isRecord(value)) return [];
   if (name === "fs.lines") return await profileText(source, String(value.text ?? ""), { whole: !args[2] });

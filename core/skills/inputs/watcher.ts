@@ -9,7 +9,7 @@ export interface Watch {
   read?(profiles: InputProfile[], call: Call): void;
 }
 
-const READERS = /^(fs\.(table|read|lines)|fetch|sql)$/;
+const READERS = /^(fs\.(table|read|lines)|fetch|web\.rows|sql)$/;
 
 const loadObserver = lazy(() => import("./observe.ts"));
 

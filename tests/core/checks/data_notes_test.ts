@@ -9,6 +9,7 @@ const ORDERS = "id,customer,status,amount,day,tip\n" + Array.from({ length: 40 }
 }).join("\n");
 const ITEMS = [{ id: 1, state: "open", hours: 2 }, { id: 2, state: "open" }, { id: 3, state: "done", hours: 1 }];
 const READ = 'const rows = await fs.table("DIR/orders.csv");';
+const KINDS = 'const rows = await fs.table("DIR/kinds.json");';
 const COUNT_LINES = '(await fs.lines("DIR/orders.csv")).filter((line) => line.startsWith("x")).length';
 const GET = (path) => `const data = await (await fetch("SITE${path}")).json();`;
 
@@ -28,6 +29,8 @@ async function notesOn(snippets) {
   using folder = tempFolder();
   await using site = serveHttp(respond);
   Deno.writeTextFileSync(`${folder.path}/orders.csv`, ORDERS);
+  const kinds = ["won", "Won", "WON ", "lost", "A", "A-"].map((kind) => ({ kind }));
+  Deno.writeTextFileSync(`${folder.path}/kinds.json`, JSON.stringify(kinds));
   Deno.writeTextFileSync(`${folder.path}/items.json`, JSON.stringify({ items: ITEMS }));
   await using agent = await ramAgent({
     learn: false,
@@ -65,6 +68,17 @@ const MISTAKES = [
   [`${READ} rows.filter((row) => row.customer.slice(0, 3) === "Acm")`, /as the code converts it is "Acm"/],
   [[COUNT_LINES, COUNT_LINES], /^Nothing was found, and you have not seen the lines of orders.csv/],
   [`${READ} rows.map((row) => row["day (date)"])`, /Write row\["day"\]\.$/],
+  [`${READ} await sql(\`SELECT count(*) FROM rows WHERE "status" = 'paid'\`, { rows })`, NO_PAID],
+  [
+    [READ, `await sql("SELECT 1 FROM t WHERE id > 1 AND lower(trim(t.status)) = 'due'", { t: rows })`],
+    /is "due"\. Its values/,
+  ],
+  [
+    `${KINDS} rows.filter((row) => row.kind === "won").length`,
+    /"kind" also has "Won", "WON ", which the code does not/,
+  ],
+  [`${KINDS} rows.filter((row) => row.kind.toLowerCase() === "won").length`, /"kind" also has "WON ", which/],
+  ['await sql("SELECT sum(amount) FROM t WHERE id < 0", { t: "DIR/orders.csv" })', /^The query gave null/],
   [`${READ} rows.find((row) => row.id === "7")`, /is "7"\. There is 7\.$/],
   [
     `${READ} rows.reduce((sum, row) => sum + Number(row.tip), 0)`,
@@ -78,6 +92,7 @@ const MISTAKES = [
   ['JSON.parse(await fs.read("DIR/items.json")).length', /items.json has no field "length"/],
   [`${GET("/linked")} data.items`, /is a list, and has no field "items"\.\n\/linked has a next page.*Link header/],
   [`${GET("/cursor")} data.items.length`, /^\/cursor has a next page that was not fetched: its field meta.next_cursor/],
+  ['(await web.rows("SITE/")).filter((row) => row.status).length', /No row .* "status"/],
   [`${GET("/numbered")} data.items.length`, /it is page 1 of 2/],
   [
     `const all = []; ${GET("/")} all.push(...data.items); all.filter((item) => item.status).length`,
@@ -86,6 +101,12 @@ const MISTAKES = [
 ];
 
 const RIGHT = [
+  `${KINDS} await sql("SELECT count(*) FROM rows WHERE lower(trim(kind)) = 'won' OR kind = 'A'", { rows })`,
+  `${KINDS} rows.filter(({ kind }) => kind === "won" || kind === "Won" || kind === "WON ").length`,
+  `${READ} await sql("SELECT 1 FROM rows WHERE status = 'paid' COLLATE NOCASE AND id = '7'", { rows })`,
+  `${READ} await sql("SELECT 1 FROM (SELECT lower(status) AS status FROM rows) WHERE status = 'paid'", { rows })`,
+  `${READ} await sql("SELECT 1 FROM rows WHERE substr(day, 1, 7) = '2026-03' AND id = '7'", { rows })`,
+  'const rows = await web.rows("SITE/"); rows.filter((row) => row.state === "open").length',
   ['(await fs.lines("DIR/orders.csv"))[0]', COUNT_LINES],
   `${READ} rows.slice(1).filter((row) => row.day.slice(5, 7) === "03" && row.day.slice(-2) === "11").length`,
   `${READ} rows.filter((row) => (row.status || "none") === "none").length`,

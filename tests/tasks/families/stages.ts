@@ -1,7 +1,7 @@
-/** Runs one stage of one family through the public API. All that a later stage needs is in the family's folder. */
+/** Runs one stage of one family. All that a later stage needs is in the family's folder. */
 import { existsSync } from "node:fs";
-import { openAgent } from "../../../repl/mod.ts";
 import { serveHttp } from "../../support/mcp.ts";
+import { openAgent } from "../open_agent.ts";
 import { monthOf } from "./data.ts";
 import { HELD_OUT } from "./held_out.ts";
 import { TUNING } from "./tuning.ts";

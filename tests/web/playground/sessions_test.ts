@@ -173,12 +173,13 @@ playgroundTest("it says when storage is not persistent, and when it is full", as
   await evaluate(page, "1");
   await see(page, "may clear your work");
 
-  await drop(page.locator("main"), "big.txt", Array.from({ length: 1e5 }, () => crypto.randomUUID()).join());
+  await drop(page.locator("main"), "big.txt", Array.from({ length: 2e5 }, () => crypto.randomUUID()).join());
   await see(page, "storage for this site is full");
   assert.equal(await evaluate(page, "2"), "2");
 }, {
   async before(page, site) {
     const devtools = await page.context().newCDPSession(page);
-    await devtools.send("Storage.overrideQuotaForOrigin", { origin: new URL(site.url).origin, quotaSize: 1e6 });
+    // This leaves room for a heap image, which a slow machine takes even of a new session.
+    await devtools.send("Storage.overrideQuotaForOrigin", { origin: new URL(site.url).origin, quotaSize: 5e6 });
   },
 });

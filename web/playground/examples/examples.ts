@@ -17,7 +17,7 @@ const SKILL = "spendingReport";
 async function emptySession(playground: Playground, name: string): Promise<Runtime | undefined> {
   const { runtime } = playground;
   playground.showConversation();
-  playground.putAway(...playground.attached);
+  playground.attachments.putAway(...playground.attachments.paths);
   if (runtime?.session.isEmpty) return runtime;
   return await playground.openNew(name);
 }

@@ -36,7 +36,7 @@ export function FileCard({ playground, runtime, path }: PanelProps & { path: str
 
   async function importIt(): Promise<string | undefined> {
     const bytes = await readFile(store, path);
-    playground.putAway(path);
+    playground.attachments.putAway(path);
     if (exported === "skills") return await importSkillFiles(runtime.recall.library, [new File([bytes], path)]);
     await playground.import(path.replace(/\.json$/i, ""), toText(bytes));
   }
@@ -54,7 +54,12 @@ export function FileCard({ playground, runtime, path }: PanelProps & { path: str
             {exported === "skills" ? "Import" : "Open"}
           </Action>
         )}
-        <button type="button" class="quiet" aria-label={`Put ${path} away`} onClick={() => playground.putAway(path)}>
+        <button
+          type="button"
+          class="quiet"
+          aria-label={`Put ${path} away`}
+          onClick={() => playground.attachments.putAway(path)}
+        >
           <Icon name="close" />
         </button>
       </header>

@@ -37,7 +37,8 @@ export function Files({ playground, runtime: { store } }: PanelProps): VNode {
             <Confirm
               label="Delete"
               of={path}
-              onConfirm={() => playground.attempt(() => store.remove(key).then(() => playground.putAway(path)))}
+              onConfirm={() =>
+                playground.attempt(() => store.remove(key).then(() => playground.attachments.putAway(path)))}
             />
           </Item>
         )}

@@ -22,7 +22,9 @@ export function Sessions({ playground, runtime }: PanelProps): VNode {
   }
 
   const save = (data: boolean) =>
-    playground.attempt(async () => download(`${playground.name}.json`, JSON.stringify(await runtime.export({ data }))));
+    playground.attempt(async () =>
+      download(`${playground.name}.json`, JSON.stringify(await runtime.history.export({ data })))
+    );
   const load = ([file]: File[]) =>
     go(async () => await playground.import(file.name.replace(/\.json$/i, ""), await readExportText(file.stream())));
 

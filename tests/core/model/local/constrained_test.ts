@@ -27,7 +27,7 @@ async function ask(conversation: Message[], text = "", options: Partial<AskOptio
       ...options,
     },
   );
-  return { reply, streamed, prompt: prompts[0], allowed: prompts[0].grammar?.match(/^root ::= (.*)/)?.[1] };
+  return { reply, streamed, prompt: prompts[0] };
 }
 
 Deno.test("a block becomes a call, and streams as code without its fences", async () => {
@@ -45,22 +45,6 @@ Deno.test("words are the answer", async () => {
 Deno.test("code that was cut off must not run", async () => {
   const { reply } = await ask([user("go")], "```js\nremoveAll", { cutOff: true });
   assert.match(reply.calls[0].fault ?? "", /cut off/);
-});
-
-Deno.test("a question with a number needs code first, and repeated code ends in words", async () => {
-  const question = user("What is 17 squared?");
-  assert.equal((await ask([user("Thanks!")])).allowed, "code | words");
-  assert.equal((await ask([question])).allowed, "code");
-  assert.equal((await ask([user("who spent most in bills.csv")])).allowed, "code");
-  assert.equal((await ask([question, ...step("17 ** 2", "289")])).allowed, "code | words");
-  assert.equal((await ask([question, ...step("x", "Error"), ...step("x", "Error")])).allowed, "words");
-  assert.equal((await ask([question, ...step("x", "1"), user("Again"), ...step("x", "1")])).allowed, "code | words");
-});
-
-Deno.test("only a digit in the user's own words calls for code first", async () => {
-  const withContext = (words: string) => [{ ...user(`Attached: 1.csv\n\n${words}`), ownChars: words.length }];
-  assert.equal((await ask(withContext("Add 17 to it.\n\nThanks"))).allowed, "code");
-  assert.equal((await ask(withContext("Hello"))).allowed, "code | words");
 });
 
 Deno.test("roles alternate, and each prompt starts with the last, so that the runtime's cache holds", async () => {

@@ -1,0 +1,75 @@
+/** Tells from a response whether a list goes on, and where. */
+import { isRecord } from "../../../memory/json.ts";
+
+export interface NextPage {
+  /** The sign that there is one, in words. */
+  how: string;
+  /** Its address. Where the response gives only a number or a cursor, the parameter's name is a guess. */
+  url?: string;
+}
+
+type Field = { path: string; name: string; key: string; value: unknown };
+
+const NEXT = /^(@odata)?next(page)?(url|link|token|cursor|offset)?$/;
+const HAS_MORE = /^has(more|next(page)?)$/;
+const HOLDER = /^(meta|metadata|links|paging|pagination|pageinfo|info|cursor|responsemetadata)$/;
+
+const plain = (name: string) => name.toLowerCase().replace(/[_.-]/g, "");
+
+/** Goes by the Link header, and by the usual fields at the top of the body or in its part about paging. */
+export function nextPageOf(url: string, link: string | null | undefined, json: unknown): NextPage | undefined {
+  const linked = /<([^<>]*)>[^,<]*\brel="?next\b/.exec(link ?? "")?.[1];
+  if (linked && json) return { how: 'its Link header has rel="next"', url: URL.parse(linked, url)?.href };
+  const items = isRecord(json) && listsIn(json)[0];
+  if (!items) return undefined;
+  const fields = fieldsOf(json);
+  const find = (pattern: RegExp) => fields.find(({ key, value }) => pattern.test(key) && value);
+  const number = (pattern: RegExp) => fields.find(({ key, value }) => pattern.test(key) && Number.isInteger(value));
+  // Some APIs give a cursor even on the last page, beside a flag that says so.
+  if (fields.some(({ key, value }) => (NEXT.test(key) || HAS_MORE.test(key)) && value === false)) return undefined;
+
+  const next = find(NEXT);
+  if (next && next.value !== true) return { how: `its field ${next.path} is set`, url: addressOf(next, url) };
+  const asked = Number(URL.parse(url)?.searchParams.get("page") ?? 1);
+  const page = number(/^(current)?page(number)?$/)?.value as number ?? asked;
+  const offset = number(/^(offset|skip|startat)$/);
+  const end = offset && offset.value as number + items.length;
+  const following = offset ? withParameter(url, offset.name, end) : withParameter(url, "page", page + 1);
+  const flag = next ?? find(HAS_MORE);
+  if (flag) return { how: `its field ${flag.path} is set`, url: following };
+  const pages = number(/^(totalpages|pages|pagecount|lastpage)$/)?.value as number;
+  if (number(/^(current)?page(number)?$/) && pages) {
+    return page > 0 && page < pages ? { how: `it is page ${page} of ${pages}`, url: following } : undefined;
+  }
+  // A field named `total` may be a sum of money, so it counts only beside a position in the list.
+  const total = number(/^total(count|items|results)?$/)?.value as number;
+  const seen = end ?? page * (number(/^(perpage|pagesize|limit)$/)?.value as number);
+  return items.length && seen < total ? { how: `it ends at item ${seen} of ${total}`, url: following } : undefined;
+}
+
+/** The longest comes first. */
+export function listsIn(json: object): unknown[][] {
+  return Object.values(json).filter(Array.isArray).sort((a, b) => b.length - a.length);
+}
+
+function fieldsOf(json: Record<string, unknown>, holder = ""): Field[] {
+  return Object.entries(json).flatMap(([name, value]) =>
+    !holder && isRecord(value) && HOLDER.test(plain(name))
+      ? fieldsOf(value, `${name}.`)
+      : { path: holder + name, name, key: plain(name), value }
+  );
+}
+
+/** The value of `next_cursor` goes into the parameter `cursor`, and that of `nextPageToken` into `pageToken`. */
+function addressOf({ name, value }: Field, url: string): string | undefined {
+  if (typeof value === "string" && /^(https?:|[/?])/.test(value)) return URL.parse(value, url)?.href;
+  if (typeof value === "object") return undefined;
+  const parameter = name.replace(/^next[_-]?(.?)/i, (_, first) => first.toLowerCase());
+  return withParameter(url, parameter || (typeof value === "number" ? "page" : "cursor"), value);
+}
+
+function withParameter(url: string, name: string, value: unknown): string | undefined {
+  const changed = URL.parse(url);
+  changed?.searchParams.set(name, String(value));
+  return changed?.href;
+}

@@ -1,0 +1,65 @@
+/** `web.rows`: the items of a JSON API's list, from all its pages or not at all. */
+import { LambkinError } from "../../../memory/errors.ts";
+import { isRecord, parseJson } from "../../../memory/json.ts";
+import type { Action, Call } from "../../capability.ts";
+import { limitError, MB } from "../../limits.ts";
+import { optionsArgument, textArgument } from "../arguments.ts";
+import { download, type Hop, hopTo, intentOf } from "./http.ts";
+import { listsIn, nextPageOf } from "./next_page.ts";
+
+const MAX_PAGES = 1000;
+
+export function planWebRows([given, options]: unknown[], call: Call): Action {
+  const { headers } = optionsArgument(options, "web.rows", ["headers"]);
+  const named = new Headers({ accept: "application/json" });
+  for (const [name, value] of Object.entries(headers ?? {})) named.set(name, value);
+  const first = hopTo(textArgument(given, "The URL"), { headers: [...named] });
+  return { ...intentOf(first, call), run: () => readPages(first, call) };
+}
+
+async function readPages(first: Hop, call: Call): Promise<unknown[]> {
+  const pages: unknown[][] = [];
+  const starts = new Set<string>();
+  let bytesLeft = call.limits.resultMb * MB;
+  for (let hop = first; pages.length < MAX_PAGES;) {
+    const { url, response, bytes } = await download(hop, call);
+    if ((bytesLeft -= bytes.length) < 0) {
+      throw limitError(call.limits, "resultMb", (limit) => `The pages of ${first.url} are past ${limit}.`);
+    }
+    const json = parseJson(new TextDecoder().decode(bytes));
+    if (typeof json !== "object" || !json) {
+      throw new LambkinError("bad_argument", `${url} gives no JSON. Read it with \`await web.read(url)\`.`);
+    }
+    const rows = rowsIn(json, { isFirst: !pages.length });
+    const start = JSON.stringify(rows.slice(0, 20));
+    if (rows.length && starts.has(start)) throw incomplete(first, `${url} gave an earlier page again`);
+    starts.add(start);
+    pages.push(rows);
+
+    const next = nextPageOf(url.href, response.headers.get("link"), json);
+    if (!next) return pages.flat();
+    // The headers may hold a key, and the grant is for one host.
+    if (URL.parse(next.url ?? "")?.origin !== first.url.origin) {
+      throw incomplete(first, `${next.how}, which gives no address on the same server`);
+    }
+    hop = hopTo(call.secrets.scrub(next.url!), { headers: first.headers });
+    const intent = intentOf(hop, call);
+    if (intent.risk !== "read") throw incomplete(first, "its next page is more than a read");
+  }
+  throw incomplete(first, `it has more than ${MAX_PAGES} of them`);
+}
+
+/** An object's rows are its longest list of objects, or else its only list. Without either it is itself one row. */
+function rowsIn(json: object, { isFirst }: { isFirst: boolean }): unknown[] {
+  if (Array.isArray(json)) return json;
+  const lists = listsIn(json);
+  const rows = lists.find(([item]) => isRecord(item)) ?? (lists.length === 1 ? lists[0] : undefined);
+  return rows ?? (isFirst ? [json] : []);
+}
+
+function incomplete({ url }: Hop, why: string): LambkinError {
+  return new LambkinError(
+    "http_error",
+    `web.rows cannot follow the pages of ${url}: ${why}. Loop over them with fetch.`,
+  );
+}

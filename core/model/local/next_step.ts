@@ -1,0 +1,70 @@
+/** What a small model may write at each point of a turn, as a grammar in llama.cpp's GBNF. */
+import { sourcesIn } from "../../checks/sources.ts";
+import type { Message } from "../model.ts";
+import { inputsOf, lookAt, readerOf } from "./first_look.ts";
+
+/** Either the code itself, or the bounds within which the model writes. */
+export type Step = { code: string } | { grammar: string; temperature: number };
+
+/** A `plan` is code after a comment. Without one, the model drops parts of the question, or copies code that has failed. */
+const RULES = [
+  'code ::= "```js\\n" line+ "```"',
+  'plan ::= "```js\\n// " [^\\n]{1,160} "\\n" [^/`\\n] [^\\n]* "\\n" line* "```"',
+  'words ::= [^` \\n] ("`"? "`"? [^`])* "`"?',
+  'refusal ::= "I cannot " [^`\\n]{1,200}',
+  'line ::= ("`"? "`"? [^`\\n] [^\\n]* | "`")? "\\n"',
+].join("\n");
+
+const MAX_FAILURES = 3;
+/** From the second failure on the model samples, since greedy decoding comes back to the same mistake. */
+const RETRY_TEMPERATURE = 0.8;
+const NOTHING = /^(0|\[\]|\{\}|null|NaN|-?Infinity|\[ \{ \w+: (0|null) \} \])$/;
+
+export function nextStep([system, ...conversation]: Message[]): Step {
+  const asked = conversation.findLastIndex((message) => message.role === "user" && message.ownChars);
+  const [question, ...since] = conversation.slice(asked < 0 ? conversation.findLastIndex(isUser) : asked);
+  const look = lookFor(question, system.text);
+  if (look && !since.length) return { code: look };
+  const failures = since.filter((message) => message.role === "tool" && message.failed).length;
+  const allowed = failures >= MAX_FAILURES && hasFailed(since.at(-1)) ? "refusal" : allowedAfter(question, since, look);
+  return {
+    grammar: `root ::= ${allowed}\n${RULES}`,
+    temperature: failures > 1 && allowed === "plan" ? RETRY_TEMPERATURE : 0,
+  };
+}
+
+function lookFor(question: Message, system: string): string | undefined {
+  if (question.role !== "user" || !question.ownChars || question.hasOutputs) return undefined;
+  const inputs = inputsOf(ownWords(question), question.tables).filter((name) => system.includes(`${readerOf(name)}(`));
+  return inputs.length ? lookAt(inputs) : undefined;
+}
+
+function allowedAfter(question: Message, since: Message[], look?: string): string {
+  const last = since.at(-1);
+  if (!last) {
+    // A question with a number or a file in it is one that the model would gladly answer from memory.
+    const words = ownWords(question);
+    const hasOutputs = question.role === "user" && question.hasOutputs;
+    return !hasOutputs && (/\d/.test(words) || sourcesIn(words).length) ? "code" : "code | words";
+  }
+  // An answer has been sent back, or the user has added something.
+  if (last.role !== "tool") return "code | words";
+  if (last.failed) return "plan";
+  const codes = since.flatMap((message) => "calls" in message ? message.calls : [])
+    .map(({ code }) => code.replace(/^\/\/.*\n/, ""));
+  // Once it repeats itself it goes on for ever, and had better say where it stands.
+  if (new Set(codes).size < codes.length) return "words";
+  // It would take the first rows for all of them.
+  if (look && codes.length === 1) return "plan | refusal";
+  // A pattern that finds nothing at the first try is more often wrong than right.
+  if (look?.includes("fs.lines(") && codes.length === 2 && NOTHING.test(last.text)) return "plan";
+  return last.hasRemarks ? "plan | words" : "code | words";
+}
+
+const isUser = ({ role }: Message) => role === "user";
+const hasFailed = (message?: Message) => message?.role === "tool" && message.failed;
+
+function ownWords(message: Message): string {
+  if (message.role !== "user") return "";
+  return message.ownChars ? message.text.slice(-message.ownChars) : message.text.split("\n\n").at(-1)!;
+}

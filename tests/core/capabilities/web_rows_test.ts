@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import { errorOf, ramAgent, valueOf } from "../../support/agent.ts";
+import { serve } from "../../support/world.ts";
+
+const ALL = Array.from({ length: 25 }, (_, id) => ({ id }));
+const KEY = "key-0123456789abcdef";
+
+/** Each way of paging, by the parameter that it takes. `from` is the first item of the page, which has ten. */
+const STYLES = {
+  link: [
+    "p",
+    (rows, from) => Response.json(rows, { headers: from < 20 ? { link: `<?p=${from + 10}>; rel="next"` } : {} }),
+  ],
+  address: ["at", (results, from) => ({ next: from < 20 ? `/address?at=${from + 10}` : null, results })],
+  cursor: ["cursor", (data, from) => ({ data, meta: { next_cursor: from < 20 ? `${from + 10}` : "" } })],
+  token: ["pageToken", (files, from) => ({ files, nextPageToken: from < 20 ? `${from + 10}` : undefined })],
+  offset: ["offset", (items, offset) => ({ warnings: [], items, offset, total: 25 })],
+  count: ["page", (data, from) => ({ page: from / 10 + 1, total_pages: 3, data })],
+  total: ["page", (data) => ({ data, pagination: { per_page: 10, total: 25 } })],
+  flag: ["page", (list, from) => ({ list, has_more: from < 20 })],
+};
+
+function respond({ url }) {
+  const [parameter, answer] = STYLES[url.pathname.slice(1)];
+  const given = Number(url.searchParams.get(parameter));
+  const from = parameter === "page" ? (given || 1) * 10 - 10 : given;
+  const body = answer(ALL.slice(from, from + 10), from);
+  return body instanceof Response ? body : Response.json(body);
+}
+
+Deno.test("web.rows gives every page once, in each usual way of paging, with the headers on each", async () => {
+  await using server = serve(respond);
+  const secrets = { API: { value: KEY, hosts: [server.host] } };
+  await using agent = await ramAgent({ grants: { get: [server.host] }, secrets });
+  for (const style of Object.keys(STYLES)) {
+    const code = `web.rows("${server.url}/${style}", { headers: { authorization: secret("API") } })`;
+    assert.deepEqual(await valueOf(agent, code), ALL, style);
+    assert.deepEqual(server.requests.splice(0).map(({ headers }) => headers.authorization), [KEY, KEY, KEY], style);
+  }
+});
+
+Deno.test("what has no pages is read once, and an object without a list is one row", async () => {
+  const bodies = [ALL, { total: 980, items: ALL }, { base: "EUR", rates: { NOK: 11 } }, { items: [] }];
+  await using server = serve(({ url }) => Response.json(bodies[url.pathname.slice(1)]));
+  await using agent = await ramAgent({ grants: { get: [server.host] } });
+  const code = `Promise.all([0, 1, 2, 3].map((n) => web.rows("${server.url}/" + n)))`;
+  assert.deepEqual([await valueOf(agent, code), server.requests.length], [[ALL, ALL, [bodies[2]], []], 4]);
+});
+
+Deno.test("a list that cannot be had whole is an error, and no other server is asked", async () => {
+  await using other = serve(() => Response.json([]));
+  await using server = serve(({ url }) => {
+    if (url.pathname === "/page") return new Response("<p>Hello</p>");
+    if (url.pathname === "/stuck") return Response.json({ data: ALL, has_more: true });
+    if (url.pathname === "/effect") return Response.json({ data: ALL, next: "?_method=DELETE" });
+    if (url.pathname === "/away") return Response.json({ data: ALL, next: other.url });
+    return url.search ? new Response("", { status: 500 }) : Response.json({ data: ALL, next: "?page=2" });
+  });
+  await using agent = await ramAgent({ grants: { net: [server.host, other.host] } });
+  const failure = async (path) => (await errorOf(agent, `web.rows("${server.url}${path}")`)).message;
+  assert.match(await failure("/page"), /gives no JSON.*web\.read/);
+  assert.match(await failure("/stuck"), /gave an earlier page again.*fetch/);
+  assert.match(await failure("/effect"), /more than a read/);
+  assert.match(await failure("/away"), /no address on the same server/);
+  assert.match(await failure("/broken"), /page=2 answered 500/);
+  assert.deepEqual(other.requests, []);
+});
