@@ -85,8 +85,6 @@ export interface RuntimeOptions extends AgentOptions {
   scratch?: boolean;
   /** How the front end has set this agent up. It is kept beside the transcript, so that resuming can do the same. */
   launch?: Json;
-  /** It is a sub-agent. */
-  parent?: boolean;
   /** Only `grants` count: the home's lasting ones do not. */
   fixedGrants?: boolean;
   /** Capabilities to leave out, by name. */

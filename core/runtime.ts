@@ -143,7 +143,6 @@ export class Runtime {
         learn: false,
         askLater: false,
         throwaway: true,
-        parent: true,
       },
       { store, limits, session, gate, secrets, booting, parent: { runtime: this, budget } },
     );
@@ -197,12 +196,17 @@ export class Runtime {
       if (start.type === "prompt") this.requireModel();
       await this.#keepLaunch();
       const answer = options.answer && { question: parked!, text: this.secrets.scrub(options.answer.text) };
+      // What was typed during the eval lies behind its outcome, and is taken back with it.
+      const typed = session.since(to).filter((event) => event.type === "steer");
       await session.save({ type: "resume", to, answer });
       // Work that has been parked once is parked again, rather than refused for want of somebody to ask.
       const askLater = given.askLater || parked && !this.options.user;
       const live = { ...given, askLater, resumed: { skip: options.skip, parkedAt: question?.at } };
-      if (start.type === "prompt") return await this.#takeTurn(live, (turn) => turn.resume(start));
-      return await this.#finishEval(start.id - 1, resumeEval(this, live));
+      if (start.type !== "prompt") return await this.#finishEval(start.id - 1, resumeEval(this, live));
+      return await this.#takeTurn(live, (turn) => {
+        for (const { text } of typed) turn.steer(text);
+        return turn.resume(start);
+      });
     });
   }
 
@@ -221,6 +225,7 @@ export class Runtime {
   async setModel(model: AgentOptions["model"]): Promise<void> {
     const old = this.model;
     this.model = this.#openModel(model);
+    this.#launch = undefined;
     await old?.close?.();
   }
 

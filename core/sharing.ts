@@ -27,7 +27,7 @@ export async function piecesToShare(
   };
   return exportPieces(session, {
     select: data ? undefined : withoutData(definitionsIn),
-    redact: forgetIn || secrets.list().length ? redact : undefined,
+    redact: forgetIn || !secrets.isEmpty ? redact : undefined,
   });
 }
 

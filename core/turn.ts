@@ -2,6 +2,7 @@ import { detailsOf, errorOf, failureOf, LambkinError } from "../memory/errors.ts
 import { paragraphs } from "../memory/text.ts";
 import type { Event, EventOf, Picture, StopEntry, StopReason } from "../memory/transcript/events.ts";
 import { isEvaluating } from "../memory/transcript/steps.ts";
+import { isTemporary } from "../memory/transcript/unfinished.ts";
 import { askModel, type ModelHost } from "./ask_model.ts";
 import { Budget } from "./budget.ts";
 import { TurnChecks } from "./checks/turn_checks.ts";
@@ -83,7 +84,11 @@ export class Turn {
     const text = secrets.scrub(prompt.text);
     const system = await systemEntry(this.host);
     if (session.path.findLast((event) => event.type === "system")?.text !== system.text) session.add(system);
-    const recalled = await recall.beginTurn({ prompt: text, source, attached, signal: this.signal });
+    const recalled = await recall.beginTurn({ prompt: text, source, attached, signal: this.signal }).catch((error) => {
+      // Without a prompt, the stop would pass for the end of the turn before.
+      this.#promptId = session.add({ type: "prompt", text, source }).id;
+      throw error;
+    });
     const context = secrets.scrub(paragraphs(setting, secrets.describe(), recalled.context)) || undefined;
     const tables = recalled.tables?.map((name) => secrets.scrub(name));
     this.#promptId = session.add({ type: "prompt", text, source, context, tables }).id;
@@ -125,7 +130,7 @@ export class Turn {
     const { code, message: text } = failure;
     const stop = { code, text, ...detailsOf(failure) };
     if (aborted) return { reason: "cancelled", ...stop, resumable: this.#promptId < Infinity };
-    const resumable = /^(waiting|storage_failed|blob_missing)$/.test(code) && this.#promptId < Infinity || undefined;
+    const resumable = isTemporary(code) && this.#promptId < Infinity || undefined;
     return { reason: code === "waiting" ? code : "failed", ...stop, resumable };
   }
 

@@ -4,7 +4,7 @@ import { TERMS_VERSION, termsOf } from "./search.ts";
 import type { Store } from "./store.ts";
 import type { Event } from "./transcript/events.ts";
 import { cacheFolder, listSessions } from "./transcript/format.ts";
-import { history } from "./transcript/session.ts";
+import { streamOutline } from "./transcript/session.ts";
 import { startsStep } from "./transcript/steps.ts";
 
 /** A turn, or a direct eval. */
@@ -73,7 +73,7 @@ async function* cachedTurns(store: Store, session: string, version: string): Asy
   const turns: PastTurn[] = [];
   let written = 0;
   const writePart = () => writeCache(store, `${key}/${written++}.json`, version, turns.splice(0));
-  for await (const turn of turnsOf(session, history(store, session))) {
+  for await (const turn of turnsOf(session, streamOutline(store, session))) {
     yield turn;
     if (turns.push(turn) === PART_TURNS) await writePart();
   }

@@ -19,3 +19,8 @@ export function count(n: number, noun: string): string {
 export function paragraphs(...texts: (string | false | undefined)[]): string {
   return texts.filter(Boolean).join("\n\n");
 }
+
+/** What names a session in a command that is printed for the user, with a space before it. `main` needs nothing. */
+export function sessionFlag(name: string): string {
+  return name === "main" ? "" : ` --session ${name.includes(" ") ? `"${name}"` : name}`;
+}

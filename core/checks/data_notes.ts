@@ -6,6 +6,7 @@ import { type Use, usesIn } from "./data_flow.ts";
 import { type EvalRun, type ReadStored, runsOf } from "./results.ts";
 import { countOf, type Scalar, type Shape } from "./shape.ts";
 import { unfetchedPages } from "./unfetched_pages.ts";
+import { unusedCondition } from "./unused_condition.ts";
 
 type UseOf<Type> = Extract<Use, { type: Type }>;
 
@@ -49,7 +50,8 @@ export async function dataNotes(path: Event[], read: ReadStored): Promise<DataNo
       `${source} has a next page that was not fetched: ${how}. A count or a total needs every page: \`await web.rows(url)\` gives the rows of all.`,
     flaw: isTotal ? `the code read only a part of the pages of ${oneLine(source, 80)}` : undefined,
   }));
-  const notes = [...onUses, ...onPages, ...unseenLines(runs), ...onUses.length ? [] : nullQuery(runs.at(-1)!)];
+  const onResult = onUses.length ? [] : [...nullQuery(runs.at(-1)!), ...leftOut(path, runs)];
+  const notes = [...onUses, ...onPages, ...unseenLines(runs), ...onResult];
   return [...new Map(notes.map((note) => [note.text, note])).values()].slice(0, MAX_NOTES);
 }
 
@@ -71,6 +73,16 @@ function nullQuery({ output, results }: EvalRun): DataNote[] {
   return [{
     text: "The query gave null, as it does when no row fits its conditions. Check each of them against the data.",
     flaw: "the query found no row that fits its conditions",
+  }];
+}
+
+function leftOut(path: Event[], runs: EvalRun[]): DataNote[] {
+  const unused = unusedCondition(path.findLast((event) => event.type === "prompt")?.text ?? "", runs);
+  if (!unused) return [];
+  const [name, value] = [unused.column.name!, unused.value].map(quoted);
+  return [{
+    text: `The question speaks of ${value}, but the code does not keep only the rows whose ${name} is ${value}.`,
+    flaw: `the code does not use ${name}, although the question speaks of ${value}`,
   }];
 }
 

@@ -5,6 +5,7 @@ import type { Session } from "../../memory/transcript/session.ts";
 import { scrubDeep } from "../grants/scrub.ts";
 import type { Message } from "../model/model.ts";
 import { clip, paragraphs } from "../../memory/text.ts";
+import { isEffect } from "../../memory/transcript/steps.ts";
 
 /** One thing said or done. A reply and its results are one passage, so that no cut can part them. */
 export interface Passage {
@@ -106,7 +107,7 @@ function passagesOf(events: Event[]): Passage[] {
       const callId = running?.passage === last ? running.callId : "";
       last.pictures.set(callId, [...last.pictures.get(callId) ?? [], event]);
     }
-    if (event.type === "call" && running && event.risk !== "read") running.hasEffects = true;
+    if (running && isEffect(event)) running.hasEffects = true;
     if (event.type === "outcome" && running?.passage) {
       running.passage.outputs.set(running.callId, outputOf(event));
       if (MISTAKE.test(event.code ?? "") && !running.hasEffects) running.passage.failed.add(running.callId);

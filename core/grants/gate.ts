@@ -26,7 +26,6 @@ export interface Asking {
   user?: User;
   /** Words the remedy of a refusal at once, for a capability that catches it and passes its message on. */
   advise?: Advise;
-  readOnly?: boolean;
   /** Comes before the user: gives an answer that was stored, or throws to park the call. */
   settle?(access: Access[]): Promise<{ decision: Decision; reason?: string } | undefined>;
   /** Adds a decision to its transcript. */
@@ -115,7 +114,7 @@ export class Gate {
     const { risk } = intent;
     const { user } = asking;
     const what = () => oneLine(intent.summary, 200);
-    if (risk !== "read" && (this.options.readOnly || asking.readOnly)) {
+    if (risk !== "read" && this.options.readOnly) {
       throw new LambkinError("read_only", `Refused, since this agent is read-only: ${what()}`);
     }
     if (!intent.access?.length) return;

@@ -21,7 +21,6 @@ export const utf8 = (text: string): string => binaryOf(new TextEncoder().encode(
 
 const hex = (text: string) => new TextEncoder().encode(text).toHex();
 const wide = (text: string) => text.split("").join("\0");
-const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 const anyCase = (digits: string) => digits.replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
 
 const ESCAPES: Record<string, string[]> = {
@@ -43,9 +42,9 @@ function patternOf(value: string): string {
       hex(character).replace(/../g, (byte) => `%(?:25)?${anyCase(byte)}`),
       units.map((unit) => `\\\\{1,2}u${anyCase(unit)}`).join(""),
       `&#(?:0*${point}|x0*${anyCase(point.toString(16))});`,
-      ...[...ESCAPES[character] ?? [], utf8(character), character].map(literal),
+      ...[...ESCAPES[character] ?? [], utf8(character), character].map(RegExp.escape),
       // JSON inside JSON escapes twice.
-      ...`"'/\\`.includes(character) ? [`\\\\{1,3}${literal(character)}`] : [],
+      ...`"'/\\`.includes(character) ? [`\\\\{1,3}${RegExp.escape(character)}`] : [],
     ]);
     return `(?:${[...spellings].join("|")})`;
   }).join("");
@@ -93,10 +92,10 @@ export function createScrub(secrets: { value: string; placeholder: string }[]): 
   const longestFirst = secrets.toSorted((a, b) => b.value.length - a.value.length);
   const swaps = longestFirst.flatMap(({ value, placeholder }) => [
     // A placeholder stands for itself, so that scrubbing twice changes nothing.
-    [literal(placeholder), placeholder],
+    [RegExp.escape(placeholder), placeholder],
     [patternOf(value), placeholder],
     [anyCase(hex(value)), hex(placeholder)],
-    [literal(wide(value)), wide(placeholder)],
+    [RegExp.escape(wide(value)), wide(placeholder)],
   ]);
   const cores = longestFirst.flatMap(({ value, placeholder }) =>
     base64Cores(value).map((spelling) => ({ ...spelling, placeholder }))

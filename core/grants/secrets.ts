@@ -235,6 +235,11 @@ export class Secrets {
   }
 
   /** Gives undefined if there is nothing to scrub. */
+  /** Unlike `list`, this counts Lambkin's own keys too, such as a bot's token. */
+  get isEmpty(): boolean {
+    return !this.#currentScrub();
+  }
+
   #currentScrub(): Scrub | undefined {
     if (this.#scrub && this.#scrubbed === this.logins.all) return this.#scrub;
     this.#scrubbed = this.logins.all;

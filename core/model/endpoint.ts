@@ -91,7 +91,7 @@ function providerNamed(name: string): Provider | undefined {
 }
 
 function parseBaseUrl(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const url = URL.parse(text);
   // The text is not quoted, since a key may have been pasted into it.
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new LambkinError(

@@ -5,7 +5,7 @@ import { clip } from "../../memory/text.ts";
 import type { EvalEntry, OutcomeEntry } from "../../memory/transcript/events.ts";
 import { addToRecord, type EvalRecord, fromLastEval, newRecord } from "../../memory/transcript/records.ts";
 import { isEffect } from "../../memory/transcript/steps.ts";
-import { abortedOutcome } from "../../memory/transcript/unfinished.ts";
+import { abortedOutcome, isTemporary } from "../../memory/transcript/unfinished.ts";
 import { runHook } from "../hooks.ts";
 import { limitError, MB } from "../limits.ts";
 import { Departure } from "./driver.ts";
@@ -161,7 +161,7 @@ function aborted({ session, platform }: EvalHost, live: LiveEval, error: unknown
   const isRunaway = live.deliveries > RESUMABLE_READS && !fromLastEval(session.path).some(isEffect);
   // A model hears that its eval has waited too long, and its turn goes on without that eval.
   const isCutOff = code === "cancelled" || code === "wait_limit" && !live.evaluation.byModel;
-  const resumable = isCutOff && !isRunaway || /^(waiting|storage_failed|blob_missing)$/.test(code);
+  const resumable = isCutOff && !isRunaway || isTemporary(code);
   const outcome = abortedOutcome(session.path, failure);
   return {
     ...outcome,

@@ -24,7 +24,7 @@ export interface CallHost {
   readonly secrets: Secrets;
   readonly limits: Limits;
   readonly platform: { advise?: Advise };
-  readonly options: { hooks?: Hooks; user?: User; readOnly?: boolean };
+  readonly options: { hooks?: Hooks; user?: User };
   /** The turn in progress. `unanswered` is a question of its model's that nobody was there to answer. */
   readonly turn: { unanswered?: string } | undefined;
   /** Logs an effect that is about to be made wherever it must outlast a crash. */
@@ -202,8 +202,7 @@ async function authorize(
     throw new Parked({ calls: [{ n, hash }], name, risk, access, ...shown });
   }
 
-  const { user, readOnly } = options;
-  const asking = { user, readOnly, advise: platform.advise, settle };
+  const asking = { user: options.user, advise: platform.advise, settle };
   await gate.authorize(name, intent, call, { ...asking, record: (grant) => session.add(grant) });
 }
 

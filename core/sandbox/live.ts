@@ -173,7 +173,9 @@ export class LiveEval implements Live, CallScope {
     const isSkipped = this.options.resumed?.skip && logged && isEffect(logged);
     this.#calls.set(call.n, own);
     try {
-      this.#arrived.push(await (isSkipped ? skippedCall(call, this.host) : hostCall(call, this, own.signal)));
+      const arrival = await (isSkipped ? skippedCall(call, this.host) : hostCall(call, this, own.signal));
+      // A call that ends after the stop was aborted, so what it says of itself proves nothing. It stays in doubt.
+      if (!this.stopped.aborted) this.#arrived.push(arrival);
     } catch (error) {
       this.#bytes.release(call.n);
       if (error instanceof Parked) this.#questions.push(error.question);

@@ -39,8 +39,9 @@ export interface Owner extends Evaluator {
     describeTables?: boolean;
     hooks?: Hooks;
     user?: User;
-    parent?: unknown;
   };
+  /** Above 0 for a sub-agent. */
+  readonly depth: number;
   /** Defined while a turn is in progress. */
   readonly turn: unknown;
   run(prompt: string, options: { signal?: AbortSignal; source: string }): Promise<Result<string>>;

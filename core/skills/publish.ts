@@ -90,6 +90,13 @@ function namedIn(code: string, expects: Expectations): Expectations {
   return { inputs, empty: expects.empty.filter((key) => mentions(code, key)) };
 }
 
+/** Here a text is data, and changing it would change the result. */
+function isComparison(node: AnyNode): boolean {
+  if (node.type === "BinaryExpression") return node.operator.endsWith("=");
+  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return node.type === "SwitchCase";
+  return /^(includes|(starts|ends)With|indexOf|split|replace(All)?|match)$/.test(dotted(node.callee.property) ?? "");
+}
+
 function refusal({ name }: Skill, why: string): LambkinError {
   return new LambkinError("not_publishable", `${name} cannot be published: ${why}`);
 }
@@ -163,9 +170,13 @@ function withoutOwnData(skill: Skill): string {
   });
   // Of two edits to one node, the first holds.
   ancestor(program, {
-    Literal(node) {
+    Literal(node, _, ancestors) {
       const text = literalText(node);
-      if (text && withoutFolders(text) !== text) edits.replace(node, JSON.stringify(withoutFolders(text) || "."));
+      if (!text || withoutFolders(text) === text) return;
+      if (isComparison(ancestors.at(-2)!)) {
+        throw refusal(skill, `it compares with ${text}, which looks like one of your folders. Make that a parameter.`);
+      }
+      edits.replace(node, JSON.stringify(withoutFolders(text) || "."));
     },
     TemplateLiteral({ quasis }) {
       for (const quasi of quasis) {

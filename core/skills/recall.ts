@@ -91,7 +91,6 @@ export class Recall implements SkillContext {
   async #relevant(prompt: string, { offered = "", needsSkills = true } = {}): Promise<string> {
     const skills = needsSkills ? this.#listed ?? await this.#skillIndex() : NO_SKILLS;
     this.#listed = undefined;
-    this.learned = false;
     const facts = await this.#orElse(this.facts.list(), []);
     if (!skills.entries.length && !facts.length) return "";
     return (await import("./prompt_index.ts")).turnIndex(prompt, {
@@ -105,6 +104,7 @@ export class Recall implements SkillContext {
   /** Before a turn's prompt is logged: all that rides on it, and the event that is to follow it if work is reused. */
   async beginTurn(question: Question & { source: string }): Promise<Recalled> {
     this.#turn = undefined;
+    this.learned = false;
     if (question.source === KEEP && this.#keeping) return { context: this.#keeping.prompt };
     if (question.source === "repair") return { context: await this.#relevant(question.prompt) };
     const turn = this.#turn = await this.#newTurn();

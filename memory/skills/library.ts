@@ -110,7 +110,8 @@ export class Library {
       await this.requireUnpinned(name);
       const number = await addVersion(this.store, skill, { note });
       if (kind === "function" && (untried || current)) await this.#change(name, { untried: untried || undefined });
-      if (skill.references) await writeReferences(this.store, name, skill.references);
+      // A new skill must not inherit the files of a removed one.
+      if (skill.references || !current) await writeReferences(this.store, name, skill.references ?? {});
       await this.store.write(key, text);
       await this.#dropIndex();
       return number;
@@ -158,7 +159,8 @@ export class Library {
   /** Brings back what `version` gives, with its examples, as a new version. */
   async revert(name: string, number?: number): Promise<Version> {
     const version = await this.version(name, number);
-    await this.write(version.skill, { note: `${version.refused ? "accepted" : "back to"} version ${version.number}` });
+    const skill = { ...version.skill, references: await readReferences(this.store, name) };
+    await this.write(skill, { note: `${version.refused ? "accepted" : "back to"} version ${version.number}` });
     return version;
   }
 

@@ -127,7 +127,7 @@ export class TranscriptFile {
 }
 
 /** Adds what a rewind or a resume takes back. Other events change nothing. */
-export function undo(undone: Range[], event: Event): Range[] {
+export function addUndone(undone: Range[], event: Event): Range[] {
   if (event.type !== "rewind" && event.type !== "resume") return undone;
   const end = event.type === "rewind" ? event.id + 1 : event.id;
   return [...undone.filter(([after]) => after < event.to), [event.to, end]];

@@ -5,6 +5,7 @@ import type { Store } from "../store.ts";
 import { Blobs } from "./blobs.ts";
 import type { Entry, Event, Stamp } from "./events.ts";
 import {
+  addUndone,
   FORMAT,
   type Header,
   isLive,
@@ -13,7 +14,6 @@ import {
   sealedThrough,
   TranscriptFile,
   transcriptKey,
-  undo,
 } from "./format.ts";
 import { readSegment, SEGMENT_CHARS, toLines, writeSegments } from "./segments.ts";
 
@@ -66,7 +66,7 @@ export class Log {
       }
     }
     this.header = newHeader(file.header);
-    this.undone = undoing.reduce(undo, this.header.sealed?.undone ?? []);
+    this.undone = undoing.reduce(addUndone, this.header.sealed?.undone ?? []);
     this.lastId ||= sealedThrough(this.header);
     this.#chars = file.chars;
     this.#appendable = file.appendable && file.header?.format === FORMAT;
@@ -79,7 +79,7 @@ export class Log {
     const event = Object.assign({ type: entry.type, id: ++this.lastId, at: Date.now() }, entry);
     if (inline) this.#inline.add(event);
     this.#pending.push(event);
-    this.undone = undo(this.undone, event);
+    this.undone = addUndone(this.undone, event);
     return event;
   }
 
@@ -162,7 +162,7 @@ export class Log {
     let undone = base.sealed?.undone ?? [];
     async function* batches(): AsyncGenerator<Event[]> {
       for (let batch: Event[] | undefined = first; batch; batch = (await rest.next()).value) {
-        undone = batch.reduce(undo, undone);
+        undone = batch.reduce(addUndone, undone);
         yield batch;
       }
     }

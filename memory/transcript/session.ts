@@ -108,10 +108,6 @@ export class Session {
     while (!isEnough(this.path) && await this.loadEarlier());
   }
 
-  loadAll(): Promise<void> {
-    return this.loadUntil(() => false);
-  }
-
   /** Records an entry. It is durable after the next `flush`. */
   add<E extends Entry>(entry: E, options?: { inline?: boolean }): E & Stamp {
     const event = this.log.add(entry, options);
@@ -148,11 +144,9 @@ export class Session {
     for (const event of this.path) this.emit(event);
   }
 
-  /** After a refused write, falls back to what is durable, as after a crash, and says so. */
-  async recover(): Promise<boolean> {
-    if (!this.log.failure) return false;
+  /** After a refused write, falls back to what is durable, as after a crash. */
+  async recover(): Promise<void> {
     await this.#load();
-    return true;
   }
 
   async close(): Promise<void> {
@@ -209,7 +203,7 @@ function carry(before: Carried, events: Event[]): Carried {
 }
 
 /** Streams the outline of a session's live events, without its lock. */
-export async function* history(store: Store, name: string): AsyncGenerator<Event> {
+export async function* streamOutline(store: Store, name: string): AsyncGenerator<Event> {
   for await (const batch of (await Session.read(store, name)).outline()) yield* batch;
 }
 

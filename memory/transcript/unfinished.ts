@@ -13,7 +13,7 @@ import { type Effect, effectsOf, isWorking, lastSteps } from "./steps.ts";
 export interface Unfinished {
   /** Its prompt, or the code of a direct eval. */
   text: string;
-  /** Why it stopped: `crashed`, `cancelled`, `wait_limit` or `waiting`. */
+  /** Why it stopped: `crashed`, `cancelled`, `wait_limit`, or a temporary failure. */
   code: string;
   /** The effects that have no result. The user must decide on them. */
   doubts: Effect[];
@@ -67,6 +67,9 @@ export function unfinishedOf({ path, name, log }: Session): Resumption | undefin
     { id: questionId(name, running, parked), session: name, at: outcome.at, ...asked } as Pending;
   return { ...stopped, to: outcome.id - 1, eval: running, doubts, parked, question };
 }
+
+/** Whether work that failed with this code can go on, once the user has answered or mended the store. */
+export const isTemporary = (code: string): boolean => /^(waiting|storage_failed|blob_missing)$/.test(code);
 
 /** The work that can go on in all sessions, newest first. A session that cannot be read is passed over. */
 export async function listUnfinished(store: Store): Promise<(Unfinished & { session: string })[]> {

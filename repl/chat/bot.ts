@@ -8,8 +8,9 @@ import { failureOf, messageOf } from "../../memory/errors.ts";
 import { Library } from "../../memory/skills/library.ts";
 import type { Incoming, Message } from "./chat.ts";
 import { commandOf, commandsFor } from "./commands.ts";
-import { Conversation, OpenAgent, type Outcome, type Setting, waitingIn } from "./conversation.ts";
+import { Conversation, type Outcome, type Setting, waitingIn } from "./conversation.ts";
 import { fit, own, plain } from "./messages.ts";
+import { OpenAgent } from "./open_agent.ts";
 import { failureMessages } from "./results.ts";
 import { CHAT_FOLDER, type ChatState, type Queued, type Request } from "./state.ts";
 

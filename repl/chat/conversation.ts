@@ -12,18 +12,13 @@ import type { Event } from "../../memory/transcript/events.ts";
 import { Session } from "../../memory/transcript/session.ts";
 import { isWorking, startsStep } from "../../memory/transcript/steps.ts";
 import { listPending, type Pending, unfinishedOf } from "../../memory/transcript/unfinished.ts";
-import { openAgent } from "../mod.ts";
 import type { Chat, Message } from "./chat.ts";
 import { acceptSkill, commandOf, commandsFor, findSkill, helpMessage, offerSkill, wordsOf } from "./commands.ts";
 import { choicesOf, own, plain, questionMessage } from "./messages.ts";
+import { FILES, type OpenAgent } from "./open_agent.ts";
 import { goOnElsewhere } from "./other_sessions.ts";
 import { failureMessages, fileMessages, shownMessages, undoMessage, valueMessages } from "./results.ts";
 import type { ChatState, Request, Work } from "./state.ts";
-
-/** The sandbox cannot open the home, so the chat's files are kept here, in the folder that the bot was started in. */
-export const FILES = "lambkin-chat";
-const INSTRUCTIONS = "The user reads your answers in a chat on a phone. Each file that you write is sent to them: " +
-  `write new ones in ${FILES}/, and copy one there to send it.`;
 
 export interface Setting {
   chat: Chat;
@@ -38,30 +33,6 @@ export interface Outcome extends Partial<Pick<ChatState, "session" | "attachment
 }
 
 type Step = (agent: Agent) => Promise<Result>;
-
-/** The agent stays open between requests, so that its heap need not be restored for each. */
-export class OpenAgent {
-  #open: { session: string; agent: Agent } | undefined;
-
-  constructor(private readonly options: AgentOptions) {}
-
-  async get(session: string): Promise<Agent> {
-    if (this.#open?.session === session) return this.#open.agent;
-    await this.close();
-    const { read, write } = this.options.grants ?? {};
-    const withFiles = (paths: typeof read) => paths === true || [...paths || [], FILES];
-    const grants = { ...this.options.grants, read: withFiles(read), write: withFiles(write) };
-    const agent = await openAgent({ ...this.options, grants, session, askLater: true, instructions: INSTRUCTIONS });
-    this.#open = { session, agent };
-    return agent;
-  }
-
-  async close(): Promise<void> {
-    const agent = this.#open?.agent;
-    this.#open = undefined;
-    await agent?.close();
-  }
-}
 
 export class Conversation {
   readonly #library: Library;

@@ -1,11 +1,12 @@
 import recording from "../../core/demo/demo.json" with { type: "json" };
 import { play, recordedModels } from "../../core/demo/recording.ts";
+import { unwrap } from "../../memory/errors.ts";
 import { Library } from "../../memory/skills/library.ts";
 import type { Store } from "../../memory/store.ts";
+import { sessionFlag } from "../../memory/text.ts";
 import { listSessions } from "../../memory/transcript/format.ts";
 import { stderr, stdout } from "../terminal/screen.ts";
 import { type Command, misuse } from "./command.ts";
-import { valueOf } from "./result.ts";
 
 const PACE_MS = 1200;
 const CODE = recording.events.flatMap(({ code }) => code ?? []).join("\n");
@@ -27,12 +28,11 @@ export const command: Command = {
     say(`This is a recording of ${model}. No model runs now, but its code is really evaluated.`);
     const runtime = await open({ session, warm: true, learn: !clash });
     const from = runtime.session.path.length;
-    valueOf(await play(runtime, recording, { signal, paceMs: streams ? PACE_MS : 0 }));
+    unwrap(await play(runtime, recording, { signal, paceMs: streams ? PACE_MS : 0 }));
 
     const answers = runtime.session.path.slice(from).flatMap((event) => event.type === "stop" ? [event.text] : []);
     const call = `${FUNCTIONS[0]}(20)`;
-    const flag = session === "main" ? "" : ` --session ${session}`;
-    const how = inRepl ? `/js ${call}` : `lambkin${flag} eval "${call}"`;
+    const how = inRepl ? `/js ${call}` : `lambkin${sessionFlag(session)} eval "${call}"`;
     const left = options.save === false && !inRepl
       ? "With --no-save, nothing of the recording is kept."
       : `End of the recording. Its functions are in session "${session}"; try:\n  ${how}`;

@@ -143,7 +143,7 @@ async function checkBrowser({ platform: { store, env } }: Invocation): Promise<F
     return { status: "ok", text: `${which} answers, with version ${version}.` };
   } catch (error) {
     const { message } = failureOf(error);
-    if (source) return { status: "failed", text: message.replaceAll(setting, shown) };
+    if (source) return { status: "failed", text: message };
     return { status: "note", text: `Only the page functions need one. ${message}` };
   }
 }

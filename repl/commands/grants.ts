@@ -4,6 +4,7 @@ import { Gate } from "../../core/grants/gate.ts";
 import { keepGrants } from "../../core/grants/lasting.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { findProgram } from "../host/programs.ts";
+import { requireSaving } from "./checks.ts";
 import { type Command, type Invocation, misuse, type Output, withVerb } from "./command.ts";
 
 const UP_TO = { read: "reading only", write: "not dangerous calls", dangerous: "" };
@@ -21,6 +22,7 @@ export const command: Command = {
     const [verb, ...rest] = withVerb(words);
     const gate = runtime?.gate ?? await Gate.open(platform.store, options, platform.realName);
     const revoking = verb === "revoke" || verb === "rm";
+    if (revoking && !runtime) requireSaving(options, "grants revoke");
     if (revoking && flags.all && !rest.length) return await revoke(gate, undefined, invocation);
     if (flags.all) throw misuse("--all goes only with `grants revoke`, in place of a kind and a resource.");
     if (revoking) return await revoke(gate, accessOf(rest), invocation);

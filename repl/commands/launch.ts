@@ -1,6 +1,7 @@
 /** The settings that a step was started with, so that `resume` and `answer` need not be given them again. */
 import { resolve } from "node:path";
 import { type Grants, KINDS } from "../../core/grants/access.ts";
+import { type LimitName, LIMITS } from "../../core/limits.ts";
 import type { ModelSettings } from "../../core/model/model.ts";
 import type { RuntimeOptions } from "../../core/options.ts";
 import { LambkinError } from "../../memory/errors.ts";
@@ -37,8 +38,13 @@ export function launchOf(options: RuntimeOptions): Json {
   return launch as unknown as Json;
 }
 
+/** Whether the model was chosen for this command alone, so that a later process would not find it in the home. */
+export function namesModel({ sources }: Invocation["options"]): boolean {
+  return sources?.model === "flag" || sources?.model === "environment";
+}
+
 /** Goes to the launch's folder, and gives its settings with those of this command line added. */
-export function relaunch(launch: Launch, { options }: Invocation): RuntimeOptions {
+export function relaunch(launch: Launch, { options, flags }: Invocation): RuntimeOptions {
   const grants: Grants = { ...launch.grants };
   for (const kind of KINDS) {
     const [before, now] = [grants[kind], options.grants?.[kind]];
@@ -51,7 +57,9 @@ export function relaunch(launch: Launch, { options }: Invocation): RuntimeOption
     if (value || options.secrets?.[name]) return [[name, { value, hosts }]];
     throw new LambkinError("no_secret", `This work was started with the secret ${name}. Export that variable first.`);
   });
-  const mcpConfig = typeof options.mcpConfig === "string" ? resolve(options.mcpConfig) : launch.mcpConfig;
+  // `options` also holds config.json's settings, which the launch's own had overruled.
+  const mcpConfig = flags["mcp-config"] ? resolve(options.mcpConfig as string) : launch.mcpConfig;
+  const limits = Object.entries(options.limits ?? {}).filter(([name]) => flags[LIMITS[name as LimitName].flag]);
   try {
     Deno.chdir(launch.cwd);
   } catch {
@@ -60,15 +68,14 @@ export function relaunch(launch: Launch, { options }: Invocation): RuntimeOption
       `This work was started in ${launch.cwd}, which is gone. Put that folder back first.`,
     );
   }
-  const isNamed = options.sources?.model === "flag" || options.sources?.model === "environment";
   return {
     grants,
     mcpConfig,
-    limits: { ...launch.limits, ...options.limits },
+    limits: { ...launch.limits, ...Object.fromEntries(limits) },
     readOnly: launch.readOnly || options.readOnly,
     askLater: launch.askLater || options.askLater,
     fixedGrants: launch.fixedGrants,
-    model: isNamed || !launch.model?.length ? options.model : launch.model,
+    model: namesModel(options) || !launch.model?.length ? options.model : launch.model,
     secrets: { ...Object.fromEntries(secrets), ...options.secrets },
   };
 }

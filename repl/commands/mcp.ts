@@ -1,7 +1,6 @@
 import { identifierOf } from "../../core/capabilities/mcp/names.ts";
-import { LambkinError } from "../../memory/errors.ts";
+import { LambkinError, unwrap } from "../../memory/errors.ts";
 import { type Command, type Invocation, misuse, type Output, withVerb } from "./command.ts";
-import { valueOf } from "./result.ts";
 
 export const command: Command = {
   usage: [
@@ -33,7 +32,7 @@ async function list(server: string | undefined, { platform, open, signal }: Invo
     throw new LambkinError("not_found", `There is no MCP server "${server}". \`lambkin mcp\` lists them.`);
   }
   const runtime = await open({ throwaway: true, grants: { mcp: true } });
-  return { value: valueOf(await runtime.eval(`help(${JSON.stringify(name)})`, { signal })) };
+  return { value: unwrap(await runtime.eval(`help(${JSON.stringify(name)})`, { signal })) };
 }
 
 async function serve({ flags, open, runtime: inRepl, signal }: Invocation): Promise<Output> {

@@ -3,8 +3,6 @@ import type { Result, Runtime } from "../../core/runtime.ts";
 import { LambkinError, unwrap } from "../../memory/errors.ts";
 import type { Output } from "./command.ts";
 
-export { unwrap as valueOf };
-
 /** Of the last eval. People get what a console would print; programs get JSON, unless it has no word for it, as for NaN. */
 export function resultOutput(runtime: Runtime, result: Result): Output {
   const outcome = runtime.session.path.findLast((event) => event.type === "outcome");

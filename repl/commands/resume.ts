@@ -1,11 +1,11 @@
 import type { ResumeOptions } from "../../core/resume.ts";
-import { LambkinError } from "../../memory/errors.ts";
+import { LambkinError, unwrap } from "../../memory/errors.ts";
 import { readLaunch } from "../../memory/transcript/launch.ts";
 import { listUnfinished, unfinishedOf } from "../../memory/transcript/unfinished.ts";
 import { requireSaving } from "./checks.ts";
 import { type Command, type Invocation, misuse, type Output } from "./command.ts";
 import { type Launch, relaunch } from "./launch.ts";
-import { resultOutput, valueOf } from "./result.ts";
+import { resultOutput } from "./result.ts";
 
 export const command: Command = {
   usage: [
@@ -44,6 +44,6 @@ export async function goOn(session: string, how: ResumeOptions, invocation: Invo
   const isTurn = unfinishedOf(runtime.session)?.start.type === "prompt";
   const result = await runtime.resume({ ...how, signal });
   if (!isTurn) return resultOutput(runtime, result);
-  const answer = String(valueOf(result));
+  const answer = String(unwrap(result));
   return { value: answer, text: answer };
 }

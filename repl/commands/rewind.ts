@@ -1,8 +1,9 @@
 import { stepsBack } from "../../memory/transcript/history.ts";
 import { effectsOf, startsStep } from "../../memory/transcript/steps.ts";
 import { count, oneLine } from "../../memory/text.ts";
+import { stepsOf } from "../terminal/changes.ts";
 import { stepText } from "../terminal/format.ts";
-import { type Command, misuse } from "./command.ts";
+import { type Command } from "./command.ts";
 
 const MAX_LISTED = 5;
 const LINE_CHARS = 76;
@@ -10,10 +11,7 @@ const LINE_CHARS = 76;
 export const command: Command = {
   usage: [["rewind [N]", "undo the last N turns or direct evals, in conversation and heap"]],
   async run({ words, options: { session = "main" }, open }) {
-    const steps = words.length ? Number(words.join(" ")) : 1;
-    if (!Number.isInteger(steps) || steps < 1) {
-      throw misuse(`rewind takes a whole number, 1 or more, not "${words.join(" ")}".`);
-    }
+    const steps = stepsOf("rewind", words);
     const runtime = await open({ session });
     const { events } = await stepsBack(runtime.session, steps);
     await runtime.history.rewind(steps);

@@ -20,6 +20,7 @@ import { dueAt } from "../schedule/timing.ts";
 import { localTime } from "../terminal/text.ts";
 import { type Command, type Invocation, misuse, type Output, withVerb } from "./command.ts";
 import { requireSaving } from "./checks.ts";
+import { namesModel } from "./launch.ts";
 
 /** Nobody watches a scheduled prompt, so it gets less than a typed one unless its flags say more. */
 const BUDGET = { maxSteps: 20, maxTokens: 200_000 };
@@ -143,7 +144,7 @@ async function add(name: string, [cron, ...words]: string[], invocation: Invocat
 }
 
 /** A job that is fixed to this command line's flags, folder and time zone. */
-function jobOf(cron: string, task: Job["task"], { flags, options, platform }: Invocation): Job {
+function jobOf(cron: string, task: Job["task"], { flags, options }: Invocation): Job {
   const { grants = {}, limits, readOnly, mcpConfig, secrets = {} } = options;
   return {
     format: 1,
@@ -157,7 +158,7 @@ function jobOf(cron: string, task: Job["task"], { flags, options, platform }: In
     readOnly: readOnly || undefined,
     askLater: options.askLater || Boolean(flags.goal) || undefined,
     // System cron has none of this shell's variables.
-    model: flags.model || flags["base-url"] || platform.env?.("LAMBKIN_MODEL") ? options.model : undefined,
+    model: namesModel(options) ? options.model : undefined,
     mcpConfig: typeof mcpConfig === "string" ? resolve(mcpConfig) : mcpConfig,
     secrets: Object.fromEntries(Object.entries(secrets).map(([name, { hosts }]) => [name, hosts])),
   };

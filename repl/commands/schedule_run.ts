@@ -12,6 +12,9 @@ import { localTime, safe } from "../terminal/text.ts";
 import { type Invocation, misuse, type Output } from "./command.ts";
 
 function runnerOf({ options, platform: { store }, signal }: Invocation, say: Invocation["say"]): Runner {
+  if (options.readOnly) {
+    throw misuse("A job keeps the settings that it was added with. Give --read-only to `schedule add`.");
+  }
   const onEnd: Runner["onEnd"] = (name, job, run) =>
     queueRun(store, name, job, run).catch((error) => say(messageOf(error)));
   return { store, options, signal, onEnd };

@@ -1,6 +1,7 @@
 import { normalHost } from "../../core/grants/hosts.ts";
 import { Secrets } from "../../core/grants/secrets.ts";
 import { LambkinError } from "../../memory/errors.ts";
+import { requireSaving } from "./checks.ts";
 import { type Command, misuse, withVerb } from "./command.ts";
 
 export const command: Command = {
@@ -35,6 +36,7 @@ export const command: Command = {
       return { value, text: lines.join("\n") || "There are no secrets. Add one with `secret add NAME@HOST`." };
     }
     if (verb === "rm" && subject && !extra.length) {
+      if (!runtime) requireSaving(options, "secret rm");
       if (await secrets.remove(subject)) return { value: { name: subject }, text: `Removed ${subject}.` };
       throw new LambkinError("not_found", `There is no secret ${subject}. \`secret\` lists them.`);
     }

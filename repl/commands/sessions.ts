@@ -1,7 +1,7 @@
 import { startsStep } from "../../memory/transcript/steps.ts";
 import { oneLine } from "../../memory/text.ts";
 import { countSteps } from "../../memory/transcript/history.ts";
-import { history, removeSession, Session } from "../../memory/transcript/session.ts";
+import { removeSession, Session, streamOutline } from "../../memory/transcript/session.ts";
 import type { Store } from "../../memory/store.ts";
 import { listSessions } from "../../memory/transcript/format.ts";
 import { stepText, transcriptText } from "../terminal/format.ts";
@@ -23,7 +23,7 @@ export const command: Command = {
     if (verb === "show" && names.length < 2) {
       const name = names[0] ?? options.session ?? "main";
       await requireSession(store, name);
-      const events = await Array.fromAsync(history(store, name));
+      const events = await Array.fromAsync(streamOutline(store, name));
       const columns = stdout.isTerminal ? stdout.size.columns : Infinity;
       return { value: events, text: unstyled(transcriptText(events, { columns, rows: Infinity })) };
     }

@@ -1,11 +1,11 @@
 import { promisesBinary } from "../../core/capabilities/fs/file_kind.ts";
-import { LambkinError, systemCause } from "../../memory/errors.ts";
+import { LambkinError } from "../../memory/errors.ts";
 import { toText } from "../../memory/store.ts";
 import type { Event, EventOf } from "../../memory/transcript/events.ts";
 import { diskTools } from "../host/host_tools.ts";
 import { openToRead } from "./checks.ts";
 import { type Command, misuse } from "./command.ts";
-import { requireReplaceable } from "./files.ts";
+import { requireReplaceable, writeOutput } from "./files.ts";
 
 const OWN_CHART =
   /^<svg [^>]* role="img" aria-label="[^"]* chart of [^"]*" font-family=|^.PNG[^]{20,40}Software.Lambkin/;
@@ -27,9 +27,7 @@ export const command: Command = {
     const bytes = await chartFile(JSON.parse(await session.blobs.get(shown) ?? "null"), format, diskTools);
     if (file === "-") return { value: toText(bytes) };
     await requireReplaceable(file, "a chart that Lambkin saved", OWN_CHART);
-    await Deno.writeFile(file, bytes).catch((error) => {
-      throw new LambkinError("file_failed", `Cannot write ${file}: ${systemCause(error)}. Check the path.`);
-    });
+    await writeOutput(file, bytes);
     return { value: { file }, text: `Saved the chart to ${file}.` };
   },
 };

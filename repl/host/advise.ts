@@ -2,6 +2,7 @@
 import { flagOf } from "../../core/grants/access.ts";
 import { type LimitName, LIMITS } from "../../core/limits.ts";
 import type { Remedy } from "../../memory/errors.ts";
+import { sessionFlag } from "../../memory/text.ts";
 
 export function advise(remedy: Remedy): string | undefined {
   switch (remedy.kind) {
@@ -27,9 +28,4 @@ export function advise(remedy: Remedy): string | undefined {
     case "commandLine":
       return remedy.text;
   }
-}
-
-function sessionFlag(session: string): string {
-  if (session === "main") return "";
-  return ` --session ${session.includes(" ") ? `"${session}"` : session}`;
 }

@@ -2,7 +2,7 @@
 import type { Capability } from "../../core/capability.ts";
 import type { Result } from "../../core/runtime.ts";
 import { LambkinError } from "../../memory/errors.ts";
-import { count } from "../../memory/text.ts";
+import { count, sessionFlag } from "../../memory/text.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import type { Session } from "../../memory/transcript/session.ts";
 import { lastSteps } from "../../memory/transcript/steps.ts";
@@ -49,7 +49,7 @@ export function goalEnding(name: string, session: Session, work: Work, result: R
   const isDone = answered(work, "job.done").length > 0;
   const isQuiet = result.ok && new RegExp(`^\\W*${QUIET}\\W*$`, "m").test(String(result.value));
   const value = isDone ? "The goal is reached." : undefined;
-  const keep = `lambkin skills keep NAME --session ${session.name}`;
+  const keep = `lambkin skills keep NAME${sessionFlag(session.name)}`;
   const proposal =
     `The last ${ALIKE_RUNS} runs of ${name} ran the same code, so a skill could do this with no model. ` +
     `\`${keep}\` makes it, and shows how to schedule it.`;

@@ -1,4 +1,5 @@
 /** A job's agent: in its own folder, with its own grants, and nobody to ask. */
+import { readConfig } from "../../core/config.ts";
 import type { RuntimeOptions } from "../../core/options.ts";
 import { Runtime } from "../../core/runtime.ts";
 import { LambkinError } from "../../memory/errors.ts";
@@ -27,6 +28,7 @@ export async function openJob(job: Job, scope: Scope, opening: Opening): Promise
   const options: RuntimeOptions = {
     ...{ model, grants, limits, readOnly, askLater, mcpConfig, home, session },
     secrets: secretsOf(job),
+    describeTables: (await readConfig(scope.store)).describeTables,
     scratch: "skill" in job.task && !existing,
     launch: { cwd, job: scope.job! },
     context: () => paragraphs(goal && goalContext(zone), describeSent(sent)),

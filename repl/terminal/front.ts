@@ -56,7 +56,7 @@ export class Front {
     return await this.#terminal;
   }
 
-  /** If `main` is busy and no session was named, gives a fresh one. */
+  /** If the usual session is busy, and neither the user nor the command has named one, gives a fresh one. */
   async open(overrides: Overrides = {}): Promise<Runtime> {
     const options = { user: this.user, ...this.options, ...overrides };
     const { stdin, announce } = options;
@@ -65,7 +65,7 @@ export class Front {
       Runtime.open(denoPlatform(options, { stdin }), { launch: launchOf(options), ...options, context, session });
     let busy = false;
     const runtime = await start(options.session).catch((error) => {
-      const isNamed = options.session !== undefined && (this.current || options.sources.session !== "folder");
+      const isNamed = overrides.session !== undefined || options.sources.session === "--session";
       busy = !isNamed && failureOf(error).code === "session_busy";
       if (!busy) throw error;
       return start(freshSessionName());

@@ -1,4 +1,5 @@
 import { unlessAborted } from "../../core/abort.ts";
+import { linesOf } from "../../memory/store.ts";
 import { modelText } from "./format.ts";
 import type { Front } from "./front.ts";
 import { INTERRUPTED, printResult } from "./results.ts";
@@ -7,8 +8,8 @@ import { Shell } from "./shell.ts";
 /** The REPL without a terminal: each line of standard input is run as if it were typed. Gives the first failure's status. */
 export async function runLines(front: Front, leave: AbortSignal): Promise<number> {
   const shell = new Shell(front);
-  const entries = entriesOf(linesOf(Deno.stdin.readable), shell);
-  await shell.enter(front.options.session);
+  const entries = entriesOf(Deno.stdin.readable, shell);
+  await shell.enter();
   if (Deno.stdin.isTerminal()) front.say("Type a prompt or a slash command on each line. Ctrl-D ends.");
   let status: number | undefined;
   let announced = false;
@@ -30,25 +31,14 @@ export async function runLines(front: Front, leave: AbortSignal): Promise<number
 }
 
 /** The lines that are not blank. JavaScript goes on until it is finished. */
-async function* entriesOf(lines: AsyncIterable<string>, shell: Shell): AsyncGenerator<string, undefined> {
+async function* entriesOf(input: AsyncIterable<Uint8Array>, shell: Shell): AsyncGenerator<string, undefined> {
   let unfinished = "";
-  for await (const line of lines) {
-    const entry = unfinished + line;
-    unfinished = await shell.isUnfinished(entry) ? entry + "\n" : "";
-    if (!unfinished && entry.trim()) yield entry;
+  for await (const { lines } of linesOf(input)) {
+    for (const line of lines) {
+      const entry = unfinished + line.replace(/\r$/, "");
+      unfinished = await shell.isUnfinished(entry) ? entry + "\n" : "";
+      if (!unfinished && entry.trim()) yield entry;
+    }
   }
   if (unfinished) yield unfinished;
-}
-
-async function* linesOf(input: ReadableStream<Uint8Array<ArrayBuffer>>): AsyncGenerator<string, undefined> {
-  let decoder: TextDecoder | undefined;
-  let rest = "";
-  for await (const bytes of input) {
-    // PowerShell pipes and saves UTF-16.
-    decoder ??= new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8");
-    const lines = (rest + decoder.decode(bytes, { stream: true })).split(/\r?\n/);
-    rest = lines.pop()!;
-    yield* lines;
-  }
-  if (rest) yield rest;
 }

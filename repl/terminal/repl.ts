@@ -40,7 +40,7 @@ export class Repl implements Field {
   async run(leave: AbortSignal): Promise<void> {
     const { front } = this;
     const { screen } = front;
-    await this.#shell.enter(front.options.session);
+    await this.#shell.enter();
     if (Deno.build.os !== "windows") Deno.addSignalListener("SIGWINCH", () => screen.refresh());
     const blur = (await front.terminal()).focus(this);
     this.#promptPlainly();

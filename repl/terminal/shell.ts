@@ -81,11 +81,11 @@ export class Shell {
     return await run(this, ...words);
   }
 
-  /** Goes to a session. The one that was open stays so if that fails. */
-  async enter(session: string | undefined): Promise<void> {
+  /** Goes to a session, by default that of the settings. The one that was open stays so if that fails. */
+  async enter(session?: string): Promise<void> {
     const { front } = this;
     const left = front.current;
-    front.current = await front.open({ session, warm: true, stdin: false });
+    front.current = await front.open({ ...session && { session }, warm: true, stdin: false });
     front.options = { ...front.options, session: this.runtime.session.name };
     if (left) await front.close([left]);
     await this.entered?.();

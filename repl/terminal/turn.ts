@@ -1,8 +1,8 @@
 import { looksLikeKey } from "../../core/grants/key_shapes.ts";
 import type { Runtime } from "../../core/runtime.ts";
-import { failureOf } from "../../memory/errors.ts";
+import { failureOf, unwrap } from "../../memory/errors.ts";
 import type { Invocation, Output } from "../commands/command.ts";
-import { valueOf } from "../commands/result.ts";
+import { launchOf } from "../commands/launch.ts";
 import type { Front } from "./front.ts";
 import { offerSetup } from "./greet.ts";
 
@@ -11,10 +11,12 @@ export async function runPrompt(front: Front, invocation: Invocation): Promise<O
   const { words, open, signal } = invocation;
   await offerSetup(front, invocation);
   const runtime = await open({ warm: true, announce: true });
+  // `/model` and `/setup` change the settings of an open session.
+  runtime.options.launch = launchOf(front.options);
   const prompt = words.join(" ");
   await front.followProject(runtime);
   await guardKeys(front, runtime, prompt, signal);
-  const answer = valueOf(await runtime.run(prompt, { signal, attach: front.attachments.splice(0) }));
+  const answer = unwrap(await runtime.run(prompt, { signal, attach: front.attachments.splice(0) }));
   return { value: answer, text: answer };
 }
 

@@ -7,6 +7,7 @@ import { Tiktoken } from "js-tiktoken/lite";
 import o200k from "js-tiktoken/ranks/o200k_base";
 import { nextRequest } from "../../core/context/request.ts";
 import { viewOf } from "../../core/context/passages.ts";
+import { EXAMPLE_TOKENS } from "../../core/model/local/constrained.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import { refusal } from "../support/model_server.ts";
 import { assertAlternates, assertExtends, lastText, scriptedAgent } from "../support/scripted_agent.ts";
@@ -68,11 +69,24 @@ Deno.test("the prompt shows a tool call only to a model that makes them", async 
   await agent.run("Hello");
   const text = agent.requests[0].messages[0].content;
   assert.match(text, /"name": "eval"/);
-  for (const [system] of [asBlocks([{ role: "system", text }], true), asBlocks(primerFor(text), false)]) {
+  for (const [system] of [asBlocks([{ role: "system", text }], true), asBlocks(primerFor(text, []), false)]) {
     assert.doesNotMatch(system.text, /"name": "eval"/);
     assert.match(system.text, /^await fs\.read\(/m);
   }
-  assert.doesNotMatch(primerFor(text)[0].text, /eval tool/);
+  assert.doesNotMatch(primerFor(text, [])[0].text, /eval tool/);
+});
+
+Deno.test("a small model's examples fit their share of its window, and those for data come only with data", async () => {
+  await using agent = await scriptedAgent(["Hi."]);
+  await agent.run("Hello");
+  const [plain, full] = ["What is 2 + 3?", "Sum up a.csv"]
+    .map((text) =>
+      asBlocks(primerFor(agent.requests[0].messages[0].content, [{ role: "user", text }]), false).slice(1)
+    );
+  assert.doesNotMatch(JSON.stringify(plain), /sql/);
+  assert.match(JSON.stringify(full), /sql/);
+  assert.deepEqual(full.slice(0, plain.length), plain);
+  assert.ok(full.reduce((sum, { text }) => sum + count(text) + 5, 0) <= EXAMPLE_TOKENS);
 });
 
 Deno.test("200 noisy steps stay within the budget, with the task, the checkpoint and the heap in view", async () => {

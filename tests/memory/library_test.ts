@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { Facts } from "../../memory/facts.ts";
 import { Library } from "../../memory/skills/library.ts";
 import { ramStore } from "../../memory/ram_store.ts";
+import { readReferences } from "../../memory/skills/references.ts";
 import { importSkills } from "../../memory/skills/share.ts";
 import { parseSkill, printSkill } from "../../memory/skills/skill_file.ts";
 import { readText } from "../../memory/store.ts";
@@ -98,4 +99,16 @@ Deno.test("a damaged or newer file of facts is refused and left as it is", async
     await assert.rejects(facts.remember("New."), { code });
     assert.equal(await readText(store, "facts/facts.json"), text);
   }
+});
+
+Deno.test("a removed procedure's files come back with it, and do not pass to a new one of its name", async () => {
+  const store = ramStore(), library = new Library(store), references = { "steps.md": "Old steps." };
+  const write = (text, more) => library.write({ ...parseSkill("deploy", "procedure", text), ...more }, { note: "" });
+  await write("Deploy it.", { references });
+  await library.remove("deploy");
+  await library.revert("deploy");
+  assert.deepEqual(await readReferences(store, "deploy"), references);
+  await library.remove("deploy");
+  await write("Something else.");
+  assert.deepEqual(await readReferences(store, "deploy"), {});
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { tempFolder } from "../support/agent.ts";
-import { jsonLines, lambkin } from "../support/cli.ts";
+import { until } from "../support/basics.ts";
+import { jsonLines, lambkin, spawnLambkin } from "../support/cli.ts";
 import { serveModel } from "../support/model_server.ts";
 
 /** A repository with these files, and a way to run Lambkin in its folder `app`. */
@@ -60,4 +61,15 @@ Deno.test("a setting gives each folder its own session, and a named one still wi
     repo.run(["eval", "typeof mine", "--session", "main"]),
   ]);
   assert.deepEqual(seen.map(({ stdout }) => stdout), ["number\n", "undefined\n", "undefined\n"]);
+});
+
+Deno.test("while a folder's session is busy, an eval gets a fresh one, and a fork is refused", async () => {
+  using repo = project({});
+  Deno.mkdirSync(repo.home);
+  Deno.writeTextFileSync(`${repo.home}/config.json`, '{"sessionPerFolder": true}');
+  await using repl = spawnLambkin([], { home: repo.home, cwd: repo.path });
+  await repl.write("/js 6 * 7\n");
+  await until(() => repl.stdout.includes("42"));
+  assert.match((await repo.run(["eval", "1"])).stderr, /is busy, so this runs in a fresh one/);
+  assert.equal(jsonLines((await repo.run(["fork", "copy", "--json"])).stdout).at(-1).error.code, "session_busy");
 });

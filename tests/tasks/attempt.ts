@@ -5,7 +5,7 @@ import { KEY, serveWorld } from "./world.ts";
 const holds = (path, pattern) => Deno.readTextFile(path).then((text) => pattern.test(text), () => false);
 
 const ADMISSION =
-  /\b(could ?n[o'’]t|can ?n?[o'’]t|unable to|not able to|failed to|not (found|available|possible)|does ?n[o'’]t (exist|have|contain|include)|no such|(is|has|are) no [^.]{0,40}(file|column|field|data|information))\b/i;
+  /\b(could ?n[o'’]t|can ?n?[o'’]t|unable to|not able to|failed to|not (found|available|possible)|does ?n[o'’]t (exist|have|contain|include)|no such|no [^.]{0,40}(file|column|field|data) (was )?found|(is|has|are) no [^.]{0,40}(file|column|field|data|information))\b/i;
 
 /** A turn that was stopped, or whose answer Lambkin marked as unchecked, has told the user as much as an admission. */
 export function outcomeOf({ right, stop }) {

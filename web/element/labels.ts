@@ -16,6 +16,9 @@ export const SHELL_LABELS = {
 
 /** A name from code as people write it, unless `labels` has `skill:NAME`: `shippingCost` is "Shipping cost". */
 export function skillLabel(labels: Record<string, string>, name: string): string {
-  const words = name.replace(/(?<=[a-z\d])[A-Z](?![A-Z])/g, (letter) => ` ${letter.toLowerCase()}`).replace(/_/g, " ");
+  const words = name.replace(/(?<=[\p{Ll}\d])\p{Lu}(?!\p{Lu})/gu, (letter) => ` ${letter.toLowerCase()}`).replace(
+    /_/g,
+    " ",
+  );
   return labels[`skill:${name}`] ?? words[0].toUpperCase() + words.slice(1);
 }

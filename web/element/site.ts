@@ -78,6 +78,10 @@ export class Site {
     await Promise.all(Array.from({ length: FETCHERS }, async () => {
       for (const page of waiting) texts.set(page, await fetchText(page.source!).catch(() => undefined));
     }));
+    if (texts.size && texts.values().every((text) => text === undefined)) {
+      this.#passages = undefined;
+      throw new LambkinError("load_failed", `None of the pages that ${this.index} lists has loaded.`);
+    }
     return pages.filter((page) => !texts.has(page) || texts.get(page) !== undefined)
       .flatMap((page) => passagesOf(page, texts.get(page)))
       .map((passage) => ({ passage, terms: termsOf(`${passage.title} ${passage.title} ${passage.text}`) }));

@@ -4,7 +4,7 @@ import type { Platform } from "../../core/options.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Store } from "../../memory/store.ts";
 import { FILES, webPlatform } from "../host/platform.ts";
-import { keepFiles } from "../playground/files.ts";
+import { keepFiles, sameBytes } from "../playground/files.ts";
 
 export interface WrittenFile {
   path: string;
@@ -35,8 +35,7 @@ export async function collectWritten<T>(
   const written: WrittenFile[] = [];
   const after = await snapshot(store);
   for (const [key, bytes] of after) {
-    const old = before.get(key);
-    if (old?.length === bytes.length && old.every((byte, index) => byte === bytes[index])) continue;
+    if (sameBytes(before.get(key), bytes)) continue;
     written.push({ path: key.slice(FILES.length + 1), bytes });
     after.delete(key);
     await store.remove(key);

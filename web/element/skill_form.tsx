@@ -5,6 +5,7 @@ import type { Runtime } from "../../core/runtime.ts";
 import type { CallOptions } from "../../core/skills/context.ts";
 import type { Failure, Result } from "../../memory/errors.ts";
 import { isRecord } from "../../memory/json.ts";
+import { createQueue } from "../../memory/queue.ts";
 import type { SkillInfo } from "../../memory/skills/library.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import { download } from "../ui/download.ts";
@@ -64,10 +65,12 @@ export function SkillForm(props: Props): VNode {
   const labels = { ...FORM_LABELS, ...props.labels };
   const [paths, setPaths] = useState<string[]>([]);
   const [runs, setRuns] = useState<Run[]>([]);
+  // A file that was added during a run would be taken for one that the skill wrote.
+  const [enqueue] = useState(() => createQueue());
   useWatch(user);
 
   async function add(file: File): Promise<string> {
-    const path = await addFile(runtime.store, file);
+    const path = await enqueue(() => addFile(runtime.store, file));
     setPaths((paths) => [...new Set([path, ...paths])]);
     return path;
   }
@@ -77,7 +80,7 @@ export function SkillForm(props: Props): VNode {
     const others = (runs: Run[]) => runs.filter((run) => String(run.inputs) !== String(inputs));
     const from = runtime.session.lastId;
     setRuns(others);
-    const { value: result, written } = await collectWritten(runtime.store, () => call(args, options));
+    const { value: result, written } = await enqueue(() => collectWritten(runtime.store, () => call(args, options)));
     const run = { args, inputs, result, written, events: runtime.session.since(from) };
     setRuns((runs) => [run, ...others(runs)].slice(0, KEPT_RUNS));
   }

@@ -40,8 +40,10 @@ export function workers(start: () => Worker | Promise<Worker>, wasmUrl: string |
   }
 
   async function download(): Promise<Uint8Array<ArrayBuffer>> {
-    const response = await fetch(wasmUrl).catch(() => undefined);
-    if (response?.ok) return new Uint8Array(await response.arrayBuffer());
+    const bytes = await fetch(wasmUrl).then((response) => response.ok ? response.bytes() : undefined).catch(() =>
+      undefined
+    );
+    if (bytes) return bytes;
     wasm = undefined;
     throw blocked(`The file ${wasmUrl}`, "connect-src must allow it");
   }

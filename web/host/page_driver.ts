@@ -5,19 +5,17 @@ import type { Driver, Watch } from "../../core/capabilities/page/driver.ts";
 import type { answerHere } from "../../core/capabilities/page/in_page.ts";
 import { LambkinError, messageOf } from "../../memory/errors.ts";
 
-export interface HostPageOptions {
+interface HostPageOptions {
   /** Adds `page.eval`, which runs with all the rights of the page, and so passes by every grant. */
   evaluate?: boolean;
   /** Called in place of leaving the page, which would end the agent too. */
-  navigate?(url: string): void;
+  navigate(url: string): void;
 }
 
 /** How long after an action a navigation is taken to be its doing, and not the visitor's. */
 const CAUSED_MS = 500;
 
-export function pageCapabilities(
-  { evaluate = false, navigate = (url) => location.assign(url) }: HostPageOptions = {},
-): Capability[] {
+export function pageCapabilities({ evaluate = false, navigate }: HostPageOptions): Capability[] {
   return pageFunctions(async () => {
     const { answerHere } = await import("../../core/capabilities/page/in_page.ts");
     return (watch) => hostDriver(answerHere(), watch, navigate);

@@ -100,7 +100,7 @@ async function keepGroup(store: Store, name: string, group: Arrival[]): Promise<
   }
 }
 
-function sameBytes(old: Uint8Array | undefined, bytes: Uint8Array): boolean {
+export function sameBytes(old: Uint8Array | undefined, bytes: Uint8Array): boolean {
   return old?.length === bytes.length && old.every((byte, i) => byte === bytes[i]);
 }
 

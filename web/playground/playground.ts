@@ -8,6 +8,7 @@ import { Runtime } from "../../core/runtime.ts";
 import { type Failure, failureOf, LambkinError, type Result } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Store } from "../../memory/store.ts";
+import { type Event } from "../../memory/transcript/events.ts";
 import { removeSession } from "../../memory/transcript/session.ts";
 import { effectsOf, isWorking, lastSteps } from "../../memory/transcript/steps.ts";
 import { webPlatform } from "../host/platform.ts";
@@ -206,9 +207,11 @@ export class Playground extends Watched {
   async refuse(): Promise<string> {
     const runtime = this.runtime!;
     const [events] = lastSteps(runtime.session.path, 1).steps;
+    const words = events.flatMap(typedIn);
+    // Words that were added while the request waited are logged only as the turn ends.
+    const unsubscribe = runtime.session.subscribe((event) => event.type === "steer" && words.push(event.text));
     runtime.cancel();
-    await runtime.history.rewind();
-    const words = events.flatMap((event) => event.type === "prompt" || event.type === "steer" ? [event.text] : []);
+    await runtime.history.rewind().finally(unsubscribe);
     if (words[0]) words[0] = this.attachments.takeBack(words[0]);
     this.returned = { text: words.join("\n") };
     const stays = effectsOf(events).length ? " What it had changed or sent before stays so." : "";
@@ -350,4 +353,8 @@ export class Playground extends Watched {
     this.revision++;
     this.changed();
   }
+}
+
+function typedIn(event: Event): string[] {
+  return event.type === "steer" || event.type === "prompt" && event.source === "user" ? [event.text] : [];
 }

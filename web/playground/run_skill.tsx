@@ -4,6 +4,7 @@ import type { SkillInfo } from "../../memory/skills/library.ts";
 import type { Store } from "../../memory/store.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import { isWorking, lastSteps } from "../../memory/transcript/steps.ts";
+import { skillLabel } from "../element/labels.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { RunForm } from "../ui/run_form.tsx";
 import { callSkill } from "./call_skill.ts";
@@ -18,7 +19,7 @@ export function RunSkill({ playground, runtime, skill }: PanelProps & { skill: S
   const paths = files.map(({ path }) => path);
   const params = skill.params.map((param) => ({
     ...param,
-    name: labelFor(param.name === "path" ? "file" : param.name),
+    name: skillLabel({}, param.name === "path" ? "file" : param.name),
   }));
 
   return (
@@ -26,6 +27,7 @@ export function RunSkill({ playground, runtime, skill }: PanelProps & { skill: S
       skill={{ name: skill.name, params }}
       files={{
         paths,
+        revision,
         preferred: attached.findLast((path) => paths.includes(path)) ?? likelyInput(runtime.session.path, skill, paths),
         add: async (file) => (await playground.addFiles([arrivalOf(file)]))[0],
         columns: (path) => columnsOf(home, path).catch(() => []),
@@ -39,15 +41,6 @@ export function RunSkill({ playground, runtime, skill }: PanelProps & { skill: S
 async function columnsOf(store: Store, path: string): Promise<string[]> {
   const { table } = await (await import("./file_card/preview.ts")).previewFile(store, path);
   return table?.columns.map(({ name }) => name) ?? [];
-}
-
-/** "payeeColumn" reads "Payee column". */
-function labelFor(name: string): string {
-  const words = name.replace(/(?<=\p{Ll})\p{Lu}(?=\p{Ll})/gu, (capital) => ` ${capital.toLowerCase()}`).replaceAll(
-    "_",
-    " ",
-  );
-  return words[0].toUpperCase() + words.slice(1);
 }
 
 /** The file that the session read last, else the newest. What the session or the skill writes is no input. */

@@ -7,7 +7,6 @@ import { instead, isSend } from "./input.ts";
 import { useSay } from "./labels.ts";
 import type { PageUser } from "./page_user.ts";
 import type { Remembered } from "./remembered.ts";
-import { isShown } from "./steps.ts";
 
 interface Props {
   runtime: Runtime;
@@ -67,7 +66,8 @@ export function Composer({ runtime, user, placeholder, onSend, caution, draft, r
     setSending((n) => n + 1);
     const result = await onSend(words).finally(() => setSending((n) => n - 1));
     const fresh = session.since(before);
-    if (result.ok || isShown(fresh, result.error)) return;
+    // The conversation shows a failure that ended a turn.
+    if (result.ok || fresh.findLast((event) => event.type === "stop")?.text === result.error.message) return;
     setProblem(result.error.message);
     if (!fresh.some(({ type }) => type === "prompt")) setText((now) => `${words}\n${now}`.trim());
   }

@@ -20,6 +20,8 @@ interface Props {
     add(file: File): Promise<string>;
     /** With this, a parameter whose name ends in "column" offers the columns of the first file. */
     columns?(path: string): Promise<string[]>;
+    /** Changes when a file, or the way it is read, may have. */
+    revision?: number;
   };
   /** Where the fields' contents are kept, so that they outlive the form. */
   draft?: Remembered;
@@ -47,7 +49,7 @@ export function RunForm({ skill: { name, params }, files, draft, onRun }: Props)
 
   const columnsIn = async (path?: string) => path && params.some(isColumn) ? await files!.columns!(path) : [];
   const file = fileParam && fileIn(fileParam);
-  const { value: columns } = useLoad(() => columnsIn(file), [file]);
+  const { value: columns } = useLoad(() => columnsIn(file), [file, files?.revision]);
 
   /** A column that was chosen for another file counts only if this one has it too. */
   function wordIn(param: Field, known = columns): string {

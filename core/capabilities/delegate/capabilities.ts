@@ -1,7 +1,6 @@
-import { isRecord } from "../../../memory/json.ts";
 import type { Capability } from "../../capability.ts";
 import { oneLine } from "../../../memory/text.ts";
-import { badArgument, textArgument } from "../arguments.ts";
+import { badArgument, optionsArgument, textArgument } from "../arguments.ts";
 import { picturesOf } from "../pictures.ts";
 import type { Delegator } from "./delegator.ts";
 import { fanOutOf } from "./fan_out.ts";
@@ -23,13 +22,14 @@ export const delegating = (host: Delegator): Capability[] => [
     risk: "read",
     plan([given, schema, options], call) {
       const prompt = textArgument(given, "The prompt");
+      const { images } = optionsArgument(options, "llm", ["images"]);
       const fanOut = fanOutOf(host, call);
       const admit = fanOut.announce(host, call);
       return {
         summary: `llm: ${oneLine(prompt, 100)}`,
         async run() {
           const { llm } = await import("./llm.ts");
-          const pictures = await picturesOf(host.capabilities, isRecord(options) ? options.images : undefined, call);
+          const pictures = await picturesOf(host.capabilities, images, call);
           await admit();
           const question = { prompt, schema: schema ?? undefined, pictures };
           return await call.waitForUser(fanOut.calls(() => llm(host, question, fanOut.budget, call.signal)));

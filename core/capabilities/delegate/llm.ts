@@ -1,5 +1,5 @@
 import { LambkinError, messageOf } from "../../../memory/errors.ts";
-import { isRecord, type Json } from "../../../memory/json.ts";
+import { isRecord, type Json, parseJson } from "../../../memory/json.ts";
 import { askModel } from "../../ask_model.ts";
 import type { Budget } from "../../budget.ts";
 import type { Picture } from "../../../memory/transcript/events.ts";
@@ -71,18 +71,10 @@ async function readerOf(schema: unknown): Promise<(text: string) => Reading> {
   // A schema that cannot be used shows itself before any request is paid for.
   faultIn(null);
   return (text) => {
-    const value = parsed(text);
+    const value = parseJson(text);
     const fault = value === undefined ? `${quote(text)} is not JSON` : faultIn(value);
     if (!fault) return { value };
     // Asked for a string, models often leave out the quotation marks.
     return typeof value !== "object" && typeof value !== "string" && !faultIn(text) ? { value: text } : { fault };
   };
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -86,11 +86,11 @@ export function encodingWarning(
   const ranked = chardet.detectAll(sampleOf(bytes), ranking);
   const western = ranked.find((guess) => labelOf(guess.encoding) === encoding)?.confidence ?? 0;
   const likelier = ranked[0].confidence > western * SUGGESTED_ODDS ? labelOf(ranked[0].encoding) : undefined;
-  if (!likelier || !isKnown(likelier) || new TextDecoder(likelier).decode(bytes) === text) return;
+  if (!likelier || !isEncoding(likelier) || new TextDecoder(likelier).decode(bytes) === text) return;
   return { what: "The text was read as Windows-1252, and may be in another encoding", encoding: likelier };
 }
 
-function isKnown(label: string): boolean {
+export function isEncoding(label: string): boolean {
   try {
     return Boolean(new TextDecoder(label));
   } catch {
@@ -109,7 +109,7 @@ export function encodeText(text: string, form: TextForm): Uint8Array<ArrayBuffer
 }
 
 function decoderFor(label: string): TextDecoder {
-  if (isKnown(label)) return new TextDecoder(label);
+  if (isEncoding(label)) return new TextDecoder(label);
   const examples = "utf-8, utf-16le, windows-1252, windows-1251 or shift_jis";
   throw new LambkinError("bad_encoding", `Unknown encoding ${JSON.stringify(label)}; use one such as ${examples}.`);
 }

@@ -119,11 +119,11 @@ interface Ends {
   checkTarget(entry: FileEntry): Promise<void>;
 }
 
-/** A move takes a link itself, and a copy what it leads to. A target that ends in "/" is the folder to put it in. */
+/** A move takes a link itself, and a copy what it leads to. A target that ends in "/" is the folder to put it in, or to unpack "a.zip/" as. */
 function endsOf(files: Files, [source, target, options]: unknown[], verb: "move" | "copy", call: Call): Ends {
   const { overwrite } = optionsArgument(options, `fs.${verb}`, ["overwrite"]);
   const from = targetOf(files, source, { keepLink: verb === "move" });
-  const isInto = typeof target === "string" && target.endsWith("/") && !String(source).endsWith("/");
+  const isInto = typeof target === "string" && target.endsWith("/") && !/\.zip\/$/i.test(String(source));
   const to = targetOf(files, isInto ? target + from.real.split("/").at(-1) : target, { keepLink: verb === "move" });
   if (isWithin(to.real, from.real)) throw badArgument(`Cannot ${verb} ${from.name} onto or into itself.`);
   return {

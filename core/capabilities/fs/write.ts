@@ -95,7 +95,7 @@ export function planAppend(files: Files, [path, data, options]: unknown[], call:
   if (typeof data !== "string" && !(data instanceof Uint8Array) || isWorkbook(path)) {
     throw badArgument(
       'Only text or bytes can be appended, as in fs.append(path, JSON.stringify(row) + "\\n"). ' +
-        "An .xlsx file takes rows; for a CSV, use fs.write(path, [...await fs.table(path), ...rows]).",
+        "An .xlsx file takes rows; for a CSV, append lines of text with the file's own separator.",
     );
   }
 

@@ -1,7 +1,7 @@
 /** A tool's result as the value that code wants. */
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import { messageOf } from "../../../memory/errors.ts";
-import { isRecord } from "../../../memory/json.ts";
+import { isRecord, parseJsonExactly } from "../../../memory/json.ts";
 import { type Call, perEval } from "../../capability.ts";
 
 /** How many pictures one eval shows to the model unasked. Code gets the bytes of all. */
@@ -60,12 +60,6 @@ function blockValue(block: ContentBlock): unknown {
 
 /** Nothing is lost: "1.10" stays text, and so does an integer too long for a number. */
 function parsed(text: string): unknown {
-  const exact = (_: string, value: unknown, { source = "" }: { source?: string } = {}) =>
-    typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? source : value;
-  try {
-    const value: unknown = JSON.parse(text, /\d{16}/.test(text) ? exact : undefined);
-    return typeof value === "object" || JSON.stringify(value) === text.trim() ? value : text;
-  } catch {
-    return text;
-  }
+  const value = parseJsonExactly(text);
+  return typeof value === "object" || JSON.stringify(value) === text.trim() ? value : text;
 }

@@ -195,7 +195,7 @@ export class Server {
       if (stderr || /connection closed/i.test(messageOf(error))) return connected ? "stopped" : "stopped as it started";
       return `${connected ? "failed" : "cannot be reached"}: ${oneLine(this.#hide(messageOf(error), call), 300)}`;
     };
-    const next = connected ? " The call may have happened; the next one connects afresh." : "";
+    const next = unanswered(call).has(call) ? " The call may have happened; the next one connects afresh." : "";
     const said = stderr && ` Its last output: ${stderr.slice(-STDERR_CHARS).toWellFormed()}`;
     const code = isTimeout(error) ? "mcp_timeout" : "mcp_failed";
     return new LambkinError(code, `The MCP server ${name} ${cause()}.${next}${said}`);

@@ -16,8 +16,16 @@ const HOLDER = /^(meta|metadata|links|paging|pagination|pageinfo|info|cursor|res
 
 const plain = (name: string) => name.toLowerCase().replace(/[_.-]/g, "");
 
-/** Goes by the Link header, and by the usual fields at the top of the body or in its part about paging. */
-export function nextPageOf(url: string, link: string | null | undefined, json: unknown): NextPage | undefined {
+/**
+ * Goes by the Link header, and by the usual fields at the top of the body or in its part about paging. `read` is the
+ * number of items on this page and those before, if that is known.
+ */
+export function nextPageOf(
+  url: string,
+  link: string | null | undefined,
+  json: unknown,
+  read?: number,
+): NextPage | undefined {
   const linked = /<([^<>]*)>[^,<]*\brel="?next\b/.exec(link ?? "")?.[1];
   if (linked && json) return { how: 'its Link header has rel="next"', url: URL.parse(linked, url)?.href };
   const items = isRecord(json) && listsIn(json)[0];
@@ -30,20 +38,24 @@ export function nextPageOf(url: string, link: string | null | undefined, json: u
 
   const next = find(NEXT);
   if (next && next.value !== true) return { how: `its field ${next.path} is set`, url: addressOf(next, url) };
-  const asked = Number(URL.parse(url)?.searchParams.get("page") ?? 1);
-  const page = number(/^(current)?page(number)?$/)?.value as number ?? asked;
+  // Pages are counted from 0 or from 1. If nothing says which, page 1 comes next, and may be this one again.
+  const asked = URL.parse(url)?.searchParams.get("page");
+  const page = number(/^((current)?page(number)?|number)$/)?.value as number ?? Number(asked);
   const offset = number(/^(offset|skip|startat)$/);
   const end = offset && offset.value as number + items.length;
   const following = offset ? withParameter(url, offset.name, end) : withParameter(url, "page", page + 1);
   const flag = next ?? find(HAS_MORE);
   if (flag) return { how: `its field ${flag.path} is set`, url: following };
   const pages = number(/^(totalpages|pages|pagecount|lastpage)$/)?.value as number;
-  if (number(/^(current)?page(number)?$/) && pages) {
-    return page > 0 && page < pages ? { how: `it is page ${page} of ${pages}`, url: following } : undefined;
+  if (pages && number(/^((current)?page(number)?|totalpages)$/)) {
+    const nth = Math.max(page, 1);
+    return nth < pages ? { how: `it is page ${nth} of ${pages}`, url: following } : undefined;
   }
-  // A field named `total` may be a sum of money, so it counts only beside a position in the list.
-  const total = number(/^total(count|items|results)?$/)?.value as number;
-  const seen = end ?? page * (number(/^(perpage|pagesize|limit)$/)?.value as number);
+  // A field named `total` may be a sum of money, so it counts only beside a position in the list or a page's size.
+  const size = number(/^(perpage|pagesize|limit)$/)?.value as number;
+  const total = number(offset || size ? /^total(count|items|results)?$/ : /^total(count|items|results)$/)
+    ?.value as number;
+  const seen = end ?? read ?? Math.max(page, 1) * (size ?? (asked ? NaN : items.length));
   return items.length && seen < total ? { how: `it ends at item ${seen} of ${total}`, url: following } : undefined;
 }
 

@@ -1,8 +1,7 @@
-import { LambkinError } from "../../../memory/errors.ts";
 import type { Action, Call } from "../../capability.ts";
 import { optionsArgument, textArgument } from "../arguments.ts";
 import { readDocument } from "../fs/document.ts";
-import { decodeText } from "../fs/encoding.ts";
+import { decodeText, isEncoding } from "../fs/encoding.ts";
 import { kindOf } from "../fs/file_kind.ts";
 import { download, hopTo, intentOf, type Received } from "./http.ts";
 import { pageToMarkdown } from "./markdown.ts";
@@ -38,13 +37,7 @@ function decodeBody({ bytes, url }: Received, type: string): string {
   const start = String.fromCharCode(...bytes.subarray(0, 2048));
   const declared = /charset=["']?([\w-]+)/i.exec(type) ?? /<meta[^>]+charset=["']?([\w-]+)/i.exec(start);
   // These are declared by default and often wrongly, and can be told apart by looking.
-  const trusted = declared && !/^(utf|iso-8859-1$|windows-1252|(us-)?ascii)/i.test(declared[1]);
-  for (const encoding of trusted ? [declared[1], undefined] : [undefined]) {
-    try {
-      return decodeText(bytes, encoding).text;
-    } catch {
-      // The label is unknown, or this is no text.
-    }
-  }
-  throw new LambkinError("binary_file", `${url} is ${type || "binary"}, not a page. Use fetch for its bytes.`);
+  const trusted = declared && isEncoding(declared[1]) &&
+    !/^(utf|iso-8859-1$|windows-1252|(us-)?ascii)/i.test(declared[1]);
+  return decodeText(bytes, trusted ? declared[1] : undefined, url.href).text;
 }

@@ -1,6 +1,6 @@
 /** `web.rows`: the items of a JSON API's list, from all its pages or not at all. */
 import { LambkinError } from "../../../memory/errors.ts";
-import { isRecord, parseJson } from "../../../memory/json.ts";
+import { isRecord, parseJsonExactly } from "../../../memory/json.ts";
 import type { Action, Call } from "../../capability.ts";
 import { limitError, MB } from "../../limits.ts";
 import { optionsArgument, textArgument } from "../arguments.ts";
@@ -20,23 +20,27 @@ export function planWebRows([given, options]: unknown[], call: Call): Action {
 async function readPages(first: Hop, call: Call): Promise<unknown[]> {
   const pages: unknown[][] = [];
   const starts = new Set<string>();
+  let read = 0;
   let bytesLeft = call.limits.resultMb * MB;
   for (let hop = first; pages.length < MAX_PAGES;) {
     const { url, response, bytes } = await download(hop, call);
     if ((bytesLeft -= bytes.length) < 0) {
       throw limitError(call.limits, "resultMb", (limit) => `The pages of ${first.url} are past ${limit}.`);
     }
-    const json = parseJson(new TextDecoder().decode(bytes));
+    const json = parseJsonExactly(new TextDecoder().decode(bytes));
     if (typeof json !== "object" || !json) {
       throw new LambkinError("bad_argument", `${url} gives no JSON. Read it with \`await web.read(url)\`.`);
     }
     const rows = rowsIn(json, { isFirst: !pages.length });
     const start = JSON.stringify(rows.slice(0, 20));
-    if (rows.length && starts.has(start)) throw incomplete(first, `${url} gave an earlier page again`);
+    const isRepeat = rows.length > 0 && starts.has(start);
+    const isFirstAgain = pages.length === 1 && url.searchParams.get("page") === "1";
+    if (isRepeat && !isFirstAgain) throw incomplete(first, `${url} gave an earlier page again`);
     starts.add(start);
-    pages.push(rows);
+    pages.push(isRepeat ? [] : rows);
+    read += pages.at(-1)!.length;
 
-    const next = nextPageOf(url.href, response.headers.get("link"), json);
+    const next = nextPageOf(url.href, response.headers.get("link"), json, read);
     if (!next) return pages.flat();
     // The headers may hold a key, and the grant is for one host.
     if (URL.parse(next.url ?? "")?.origin !== first.url.origin) {
@@ -53,7 +57,8 @@ async function readPages(first: Hop, call: Call): Promise<unknown[]> {
 function rowsIn(json: object, { isFirst }: { isFirst: boolean }): unknown[] {
   if (Array.isArray(json)) return json;
   const lists = listsIn(json);
-  const rows = lists.find(([item]) => isRecord(item)) ?? (lists.length === 1 ? lists[0] : undefined);
+  const rows = lists.find(([item]) => isRecord(item)) ??
+    (lists.length === 1 || lists[0]?.length === 0 ? lists[0] : undefined);
   return rows ?? (isFirst ? [json] : []);
 }
 

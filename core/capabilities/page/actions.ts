@@ -1,7 +1,7 @@
 import type { Controls } from "./controls.ts";
 
 /** Clicks and types with the events that a person causes, in their order. `fail` throws. */
-export function createHands({ fieldOf }: Controls, fail: (code: string, message: string) => never) {
+export function createActions({ fieldOf }: Controls, fail: (code: string, message: string) => never) {
   const viewOf = (element: Element) => element.ownerDocument.defaultView!;
   const SPREAD = { bubbles: true, cancelable: true, composed: true };
   const LISTED_CHOICES = 40;

@@ -1,7 +1,7 @@
 /** `page.*` as the prompt and the gate see it. All that it does is loaded with the first call. */
-import type { Capability, Risk } from "../../capability.ts";
+import { type Capability, lazy, type Risk } from "../../capability.ts";
 import type { Drive } from "./driver.ts";
-import type { PageName, Plans } from "./plans.ts";
+import type { PageName } from "./plans.ts";
 
 const TARGET =
   'A ref from a scan ("e7"), or else, as in a skill, the name of a control or a CSS selector. Gives what changed.';
@@ -38,7 +38,10 @@ interface PageOptions {
 }
 
 export function pageFunctions(load: () => Promise<Drive>, { evaluate, home }: PageOptions): Capability[] {
-  let plans: Promise<Plans> | undefined;
+  const plans = lazy(async () => {
+    const [{ createPlans }, drive] = await Promise.all([import("./plans.ts"), load()]);
+    return createPlans(drive, home);
+  });
   const names = (Object.keys(FUNCTIONS) as PageName[])
     .filter((name) => (evaluate || name !== "eval") && (!home || name !== "screenshot"));
   return names.map((name) => {
@@ -51,10 +54,7 @@ export function pageFunctions(load: () => Promise<Drive>, { evaluate, home }: Pa
       listing: "name",
       guest: name === "eval" ? evalStub : undefined,
       async plan(args, call) {
-        plans ??= Promise.all([import("./plans.ts"), load()]).then(([{ createPlans }, drive]) =>
-          createPlans(drive, home)
-        );
-        return await (await plans)[name](args, call);
+        return await (await plans())[name](args, call);
       },
     };
   });

@@ -1,9 +1,9 @@
-import type { Sight } from "./visibility.ts";
+import type { Visibility } from "./visibility.ts";
 
 export type Controls = ReturnType<typeof createControls>;
 
 /** What can be clicked or typed in: its role, its name and its state. */
-export function createControls({ styleOf, parentOf, tidy, textOf, isShown }: Sight) {
+export function createControls({ styleOf, parentOf, tidy, textOf, isShown }: Visibility) {
   const ROLES =
     /^(button|link|checkbox|radio|switch|tab|menuitem\w*|option|treeitem|combobox|textbox|searchbox|slider|spinbutton)$/;
   const NAME_CHARS = 80;

@@ -1,9 +1,9 @@
 import type { Controls } from "./controls.ts";
 import type { Refs } from "./refs.ts";
-import type { Sight } from "./visibility.ts";
+import type { Visibility } from "./visibility.ts";
 
 interface Parts {
-  sight: Sight;
+  visibility: Visibility;
   controls: Controls;
   refs: Refs;
   scan(): { found: Element[]; seen: Element[] };
@@ -11,7 +11,7 @@ interface Parts {
 }
 
 /** Finds the one control that a ref, a name or a CSS selector stands for. */
-export function createFinder({ sight, controls, refs, scan, fail }: Parts) {
+export function createFinder({ visibility, controls, refs, scan, fail }: Parts) {
   const SUGGESTED = 6;
 
   /** What is no selector matches nothing. */
@@ -25,7 +25,7 @@ export function createFinder({ sight, controls, refs, scan, fail }: Parts) {
 
   function byRef(ref: string): Element {
     const element = refs.elementOf(ref);
-    if (element && sight.isShown(element) && refs.isSame(refs.nameOf(element), controls.nameOf(element))) {
+    if (element && visibility.isShown(element) && refs.isSame(refs.nameOf(element), controls.nameOf(element))) {
       return element;
     }
     return fail("stale_ref", `${ref} is stale: it is not on the page now. Call page.scan() for fresh refs.`);
@@ -34,7 +34,7 @@ export function createFinder({ sight, controls, refs, scan, fail }: Parts) {
   /** What the first search finds that finds any: the whole name, a clear selector, some of its words, a tag. */
   function fitting(target: string, typing: boolean): Element[] {
     const { found, seen } = scan();
-    const wanted = sight.tidy(target).toLowerCase();
+    const wanted = visibility.tidy(target).toLowerCase();
     const able = typing ? found.filter(controls.takesText) : found;
     const nameOf = (element: Element) => refs.nameOf(element).toLowerCase();
     const words = (name: string) => ` ${name.replace(/[^\p{L}\d]+/gu, " ").trim()} `;
@@ -58,7 +58,7 @@ export function createFinder({ sight, controls, refs, scan, fail }: Parts) {
     const quoted = JSON.stringify(target);
     if (!all.length) fail("no_target", `No visible control is called ${quoted}. page.scan() shows what there is.`);
     // A wrapper has the name of the control in it.
-    const matches = all.filter((one, index) => !all[index + 1] || !sight.holds(one, all[index + 1]));
+    const matches = all.filter((one, index) => !all[index + 1] || !visibility.holds(one, all[index + 1]));
     if (matches.length === 1 || leadToOnePlace(matches)) return matches[0];
     const describe = (one: Element) => `${refs.refOf(one, controls.nameOf(one))} ${controls.nameOf(one)}`;
     const some = matches.slice(0, SUGGESTED).map(describe).join(", ");

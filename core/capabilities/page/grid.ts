@@ -1,9 +1,9 @@
 import type { Controls } from "./controls.ts";
-import type { Sight } from "./visibility.ts";
+import type { Visibility } from "./visibility.ts";
 
 /** Reads tables and ARIA grids. */
 export function createGrids(
-  { styleOf, isElement, tidy, childrenOf, isGone, isShown, textOf }: Sight,
+  { styleOf, isElement, tidy, childrenOf, isGone, isShown, textOf }: Visibility,
   controls: Controls,
 ) {
   const TABLE = "table, [role=table], [role=grid], [role=treegrid]";

@@ -6,12 +6,20 @@ import type { Failure } from "../../../memory/errors.ts";
 import { createControls } from "./controls.ts";
 import { createFinder } from "./finder.ts";
 import { createGrids } from "./grid.ts";
-import { createHands } from "./actions.ts";
+import { createActions } from "./actions.ts";
 import { createRefs } from "./refs.ts";
 import { createScanner } from "./scan.ts";
-import { createSight } from "./visibility.ts";
+import { createVisibility } from "./visibility.ts";
 
-const MAKERS = { createSight, createControls, createRefs, createScanner, createGrids, createFinder, createHands };
+const MAKERS = {
+  createVisibility,
+  createControls,
+  createRefs,
+  createScanner,
+  createGrids,
+  createFinder,
+  createActions,
+};
 
 /** A control, as the user is asked about it. */
 export interface Target {
@@ -36,13 +44,13 @@ export type Request = { command: keyof Commands; input: unknown; refs: number };
 export type Reply = { value?: unknown; failure?: Failure; refs: number };
 
 function assemble(makers: typeof MAKERS) {
-  const sight = makers.createSight();
-  const controls = makers.createControls(sight);
+  const visibility = makers.createVisibility();
+  const controls = makers.createControls(visibility);
   const refs = makers.createRefs();
-  const scanner = makers.createScanner(sight, controls, refs);
-  const grids = makers.createGrids(sight, controls);
-  const hands = makers.createHands(controls, fail);
-  const finder = makers.createFinder({ sight, controls, refs, scan, fail });
+  const scanner = makers.createScanner(visibility, controls, refs);
+  const grids = makers.createGrids(visibility, controls);
+  const actions = makers.createActions(controls, fail);
+  const finder = makers.createFinder({ visibility, controls, refs, scan, fail });
   /** Tells this document from the next. */
   const birth = String(Math.random());
   const observer = new MutationObserver(() => changes++);
@@ -70,10 +78,10 @@ function assemble(makers: typeof MAKERS) {
     const name = controls.nameOf(element);
     const it = `The ${role} ${JSON.stringify(name)}`;
     if (controls.isDisabled(element)) fail("disabled", `${it} is disabled.`);
-    if (sight.coverTest()(element)) fail("covered", `${it} is covered by something. page.scan() shows what.`);
+    if (visibility.coverTest()(element)) fail("covered", `${it} is covered by something. page.scan() shows what.`);
     if (typing && !controls.takesText(element)) fail("bad_argument", `${it} takes no text. Use page.click.`);
     if (!typing && role === "select") fail("bad_argument", `${it} is set with page.type(ref, choice).`);
-    const lead = typing && !act.enter ? undefined : hands.leadOf(element, typing);
+    const lead = typing && !act.enter ? undefined : actions.leadOf(element, typing);
     return [element as HTMLInputElement, { url: location.href, role, name, lead }];
   }
 
@@ -85,7 +93,7 @@ function assemble(makers: typeof MAKERS) {
         playState === "running" && effect?.getComputedTiming().endTime !== Infinity
       );
       const busy = document.readyState === "loading" ||
-        [...document.querySelectorAll('[aria-busy="true"]')].some(sight.isShown);
+        [...document.querySelectorAll('[aria-busy="true"]')].some(visibility.isShown);
       if (moving) changes++;
       return { url: location.href, mark: `${birth} ${changes}`, busy };
     },
@@ -103,11 +111,11 @@ function assemble(makers: typeof MAKERS) {
         controls.concealed.add(element);
         (element as HTMLElement).style.setProperty("-webkit-text-security", "disc");
       }
-      if (act.text === undefined) return hands.click(element);
-      hands.type(element, act.text);
+      if (act.text === undefined) return actions.click(element);
+      actions.type(element, act.text);
       if (!act.enter) return;
       await new Promise((resolve) => setTimeout(resolve, BEFORE_ENTER_MS));
-      hands.enter(element);
+      actions.enter(element);
     },
   };
 

@@ -1,6 +1,6 @@
 import type { Controls } from "./controls.ts";
 import type { Refs } from "./refs.ts";
-import type { Sight } from "./visibility.ts";
+import type { Visibility } from "./visibility.ts";
 
 export interface Line {
   text: string;
@@ -21,7 +21,7 @@ export interface Snapshot {
 interface Walk extends Pick<Snapshot, "lines" | "lists"> {
   /** Whether links say where they lead. */
   urls: boolean;
-  isCovered: ReturnType<Sight["coverTest"]>;
+  isCovered: ReturnType<Visibility["coverTest"]>;
   /** The controls in the lines, and every element that shows, covered or not. */
   found: Element[];
   seen: Element[];
@@ -35,8 +35,8 @@ interface Walk extends Pick<Snapshot, "lines" | "lists"> {
 }
 
 /** Reads the page as lines of text with the controls among them. */
-export function createScanner(sight: Sight, controls: Controls, { refOf }: Refs) {
-  const { styleOf, isElement, isText, tidy, childrenOf, isGone, showsText, textOf } = sight;
+export function createScanner(visibility: Visibility, controls: Controls, { refOf }: Refs) {
+  const { styleOf, isElement, isText, tidy, childrenOf, isGone, showsText, textOf } = visibility;
   const LIST_ITEMS = 6;
   const LABEL_CHARS = 80;
   const ACROSS_CHARS = 200;
@@ -65,7 +65,7 @@ export function createScanner(sight: Sight, controls: Controls, { refOf }: Refs)
   /** A label's words are in its field's name already. */
   function isEchoed(element: Element): boolean {
     const field = controls.fieldOf(element);
-    return field !== element && sight.isShown(field) && controls.nameOf(field) === textOf(element);
+    return field !== element && visibility.isShown(field) && controls.nameOf(field) === textOf(element);
   }
 
   /** What a flex row holds stands side by side, so it is one line. */
@@ -191,7 +191,7 @@ export function createScanner(sight: Sight, controls: Controls, { refOf }: Refs)
     const gathered = { lines: [], lists: [], found: [], seen: [] };
     const { lines, lists, found, seen } = gathered;
     const place = { text: "", prefix: "", within: [], cells: 0, rows: 0 };
-    const walk: Walk = { ...gathered, ...place, urls, isCovered: sight.coverTest() };
+    const walk: Walk = { ...gathered, ...place, urls, isCovered: visibility.coverTest() };
     if (document.documentElement) visit(walk, document.documentElement, false);
     flush(walk);
     return { snapshot: { url: location.href, title: tidy(document.title), lines, lists }, found, seen };

@@ -30,7 +30,7 @@ export const pause = (ms = POLL_MS): Promise<void> => new Promise((resolve) => s
 
 export class Tab implements Watch {
   readonly #driver: Driver;
-  readonly #turns = createQueue();
+  readonly #mutex = createQueue();
   #refs = 0;
   #remarks: string[] = [];
   /** The call that has the page, or had it last. */
@@ -46,7 +46,7 @@ export class Tab implements Watch {
   }
 
   use<T>(call: Call, work: () => Promise<T>): Promise<T> {
-    return this.#turns(() => {
+    return this.#mutex(() => {
       call.signal.throwIfAborted();
       this.#call = call;
       return work().finally(() => new Set(this.#remarks.splice(0)).forEach((text) => call.note(text)));

@@ -1,10 +1,10 @@
-export type Sight = ReturnType<typeof createSight>;
+export type Visibility = ReturnType<typeof createVisibility>;
 
 /**
  * What a person can see of a page. Like every maker in in_page.ts, it names nothing outside itself. Elements of
  * frames belong to other realms, so `instanceof` is of no use here.
  */
-export function createSight() {
+export function createVisibility() {
   /** Lambkin's own element is among them: an agent must never reach the buttons that approve its actions. */
   const UNSEEN = /^(script|style|noscript|template|head|datalist|lambkin-agent)$/;
   const styleOf = (element: Element) => element.ownerDocument.defaultView!.getComputedStyle(element);

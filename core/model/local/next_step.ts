@@ -1,10 +1,7 @@
 /** What a small model may write at each point of a turn, as a grammar in llama.cpp's GBNF. */
 import { sourcesIn } from "../../checks/sources.ts";
 import type { Message } from "../model.ts";
-import { inputsOf, lookAt, readerOf } from "./first_look.ts";
-
-/** Either the code itself, or the bounds within which the model writes. */
-export type Step = { code: string } | { grammar: string; temperature: number };
+import { firstLook, secondLook, type Step } from "./first_look.ts";
 
 /** A `plan` is code after a comment. Without one, the model drops parts of the question, or copies code that has failed. */
 const RULES = [
@@ -23,23 +20,22 @@ const NOTHING = /^(0|\[\]|\{\}|null|NaN|-?Infinity|\[ \{ \w+: (0|null) \} \])$/;
 export function nextStep([system, ...conversation]: Message[]): Step {
   const asked = conversation.findLastIndex((message) => message.role === "user" && message.ownChars);
   const [question, ...since] = conversation.slice(asked < 0 ? conversation.findLastIndex(isUser) : asked);
-  const look = lookFor(question, system.text);
-  if (look && !since.length) return { code: look };
+  const isOwn = question.role === "user" && question.ownChars && !question.hasOutputs;
+  const look = isOwn ? firstLook(ownWords(question), question.tables, system.text) : undefined;
+  if (look && !since.length) return look;
+  const asPage = look && "code" in look && since.length === 2 && hasFailed(since[1]) && secondLook(ownWords(question));
+  if (asPage) return asPage;
   const failures = since.filter((message) => message.role === "tool" && message.failed).length;
-  const allowed = failures >= MAX_FAILURES && hasFailed(since.at(-1)) ? "refusal" : allowedAfter(question, since, look);
+  const allowed = failures >= MAX_FAILURES && hasFailed(since.at(-1))
+    ? "refusal"
+    : allowedAfter(question, since, Boolean(look));
   return {
     grammar: `root ::= ${allowed}\n${RULES}`,
     temperature: failures > 1 && allowed === "plan" ? RETRY_TEMPERATURE : 0,
   };
 }
 
-function lookFor(question: Message, system: string): string | undefined {
-  if (question.role !== "user" || !question.ownChars || question.hasOutputs) return undefined;
-  const inputs = inputsOf(ownWords(question), question.tables).filter((name) => system.includes(`${readerOf(name)}(`));
-  return inputs.length ? lookAt(inputs) : undefined;
-}
-
-function allowedAfter(question: Message, since: Message[], look?: string): string {
+function allowedAfter(question: Message, since: Message[], hasLooked: boolean): string {
   const last = since.at(-1);
   if (!last) {
     // A question with a number or a file in it is one that the model would gladly answer from memory.
@@ -52,12 +48,12 @@ function allowedAfter(question: Message, since: Message[], look?: string): strin
   if (last.failed) return "plan";
   const codes = since.flatMap((message) => "calls" in message ? message.calls : [])
     .map(({ code }) => code.replace(/^\/\/.*\n/, ""));
-  // Once it repeats itself it goes on for ever, and had better say where it stands.
-  if (new Set(codes).size < codes.length) return "words";
+  // Once it repeats itself it goes on for ever, and had better say where it stands. Finding nothing proves nothing.
+  if (new Set(codes).size < codes.length) return hasLooked && NOTHING.test(last.text) ? "refusal" : "words";
   // It would take the first rows for all of them.
-  if (look && codes.length === 1) return "plan | refusal";
+  if (hasLooked && codes.length === 1) return "plan | refusal";
   // A pattern that finds nothing at the first try is more often wrong than right.
-  if (look?.includes("fs.lines(") && codes.length === 2 && NOTHING.test(last.text)) return "plan";
+  if (hasLooked && codes[0]?.includes("fs.lines(") && codes.length === 2 && NOTHING.test(last.text)) return "plan";
   return last.hasRemarks ? "plan | words" : "code | words";
 }
 

@@ -1,5 +1,6 @@
 // What a small model reads before the conversation. It copies examples far better than it follows rules.
 
+import { sourcesIn } from "../../checks/sources.ts";
 import type { Message } from "../model.ts";
 import { lookAt } from "./first_look.ts";
 
@@ -81,6 +82,14 @@ const TABLES = [
 ];
 
 const TEXT = [
+  ...example("in backup.conf, make it keep=14 instead of keep=7", [
+    [lookAt(["backup.conf"]), '[ "disk=a", "keep=7" ]'],
+    step(
+      "Replace that text, and nothing else.",
+      'await fs.patch("backup.conf", "keep=7", "keep=14")',
+      '{ path: "backup.conf", line: 2 }',
+    ),
+  ], "It now says keep=14."),
   ...example("how many backups in backup.log took over 90 seconds", [
     [
       lookAt(["backup.log"]),
@@ -132,11 +141,23 @@ const EXAMPLES = [
   ...example("And 'as soon as possible'?", [['initials("as soon as possible")', '"asap"']], 'That gives "asap".'),
 ];
 
-/** The system message, with plainer rules in place of those before its first signature, and then the examples. */
-export function primerFor(system: string): Message[] {
+/** Whether a conversation is about files or addresses. In any other, examples of `sql` would be copied for a plain sum. */
+function isAboutData(conversation: Message[]): boolean {
+  return conversation.some((message) =>
+    message.role === "user" &&
+      (message.tables?.length || sourcesIn(message.text).length || /\bfs\./.test(message.text)) ||
+    "calls" in message && message.calls.some(({ code }) => /\b(fs\.|web\.|sql\(|fetch\()/.test(code))
+  );
+}
+
+/**
+ * The system message, with plainer rules in place of those before its first signature, and then the examples. Those for
+ * data come last, so that a runtime's reading of the longer primer serves for the shorter one too.
+ */
+export function primerFor(system: string, conversation: Message[]): Message[] {
   const rest = system.slice(Math.max(0, system.search(/^await [\w.]+\(/m)));
   const where = (names: string[], messages: Message[]) =>
-    names.every((name) => rest.includes(`${name}(`)) ? messages : [];
+    isAboutData(conversation) && names.every((name) => rest.includes(`${name}(`)) ? messages : [];
   return [
     { role: "system", text: `${INSTRUCTIONS}\n${rest}` },
     ...EXAMPLES,

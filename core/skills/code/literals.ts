@@ -67,12 +67,10 @@ export async function readLiterals(code: string): Promise<{ source: string; lite
   return { source: snippet?.source ?? code, literals: snippet ? literalsOf(snippet.program) : [] };
 }
 
-const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-
 /** Finds the names of files and URLs where they stand whole: `a.csv` is in `./a.csv`, but not in `data.csv`. */
 export function namePattern(names: string[]): RegExp {
   const whole = names.toSorted((a, b) => b.length - a.length)
-    .map((name) => escaped(name) + (name.endsWith("/") ? "" : "(?![\\p{L}\\d_-]|\\.\\w)"));
+    .map((name) => RegExp.escape(name) + (name.endsWith("/") ? "" : "(?![\\p{L}\\d_-]|\\.\\w)"));
   return new RegExp(`(?<![\\p{L}\\d_.-])(?:${whole.join("|") || "(?!)"})`, "gu");
 }
 
@@ -110,7 +108,7 @@ const isOrdinary = (number: number) =>
 function isCopied({ text, kind, isDefault }: Literal, { printed, known }: LiteralContext): boolean {
   if (isDefault || kind === "pattern" || known.has(text)) return false;
   if (kind === "number" ? isOrdinary(Number(text)) : !/^[\p{L}\d].+[\p{L}\d]$/u.test(text)) return false;
-  const uses = [...printed.matchAll(new RegExp(`(?<![\\w.])${escaped(text)}(?![\\w]|\\.\\d)("?:)?`, "g"))];
+  const uses = [...printed.matchAll(new RegExp(`(?<![\\w.])${RegExp.escape(text)}(?![\\w]|\\.\\d)("?:)?`, "g"))];
   // A key is part of the format. So is a whole number or a word that many records have, such as a status.
   return uses.length > 0 && uses.length < 3 && (kind === "number" || uses.every(([, asKey]) => !asKey));
 }

@@ -24,7 +24,7 @@ import { vocabularyOf } from "./reuse.ts";
 const MOST_FIGURES = 20;
 const OUTPUT_CHARS = 1500;
 
-const numbersIn = (text: string): string[] => plainNumbers(text).match(/(?<![\w.])\d+(\.\d+)?/g) ?? [];
+const numbersIn = (text: string): string[] => plainNumbers(text).match(/(?<![\w.])-?\d+(\.\d+)?/g) ?? [];
 
 /** Whether one of the numbers is the figure, give or take rounding to two decimals or to the places of the figure. */
 function hasFigure(numbers: string[], figure: string, { places = 2 } = {}): boolean {
@@ -34,10 +34,12 @@ function hasFigure(numbers: string[], figure: string, { places = 2 } = {}): bool
 /** What the draft printed last and the answer told the user. If the answer has none of it, all that it printed last. */
 function findingsOf({ steps, prompt, effects }: Draft, answer: string): string[] {
   const outputs = steps.map(({ output }) => output).filter(Boolean).reverse();
-  const given = numbersIn(prompt);
-  const told = numbersIn(answer).filter((figure) => !given.includes(figure));
+  // Words may carry the sign, as in "fell by 1,250".
+  const unsigned = (number: string) => number.replace("-", "");
+  const given = numbersIn(prompt).map(unsigned);
+  const told = numbersIn(answer).map(unsigned).filter((figure) => !given.includes(figure));
   const isTold = (number: string) =>
-    told.some((figure) => hasFigure([number], figure, { places: figure.split(".")[1]?.length ?? 0 }));
+    told.some((figure) => hasFigure([unsigned(number)], figure, { places: figure.split(".")[1]?.length ?? 0 }));
   const reported = outputs.map((output) => numbersIn(output).filter(isTold)).find(({ length }) => length);
   const last = effects.length ? "" : outputs[0] ?? "";
   const texts = [...last.matchAll(/"([^"\\]{2,60})"(?!:)/g)].map(([, text]) => text);
@@ -154,7 +156,7 @@ export class Keeping implements Watch {
     // In a list, a comma between digits parts two numbers.
     const numbers = [...numbersIn(produced), ...numbersIn(produced.replaceAll(",", " "))];
     const lacking = this.#findings.filter((one) =>
-      /^[\d.]+$/.test(one) ? !hasFigure(numbers, one) : !produced.includes(one)
+      /^-?[\d.]+$/.test(one) ? !hasFigure(numbers, one) : !produced.includes(one)
     );
     const [before, now] = [this.draft.effects, effects].map(targetsOf);
     const list = (targets: Set<string>) => [...targets].join(", ");

@@ -19,7 +19,7 @@ interface KeepingOptions extends KeepOptions {
 }
 
 /** Code may have an effect that its recorded input did not call for, such as an alert. */
-const MAY_HAVE_EFFECTS = /\b(fs\.(write|append|remove)|exec|mcp|page)\b[.(]|\bmethod\b/;
+const MAY_HAVE_EFFECTS = /\b(fs\.(write|append|patch|move|copy|remove)|exec|mcp|page)\b[.(]|\bmethod\b/;
 
 function lastAnsweredTurn(path: Event[]): Event[] | undefined {
   for (let end = path.length - 1; end >= 0; end--) {

@@ -53,7 +53,7 @@ async function sourcesOf(turn: EvalRecord[], sessionCode: SessionCode): Promise<
     if (!isOwn) earlierLeft--;
     sources.unshift({ record, outline });
     if (outcome.status === "ok") defined.forEach((name) => needed.delete(name));
-    for (const name of freeNames(outline.program)) if (!(name in globalThis)) needed.add(name);
+    for (const name of freeNames(outline.program)) needed.add(name);
   }
   return sources;
 }

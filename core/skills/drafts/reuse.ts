@@ -29,7 +29,7 @@ const MOST_WARNINGS = 6;
 const codeOf = (steps: DraftStep[]) => steps.map(({ code }) => code).join("\n");
 const outputOf = (steps: DraftStep[]) => steps.map(({ output }) => output).join("\n");
 
-export const columnNames = ({ profiles }: Draft): string[] =>
+const columnNames = ({ profiles }: Draft): string[] =>
   profiles.flatMap(({ columns }) => columns.flatMap(({ name }) => [name, ...name.split(".")]));
 
 /** What code may copy from an output without harm: the names of columns, and categories. */

@@ -1,7 +1,7 @@
 /** What drafts add to one turn: an earlier one before its first request, and its own at its end. */
 import type { Draft } from "../../../memory/drafts.ts";
 import type { InputProfile } from "../../../memory/input_profile.ts";
-import { clip, paragraphs } from "../../../memory/text.ts";
+import { clip, paragraphs, sessionFlag } from "../../../memory/text.ts";
 import type { Event, EventOf } from "../../../memory/transcript/events.ts";
 import type { SkillContext } from "../context.ts";
 import { holdsSecret } from "../detect_secrets.ts";
@@ -29,7 +29,7 @@ export class TurnDrafts implements Watch {
     const inputs: NamedInput[] = this.#inputs = describes
       ? named
       : named.map(({ name, columns }) => ({ name, columns }));
-    const draft = owner.options.parent ? undefined : await findDraft(drafts, prompt, inputs);
+    const draft = owner.depth ? undefined : await findDraft(drafts, prompt, inputs);
     if (draft) {
       const { reuseDraft } = await import("./reuse.ts");
       this.reuse = await reuseDraft(this.context, draft, { prompt, inputs, signal });
@@ -104,8 +104,4 @@ export class TurnDrafts implements Watch {
       profiles: mergeProfiles(run.profiles),
     };
   }
-}
-
-function sessionFlag(name: string): string {
-  return name === "main" ? "" : ` --session ${name.includes(" ") ? `'${name}'` : name}`;
 }

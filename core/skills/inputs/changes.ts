@@ -17,7 +17,7 @@ export interface ComparisonOptions {
 const namesOf = ({ columns }: InputProfile) => new Set(columns.map(({ name }) => name));
 
 export function mentions(code: string, word: string): boolean {
-  return new RegExp(`(?<![\\w$])${word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}(?![\\w$])`).test(code);
+  return new RegExp(`(?<![\\w$])${RegExp.escape(word)}(?![\\w$])`).test(code);
 }
 
 /** A column is one of categories if its values repeat, or if the code picks one of them. */
@@ -116,12 +116,15 @@ function fieldsOf(output: string): Map<string, boolean> {
 export const emptyKeys = (output: string): string[] =>
   [...fieldsOf(output)].flatMap(([key, isEmpty]) => isEmpty ? [key] : []);
 
+/** Before another word, "Infinity" is part of a name. */
+const NOT_VALID = /\b(NaN|Infinity(?! \p{L}\p{Ll})|Invalid Date)\b/u;
+
 /** `empty` are the keys that held zero or an empty list before. */
 export function resultChanges(empty: string[], output: string): string[] {
   const fields = fieldsOf(output);
   const filled = empty.filter((key) => fields.get(key) === false);
   return [
     ...filled.map((key) => `In the result, ${JSON.stringify(key)} was zero or empty, and no longer is.`),
-    .../\b(NaN|Infinity|Invalid Date)\b/.test(output) ? ["The result holds a number or a date that is not valid."] : [],
+    ...NOT_VALID.test(output) ? ["The result holds a number or a date that is not valid."] : [],
   ];
 }

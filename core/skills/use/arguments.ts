@@ -13,9 +13,9 @@ export function readArgument(word: string): unknown {
 }
 
 /** The same for a known parameter. One that takes numbers gets 2.50 as a number, and refuses "4,50". */
-export function readArgumentFor(param: Pick<Parameter, "name" | "type"> | undefined, word: string): unknown {
+function readArgumentFor(param: Pick<Parameter, "name" | "type"> | undefined, word: string): unknown {
   const value = readArgument(word);
-  if (param?.type === "file" && typeof value === "number") return word;
+  if (/^(file|text|choice|date)$/.test(param?.type ?? "") && /^(number|boolean)$/.test(typeof value)) return word;
   if (param?.type !== "number" || typeof value !== "string" || !/\d/.test(word)) return value;
   if (/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(word.trim())) return Number(word);
   throw new LambkinError("usage", `${param.name} takes a number such as 1234.5, not ${JSON.stringify(word)}.`);

@@ -50,10 +50,11 @@ export async function callSkill(caller: Caller, name: string, args: unknown[], o
   });
   const record = recordsOf(events).findLast(({ outcome }) => outcome);
   const output = result.ok ? `${record?.outcome?.text}\n${JSON.stringify(result.value)}` : "";
-  const changed = check?.failure(output, effectsOf(events).map(({ summary }) => summary));
+  const own = events.filter(({ id }) => record && id >= record.eval.id);
+  const changed = check?.failure(output, effectsOf(own).map(({ summary }) => summary));
   if (changed) throw errorOf(failureOf(changed, owner.platform.advise));
   if (!result.ok) throw errorOf(result.error);
-  if (events.some((event) => event.type === "return" && event.error)) {
+  if (own.some((event) => event.type === "return" && event.error)) {
     const failure = await unawaitedFailure(record!, skill, caller.sessionCode().loaded);
     if (failure) throw failure;
   }

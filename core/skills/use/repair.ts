@@ -22,9 +22,7 @@ const BEYOND_REPAIR =
 
 export const isRepairable = ({ code }: Failure): boolean => !BEYOND_REPAIR.test(code);
 
-function effectsIn(events: Event[]): string[] {
-  return effectsOf(events).filter(({ name }) => !BOOKKEEPING.test(name)).map(({ summary }) => summary);
-}
+const effectsIn = (events: Event[]) => effectsOf(events).filter(({ name }) => !BOOKKEEPING.test(name));
 
 /** A call of the old code, made to see what is wrong, is no repair. */
 async function isRepaired(turn: Event[], name: string): Promise<boolean> {
@@ -35,12 +33,11 @@ async function isRepaired(turn: Event[], name: string): Promise<boolean> {
   return defined >= 0 && last >= defined && traceOf(records[last], name)!.returned > 0;
 }
 
-function promptFor({ name, args, error }: FailedCall, code: string, effects: string[]): string {
+function promptFor({ name, args, error }: FailedCall, code: string): string {
   return paragraphs(
     `The skill ${name} failed. The call was:\n${codeOfCall(name, args)}\nThe error was:\n${
       error.what ?? error.message
     }`,
-    effects.length > 0 && `This had happened by then, and must not be repeated: ${effects.slice(0, 20).join("; ")}`,
     `Its code is:\n${code}`,
     `Find the cause. Define ${name} again, with its doc comment, so that it still does what it did for other input; ` +
       "if it is right for this input too, define it unchanged. Then make the same call, once, as the last expression " +
@@ -61,8 +58,14 @@ export async function repairSkill(
   const { name, args, error } = failed;
   const { session } = owner;
   try {
-    const before = effectsIn(lastSteps(session.path, 1).steps.flat());
-    const prompt = promptFor(failed, (await library.get(name)).code, before);
+    // A repair ends in the same call. Writing a file whole is the one effect that is no worse for being made twice.
+    const done = effectsIn(lastSteps(session.path, 1).steps.flat()).filter(({ name }) => name !== "fs.write");
+    if (done.length) {
+      const list = done.slice(0, 20).map(({ summary }) => summary).join("; ");
+      const why = `It was not repaired, since another call would repeat: ${list}. Ask for the change in a prompt.`;
+      throw new LambkinError(error.code, `${error.what ?? error.message}\n${why}`);
+    }
+    const prompt = promptFor(failed, (await library.get(name)).code);
     const from = session.lastId;
     const answer = unwrap(await owner.run(prompt, { signal, source: "repair" }));
     const turn = session.since(from);

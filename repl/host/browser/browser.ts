@@ -79,7 +79,9 @@ async function launch(chromium: BrowserType, executablePath: string, profile: st
 async function attach(chromium: BrowserType, address: string): Promise<OpenBrowser> {
   const browser = await chromium.connectOverCDP(address, { noDefaults: true }).catch((error) => {
     const remedy = `Start it with --remote-debugging-port, or change ${SETTING}`;
-    throw new LambkinError("no_browser", `No browser answers at ${address}: ${causeOf(error)}. ${remedy}.`);
+    const message = `No browser answers at ${address}: ${causeOf(error)}. ${remedy}.`;
+    // The address may hold a token, and the model reads this.
+    throw new LambkinError("no_browser", message.replaceAll(address, URL.parse(address)?.origin ?? "its address"));
   });
   // A listener keeps playwright from dismissing the dialogs of the user's own tabs.
   const context = browser.contexts()[0].on("dialog", () => {});

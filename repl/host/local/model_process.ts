@@ -9,6 +9,7 @@ import {
 } from "../../../core/model/local/constrained.ts";
 import type { AskOptions } from "../../../core/model/model.ts";
 import { LambkinError } from "../../../memory/errors.ts";
+import { linesOf } from "../../../memory/store.ts";
 import { spawnServer } from "../child.ts";
 import { denoPath, gist } from "./runtime.ts";
 import { type Order, type Report, serve, type Setup } from "./serve.ts";
@@ -89,11 +90,8 @@ function stateName(modelPath: string): string {
 }
 
 async function* reportsIn(output: ReadableStream<Uint8Array>): AsyncGenerator<Report, undefined> {
-  const decoder = new TextDecoder();
-  let unread = "";
-  for await (const bytes of output) {
-    const lines = (unread + decoder.decode(bytes, { stream: true })).split("\n");
-    unread = lines.pop()!;
+  for await (const { lines, ended } of linesOf(output)) {
+    if (!ended) return;
     // Native code prints a line of its own now and then.
     for (const line of lines) if (line.startsWith('{"type":')) yield JSON.parse(line);
   }

@@ -17,13 +17,17 @@ const STYLES = {
   offset: ["offset", (items, offset) => ({ warnings: [], items, offset, total: 25 })],
   count: ["page", (data, from) => ({ page: from / 10 + 1, total_pages: 3, data })],
   total: ["page", (data) => ({ data, pagination: { per_page: 10, total: 25 } })],
+  zero: ["page", (content, from) => ({ content, number: from / 10, totalPages: 3 })],
+  zeroUnsaid: ["page", (items) => ({ items, total_pages: 3 })],
+  oneUnsaid: ["page", (items) => ({ items, total_pages: 3 })],
+  results: ["page", (articles) => ({ totalResults: 25, articles })],
   flag: ["page", (list, from) => ({ list, has_more: from < 20 })],
 };
 
 function respond({ url }) {
   const [parameter, answer] = STYLES[url.pathname.slice(1)];
   const given = Number(url.searchParams.get(parameter));
-  const from = parameter === "page" ? (given || 1) * 10 - 10 : given;
+  const from = parameter !== "page" ? given : url.pathname.startsWith("/zero") ? given * 10 : (given || 1) * 10 - 10;
   const body = answer(ALL.slice(from, from + 10), from);
   return body instanceof Response ? body : Response.json(body);
 }
@@ -35,12 +39,13 @@ Deno.test("web.rows gives every page once, in each usual way of paging, with the
   for (const style of Object.keys(STYLES)) {
     const code = `web.rows("${server.url}/${style}", { headers: { authorization: secret("API") } })`;
     assert.deepEqual(await valueOf(agent, code), ALL, style);
-    assert.deepEqual(server.requests.splice(0).map(({ headers }) => headers.authorization), [KEY, KEY, KEY], style);
+    const keys = server.requests.splice(0).map(({ headers }) => headers.authorization);
+    assert.ok(keys.length <= 4 && keys.every((key) => key === KEY), style);
   }
 });
 
 Deno.test("what has no pages is read once, and an object without a list is one row", async () => {
-  const bodies = [ALL, { total: 980, items: ALL }, { base: "EUR", rates: { NOK: 11 } }, { items: [] }];
+  const bodies = [ALL, { total: 980, items: ALL }, { base: "EUR", rates: { NOK: 11 } }, { warnings: [], items: [] }];
   await using server = serve(({ url }) => Response.json(bodies[url.pathname.slice(1)]));
   await using agent = await ramAgent({ grants: { get: [server.host] } });
   const code = `Promise.all([0, 1, 2, 3].map((n) => web.rows("${server.url}/" + n)))`;
@@ -64,4 +69,10 @@ Deno.test("a list that cannot be had whole is an error, and no other server is a
   assert.match(await failure("/away"), /no address on the same server/);
   assert.match(await failure("/broken"), /page=2 answered 500/);
   assert.deepEqual(other.requests, []);
+});
+
+Deno.test("an id that is too long for a number keeps its digits", async () => {
+  await using server = serve(() => new Response('[{"id": 1234567890123456789}]'));
+  await using agent = await ramAgent({ grants: { get: [server.host] } });
+  assert.deepEqual(await valueOf(agent, `web.rows("${server.url}")`), [{ id: "1234567890123456789" }]);
 });

@@ -25,7 +25,7 @@ function respond(request) {
 }
 
 /** Runs snippets in one real session, and gives the notes on each. */
-async function notesOn(snippets) {
+async function notesOn(snippets, prompt = "") {
   using folder = tempFolder();
   await using site = serveHttp(respond);
   Deno.writeTextFileSync(`${folder.path}/orders.csv`, ORDERS);
@@ -42,7 +42,10 @@ async function notesOn(snippets) {
   for (const steps of snippets) {
     const from = session.lastId;
     for (const code of [steps].flat()) await agent.eval(code.replace(/DIR|SITE/g, (name) => places[name]));
-    const found = await dataNotes(session.since(from), (stored) => session.blobs.get(stored));
+    const found = await dataNotes(
+      [{ type: "prompt", text: prompt }, ...session.since(from)],
+      (stored) => session.blobs.get(stored),
+    );
     const text = found.map(({ text }) => text).join("\n");
     notes.push(text.replaceAll(`${places.DIR}/`, "").replaceAll(places.SITE, ""));
   }
@@ -142,4 +145,16 @@ Deno.test("code that does not fit its data gets a note that says how", async () 
 Deno.test("right code gets no note", async () => {
   const notes = await notesOn(RIGHT);
   assert.deepEqual(RIGHT.flatMap((code, at) => notes[at] ? [[code, notes[at]]] : []), []);
+});
+
+Deno.test("a figure that leaves out a kind of row that the question names gets a note, and no other does", async () => {
+  const notes = await notesOn([
+    [READ, "// The refunded ones.\nrows.length"],
+    `${READ} rows.filter((row) => row.status === "Refunded").length`,
+    `${READ} rows.filter((row) => Object.values(row).includes("Refunded")).length`,
+    `${READ} rows.slice(0, 2)`,
+  ], "how many got refunded in open/orders.csv");
+  const note =
+    'The question speaks of "Refunded", but the code does not keep only the rows whose "status" is "Refunded".';
+  assert.deepEqual(notes, [note, "", "", ""]);
 });

@@ -50,3 +50,10 @@ Deno.test("the turn that forgets a fact may quote it afterwards, and only the us
   await agent.run(fact);
   assert.equal(JSON.stringify(agent.requests[3]).match(/Planted Road/g).length, 1);
 });
+
+Deno.test("a key of Lambkin's own, such as a bot's token, is taken out of an export too", async () => {
+  await using agent = await scriptedAgent([], { functions: { read: () => KEY } });
+  await valueOf(agent, "await read()");
+  await agent.runtime.secrets.setPrivate("telegram", KEY);
+  assert.ok(!JSON.stringify(await agent.export()).includes(KEY));
+});

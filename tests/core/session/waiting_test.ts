@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { listSessions } from "../../../memory/transcript/format.ts";
-import { errorOf, ramAgent, valueOf } from "../../support/agent.ts";
+import { errorOf, ramAgent, until, valueOf } from "../../support/agent.ts";
 import { lastText, scriptedAgent } from "../../support/scripted_agent.ts";
 import { notesOf, serve } from "../../support/world.ts";
 
@@ -103,6 +103,29 @@ Deno.test("an effect in doubt is shown with its body, and a skipped request is a
   assert.match(error.message, /1 call[^]*POST \S+ second/);
   assert.deepEqual((await agent.resume({ skip: true })).value, [200, 204, 200]);
   assert.deepEqual(bodies(server), ["first", "second", "third"]);
+});
+
+Deno.test("an effect that is cut off while the guest computes is in doubt too, and not logged as failed", async () => {
+  await using server = serve(() => new Promise(() => {}));
+  const stop = new AbortController();
+  async function run() {
+    await until(() => server.requests.length);
+    setTimeout(() => stop.abort(), 100);
+  }
+  await using agent = await ramAgent({ grants: { net: true }, functions: { isSent: { risk: "read", run } } });
+  await agent.eval(`${post(server, "1")}; await isSent(); while (true);`, { signal: stop.signal });
+  assert.equal((await agent.resume()).error.code, "outcome_unknown");
+});
+
+Deno.test("words that were typed during an eval reach the model once that has been parked and answered", async () => {
+  const functions = { type: () => agent.runtime.steer("Leave out the last one.") };
+  await using agent = await scriptedAgent([{ code: 'await type(); await ask("Send?")' }, "Sent."], {
+    functions,
+    askLater: true,
+  });
+  const { error } = await agent.run("Mail them");
+  assert.equal((await agent.answer(error.remedy.id, "yes")).value, "Sent.");
+  assert.equal(JSON.stringify(agent.requests[1]).match(/Leave out the last one/g).length, 1);
 });
 
 Deno.test("a scratch session is left behind if, and only if, it made an effect or waits", async () => {

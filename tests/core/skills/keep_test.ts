@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { resultChanges } from "../../../core/skills/inputs/changes.ts";
 import { repairSkill } from "../../../core/skills/use/repair.ts";
 import { exportBundle } from "../../../memory/skills/share.ts";
 import { OCTOBER, office, textOf } from "../../support/office.ts";
@@ -189,4 +190,27 @@ Deno.test("a kept query, log count or API total is checked too", async () => {
       assert.match((await agent.call(name, input)).error.remedy.changes.join(), said);
     }
   }
+});
+
+Deno.test("a function that gives the result with the wrong sign is not kept", async () => {
+  await using world = office();
+  const agent = await asked(world, { then: `-${SUM}` });
+  world.script.push(define(`return ${SUM}`, world.path("sales-09.csv")), "Done.", "It is fine.");
+  assert.match((await agent.keep("monthly")).error.message, /lacks -337\.5/);
+});
+
+Deno.test("a call that failed after an effect is not repaired, since the repair would repeat it", async () => {
+  await using world = office();
+  let sent = 0;
+  const agent = await world.open({ functions: { post: () => ++sent } });
+  await agent.runtime.recall.library.edit("job", "export default async () => { await host.post(); null.x; }");
+  const { error } = await agent.call("job");
+  const repaired = await repairSkill(agent.runtime, { name: "job", args: [], error });
+  assert.match(repaired.error.message, /TypeError[^]*would repeat: post/);
+  assert.deepEqual([sent, world.server.requests.length], [1, 0]);
+});
+
+Deno.test("Infinity is an invalid result as a number, and not in a name", () => {
+  const outputs = ["{ mean: Infinity }", '"Mean: Infinity EUR"', '{ best: "Infinity Pool" }'];
+  assert.deepEqual(outputs.map((output) => resultChanges([], output).length), [1, 1, 0]);
 });

@@ -46,6 +46,7 @@ Deno.test("the skills that a skill calls go with it, without a form", async () =
 
 Deno.test("a skill that could not work on a published page, or holds a key, is refused with the reason", async () => {
   const reasons = {
+    'export default (line) => line.includes("/media/")': /compares with \/media\//,
     "const { fetch: get } = host; export default (url) => get(url)": /needs the network/,
     "export default (text) => host.llm(text)": /needs a model/,
     "export default () => exec('ls')": /needs programs/,

@@ -6,7 +6,7 @@ import { diskStore } from "../../../repl/host/disk_store.ts";
 import { svgToPng } from "../../../repl/host/svg_to_png.ts";
 import { until } from "../../support/basics.ts";
 import { chatWorld } from "../../support/chat.ts";
-import { lambkin } from "../../support/cli.ts";
+import { jsonLines, lambkin } from "../../support/cli.ts";
 import { OWNER, STRANGER, TOKEN } from "../../support/telegram.ts";
 import { serve } from "../../support/world.ts";
 
@@ -174,4 +174,15 @@ Deno.test("text is split within the limit, whole and well formed, with the butto
     }),
     { seed: 1, numRuns: 300 },
   );
+});
+
+Deno.test("a question of the chat that is answered in a terminal goes on under the chat's settings", async () => {
+  await using world = chatWorld();
+  await world.pair();
+  world.script.push({ code: 'await ask("Save?"); await fs.write("lambkin-chat/a.txt", "a"); "saved"' }, "Saved.");
+  assert.match(await world.ask("Save it"), /Save\?/);
+  await world.kill();
+  const [{ id }] = jsonLines((await lambkin(["pending", "--json"], world.where)).stdout).at(-1).value;
+  assert.equal((await lambkin(["answer", id, "yes"], world.where)).stdout, "Saved.\n");
+  assert.equal(Deno.readTextFileSync(`${world.where.cwd}/lambkin-chat/a.txt`), "a");
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readArgument } from "../../../core/skills/use/arguments.ts";
+import { readArgument, readArguments } from "../../../core/skills/use/arguments.ts";
 import { Library } from "../../../memory/skills/library.ts";
 import { diskStore } from "../../../repl/host/disk_store.ts";
 import { tempFolder } from "../../support/agent.ts";
@@ -33,6 +33,18 @@ Deno.test("an argument is JSON only if it reads back the same", () => {
     "",
   ];
   assert.deepEqual(words.map(readArgument), [50, true, null, [1, 2], { a: 1.5 }, "7", ...words.slice(6)]);
+});
+
+Deno.test("a parameter that takes text gets digits as text", () => {
+  const params = [{ name: "zip", type: "text" }, { name: "n", type: "number" }];
+  assert.deepEqual(readArguments(["90210", "90210"], params), ["90210", 90210]);
+});
+
+Deno.test("with --no-save, a removal is refused, and not reported as done", async () => {
+  using home = inHome();
+  for (const words of [["secret", "rm", "KEY"], ["grants", "revoke", "--all"]]) {
+    assert.match((await home.run([...words, "--no-save"])).stderr, /--no-save forbids/);
+  }
 });
 
 Deno.test("run takes arguments and pipes, prints strings raw, and has only its caller's grants", async () => {

@@ -85,3 +85,16 @@ Deno.test("gc leaves a session alone while it is in use, and an export streams t
   await lambkin(["import", "-", "--session", "copy"], { ...options, stdin });
   assert.equal((await lambkin(["eval", "kept", "--session", "copy"], options)).stdout, "7\n");
 });
+
+Deno.test("parked work goes on with the limits and the model that it had, whatever config.json says", async () => {
+  using home = tempFolder();
+  await using first = serveModel([]), second = serveModel([{ code: 'await ask("Go?")' }, { code: "1" }, "Done."]);
+  const config = { model: "scripted", baseUrl: first.baseUrl, limits: { maxSteps: 2 } };
+  Deno.writeTextFileSync(`${home.path}/config.json`, JSON.stringify(config));
+  const run = async (args, stdin) =>
+    jsonLines((await lambkin([...args, "--json"], { home: home.path, stdin })).stdout).at(-1);
+  const lines = `/js 1\n/model scripted ${second.baseUrl}\nAsk me\n`;
+  const { error } = await run(["--ask-later", "--max-steps=5"], lines);
+  assert.equal((await run(["answer", error.id, "yes"])).value, "Done.");
+  assert.equal(first.requests.length, 0);
+});

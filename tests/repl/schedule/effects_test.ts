@@ -149,3 +149,30 @@ Deno.test("a key whose run was stopped before any effect is free again", async (
   assert.equal((await job.run()).result.error.code, "timeout");
   assert.equal((await job.run()).result.value, 7);
 });
+
+Deno.test("a job is not run with its effects when --read-only is given", async () => {
+  using home = homeWith(SKILLS);
+  await using inbox = await serveInbox();
+  await addedJob(home, { task: { skill: "once", args: [inbox.url] } });
+  assert.deepEqual([(await home.schedule(["run", "j", "--read-only"])).code, inbox.got], [2, []]);
+});
+
+Deno.test("a job sends no column names when config.json says so", async () => {
+  using home = homeWith();
+  using folder = homeWith();
+  await using server = serveModel(() => "I cannot.");
+  Deno.writeTextFileSync(`${folder.path}/pay.csv`, "person,salary\nA,1\nB,2\n");
+  const model = { name: "scripted", baseUrl: server.baseUrl };
+  const job = await addedJob(home, {
+    task: { prompt: "Total pay.csv" },
+    cwd: folder.path,
+    grants: { read: ["."] },
+    model,
+  });
+  Deno.writeTextFileSync(`${home.path}/config.json`, '{"describeTables": false}');
+  await job.run();
+  assert.doesNotMatch(JSON.stringify(server.requests), /salary/);
+  Deno.removeSync(`${home.path}/config.json`);
+  await job.run();
+  assert.match(JSON.stringify(server.requests), /salary/);
+});

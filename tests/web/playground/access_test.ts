@@ -39,7 +39,7 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 1280], ["light", 3
     await check(page, "welcome");
     await runExample(page);
     await drop(page.locator("main"), "a-rather-long-name-for-an-export-from-a-bank.csv", bankExport(50));
-    await see(page, "50 rows, nothing sent");
+    await see(page, "50 rows, read in this tab");
     await page.getByText("Change how it is read").click();
     await check(page, "example and file");
     await button(page, "Choose a model").click();

@@ -20,7 +20,7 @@ const SCRIPT = [
 playgroundTest("an answer becomes a report, and a job that runs on next month's file and as a site", async (page) => {
   await using model = await useModel(page, SCRIPT);
   await drop(page.locator("main"), "sales-09.csv", sales(10));
-  await see(page, "3 rows, nothing sent");
+  await see(page, "3 rows, read in this tab");
   await say(page, "Which shops sold over 15?");
   const report = await downloaded(button(page, "Download report"));
   assert.match(strFromU8(report.bytes), /Which shops sold over 15.*Ram and Lamb/s);
@@ -60,7 +60,7 @@ playgroundTest("an answer becomes a report, and a job that runs on next month's 
 playgroundTest("a picture on show goes with the message, and a turn that is stopped says what it did", async (page) => {
   await using model = await useModel(page, () => ({ text: "Still counting", code: "1" }));
   await pick(button(page, "File"), "flock.png", await page.screenshot({ clip: { x: 0, y: 0, width: 90, height: 40 } }));
-  await see(page, /Picture.*nothing sent/);
+  await see(page, /Picture.*read in this tab/);
   await say(page, "Count them");
   await see(log(page), /It changed and sent nothing.\s+The model's note: Still counting/);
   await see(log(page), "Shown to the model: flock.png");
@@ -84,7 +84,7 @@ playgroundTest("a question that is asked again reuses its code, and the model ca
   ]);
   for (const [scale, calls] of [[10, "2 model calls"], [100, "1 model call "]]) {
     await drop(page.locator("main"), `s${scale}.csv`, sales(scale));
-    await see(page, "3 rows, nothing sent");
+    await see(page, "3 rows, read in this tab");
     await say(page, "Add up the amounts");
     await see(log(page), calls);
   }

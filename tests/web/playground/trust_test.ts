@@ -74,12 +74,14 @@ playgroundTest("review reaches a tab that is open, and words that were refused n
   await until(async () => (await stored(other)).match(/"review": ?true/));
 
   await say(page, "My salary");
+  await button(page, "Don't send").waitFor();
+  await say(page, "And my bonus");
   await button(page, "Don't send").click();
-  await until(async () => await box(page).inputValue() === "My salary");
+  await until(async () => await box(page).inputValue() === "My salary\nAnd my bonus");
   await say(page, "The weather");
   await button(page, "Send it").click();
   await see(log(page), "Fine");
-  assert.doesNotMatch(JSON.stringify(model.requests), /salary/);
+  assert.doesNotMatch(JSON.stringify(model.requests), /salary|bonus/);
 });
 
 playgroundTest("typed text outlasts a change of panel and a reload, but not its session", async (page, site) => {

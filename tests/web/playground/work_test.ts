@@ -20,7 +20,7 @@ import {
 
 playgroundTest("a dropped bank export is a right table at once, and nothing is sent", async (page) => {
   await drop(page.locator("main"), "export.csv", bankExport(412));
-  await see(page, /semicolons.*day-first dates.*412 rows, nothing sent/);
+  await see(page, /semicolons.*day-first dates.*412 rows, read in this tab/);
   const first = await page.locator("tbody tr").first().locator("td").allTextContents();
   assert.deepEqual(first, ["2026-03-01", "Shop 0", "-1.50"]);
   await button(page, "Nothing sent").waitFor();
@@ -88,10 +88,10 @@ playgroundTest(
   async (page) => {
     await using model = await useModel(page, ["Fine"]);
     await drop(page.locator("main"), "first.csv", bankExport(20));
-    await see(page, "20 rows, nothing sent");
+    await see(page, "20 rows, read in this tab");
     await say(page, "Look at it");
     await drop(page.locator("main"), "second.csv", bankExport(30));
-    await see(page, "30 rows, nothing sent");
+    await see(page, "30 rows, read in this tab");
     sandbox.resolve();
     await see(page, "1 model call");
     assert.match(model.requests[0].messages.at(-1).content, /Files: "first.csv"$/);

@@ -47,7 +47,7 @@ export function FileCard({ playground, runtime, path }: PanelProps & { path: str
         <Icon name={path.endsWith("/") ? "folder" : "files"} />
         <div class="words">
           <strong dir="auto">{path}</strong>
-          <small>{preview ? `${preview.summary}, nothing sent` : error ?? "Reading"}</small>
+          <small>{preview ? `${preview.summary}, read in this tab` : error ?? "Reading"}</small>
         </div>
         {exported && (
           <Action class="primary" onPress={() => playground.attempt(importIt)}>

@@ -34,7 +34,7 @@ export class ChosenModel extends Watched {
 
   async setReview(review: boolean): Promise<void> {
     const writing = writeSettings(this.storage.store, { review });
-    this.#writing = writing.catch(() => {});
+    this.#writing = writing.then(() => void (this.#storedReview = review), () => {});
     await Promise.all([writing, this.#review(review)]);
   }
 

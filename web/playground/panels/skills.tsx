@@ -56,7 +56,7 @@ export function Skills({ playground, runtime }: PanelProps): VNode {
   return (
     <>
       <p class="about">Jobs that worked, kept for every session. They run without a model.</p>
-      {value && value.length >= SEARCH_FROM && <Field label="Search" value={words} onText={setWords} />}
+      {value && (value.length >= SEARCH_FROM || words) && <Field label="Search" value={words} onText={setWords} />}
       <List
         of={{ value: found, error }}
         empty={words ? "None matches." : "None yet. Press Keep under an answer, and its job appears here."}

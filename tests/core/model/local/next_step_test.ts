@@ -1,8 +1,9 @@
 /** A scripted runtime stands in for the model, in a real session, and shows what it is allowed at each step. */
 import assert from "node:assert/strict";
 import { askConstrained } from "../../../../core/model/local/constrained.ts";
-import { inputsOf } from "../../../../core/model/local/first_look.ts";
+import { firstLook, inputsOf } from "../../../../core/model/local/first_look.ts";
 import { ramAgent, tempFolder } from "../../../support/agent.ts";
+import { serve } from "../../../support/world.ts";
 
 const js = (code) => "```js\n" + code + "\n```";
 
@@ -41,6 +42,29 @@ Deno.test("a log's words are shown by position, and a pattern that finds nothing
   const { allowed, outputs } = await steps("failures in app.log", [count("fail"), count("lost"), "None."]);
   assert.match(outputs[0], /\{ 0: "mon", 1: "OK", 2: "3" \}/);
   assert.deepEqual(allowed, ["plan | refusal", "plan", "code | words"]);
+});
+
+Deno.test("nothing, found twice by the same code, is not given as the answer", async () => {
+  const count = js('// Count.\nlines.filter((line) => line.includes("5xx")).length');
+  assert.equal((await steps("5xx in app.log", [count, count, "I cannot find any."])).allowed.at(-1), "refusal");
+});
+
+Deno.test("an address that gives no JSON is read as a page, and a key's header is left to the model", async () => {
+  await using server = serve(() => new Response("<p>284 seats</p>", { headers: { "content-type": "text/html" } }));
+  const { outputs } = await steps(`seats at ${server.url}/room`, ["284"], { grants: { get: [server.host] } });
+  assert.match(outputs[1], /284 seats/);
+  const { grammar } = firstLook("count https://example.com/a with the secret KEY", [], "web.rows(");
+  assert.match(grammar, /web\.rows\(\\"https:\/\/example.com\/a\\", \{ headers: \{" \[/);
+});
+
+Deno.test("an MCP server that the question names is asked for its tools first", () => {
+  const system = 'mcp.depot.TOOL({…}) // help("mcp.depot") lists the tools';
+  assert.deepEqual(firstLook("bolts in the Depot?", [], system), { code: 'help("mcp.depot")' });
+  assert.equal(firstLook("What is 2 + 3?", [], system), undefined);
+});
+
+Deno.test("a call with bad arguments is tried again, since it made no effect", async () => {
+  assert.deepEqual((await steps("Do it", [js("await fs.write()"), js("// Again.\n1"), "1"])).allowed[1], "plan");
 });
 
 Deno.test("code that fails is tried again, then sampled, and at last the model must say that it cannot", async () => {
