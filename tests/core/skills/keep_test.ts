@@ -203,9 +203,9 @@ Deno.test("a call that failed after an effect is not repaired, since the repair 
   await using world = office();
   let sent = 0;
   const agent = await world.open({ functions: { post: () => ++sent } });
-  await agent.runtime.recall.library.edit("job", "export default async () => { await host.post(); null.x; }");
-  const { error } = await agent.call("job");
-  const repaired = await repairSkill(agent.runtime, { name: "job", args: [], error });
+  await agent.runtime.recall.library.edit("mailAll", "export default async () => { await host.post(); null.x; }");
+  const { error } = await agent.call("mailAll");
+  const repaired = await repairSkill(agent.runtime, { name: "mailAll", args: [], error });
   assert.match(repaired.error.message, /TypeError[^]*would repeat: post/);
   assert.deepEqual([sent, world.server.requests.length], [1, 0]);
 });
