@@ -107,7 +107,10 @@ export interface Approval {
   preview?: string;
 }
 
-/** A decision, which may take the wider grant, or give the model the reason for a refusal. */
+/**
+ * A decision, which may take the wider grant, or give the model the reason for a refusal. Without
+ * `wider`, an object grants one command or tool, where a bare decision grants its program or server.
+ */
 export type Verdict = Decision | { decision: Decision; wider?: boolean; reason?: string };
 
 /** Somebody to ask. Both reject with the signal's reason when the question is withdrawn. */

@@ -74,7 +74,7 @@ export class Runtime {
   #running: AbortController | undefined;
   #closed: Promise<void> | undefined;
   #secretsReadAt = performance.now();
-  #launch: Promise<void> | undefined;
+  #kept: Pick<RuntimeOptions, "launch"> | undefined;
   /** What was found cut short on opening, when nobody was listening yet. */
   #interrupted: string | undefined;
 
@@ -195,13 +195,19 @@ export class Runtime {
       const { start, to, parked, question } = resumptionOf(session, options);
       if (start.type === "prompt") this.requireModel();
       await this.#keepLaunch();
-      const answer = options.answer && { question: parked!, text: this.secrets.scrub(options.answer.text) };
+      const answer = options.answer &&
+        {
+          question: parked!,
+          text: this.secrets.scrub(options.answer.text),
+          askedAt: question!.at,
+          waitedMs: Date.now() - question!.at,
+        };
       // What was typed during the eval lies behind its outcome, and is taken back with it.
       const typed = session.since(to).filter((event) => event.type === "steer");
       await session.save({ type: "resume", to, answer });
       // Work that has been parked once is parked again, rather than refused for want of somebody to ask.
       const askLater = given.askLater || parked && !this.options.user;
-      const live = { ...given, askLater, resumed: { skip: options.skip, parkedAt: question?.at } };
+      const live = { ...given, askLater, resumed: { skip: options.skip } };
       if (start.type !== "prompt") return await this.#finishEval(start.id - 1, resumeEval(this, live));
       return await this.#takeTurn(live, (turn) => {
         for (const { text } of typed) turn.steer(text);
@@ -225,7 +231,6 @@ export class Runtime {
   async setModel(model: AgentOptions["model"]): Promise<void> {
     const old = this.model;
     this.model = this.#openModel(model);
-    this.#launch = undefined;
     await old?.close?.();
   }
 
@@ -240,9 +245,11 @@ export class Runtime {
     if (!entry.idempotent) await this.#tellParent(entry);
   }
 
-  async logChange(change: ChangeEntry, replaced?: Uint8Array): Promise<void> {
-    if (this.#parent) return await this.#parent.runtime.logChange(change, replaced);
+  async logChange(change: ChangeEntry, replaced: Uint8Array | undefined, signal: AbortSignal): Promise<void> {
+    if (this.#parent) return await this.#parent.runtime.logChange(change, replaced, signal);
     if (replaced) await this.session.blobs.write("blobs", replaced);
+    // A change that was logged behind its eval's outcome would be lost to `undo` by a resume.
+    signal.throwIfAborted();
     await this.session.save(change);
   }
 
@@ -335,11 +342,11 @@ export class Runtime {
     this.#secretsReadAt = performance.now();
   }
 
-  #keepLaunch(): Promise<void> {
-    return this.#launch ??= keepLaunch(this.session.store, this.session.name, this.options.launch).catch((error) => {
-      this.#launch = undefined;
-      throw error;
-    });
+  async #keepLaunch(): Promise<void> {
+    const { launch } = this.options;
+    if (this.#kept && this.#kept.launch === launch) return;
+    await keepLaunch(this.session.store, this.session.name, launch);
+    this.#kept = { launch };
   }
 
   #openModel(model: AgentOptions["model"]): Model | undefined {

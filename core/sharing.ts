@@ -10,7 +10,7 @@ import { fromWire, toWire } from "./sandbox/wire.ts";
 export interface Sharer {
   readonly session: Session;
   readonly secrets: Secrets;
-  readonly recall: { facts: Pick<Facts, "redactor"> };
+  readonly recall: { facts: Pick<Facts, "list" | "redactor"> };
 }
 
 /** A key may have been read before it was declared a secret, and a fact may have been forgotten, so both are taken out. */
@@ -18,6 +18,8 @@ export async function piecesToShare(
   { session, secrets, recall }: Sharer,
   { data = true }: { data?: boolean },
 ): Promise<AsyncGenerator<Piece>> {
+  // If the facts cannot be read, nobody knows which were forgotten.
+  await recall.facts.list();
   const redactFacts = await recall.facts.redactor();
   const forgetIn = redactFacts && byEvent(redactFacts);
   const redact: ExportOptions["redact"] = (value, event) => {

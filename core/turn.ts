@@ -84,16 +84,15 @@ export class Turn {
     const text = secrets.scrub(prompt.text);
     const system = await systemEntry(this.host);
     if (session.path.findLast((event) => event.type === "system")?.text !== system.text) session.add(system);
-    const recalled = await recall.beginTurn({ prompt: text, source, attached, signal: this.signal }).catch((error) => {
-      // Without a prompt, the stop would pass for the end of the turn before.
-      this.#promptId = session.add({ type: "prompt", text, source }).id;
-      throw error;
-    });
+    const recalling = recall.beginTurn({ prompt: text, source, attached, signal: this.signal });
+    // The prompt is logged even if this is stopped. Without it, the stop would pass for the end of the turn before.
+    const recalled = await recalling.catch((): Partial<Awaited<typeof recalling>> => ({}));
     const context = secrets.scrub(paragraphs(setting, secrets.describe(), recalled.context)) || undefined;
     const tables = recalled.tables?.map((name) => secrets.scrub(name));
     this.#promptId = session.add({ type: "prompt", text, source, context, tables }).id;
     if (recalled.reuse) session.add(recalled.reuse);
-    for (const { name, picture } of pictures) await addPicture(session, name, picture, this.signal);
+    for (const { name, picture } of pictures) await addPicture(session, name, picture);
+    await recalling;
     await session.flush();
   }
 

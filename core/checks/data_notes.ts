@@ -77,6 +77,8 @@ function nullQuery({ output, results }: EvalRun): DataNote[] {
 }
 
 function leftOut(path: Event[], runs: EvalRun[]): DataNote[] {
+  // The code of a skill is not among the runs.
+  if (path.some((event) => event.type === "eval" && event.skills)) return [];
   const unused = unusedCondition(path.findLast((event) => event.type === "prompt")?.text ?? "", runs);
   if (!unused) return [];
   const [name, value] = [unused.column.name!, unused.value].map(quoted);

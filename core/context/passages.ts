@@ -14,8 +14,9 @@ export interface Passage {
   outputs: Map<string, string>;
   /** Lambkin's own words after a reply's calls, which ride on the last result. */
   remarks: string[];
-  /** The calls whose code was at fault for an error, and had made no effect by then. */
+  /** The calls whose code was at fault for an error, and had made no effect by then; and those that made one. */
   failed: Set<string>;
+  acted: Set<string>;
   /** A prompt came with a draft's clean outputs. */
   hasOutputs?: boolean;
   /** By the id of the call that each came with; those of a prompt or a direct eval are under "". */
@@ -86,8 +87,8 @@ export function withoutForgotten(redact: Redact): <E extends Event>(event: E) =>
 function passagesOf(events: Event[]): Passage[] {
   const passages: Passage[] = [];
   const start = (event: Passage["event"]) =>
-    passages.push({ event, outputs: new Map(), remarks: [], failed: new Set(), pictures: new Map() });
-  let running: { passage?: Passage; callId: string; hasEffects?: boolean } | undefined;
+    passages.push({ event, outputs: new Map(), remarks: [], failed: new Set(), acted: new Set(), pictures: new Map() });
+  let running: { passage?: Passage; callId: string } | undefined;
   const seen = new Set<Event>(events.filter(({ type }) => type === "picture").slice(-PICTURES));
   for (const [index, event] of events.entries()) {
     const last = passages.at(-1);
@@ -107,10 +108,11 @@ function passagesOf(events: Event[]): Passage[] {
       const callId = running?.passage === last ? running.callId : "";
       last.pictures.set(callId, [...last.pictures.get(callId) ?? [], event]);
     }
-    if (running && isEffect(event)) running.hasEffects = true;
+    if (isEffect(event)) running?.passage?.acted.add(running.callId);
     if (event.type === "outcome" && running?.passage) {
-      running.passage.outputs.set(running.callId, outputOf(event));
-      if (MISTAKE.test(event.code ?? "") && !running.hasEffects) running.passage.failed.add(running.callId);
+      const { passage: { outputs, failed, acted }, callId } = running;
+      outputs.set(callId, outputOf(event));
+      if (MISTAKE.test(event.code ?? "") && !acted.has(callId)) failed.add(callId);
     }
   }
   return passages;
@@ -138,7 +140,7 @@ export function outputOf({ status, logs, text, notes = [] }: EventOf<"outcome">)
 
 /** With `chars`, outputs are cut to that length and reasoning and old pictures are left out. Every call gets a result, run or not. */
 export function messagesIn(passage: Passage, chars = Infinity): Message[] {
-  const { event, outputs, remarks, failed, hasOutputs, pictures } = passage;
+  const { event, outputs, remarks, failed, acted, hasOutputs, pictures } = passage;
   function picturesOf(callId: string): { pictures: StoredPicture[] } | undefined {
     const shown = chars === SHRUNK_CHARS ? undefined : pictures.get(callId);
     const bytes = new Uint8Array();
@@ -178,6 +180,7 @@ export function messagesIn(passage: Passage, chars = Infinity): Message[] {
           callId: id,
           text: paragraphs(output, ...index === calls.length - 1 ? remarks : []),
           ...failed.has(id) && { failed: true },
+          ...acted.has(id) && { hasEffects: true },
           ...remarks.length > 0 && { hasRemarks: true },
           ...picturesOf(id),
         };

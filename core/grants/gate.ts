@@ -5,7 +5,18 @@ import { oneLine } from "../../memory/text.ts";
 import type { Entry } from "../../memory/transcript/events.ts";
 import type { Access, Call, Decision, Intent, Risk, User } from "../capability.ts";
 import { readConfig } from "../config.ts";
-import { ALL, covers, faultOfGrants, type Grant, type Grants, isHostKind, isNamedBy, isSame, KINDS } from "./access.ts";
+import {
+  ALL,
+  covers,
+  faultOfGrants,
+  type Grant,
+  type Grants,
+  isHostKind,
+  isNamedBy,
+  isSame,
+  KINDS,
+  widen,
+} from "./access.ts";
 import { approvalOf, joinQuestion, type Refusal, type Request } from "./approvals.ts";
 import { normalHost } from "./hosts.ts";
 import { keepGrants, listGrants, revokeGrant } from "./lasting.ts";
@@ -176,7 +187,9 @@ export class Gate {
     const verdict = answer && typeof answer === "object" ? answer : { decision: answer };
     const decision = ["once", "session", "always"].includes(verdict.decision) ? verdict.decision : "no";
     const lasts = decision === "session" || decision === "always";
-    const access = lasts && verdict.wider && approval.wider || approval.access;
+    // A bare decision is for the whole program or server, and only an object can narrow that to a command or a tool.
+    const plain = approval.access.map((one) => lasts && verdict !== answer && one.only ? widen(one) : one);
+    const access = lasts && verdict.wider && approval.wider || plain;
     return await this.#decide({ decision, reason: verdict.reason }, access, approval.risk, asking);
   }
 

@@ -39,7 +39,15 @@ export type Message =
   | UserMessage
   | { role: "assistant"; text: string; calls: ToolCall[]; echo?: Echo }
   /** Code has `failed` if it threw by its own fault, before any effect. With `hasRemarks`, Lambkin's notes end the text. */
-  | { role: "tool"; callId: string; text: string; pictures?: Picture[]; failed?: boolean; hasRemarks?: boolean };
+  | {
+    role: "tool";
+    callId: string;
+    text: string;
+    pictures?: Picture[];
+    failed?: boolean;
+    hasEffects?: boolean;
+    hasRemarks?: boolean;
+  };
 
 export interface UserMessage {
   role: "system" | "user";

@@ -29,7 +29,7 @@ export interface CallHost {
   readonly turn: { unanswered?: string } | undefined;
   /** Logs an effect that is about to be made wherever it must outlast a crash. */
   logEffect(entry: CallEntry): Promise<void>;
-  logChange(change: ChangeEntry, replaced?: Uint8Array): Promise<void>;
+  logChange(change: ChangeEntry, replaced: Uint8Array | undefined, signal: AbortSignal): Promise<void>;
 }
 
 /** What the calls of one eval share. */
@@ -165,14 +165,14 @@ function callOf(
     hold: (bytes, options) =>
       state.entry.risk ? scope.hold(guestCall.n, bytes, { ...options, signal }) : Promise.resolve(),
     look: (name, picture) => addPicture(host.session, name, picture, signal),
-    logChange: (change, replaced) => host.logChange(change, replaced),
+    logChange: (change, replaced) => host.logChange(change, replaced, signal),
   };
   return call;
 }
 
-export async function addPicture(session: Session, name: string, { bytes, ...picture }: Picture, signal: AbortSignal) {
+export async function addPicture(session: Session, name: string, { bytes, ...picture }: Picture, signal?: AbortSignal) {
   const blob = await session.blobs.write("blobs", bytes);
-  signal.throwIfAborted();
+  signal?.throwIfAborted();
   session.add({ type: "picture", name, blob, ...picture });
 }
 

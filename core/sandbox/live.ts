@@ -25,7 +25,7 @@ export interface LiveOptions {
   /** A missing grant or an `ask` parks the eval. */
   askLater?: boolean;
   /** The eval goes on after a stop. Its effects that have no result are made again, unless they are to be skipped. */
-  resumed?: { skip?: boolean; parkedAt?: number };
+  resumed?: { skip?: boolean };
 }
 
 export class LiveEval implements Live, CallScope {
@@ -155,8 +155,11 @@ export class LiveEval implements Live, CallScope {
 
   /** A timer goes on where it was. The time for which the eval was parked does not count. */
   #arm({ n, ms, at }: { n: number; ms: number; at?: number }): void {
-    const { resumed } = this.options;
-    const passedMs = resumed && at ? Math.max(0, (resumed.parkedAt ?? Date.now()) - at) : 0;
+    const parkedMs = this.record.answers.reduce(
+      (sum, { askedAt = 0, waitedMs = 0 }) => at && askedAt >= at ? sum + waitedMs : sum,
+      0,
+    );
+    const passedMs = this.options.resumed && at ? Math.max(0, Date.now() - at - parkedMs) : 0;
     const fire = () => this.#arrive({ entry: { type: "tick", n }, json: "" });
     this.#timers.set(n, setTimeout(fire, Math.max(0, ms - passedMs)));
   }

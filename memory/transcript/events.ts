@@ -237,6 +237,9 @@ export interface Question {
 export interface Answer {
   question: Question;
   text: string;
+  /** When the work was parked, and for how long. */
+  askedAt?: number;
+  waitedMs?: number;
 }
 
 export interface Notes {

@@ -7,8 +7,9 @@ import { sha256 } from "../hash.ts";
 import { isRecord, parseJson } from "../json.ts";
 import { MissingFile } from "./blobs.ts";
 import type { Event } from "./events.ts";
-import { checkFormat, faultOf, FORMAT, sessionFolder } from "./format.ts";
+import { checkFormat, faultOf, FORMAT, isLive, type Range, sessionFolder } from "./format.ts";
 import { conversationEntries } from "./openai_messages.ts";
+import { abandonedRanges } from "./records.ts";
 import { withoutValue } from "./segments.ts";
 import type { Session } from "./session.ts";
 import { closeInterrupted } from "./unfinished.ts";
@@ -56,7 +57,6 @@ export async function* exportPieces(session: Session, options: ExportOptions = {
   }
   async function withValue(event: Event): Promise<Event> {
     if (event.type === "picture") pictures.add(event.blob);
-    if (event.type === "gap") session.emit({ type: "warning", text: `The export is not whole: ${event.text}` });
     if (event.type !== "return" && event.type !== "show" || !event.blob && !event.pack) return event;
     const place = event.blob ?? `${event.pack} ${event.item}`;
     const bare = { ...event, blob: undefined, pack: undefined, item: undefined };
@@ -74,14 +74,28 @@ export async function* exportPieces(session: Session, options: ExportOptions = {
     return { ...bare, blob: hashes.get(place) };
   }
 
+  // What an aborted eval read is needed by no copy, and gc may have freed it.
+  const aborted: Range[] = [];
+  for await (const batch of session.outline()) aborted.push(...abandonedRanges(batch.map(withoutAuthority)));
+
   let lastId = 0;
+  let gap: Event | undefined;
   for await (const batch of session.events()) {
     const events: Event[] = [];
     for (const stored of batch) {
+      if (stored.type === "gap") session.emit({ type: "warning", text: `The export is not whole: ${stored.text}` });
+      // A gap has the id of its segment's first event. In the copy it takes the place of the first event that is lost.
+      if (stored.type === "gap" && stored.id <= lastId) gap = stored;
+      else if (gap && !select && stored.id > lastId + 1 && stored.id <= through) {
+        events.push({ ...gap, id: ++lastId });
+        gap = undefined;
+      }
       const event = stored.id > through || stored.id <= lastId ? undefined : select ? await select(stored) : stored;
       if (!event || event.type === "change") continue;
       lastId = event.id;
-      const whole = await withValue(withoutAuthority(event));
+      const whole = await withValue(
+        event.type === "return" && !isLive(aborted, event.id) ? withoutValue(event) : withoutAuthority(event),
+      );
       events.push(redact ? redact(whole, event) : whole);
     }
     yield { events };

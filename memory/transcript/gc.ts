@@ -3,8 +3,10 @@ import { failureOf } from "../errors.ts";
 import type { Store, StoredKey } from "../store.ts";
 import type { Event } from "./events.ts";
 import { cacheFolder, isLive, listSessions, sessionFolder } from "./format.ts";
+import { lastRecord } from "./records.ts";
 import { SCRATCH_FOLDER } from "./scratch.ts";
 import { Session } from "./session.ts";
+import { isWorking } from "./steps.ts";
 import { unfinishedOf } from "./unfinished.ts";
 
 export interface Freed {
@@ -53,7 +55,8 @@ async function garbageOf(session: Session): Promise<StoredKey[]> {
   const segments = log.header.sealed?.segments ?? [];
   const needed = new Set(segments.flatMap(({ outline, details }) => [outline, ...details]));
   const keep = (hashes: Iterable<string>) => [...hashes].forEach((hash) => needed.add(hash));
-  const resumable = unfinishedOf(session)?.eval?.id;
+  // A step without an end becomes resumable at the next start.
+  const resumable = (isWorking(session.path) ? lastRecord(session.path) : unfinishedOf(session))?.eval?.id;
   /** What the running eval has read, which is needed unless it is aborted. */
   let running = { id: 0, results: new Set<string>() };
   for await (const batch of session.events()) {

@@ -1,4 +1,5 @@
 /** The one writer of a session's log. `add` is immediate; nothing is acknowledged until `flush` has resolved. */
+import { LambkinError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
 import { createQueue } from "../queue.ts";
 import type { Store } from "../store.ts";
@@ -12,6 +13,7 @@ import {
   type Range,
   type Sealed,
   sealedThrough,
+  sessionFolder,
   TranscriptFile,
   transcriptKey,
 } from "./format.ts";
@@ -65,6 +67,7 @@ export class Log {
         visit(event);
       }
     }
+    if (!file.header) await this.#requireNoHistory();
     this.header = newHeader(file.header);
     this.undone = undoing.reduce(addUndone, this.header.sealed?.undone ?? []);
     this.lastId ||= sealedThrough(this.header);
@@ -72,6 +75,15 @@ export class Log {
     this.#appendable = file.appendable && file.header?.format === FORMAT;
     this.#pending = [];
     this.failure = undefined;
+  }
+
+  /** A torn first line passes for a new session. With segments, it is the header that named them, and gc would free them. */
+  async #requireNoHistory(): Promise<void> {
+    const { store, name } = this;
+    const key = transcriptKey(name);
+    if (!await store.read(key) || !(await store.list(`${sessionFolder(name)}/segments`)).length) return;
+    const remedy = "Restore it from a backup, or use another session; nothing has been touched.";
+    throw new LambkinError("transcript_damaged", `${store.locate(key)} has lost its first line. ${remedy}`);
   }
 
   /** With `inline`, a result stays in its line, which spares a write where each is waited for. */

@@ -18,8 +18,13 @@ export interface Launch
   job?: string;
 }
 
-export function launchOf(options: RuntimeOptions): Json {
-  const { grants, limits, readOnly, askLater, mcpConfig, fixedGrants } = options;
+/** Attaching a file grants reading it. */
+export function launchOf(options: RuntimeOptions, attached: string[] = []): Json {
+  const read = options.grants?.read;
+  const grants = attached.length
+    ? { ...options.grants, read: read === true || [...read || [], ...attached] }
+    : options.grants;
+  const { limits, readOnly, askLater, mcpConfig, fixedGrants } = options;
   const model = [options.model ?? []].flat().map((one) =>
     typeof one === "string" ? { name: one } : { ...one, apiKey: undefined }
   );
@@ -36,11 +41,6 @@ export function launchOf(options: RuntimeOptions): Json {
     secrets,
   };
   return launch as unknown as Json;
-}
-
-/** Whether the model was chosen for this command alone, so that a later process would not find it in the home. */
-export function namesModel({ sources }: Invocation["options"]): boolean {
-  return sources?.model === "flag" || sources?.model === "environment";
 }
 
 /** Goes to the launch's folder, and gives its settings with those of this command line added. */
@@ -75,7 +75,7 @@ export function relaunch(launch: Launch, { options, flags }: Invocation): Runtim
     readOnly: launch.readOnly || options.readOnly,
     askLater: launch.askLater || options.askLater,
     fixedGrants: launch.fixedGrants,
-    model: namesModel(options) || !launch.model?.length ? options.model : launch.model,
+    model: options.sources?.model === "flag" || !launch.model?.length ? options.model : launch.model,
     secrets: { ...Object.fromEntries(secrets), ...options.secrets },
   };
 }

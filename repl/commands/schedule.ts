@@ -20,7 +20,6 @@ import { dueAt } from "../schedule/timing.ts";
 import { localTime } from "../terminal/text.ts";
 import { type Command, type Invocation, misuse, type Output, withVerb } from "./command.ts";
 import { requireSaving } from "./checks.ts";
-import { namesModel } from "./launch.ts";
 
 /** Nobody watches a scheduled prompt, so it gets less than a typed one unless its flags say more. */
 const BUDGET = { maxSteps: 20, maxTokens: 200_000 };
@@ -158,7 +157,7 @@ function jobOf(cron: string, task: Job["task"], { flags, options }: Invocation):
     readOnly: readOnly || undefined,
     askLater: options.askLater || Boolean(flags.goal) || undefined,
     // System cron has none of this shell's variables.
-    model: namesModel(options) ? options.model : undefined,
+    model: /^(flag|environment)$/.test(options.sources?.model ?? "") ? options.model : undefined,
     mcpConfig: typeof mcpConfig === "string" ? resolve(mcpConfig) : mcpConfig,
     secrets: Object.fromEntries(Object.entries(secrets).map(([name, { hosts }]) => [name, hosts])),
   };

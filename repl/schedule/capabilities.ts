@@ -32,28 +32,33 @@ const unseen = (scope: Scope): Capability => ({
       const idOf = typeof by === "function" ? by : (item: typeof items[0]) => by === undefined ? item : item?.[by];
       return (await call(items.map((item) => idOf(item)))).map((index) => items[index]);
     },
-  plan([ids]) {
+  plan([ids], { evaluation }) {
     if (!Array.isArray(ids) || ids.some((id) => id == null)) {
       throw badArgument("An item has no such field, so it cannot be told from others.");
     }
     if (ids.length > SEEN_ITEMS) {
       throw new LambkinError("limit", `job.unseen takes up to ${count(SEEN_ITEMS, "item")}.`);
     }
-    return { summary: `note ${count(ids.length, "item")} as seen`, idempotent: true, run: () => markSeen(ids, scope) };
+    return {
+      summary: `note ${count(ids.length, "item")} as seen`,
+      idempotent: true,
+      run: () => markSeen(ids, evaluation.id, scope),
+    };
   },
 });
 
-/** Gives the places of those that are new. */
-async function markSeen(ids: unknown[], scope: Scope): Promise<number[]> {
+/** Gives the places of those that are new. What an earlier eval of this run was given still is, since that may have failed. */
+async function markSeen(ids: unknown[], evalId: string, scope: Scope): Promise<number[]> {
   const identities = ids.map(identityOf);
   const fresh: number[] = [];
   await changeState(scope, ({ marked = [], ...state }) => {
-    const known = new Set([...state.seen, ...marked.flat()]);
+    const marking = state.marking?.evalId === evalId ? state.marking : { evalId, from: marked.length };
+    const known = new Set([...state.seen, ...marked.slice(marking.from).flat()]);
     for (const [index, identity] of identities.entries()) {
       if (!known.has(identity)) fresh.push(index);
       known.add(identity);
     }
-    const changed = { ...state, marked: [...marked, identities] };
+    const changed = { ...state, marking, marked: [...marked, identities] };
     return scope.job ? changed : commitMarks(changed);
   });
   return fresh;
@@ -77,13 +82,14 @@ const get = (scope: Scope): Capability => ({
 const set = (scope: Scope): Capability => ({
   name: "job.set",
   signature: "job.set(key, value) // kept for the next run",
-  doc: "Keeps a JSON value, up to 1 MB in all. It is saved at once, and each schedule has its own.",
+  doc:
+    "Keeps a JSON value, up to 1 MB in all. Each schedule has its own. A run that fails keeps it only if it followed an effect.",
   risk: "write",
   plan([given, value]) {
     const key = textArgument(given, "The key");
     function edit(state: JobState): JobState {
       const values = { ...state.values, [key]: value };
-      if (JSON.stringify(values).length <= MB) return { ...state, values };
+      if (JSON.stringify(values).length <= MB) return { ...scope.job && { before: state.values }, ...state, values };
       throw new LambkinError("limit", "A job keeps 1 MB at most. Write more than that to a file.");
     }
     return { summary: `set ${key}`, idempotent: true, run: () => changeState(scope, edit) };

@@ -25,7 +25,15 @@ import { enter, openJob } from "./open_job.ts";
 import { answerFrom, decide, sentBy } from "./sent.ts";
 import { changeState, commitMarks, readState, type Scope } from "./state.ts";
 import { isDue } from "./timing.ts";
-import { answered, finishedResult, readTranscript, readWork, type Transcript, withRefusal } from "./work.ts";
+import {
+  answered,
+  finishedResult,
+  hasCheckpoint,
+  readTranscript,
+  readWork,
+  type Transcript,
+  withRefusal,
+} from "./work.ts";
 
 export interface Runner {
   store: Store;
@@ -165,7 +173,11 @@ class JobRun {
   /** After work that will not go on. What a failed run saw is still news to the next. Doing this twice is harmless. */
   async #settle({ result, effects = [] }: Run, { session, work }: Transcript): Promise<void> {
     await releaseKeys(this.#scope, [...effects, ...effectsOf(work.events)].at(-1)?.at ?? 0);
-    const { marked, sent } = await readState(this.#scope);
+    const { marked, sent, before } = await readState(this.#scope);
+    if (before) {
+      const stands = result?.ok || hasCheckpoint(work);
+      await changeState(this.#scope, ({ before: _, ...state }) => stands ? state : { ...state, values: before });
+    }
     if (result?.ok && (marked || sent)) {
       await changeState(this.#scope, ({ sent: _, ...state }) => commitMarks(state));
     } else if (marked) {

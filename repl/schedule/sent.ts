@@ -78,9 +78,9 @@ export function answerFrom(sent: Sent[], capabilities: Map<string, Capability>, 
   }
 }
 
-/** Applies the user's decision about the calls that may or may not have happened. */
+/** Applies the user's decision about the calls that may or may not have happened. With none, `retry` means all. */
 export function decide(sent: Sent[], doubts: Scope["doubts"]): Sent[] {
-  if (doubts === "retry") return sent.filter(({ unknown }) => !unknown);
+  if (doubts === "retry") return sent.some(({ unknown }) => unknown) ? sent.filter(({ unknown }) => !unknown) : [];
   return doubts === "skip" ? sent.map(({ unknown: _, ...done }) => done) : sent;
 }
 

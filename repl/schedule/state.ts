@@ -5,10 +5,14 @@ import type { Store } from "../../memory/store.ts";
 
 export interface JobState {
   values: Record<string, unknown>;
+  /** The values as they were when the current run began, if it has set any. */
+  before?: Record<string, unknown>;
   /** Fingerprints of what `job.unseen` was given, the most recent last. */
   seen: string[];
   /** Those of each call of `job.unseen` in the current run. They join `seen` if it succeeds. */
   marked?: string[][];
+  /** The eval that marked last, and where its calls start among those. */
+  marking?: { evalId: string; from: number };
   /** What runs that failed have already done about their news. */
   sent?: Sent[];
 }
@@ -53,7 +57,7 @@ export function changeState(scope: Scope, edit: (state: JobState) => JobState): 
 }
 
 /** Takes all that is marked as seen. */
-export function commitMarks({ marked = [], ...state }: JobState): JobState {
+export function commitMarks({ marked = [], marking: _, ...state }: JobState): JobState {
   const latestFirst = new Set([...state.seen, ...marked.flat()].reverse());
   return { ...state, seen: [...latestFirst].slice(0, SEEN_ITEMS).reverse() };
 }

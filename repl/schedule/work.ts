@@ -63,11 +63,17 @@ export function answered({ calls }: Work, name: string): Work["calls"] {
   return calls.filter(({ call, result }) => call.name === name && result && !result.error);
 }
 
-/** Code or a model may carry on after a refusal that nobody chose, but the job has not been done. */
-export function withRefusal(result: Result, { calls }: Work): Result {
+/** Whether `job.set` followed an effect, and so recorded progress that a failure must not take back. */
+export function hasCheckpoint({ calls }: Work): boolean {
+  const first = calls.findIndex(({ call }) => isEffect(call));
+  return first >= 0 && calls.slice(first).some(({ call }) => call.name === "job.set");
+}
+
+/** A model may carry on after a refusal that nobody chose, but the job has not been done. A skill that catches one means to. */
+export function withRefusal(result: Result, { calls, events }: Work): Result {
   const isRefusal = (error?: Failure) => /^(not_granted|read_only|no_user)$/.test(error?.code ?? "");
   const refusal = calls.map(({ result }) => result?.error).find(isRefusal);
-  if (!result.ok || !refusal) return result;
+  if (!result.ok || !refusal || events[0].type !== "prompt") return result;
   const said = typeof result.value === "string" && result.value ? `\nThe run went on, and gave: ${result.value}` : "";
   return { ok: false, error: { code: refusal.code, ...detailsOf(refusal), message: refusal.message + said } };
 }

@@ -12,8 +12,8 @@ const LISTED_GRANTS = 3;
 const WIDER = "(f|folder|w|whole)";
 const VERDICTS: [RegExp, Verdict][] = [
   [/^(y|yes|o|once)$/i, "once"],
-  [/^(s|session)$/i, "session"],
-  [/^(a|always)$/i, "always"],
+  [/^(s|session)$/i, { decision: "session" }],
+  [/^(a|always)$/i, { decision: "always" }],
   [new RegExp(`^((s|session) ?)?${WIDER}$`, "i"), { decision: "session", wider: true }],
   [new RegExp(`^(a|always) ?${WIDER}$`, "i"), { decision: "always", wider: true }],
   [/^(n|no|)$/i, "no"],

@@ -12,7 +12,7 @@ export async function runPrompt(front: Front, invocation: Invocation): Promise<O
   await offerSetup(front, invocation);
   const runtime = await open({ warm: true, announce: true });
   // `/model` and `/setup` change the settings of an open session.
-  runtime.options.launch = launchOf(front.options);
+  runtime.options.launch = launchOf(front.options, front.attachments);
   const prompt = words.join(" ");
   await front.followProject(runtime);
   await guardKeys(front, runtime, prompt, signal);

@@ -20,10 +20,13 @@ async function liveDay(folder, day) {
       : "Done."
   );
   const model = { name: "scripted", baseUrl: server.baseUrl };
-  const limits = { timeoutSeconds: 60, waitSeconds: day % 30 ? 300 : 3 };
-  await using agent = await openAgent({ home: `${folder}/home`, model, grants: { read: [folder] }, limits });
+  const options = { home: `${folder}/home`, model, grants: { read: [folder] } };
+  if (day % 30 === 0) {
+    await using agent = await openAgent({ ...options, limits: { waitSeconds: 3 } });
+    await agent.eval(`while (!(await fs.read("${folder}/notes/0.md")).includes("done"));`);
+  }
+  await using agent = await openAgent({ ...options, limits: { timeoutSeconds: 60 } });
   const must = ({ ok, error }) => ok || Promise.reject(new Error(error.message));
-  if (day % 30 === 0) await agent.eval(`while (!(await fs.read("${folder}/notes/0.md")).includes("done"));`);
   if (day % 45 === 0) {
     agent.events.subscribe(({ type, n }) => type === "return" && n === 300 && Deno.kill(Deno.pid, "SIGKILL"));
   }

@@ -27,7 +27,7 @@ export function QuestionCard({ question, reasons }: { question: Question; reason
     ? question.choices?.map((choice) => [choice, () => question.reply(choice)]) ?? []
     : (["once", "session", "always"] as const).map((decision) => [
       say(decision),
-      () => question.reply(wider && decision !== "once" ? { decision, wider } : decision),
+      () => question.reply({ decision, wider }),
     ]);
   // The card takes the focus, never a button: a key meant for the message must not approve anything.
   useBorrowedFocus(() => choices.length ? card.current! : field.current!);

@@ -159,7 +159,11 @@ export function fsCapabilities(files: Files): Capability[] {
       const action = await plans(async () =>
         (await load())(isRead ? files : (await journaling()).journaled(files, call), args, call)
       );
-      return isRead ? action : { ...action, run: () => changes(action.run) };
+      function change(): unknown {
+        call.signal.throwIfAborted();
+        return action.run();
+      }
+      return isRead ? action : { ...action, run: () => changes(change) };
     },
   }));
   return [...functions, sqlCapability(files)];

@@ -53,7 +53,11 @@ export function nextPageOf(
   }
   // A field named `total` may be a sum of money, so it counts only beside a position in the list or a page's size.
   const size = number(/^(perpage|pagesize|limit)$/)?.value as number;
-  const total = number(offset || size ? /^total(count|items|results)?$/ : /^total(count|items|results)$/)
+  const total = number(
+    offset || size || number(/^(current)?page(number)?$/)
+      ? /^total(count|items|results)?$/
+      : /^total(count|items|results)$/,
+  )
     ?.value as number;
   const seen = end ?? read ?? Math.max(page, 1) * (size ?? (asked ? NaN : items.length));
   return items.length && seen < total ? { how: `it ends at item ${seen} of ${total}`, url: following } : undefined;

@@ -21,6 +21,7 @@ async function readPages(first: Hop, call: Call): Promise<unknown[]> {
   const pages: unknown[][] = [];
   const starts = new Set<string>();
   let read = 0;
+  let key: string | undefined;
   let bytesLeft = call.limits.resultMb * MB;
   for (let hop = first; pages.length < MAX_PAGES;) {
     const { url, response, bytes } = await download(hop, call);
@@ -31,7 +32,8 @@ async function readPages(first: Hop, call: Call): Promise<unknown[]> {
     if (typeof json !== "object" || !json) {
       throw new LambkinError("bad_argument", `${url} gives no JSON. Read it with \`await web.read(url)\`.`);
     }
-    const rows = rowsIn(json, { isFirst: !pages.length });
+    if (!pages.length) key = keyOfRows(json);
+    const rows = rowsIn(json, key);
     const start = JSON.stringify(rows.slice(0, 20));
     const isRepeat = rows.length > 0 && starts.has(start);
     const isFirstAgain = pages.length === 1 && url.searchParams.get("page") === "1";
@@ -41,6 +43,8 @@ async function readPages(first: Hop, call: Call): Promise<unknown[]> {
     read += pages.at(-1)!.length;
 
     const next = nextPageOf(url.href, response.headers.get("link"), json, read);
+    const inner = isRecord(json) && Object.values(json).some((value) => nextPageOf(url.href, null, value));
+    if (!next && inner) throw incomplete(first, "its list lies inside another object");
     if (!next) return pages.flat();
     // The headers may hold a key, and the grant is for one host.
     if (URL.parse(next.url ?? "")?.origin !== first.url.origin) {
@@ -53,13 +57,18 @@ async function readPages(first: Hop, call: Call): Promise<unknown[]> {
   throw incomplete(first, `it has more than ${MAX_PAGES} of them`);
 }
 
-/** An object's rows are its longest list of objects, or else its only list. Without either it is itself one row. */
-function rowsIn(json: object, { isFirst }: { isFirst: boolean }): unknown[] {
-  if (Array.isArray(json)) return json;
-  const lists = listsIn(json);
+/** An object's rows are its longest list of objects, or else its only list. The first page decides for all. */
+function keyOfRows(json: object): string | undefined {
+  const lists = isRecord(json) ? listsIn(json) : [];
   const rows = lists.find(([item]) => isRecord(item)) ??
-    (lists.length === 1 || lists[0]?.length === 0 ? lists[0] : undefined);
-  return rows ?? (isFirst ? [json] : []);
+    (lists.length === 1 || !lists[0]?.length ? lists[0] : undefined);
+  return rows && Object.entries(json).find(([, value]) => value === rows)![0];
+}
+
+/** An object without a list is itself one row. */
+function rowsIn(json: object, key: string | undefined): unknown[] {
+  const rows = key === undefined ? json : Reflect.get(json, key) ?? [];
+  return Array.isArray(rows) ? rows : [rows];
 }
 
 function incomplete({ url }: Hop, why: string): LambkinError {

@@ -50,6 +50,8 @@ function allowedAfter(question: Message, since: Message[], hasLooked: boolean): 
     .map(({ code }) => code.replace(/^\/\/.*\n/, ""));
   // Once it repeats itself it goes on for ever, and had better say where it stands. Finding nothing proves nothing.
   if (new Set(codes).size < codes.length) return hasLooked && NOTHING.test(last.text) ? "refusal" : "words";
+  // Code that it was forced to write would make the effect again.
+  if (last.hasEffects) return "code | words";
   // It would take the first rows for all of them.
   if (hasLooked && codes.length === 1) return "plan | refusal";
   // A pattern that finds nothing at the first try is more often wrong than right.

@@ -145,12 +145,26 @@ export function suspectLiterals(literals: Literal[], context: LiteralContext): s
   return [...new Set(literals.flatMap((literal) => warningAbout(literal, context) ?? []))];
 }
 
+/** Whether a prompt holds a value, in any case, also as a plural. */
+export function speaksOf(prompt: string, value: string): boolean {
+  return [value, `${value}s`].some((word) => mentions(prompt.toLowerCase(), word.toLowerCase()));
+}
+
+/** A query has literals of its own. */
+function valuesIn(literal: Literal): Pick<Literal, "text" | "kind">[] {
+  if (!/\b(select|where)\b/i.test(literal.text)) return [literal];
+  return Array.from(
+    literal.text.matchAll(/'%?([^']*?)%?'|(?<![\w.])\d+(\.\d+)?/g),
+    ([number, text]) => text === undefined ? { text: number, kind: "number" } : { text, kind: "string" },
+  );
+}
+
 /** A sentence for each literal that came from the earlier question and is not in the new one. */
 export function outdatedLiterals(literals: Literal[], before: string, now: string, known: Set<string>): string[] {
   const [earlier, later] = [before, now].map((prompt) => plainNumbers(prompt).toLowerCase());
-  const outdated = literals.filter(({ text, kind }) =>
+  const outdated = literals.flatMap(valuesIn).filter(({ text, kind }) =>
     (kind === "number" ? Number(text) > 2 : /^[\p{L}\d].+[\p{L}\d]$/u.test(text)) && !known.has(text) &&
-    mentions(earlier, text.toLowerCase()) && !later.includes(text.toLowerCase())
+    speaksOf(earlier, text) && !later.includes(text.toLowerCase())
   );
   return [
     ...new Set(outdated.map(({ text }) => `${JSON.stringify(text)} is in the earlier question, but not in this one.`)),

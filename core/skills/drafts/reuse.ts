@@ -1,7 +1,14 @@
 /** Offers a draft to the model: the earlier question, its code, its outputs on the new input, and what looks off. */
 import type { Draft, DraftStep } from "../../../memory/drafts.ts";
 import { clip, oneLine } from "../../../memory/text.ts";
-import { namePattern, outdatedLiterals, readLiterals, replaceNames, suspectLiterals } from "../code/literals.ts";
+import {
+  namePattern,
+  outdatedLiterals,
+  readLiterals,
+  replaceNames,
+  speaksOf,
+  suspectLiterals,
+} from "../code/literals.ts";
 import type { SkillContext } from "../context.ts";
 import { categoriesOf, emptyKeys, inputChanges, resultChanges } from "../inputs/changes.ts";
 import type { NamedInput } from "../inputs/named_inputs.ts";
@@ -55,7 +62,15 @@ async function codeWarnings(draft: Draft, prompt: string, renames: Map<string, s
     warnings.push(...outdatedLiterals(literals, before, prompt, new Set(columnNames(draft))));
     for (const { text } of literals) known.add(text);
   }
-  return warnings;
+  // The outputs may well have a line for each category, and then the answer is among them.
+  const covered = [before, codeOf(draft.steps), outputOf(draft.steps)].join("\n");
+  const asked = prompt.replace(namePattern([...renames.values()]), " ");
+  const added = [...vocabularyOf(draft).difference(new Set(columnNames(draft)))]
+    .filter((value) => /^\p{L}{3}/u.test(value) && speaksOf(asked, value) && !speaksOf(covered, value));
+  return [
+    ...warnings,
+    ...added.map((value) => `${JSON.stringify(value)} is in this question, but not in the earlier one.`),
+  ];
 }
 
 function runWarnings(draft: Draft, run: DraftRun, inputs: NamedInput[]): string[] {

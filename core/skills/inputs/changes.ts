@@ -116,8 +116,8 @@ function fieldsOf(output: string): Map<string, boolean> {
 export const emptyKeys = (output: string): string[] =>
   [...fieldsOf(output)].flatMap(([key, isEmpty]) => isEmpty ? [key] : []);
 
-/** Before another word, "Infinity" is part of a name. */
-const NOT_VALID = /\b(NaN|Infinity(?! \p{L}\p{Ll})|Invalid Date)\b/u;
+/** Before a word with a capital, "Infinity" is part of a name. */
+const NOT_VALID = /\b(NaN|Infinity(?! \p{Lu}\p{Ll})|Invalid Date)\b/u;
 
 /** `empty` are the keys that held zero or an empty list before. */
 export function resultChanges(empty: string[], output: string): string[] {

@@ -12,12 +12,16 @@ export function readArgument(word: string): unknown {
   return numbers.every((digits) => String(Number(digits)) === digits) ? value : word;
 }
 
-/** The same for a known parameter. One that takes numbers gets 2.50 as a number, and refuses "4,50". */
+/**
+ * The same for a known parameter. One that takes numbers gets 2.50 as a number, and refuses "4,50". Its type may be a
+ * guess from one example, so what can be an id, such as 007 or A-12, stays text.
+ */
 function readArgumentFor(param: Pick<Parameter, "name" | "type"> | undefined, word: string): unknown {
   const value = readArgument(word);
-  if (/^(file|text|choice|date)$/.test(param?.type ?? "") && /^(number|boolean)$/.test(typeof value)) return word;
-  if (param?.type !== "number" || typeof value !== "string" || !/\d/.test(word)) return value;
-  if (/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(word.trim())) return Number(word);
+  if (/^(file|text|choice|date)$/.test(param?.type ?? "") && typeof value === "number") return word;
+  if (param?.type !== "number" || typeof value !== "string") return value;
+  if (/^[-+]?\d*\.\d+$/.test(word.trim())) return Number(word);
+  if (!/^[-+]?[\d.]+,[\d.,]+$/.test(word.trim())) return value;
   throw new LambkinError("usage", `${param.name} takes a number such as 1234.5, not ${JSON.stringify(word)}.`);
 }
 

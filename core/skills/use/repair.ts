@@ -2,13 +2,14 @@
 import { type Failure, failureOf, LambkinError, type Result, unwrap } from "../../../memory/errors.ts";
 import { paragraphs } from "../../../memory/text.ts";
 import type { Event } from "../../../memory/transcript/events.ts";
-import { recordsOf } from "../../../memory/transcript/records.ts";
+import { lastRecord, recordsOf } from "../../../memory/transcript/records.ts";
 import { effectsOf, lastSteps } from "../../../memory/transcript/steps.ts";
 import { outlineOf } from "../code/snippet_outline.ts";
 import { BOOKKEEPING } from "../drafts/make_draft.ts";
 import { traceOf } from "../save/evidence.ts";
 import { codeOfCall } from "./arguments.ts";
 import { acceptInput, type Caller, callSkill } from "./call.ts";
+import { answerFromRecord } from "./made_before.ts";
 
 export interface FailedCall {
   name: string;
@@ -33,11 +34,13 @@ async function isRepaired(turn: Event[], name: string): Promise<boolean> {
   return defined >= 0 && last >= defined && traceOf(records[last], name)!.returned > 0;
 }
 
-function promptFor({ name, args, error }: FailedCall, code: string): string {
+function promptFor({ name, args, error }: FailedCall, code: string, effects: string[]): string {
   return paragraphs(
     `The skill ${name} failed. The call was:\n${codeOfCall(name, args)}\nThe error was:\n${
       error.what ?? error.message
     }`,
+    effects.length > 0 &&
+      `This had happened by then, and is not done again by a call with the same arguments: ${effects.join("; ")}`,
     `Its code is:\n${code}`,
     `Find the cause. Define ${name} again, with its doc comment, so that it still does what it did for other input; ` +
       "if it is right for this input too, define it unchanged. Then make the same call, once, as the last expression " +
@@ -58,14 +61,10 @@ export async function repairSkill(
   const { name, args, error } = failed;
   const { session } = owner;
   try {
-    // A repair ends in the same call. Writing a file whole is the one effect that is no worse for being made twice.
-    const done = effectsIn(lastSteps(session.path, 1).steps.flat()).filter(({ name }) => name !== "fs.write");
-    if (done.length) {
-      const list = done.slice(0, 20).map(({ summary }) => summary).join("; ");
-      const why = `It was not repaired, since another call would repeat: ${list}. Ask for the change in a prompt.`;
-      throw new LambkinError(error.code, `${error.what ?? error.message}\n${why}`);
-    }
-    const prompt = promptFor(failed, (await library.get(name)).code);
+    const step = lastSteps(session.path, 1).steps.flat();
+    const done = effectsIn(step).slice(0, 20).map(({ summary }) => summary);
+    const prompt = promptFor(failed, (await library.get(name)).code, done);
+    using _ = answerFromRecord(owner, lastRecord(step));
     const from = session.lastId;
     const answer = unwrap(await owner.run(prompt, { signal, source: "repair" }));
     const turn = session.since(from);

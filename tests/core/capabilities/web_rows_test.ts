@@ -21,6 +21,8 @@ const STYLES = {
   zeroUnsaid: ["page", (items) => ({ items, total_pages: 3 })],
   oneUnsaid: ["page", (items) => ({ items, total_pages: 3 })],
   results: ["page", (articles) => ({ totalResults: 25, articles })],
+  bareTotal: ["page", (data, from) => ({ data, page: from / 10 + 1, total: 25 })],
+  shortEnd: ["offset", (items, offset) => ({ items, offset, hasMore: offset < 20, links: ALL.slice(0, 7) })],
   flag: ["page", (list, from) => ({ list, has_more: from < 20 })],
 };
 
@@ -57,6 +59,7 @@ Deno.test("a list that cannot be had whole is an error, and no other server is a
   await using server = serve(({ url }) => {
     if (url.pathname === "/page") return new Response("<p>Hello</p>");
     if (url.pathname === "/stuck") return Response.json({ data: ALL, has_more: true });
+    if (url.pathname === "/inner") return Response.json({ data: { items: ALL, has_more: true } });
     if (url.pathname === "/effect") return Response.json({ data: ALL, next: "?_method=DELETE" });
     if (url.pathname === "/away") return Response.json({ data: ALL, next: other.url });
     return url.search ? new Response("", { status: 500 }) : Response.json({ data: ALL, next: "?page=2" });
@@ -65,6 +68,7 @@ Deno.test("a list that cannot be had whole is an error, and no other server is a
   const failure = async (path) => (await errorOf(agent, `web.rows("${server.url}${path}")`)).message;
   assert.match(await failure("/page"), /gives no JSON.*web\.read/);
   assert.match(await failure("/stuck"), /gave an earlier page again.*fetch/);
+  assert.match(await failure("/inner"), /inside another object.*fetch/);
   assert.match(await failure("/effect"), /more than a read/);
   assert.match(await failure("/away"), /no address on the same server/);
   assert.match(await failure("/broken"), /page=2 answered 500/);

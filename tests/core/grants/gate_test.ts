@@ -175,8 +175,8 @@ Deno.test("an approval of a command covers those that start the same, and no oth
   for (const resource of ["/a", "C:/a", "."]) assert.equal(widen({ kind: "write", resource }).resource, resource);
 });
 
-Deno.test("a command that is always allowed is kept where version 0.1 does not take it for its program", async () => {
-  const user = scriptedUser("always", "no", { decision: "session", wider: true }, "no");
+Deno.test("a command that is always allowed is kept where format 1 does not take it for its program", async () => {
+  const user = scriptedUser({ decision: "always" }, "no", { decision: "session", wider: true }, "no");
   await using agent = await ramAgent({ user });
   await valueOf(agent, 'await exec("echo", ["status"]); await exec("echo", ["status", "-s"])');
   const file = JSON.parse(new TextDecoder().decode(await agent.store.read("grants.json")));
@@ -185,6 +185,13 @@ Deno.test("a command that is always allowed is kept where version 0.1 does not t
   await valueOf(agent, 'await exec("echo", ["checkout"]); await exec("echo", ["clean"])');
   assert.ok(await agent.runtime.gate.revoke({ kind: "run", resource: "echo" }));
   assert.deepEqual(await agent.runtime.gate.list(), []);
+});
+
+Deno.test("a bare decision of a program's own user grants the whole program", async () => {
+  const user = scriptedUser("session");
+  await using agent = await ramAgent({ user });
+  await valueOf(agent, 'await exec("echo", ["status"]); await exec("echo", ["checkout"])');
+  assert.equal(user.asked.length, 1);
 });
 
 Deno.test("a refusal carries the user's reason, also to a second try, and any odd answer is a no", async () => {

@@ -123,6 +123,12 @@ for (const kind of ["blobs", "packs", "segments"]) {
         }
         assert.ok(agent.runtime.session.path.some(({ type, text }) => type === "notice" && text.includes(key)));
         await agent.rewind(4);
+        const warnings = [];
+        agent.events.subscribe(({ type, text }) => type === "warning" && warnings.push(text));
+        await using copy = await ramAgent();
+        await copy.import(await agent.export());
+        assert.match(warnings.join(), /not whole/);
+        assert.equal((await copy.eval("[total, all.length]")).ok, false);
       }
       await store.write(key, bytes);
       await using agent = await ramAgent({ store });
@@ -164,4 +170,45 @@ Deno.test("files that are read together and would not fit in the heap are refuse
   const { code, message } = await errorOf(agent, `await Promise.all(Array.from({ length: 64 }, () => ${read}))`);
   assert.deepEqual([code, /one by one/.test(message)], ["limit", true]);
   assert.equal(await valueOf(agent, `let n = 0; for (let i = 0; i < 20; i++) n += (await ${read}).length; n`), 4e7);
+});
+
+Deno.test("a session that has lost its header is refused, and gc leaves its segments alone", async () => {
+  const store = ramStore();
+  {
+    await using agent = await ramAgent({ store, functions: { note } });
+    await valueOf(agent, READ_NOTES);
+  }
+  const before = await bytesIn(store, "sessions/main/segments");
+  await store.write(LOG, (await readText(store, LOG)).slice(0, 20));
+  await assert.rejects(ramAgent({ store }), { code: "transcript_damaged" });
+  await using other = await ramAgent({ store, session: "other" });
+  assert.equal((await other.gc()).skipped[0].session, "main");
+  assert.ok(before > 0 && before === await bytesIn(store, "sessions/main/segments"));
+});
+
+Deno.test("what gc has freed of an aborted eval is not missed by an export", async () => {
+  await using agent = await ramAgent({
+    functions: { big: reader(() => "x".repeat(20_000)) },
+    limits: { timeoutSeconds: 0.3 },
+  });
+  await agent.eval("await big(); while (true);");
+  assert.ok((await agent.gc()).bytes >= 20_000);
+  const warnings = [];
+  agent.events.subscribe(({ type, text }) => type === "warning" && warnings.push(text));
+  await agent.export();
+  assert.deepEqual(warnings, []);
+});
+
+Deno.test("gc keeps the reads of a parked turn whose stop was never written", async () => {
+  const functions = { big: reader(() => "x".repeat(20_000)) };
+  await using agent = await scriptedAgent([{ code: 'const text = await big(); await ask("Go?"); text.length' }], {
+    functions,
+    askLater: true,
+  });
+  await agent.run("Read it");
+  await agent.close();
+  await agent.store.write(LOG, (await readText(agent.store, LOG)).replace(/\{"type":"stop".*\n$/, ""));
+  await using other = await ramAgent({ store: agent.store, session: "other" });
+  await other.gc();
+  assert.ok(await bytesIn(agent.store, "sessions/main/blobs") >= 20_000);
 });

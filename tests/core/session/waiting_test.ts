@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { ramStore } from "../../../memory/ram_store.ts";
 import { listSessions } from "../../../memory/transcript/format.ts";
-import { errorOf, ramAgent, until, valueOf } from "../../support/agent.ts";
+import { errorOf, ramAgent, tempFolder, until, valueOf } from "../../support/agent.ts";
 import { lastText, scriptedAgent } from "../../support/scripted_agent.ts";
 import { notesOf, serve } from "../../support/world.ts";
 
@@ -155,4 +155,32 @@ Deno.test("a failed call is reported unless the code can catch it, whatever word
   assert.match(notesOf(agent), /A host call failed: gone/);
   await valueOf(agent, "try { await get() } catch {}");
   assert.equal(notesOf(agent), "");
+});
+
+Deno.test("changes to files that wait their turn are not made after a stop", async () => {
+  using folder = tempFolder();
+  await using agent = await ramAgent({ grants: { write: [folder.path] } });
+  const stop = new AbortController();
+  const types = [];
+  agent.events.subscribe(({ type }) => types.push(type) && type === "change" && stop.abort());
+  const code = `await Promise.all(Array.from({ length: 40 }, (_, n) => fs.write("${folder.path}/" + n, "x")))`;
+  await agent.eval(code, { signal: stop.signal });
+  await agent.eval(`fs.write("${folder.path}/last", "x")`);
+  assert.deepEqual([...Deno.readDirSync(folder.path)].map(({ name }) => name).sort(), ["0", "last"]);
+});
+
+Deno.test("no wait for an answer counts for a timer, however many there were", async () => {
+  await using agent = await ramAgent({ askLater: true });
+  const code =
+    'let late = false; const timer = setTimeout(() => late = true, 60_000); await ask("1?"); await ask("2?");' +
+    "await new Promise((done) => setTimeout(done, 20)); clearTimeout(timer); late";
+  const first = await agent.eval(code);
+  const { now } = Date;
+  Date.now = () => now() + 3_600_000;
+  try {
+    const second = await agent.answer(first.error.remedy.id, "yes");
+    assert.deepEqual(await agent.answer(second.error.remedy.id, "yes"), { ok: true, value: false });
+  } finally {
+    Date.now = now;
+  }
 });

@@ -128,6 +128,19 @@ Deno.test("the model is told what looks off in the input, the result and the cod
   );
 });
 
+Deno.test("a query for one category or threshold is not passed off as the answer for another", async () => {
+  await using world = office();
+  const { open, ask, path } = world;
+  const file = path("sales-09.csv");
+  const query = "SELECT sum(amount) AS total FROM t WHERE region = 'north' AND amount > 30";
+  const code = `await sql("${query}", { t: "${file}" })`;
+  await ask(await open(), `Total the amounts over 30 for north in ${file}`, { code }, "131.5");
+  const request = await ask(await open(), `Total the amounts over 50 for south in ${file}`, "Shall I go on?", "No.");
+  for (const doubt of ['"north" is in the earlier', '"30" is in the earlier', '"south" is in this']) {
+    assert.ok(request.includes(doubt), request);
+  }
+});
+
 Deno.test("a draft takes along what earlier turns defined, and leaves out what threw", async () => {
   await using world = office();
   const { open, ask, path } = world;

@@ -199,15 +199,22 @@ Deno.test("a function that gives the result with the wrong sign is not kept", as
   assert.match((await agent.keep("monthly")).error.message, /lacks -337\.5/);
 });
 
-Deno.test("a call that failed after an effect is not repaired, since the repair would repeat it", async () => {
+Deno.test("a repair makes no effect of the failed call again, and is refused if that changed its own input", async () => {
   await using world = office();
-  let sent = 0;
-  const agent = await world.open({ functions: { post: () => ++sent } });
-  await agent.runtime.recall.library.edit("mailAll", "export default async () => { await host.post(); null.x; }");
-  const { error } = await agent.call("mailAll");
-  const repaired = await repairSkill(agent.runtime, { name: "mailAll", args: [], error });
-  assert.match(repaired.error.message, /TypeError[^]*would repeat: post/);
-  assert.deepEqual([sent, world.server.requests.length], [1, 0]);
+  const sent = [];
+  const agent = await world.open({ functions: { post: (to) => sent.push(to) }, grants: { read: true, write: true } });
+  async function repaired(name, body, ...replies) {
+    await agent.runtime.recall.library.edit(name, `export default async () => { ${body} }`);
+    const { error } = await agent.call(name);
+    world.script.push(...replies);
+    return await repairSkill(agent.runtime, { name, args: [], error });
+  }
+  const code = '/** Mails. */ async function mailAll() { await post("a"); await post("b"); } await mailAll()';
+  assert.ok((await repaired("mailAll", 'await host.post("a"); null.x', { code }, "Mended.")).ok);
+  assert.deepEqual(sent, ["a", "b"]);
+  const file = JSON.stringify(world.path("sales-09.csv"));
+  const { error } = await repaired("addRow", `await host.fs.write(${file}, await host.fs.read(${file}) + "x"); null.x`);
+  assert.match(error.message, /changed its input, .*sales-09/);
 });
 
 Deno.test("Infinity is an invalid result as a number, and not in a name", () => {

@@ -38,6 +38,7 @@ Deno.test("an argument is JSON only if it reads back the same", () => {
 Deno.test("a parameter that takes text gets digits as text", () => {
   const params = [{ name: "zip", type: "text" }, { name: "n", type: "number" }];
   assert.deepEqual(readArguments(["90210", "90210"], params), ["90210", 90210]);
+  for (const id of ["007", "A-1003"]) assert.deepEqual(readArguments(["", id], params), ["", id]);
 });
 
 Deno.test("with --no-save, a removal is refused, and not reported as done", async () => {

@@ -93,8 +93,21 @@ Deno.test("parked work goes on with the limits and the model that it had, whatev
   Deno.writeTextFileSync(`${home.path}/config.json`, JSON.stringify(config));
   const run = async (args, stdin) =>
     jsonLines((await lambkin([...args, "--json"], { home: home.path, stdin })).stdout).at(-1);
-  const lines = `/js 1\n/model scripted ${second.baseUrl}\nAsk me\n`;
+  const lines = `/model scripted ${second.baseUrl}\n/js 1\nAsk me\n`;
   const { error } = await run(["--ask-later", "--max-steps=5"], lines);
   assert.equal((await run(["answer", error.id, "yes"])).value, "Done.");
   assert.equal(first.requests.length, 0);
+});
+
+Deno.test("parked work keeps its attachment and its model, whatever the environment names", async () => {
+  using home = tempFolder(), folder = tempFolder();
+  Deno.writeTextFileSync(`${folder.path}/a.txt`, "attached words");
+  await using other = serveModel([]), own = serveModel([{ code: 'await ask("Go?"); await fs.read("a.txt")' }, "Done."]);
+  const where = { home: home.path, cwd: folder.path, env: { LAMBKIN_BASE_URL: other.baseUrl } };
+  const parked = await lambkin(
+    ["Read it", "--attach=a.txt", "--ask-later", "--json", "--base-url", own.baseUrl],
+    where,
+  );
+  assert.equal((await lambkin(["answer", jsonLines(parked.stdout).at(-1).error.id, "yes"], where)).stdout, "Done.\n");
+  assert.match(own.requests[1].messages.at(-1).content, /attached words/);
 });

@@ -201,7 +201,7 @@ Deno.test("the model reads a server's instructions once, and a result keeps its 
 
 Deno.test("approving the list of tools, or one tool, for the session approves no other", async () => {
   const asked = [];
-  const user = { approve: ({ access }) => (asked.push(...access[0].only), Promise.resolve("session")) };
+  const user = { approve: ({ access }) => (asked.push(...access[0].only), Promise.resolve({ decision: "session" })) };
   await using agent = await withServers({ odd: oddServer() }, { grants: {}, user });
   await valueOf(
     agent,

@@ -176,3 +176,42 @@ Deno.test("a job sends no column names when config.json says so", async () => {
   await job.run();
   assert.match(JSON.stringify(server.requests), /salary/);
 });
+
+Deno.test("a position that was set ahead of the sending is taken back when that fails", async () => {
+  using home = homeWith({
+    ahead: skillOf('const n = await job.get("n") ?? 1; await job.set("n", n + 1); await post(n)'),
+  });
+  await using inbox = await serveInbox();
+  const job = await addedJob(home, { task: { skill: "ahead", args: [inbox.url] } });
+  inbox.faults[1] = "refuse";
+  await job.run();
+  inbox.faults = {};
+  await job.run();
+  await job.run();
+  assert.deepEqual(inbox.got, ["1", "1", "2"]);
+});
+
+Deno.test("a skill that catches a refusal has succeeded", async () => {
+  using home = homeWith({ either: '() => ask("Which?").catch(() => "all")' });
+  const job = await addedJob(home, { task: { skill: "either", args: [] } });
+  assert.deepEqual((await job.run()).result, { ok: true, value: "all" });
+});
+
+Deno.test("--retry makes anew the calls whose recorded results keep a job failing", async () => {
+  using home = homeWith(SKILLS);
+  await using inbox = await serveInbox();
+  const job = await addedJob(home, { task: { skill: "unseen", args: [inbox.url] } });
+  inbox.faults[2] = "refuse";
+  await job.run();
+  await job.run({ retry: true });
+  assert.deepEqual(inbox.got, ["1", "2", "1", "2"]);
+});
+
+Deno.test("a model whose snippet failed after job.unseen gets the same news from the next", async () => {
+  using home = homeWith();
+  const news = 'await job.unseen(["a"])';
+  await using model = serveModel([{ code: `${news}; null.x` }, { code: `[${news}, ${news}]` }, "There is a."]);
+  const job = await addedJob(home, { task: { prompt: "News?" }, model: { name: "scripted", baseUrl: model.baseUrl } });
+  await job.run();
+  assert.match(model.requests.at(-1).messages.at(-1).content, /^\[ \[ "a" \], \[\] \]/);
+});

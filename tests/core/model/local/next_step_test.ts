@@ -73,6 +73,8 @@ Deno.test("code that fails is tried again, then sampled, and at last the model m
 });
 
 Deno.test("no second try is forced after an effect, or after an error that other code would meet too", async () => {
+  const saved = await steps("count the zeros in app.log", [js('// Save.\nawait fs.write("n.txt", "0"); 0'), "None."]);
+  assert.deepEqual(saved.allowed, ["plan | refusal", "code | words"]);
   for (const code of ['await fs.write("a.txt", "x"); null.x', 'await fs.read("/")']) {
     assert.deepEqual((await steps("Do it", [js(code), "It failed."])).allowed, ["code | words", "code | words"], code);
   }
