@@ -43,8 +43,7 @@ export function launchOf(options: RuntimeOptions, attached: string[] = []): Json
   return launch as unknown as Json;
 }
 
-/** Goes to the launch's folder, and gives its settings with those of this command line added. */
-export function relaunch(launch: Launch, { options, flags }: Invocation): RuntimeOptions {
+export function grantsWith(launch: Launch, options: RuntimeOptions): Grants {
   const grants: Grants = { ...launch.grants };
   for (const kind of KINDS) {
     const [before, now] = [grants[kind], options.grants?.[kind]];
@@ -52,6 +51,12 @@ export function relaunch(launch: Launch, { options, flags }: Invocation): Runtim
     const added = Array.isArray(now) && /^(read|write)$/.test(kind) ? now.map((path) => resolve(path)) : now;
     if (added) grants[kind] = before === true || added === true || [...new Set([...before || [], ...added])];
   }
+  return grants;
+}
+
+/** Goes to the launch's folder, and gives its settings with those of this command line added. */
+export function relaunch(launch: Launch, { options, flags }: Invocation): RuntimeOptions {
+  const grants = grantsWith(launch, options);
   const secrets = Object.entries(launch.secrets ?? {}).flatMap(([name, hosts]) => {
     const value = Deno.env.get(name);
     if (value || options.secrets?.[name]) return [[name, { value, hosts }]];

@@ -4,9 +4,11 @@ import { draftLabel, Drafts } from "../../memory/drafts.ts";
 import { unwrap } from "../../memory/errors.ts";
 import { count, oneLine } from "../../memory/text.ts";
 import type { Access } from "../../memory/transcript/access.ts";
+import { readLaunch } from "../../memory/transcript/launch.ts";
 import { shellWord } from "../host/programs.ts";
 import { requireSaving } from "./checks.ts";
 import { type Invocation, misuse, type Output, withVerb } from "./command.ts";
+import { grantsWith, type Launch } from "./launch.ts";
 
 const asWord = (value: unknown) => shellWord(typeof value === "string" ? value : JSON.stringify(value));
 
@@ -15,8 +17,10 @@ function grantFlag(grant: string): string {
   return flagOf({ kind, resource } as Access);
 }
 
-export async function keep([name]: string[], { open, flags, signal }: Invocation): Promise<Output> {
-  const runtime = await open({ warm: true });
+export async function keep([name]: string[], { open, options, platform, flags, signal }: Invocation): Promise<Output> {
+  // The function may read its input in another way than the turn did, and then the recording cannot answer.
+  const launch = await readLaunch(platform.store, options.session ?? "main") as Launch | undefined;
+  const runtime = await open({ warm: true, ...launch?.cwd === Deno.cwd() && { grants: grantsWith(launch, options) } });
   const kept = unwrap(await runtime.keep(name, { signal, approved: flags.yes === true }));
   const call = [...[name, ...kept.args].map(asWord), ...kept.grants.map(grantFlag)].join(" ");
   const run = `lambkin run ${call}`;

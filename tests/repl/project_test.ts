@@ -67,7 +67,7 @@ Deno.test("while a folder's session is busy, an eval gets a fresh one, and a for
   using repo = project({});
   Deno.mkdirSync(repo.home);
   Deno.writeTextFileSync(`${repo.home}/config.json`, '{"sessionPerFolder": true}');
-  await using repl = spawnLambkin([], { home: repo.home, cwd: repo.path });
+  await using repl = spawnLambkin([], { home: repo.home, cwd: `${repo.root}/app` });
   await repl.write("/js 6 * 7\n");
   await until(() => repl.stdout.includes("42"));
   assert.match((await repo.run(["eval", "1"])).stderr, /is busy, so this runs in a fresh one/);

@@ -135,7 +135,7 @@ Deno.test("a query for one category or threshold is not passed off as the answer
   const query = "SELECT sum(amount) AS total FROM t WHERE region = 'north' AND amount > 30";
   const code = `await sql("${query}", { t: "${file}" })`;
   await ask(await open(), `Total the amounts over 30 for north in ${file}`, { code }, "131.5");
-  const request = await ask(await open(), `Total the amounts over 50 for south in ${file}`, "Shall I go on?", "No.");
+  const request = await ask(await open(), `Total the amounts over 50 for south in ${file}`, "Shall I go on?");
   for (const doubt of ['"north" is in the earlier', '"30" is in the earlier', '"south" is in this']) {
     assert.ok(request.includes(doubt), request);
   }

@@ -46,3 +46,18 @@ Deno.test("a job is asked for, kept, run as printed, stopped on changed input an
   await run("run", "monthly", "nov.csv", ...grants);
   assert.equal(total(), "1027.25");
 });
+
+Deno.test("keeping has the grants of the turn, for a function that reads its input in another way", async () => {
+  using home = tempFolder(), folder = tempFolder();
+  Deno.writeTextFileSync(`${folder.path}/sep.csv`, SEPTEMBER);
+  const body = "return (await fs.table(file)).reduce((sum, r) => sum + r.amount, 0)";
+  await using server = serveModel([
+    { code: 'await sql("SELECT sum(amount) AS total FROM t", { t: "sep.csv" })' },
+    "337.5",
+    { code: `/** Totals. */ async function monthly(file) { ${body} }; await monthly("sep.csv")` },
+    "Done.",
+  ]);
+  const run = (...args) => lambkin([...args, "--base-url", server.baseUrl], { home: home.path, cwd: folder.path });
+  await run("Total sep.csv", "--allow-read=.");
+  assert.match((await run("skills", "keep", "monthly")).stdout, /^Kept monthly/);
+});

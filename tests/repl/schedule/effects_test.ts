@@ -141,12 +141,10 @@ Deno.test("job.once runs a key once, also when asked twice at once, and again on
 });
 
 Deno.test("a key whose run was stopped before any effect is free again", async () => {
-  using home = homeWith({
-    slow:
-      'async () => job.once("k", async () => { if (!await job.get("n")) { await job.set("n", 1); for (;;); } return 7; })',
-  });
+  using home = homeWith({ slow: '() => job.once("k", () => { for (;;); })' });
   const job = await addedJob(home, { task: { skill: "slow", args: [] }, limits: { timeoutSeconds: 1 } });
   assert.equal((await job.run()).result.error.code, "timeout");
+  Deno.writeTextFileSync(`${home.path}/skills/slow.js`, 'export default () => job.once("k", () => 7)');
   assert.equal((await job.run()).result.value, 7);
 });
 
