@@ -63,7 +63,7 @@ export class Secrets {
   /** The file as it was last read. */
   #loaded: string | undefined;
   #scrub: Scrub | undefined;
-  /** The logins that `#scrub` knows. */
+  /** The logins that `#scrub` knows. It is undefined while that is out of date. */
   #scrubbed: Logins["all"] | undefined;
 
   private constructor(private readonly store: Store, readonly logins: Logins) {}
@@ -95,7 +95,7 @@ export class Secrets {
     this.#private = privateIn(store, file);
     for (const [name, { kept }] of this.#secrets) if (kept) this.#secrets.delete(name);
     for (const [name, secret] of stored) if (!this.#secrets.has(name)) this.#set(name, secret, true);
-    this.#scrub = undefined;
+    this.#scrubbed = undefined;
     this.#loaded = text;
   }
 
@@ -134,7 +134,7 @@ export class Secrets {
       this.#private = value === undefined ? others : { ...others, [name]: value };
       return { format: 1, ...file, private: this.#private };
     });
-    this.#scrub = undefined;
+    this.#scrubbed = undefined;
   }
 
   /** From here and from the home. False if there was none. */
@@ -147,7 +147,7 @@ export class Secrets {
   async #removePlain(name: string): Promise<boolean> {
     const kept = Object.hasOwn(secretsIn(this.store, await readJson(this.store, KEY)), name);
     if (kept) await this.#change(({ [name]: _, ...others }) => others);
-    this.#scrub = undefined;
+    this.#scrubbed = undefined;
     return this.#secrets.delete(name) || kept;
   }
 
@@ -241,7 +241,7 @@ export class Secrets {
   }
 
   #currentScrub(): Scrub | undefined {
-    if (this.#scrub && this.#scrubbed === this.logins.all) return this.#scrub;
+    if (this.#scrubbed === this.logins.all) return this.#scrub;
     this.#scrubbed = this.logins.all;
     const all = [
       ...[...this.#secrets].map(([name, { value }]) => ({ value, placeholder: placeholderOf(name) })),
@@ -268,7 +268,7 @@ export class Secrets {
 
   #set(name: string, secret: Secret, kept: boolean): void {
     this.#secrets.set(name, { ...secret, kept });
-    this.#scrub = undefined;
+    this.#scrubbed = undefined;
   }
 
   #change(edit: (secrets: SecretValues) => SecretValues): Promise<void> {

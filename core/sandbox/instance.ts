@@ -43,12 +43,13 @@ export class Instance {
 
   /** A long native call is never polled, so the budget is also kept from out here. Rejects if the isolate is lost. */
   async send(request: Request): Promise<Response> {
-    const overdue = Promise.withResolvers<Response>();
-    const lastLook = () => timer = setTimeout(() => overdue.resolve({ fatal: { cause: "time" } }), LAST_LOOK_MS);
+    const answer = Promise.withResolvers<Response>();
+    const lastLook = () => timer = setTimeout(() => answer.resolve({ fatal: { cause: "time" } }), LAST_LOOK_MS);
     let timer: ReturnType<typeof setTimeout> | undefined;
+    this.isolate.request(request).then(answer.resolve, answer.reject);
     if (request.budgetMs !== undefined) timer = setTimeout(lastLook, request.budgetMs + GRACE_MS);
     try {
-      const response = await Promise.race([this.isolate.request(request), overdue.promise]);
+      const response = await answer.promise;
       if (response.fatal) await this.kill();
       return response;
     } catch (error) {

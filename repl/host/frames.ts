@@ -10,13 +10,12 @@ const APART_CHARS = 4096;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
-export function encodeFrame({ bytes = new Uint8Array(), ...fields }: Message): Uint8Array<ArrayBuffer>[] {
-  const apart = fields.json && fields.json.length > APART_CHARS ? fields.json : "";
-  if (apart) fields.json = undefined;
+export function encodeFrame({ bytes, ...fields }: Message): Uint8Array<ArrayBuffer>[] {
+  const json = fields.json && fields.json.length > APART_CHARS ? encoder.encode(fields.json) : undefined;
+  if (json) fields.json = undefined;
   const first = encoder.encode(" ".repeat(HEAD_BYTES) + JSON.stringify(fields));
-  const json = encoder.encode(apart);
-  new Uint32Array(first.buffer, 0, 3).set([first.length - HEAD_BYTES, json.length, bytes.length]);
-  return [first, json, bytes].filter(({ length }) => length);
+  new Uint32Array(first.buffer, 0, 3).set([first.length - HEAD_BYTES, json?.length ?? 0, bytes?.length ?? 0]);
+  return [first, json, bytes].filter((part) => part !== undefined).filter(({ length }) => length);
 }
 
 function decodeFrame<T extends Message>(frame: Uint8Array<ArrayBuffer>): T {
@@ -25,27 +24,34 @@ function decodeFrame<T extends Message>(frame: Uint8Array<ArrayBuffer>): T {
   const rawAt = jsonAt + jsonBytes;
   const message: T = JSON.parse(decoder.decode(frame.subarray(HEAD_BYTES, jsonAt)));
   if (jsonBytes) message.json = decoder.decode(frame.subarray(jsonAt, rawAt));
-  if (rawBytes) message.bytes = frame.subarray(rawAt);
+  if (rawBytes) message.bytes = frame.subarray(rawAt, rawAt + rawBytes);
   return message;
 }
 
 /** Gathers one frame from chunks. The protocol takes turns, so a chunk never runs on into the next frame. */
 export class FrameReader<T extends Message> {
-  #frame = new Uint8Array(HEAD_BYTES);
+  /** Most frames are gathered here, since allocating a buffer takes longer than all else that is done with them. */
+  readonly #usual = new Uint8Array(1 << 16);
+  #frame = this.#usual;
   #filled = 0;
+  #length = HEAD_BYTES;
 
   push(chunk: Uint8Array): T | undefined {
-    const frame = this.#frame;
-    const taken = Math.min(chunk.length, frame.length - this.#filled);
-    frame.set(chunk.subarray(0, taken), this.#filled);
-    this.#filled += taken;
-    if (this.#filled < frame.length) return undefined;
-    if (frame.length === HEAD_BYTES) {
-      this.#frame = new Uint8Array(new Uint32Array(frame.buffer).reduce((sum, length) => sum + length, HEAD_BYTES));
-      this.#frame.set(frame);
-      return this.push(chunk.subarray(taken));
+    if (this.#filled < HEAD_BYTES && this.#filled + chunk.length >= HEAD_BYTES) {
+      this.#usual.set(chunk.subarray(0, HEAD_BYTES - this.#filled), this.#filled);
+      const [fieldBytes, jsonBytes, rawBytes] = new Uint32Array(this.#usual.buffer, 0, 3);
+      this.#length = HEAD_BYTES + fieldBytes + jsonBytes + rawBytes;
+      // Raw bytes outlive the frame.
+      if (rawBytes || this.#length > this.#usual.length) {
+        this.#frame = new Uint8Array(this.#length);
+        this.#frame.set(this.#usual.subarray(0, HEAD_BYTES));
+      }
     }
-    this.#frame = new Uint8Array(HEAD_BYTES);
+    const frame = this.#frame;
+    frame.set(chunk, this.#filled);
+    this.#filled += chunk.length;
+    if (this.#filled < this.#length) return undefined;
+    this.#frame = this.#usual;
     this.#filled = 0;
     return decodeFrame(frame);
   }

@@ -16,7 +16,8 @@ function spawn(): Isolate {
   });
   child.unref();
   const input = child.stdin.getWriter();
-  const output = child.stdout.getReader();
+  const output = child.stdout.getReader({ mode: "byob" });
+  let buffer = new ArrayBuffer(1 << 16);
   const frames = new FrameReader<Response>();
   let killed: Promise<void> | undefined;
   let exited = false;
@@ -31,7 +32,8 @@ function spawn(): Isolate {
       child.ref();
       try {
         for (const part of encodeFrame(request)) await input.write(part).catch(() => {});
-        for (let chunk; !(chunk = await output.read()).done;) {
+        for (let chunk; !(chunk = await output.read(new Uint8Array(buffer))).done;) {
+          buffer = chunk.value.buffer;
           const response = frames.push(chunk.value);
           if (response) return response;
         }
