@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { joinBytes } from "../../memory/store.ts";
 import { encodeFrame, FrameReader } from "../../repl/host/frames.ts";
 
