@@ -24,7 +24,7 @@ interface Option {
 
 const KEYLESS: Option = {
   label: "No key, no server",
-  detail: "a 1.9 GB download, slow; right on 7 of our 18 test tasks",
+  detail: "a 1.9 GB download, slow; right on 19 of our 22 short test tasks",
   settings: { name: "local" },
 };
 const MENU_MODELS = 15;
