@@ -207,7 +207,7 @@ export class Runtime {
       await session.save({ type: "resume", to, answer });
       // Work that has been parked once is parked again, rather than refused for want of somebody to ask.
       const askLater = given.askLater || parked && !this.options.user;
-      const live = { ...given, askLater, resumed: { skip: options.skip } };
+      const live = { ...given, askLater, resumed: { skip: options.skip, parkedAt: answer ? undefined : question?.at } };
       if (start.type !== "prompt") return await this.#finishEval(start.id - 1, resumeEval(this, live));
       return await this.#takeTurn(live, (turn) => {
         for (const { text } of typed) turn.steer(text);

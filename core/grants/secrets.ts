@@ -169,7 +169,12 @@ export class Secrets {
     send: (revealed: Outgoing) => Promise<Response>,
   ): Promise<Response> {
     const { url, headers, body } = request;
-    const texts = [url, ...headers.flat(), typeof body === "string" ? body : ""];
+    const texts = [
+      url,
+      ...headers.flat(),
+      ...headers.map(([, text]) => basicCredentialsIn(text)),
+      typeof body === "string" ? body : "",
+    ];
     const names = this.namedIn(texts.join(" ")).filter((name) => !this.#secrets.has(name));
     const refresh = (rejected: (string | undefined)[] = []) =>
       unlessAborted(Promise.all(names.map((name, i) => this.logins.token(name, rejected[i]))), signal);
@@ -187,8 +192,7 @@ export class Secrets {
     const swap = (text: string, encode: (value: string) => string) =>
       text.replace(PLACEHOLDER, (_, name) => encode(this.#valueFor(name, target)));
     const swapHeader = (text: string) => {
-      const credentials = /^basic +([a-z\d+/]+)=*$/i.exec(text)?.[1];
-      const plain = credentials && credentials.length % 4 !== 1 ? atob(credentials) : "";
+      const plain = basicCredentialsIn(text);
       return plain.search(PLACEHOLDER) < 0 ? swap(text, utf8) : `Basic ${btoa(swap(plain, utf8))}`;
     };
     const type = headers.find(([name]) => name.toLowerCase() === "content-type")?.[1] ?? "";
@@ -274,4 +278,9 @@ export class Secrets {
   #change(edit: (secrets: SecretValues) => SecretValues): Promise<void> {
     return changeJson(this.store, KEY, (file) => ({ format: 1, ...file, secrets: edit(secretsIn(this.store, file)) }));
   }
+}
+
+function basicCredentialsIn(header: string): string {
+  const encoded = /^basic +([a-z\d+/]+)=*$/i.exec(header)?.[1];
+  return encoded && encoded.length % 4 !== 1 ? atob(encoded) : "";
 }

@@ -25,7 +25,7 @@ export interface LiveOptions {
   /** A missing grant or an `ask` parks the eval. */
   askLater?: boolean;
   /** The eval goes on after a stop. Its effects that have no result are made again, unless they are to be skipped. */
-  resumed?: { skip?: boolean };
+  resumed?: { skip?: boolean; parkedAt?: number };
 }
 
 export class LiveEval implements Live, CallScope {
@@ -155,11 +155,12 @@ export class LiveEval implements Live, CallScope {
 
   /** A timer goes on where it was. The time for which the eval was parked does not count. */
   #arm({ n, ms, at }: { n: number; ms: number; at?: number }): void {
+    const { resumed } = this.options;
     const parkedMs = this.record.answers.reduce(
       (sum, { askedAt = 0, waitedMs = 0 }) => at && askedAt >= at ? sum + waitedMs : sum,
       0,
     );
-    const passedMs = this.options.resumed && at ? Math.max(0, Date.now() - at - parkedMs) : 0;
+    const passedMs = resumed && at ? Math.max(0, (resumed.parkedAt ?? Date.now()) - at - parkedMs) : 0;
     const fire = () => this.#arrive({ entry: { type: "tick", n }, json: "" });
     this.#timers.set(n, setTimeout(fire, Math.max(0, ms - passedMs)));
   }

@@ -41,9 +41,9 @@ export interface Resumption extends Unfinished {
 const LISTED = 20;
 const BODY_CHARS = 200;
 
-export function questionId(session: string, { seed }: EventOf<"eval">, { calls }: Question): string {
-  // The prefix keeps it from ever being a word or a number.
-  return `q0${fingerprint(JSON.stringify([session, seed, calls])).slice(0, 6)}`;
+export function questionId(session: string, { seed }: EventOf<"eval">, { calls, access }: Question): string {
+  // One call can ask twice, as after a redirect. The prefix keeps the id from ever being a word or a number.
+  return `q0${fingerprint(JSON.stringify([session, seed, calls, access])).slice(0, 6)}`;
 }
 
 export function unfinishedOf({ path, name, log }: Session): Resumption | undefined {

@@ -96,9 +96,9 @@ export class Bot {
     const changed = this.#changed.promise;
     const { inbox, session } = await state.read();
     const question = inbox.length ? await waitingIn(store, session).catch(() => undefined) : undefined;
-    // Words that were sent before a question was asked are no answer to it, and wait until it has one.
-    const next = inbox.find(({ receivedAt, starts, press, replyTo, text }) =>
-      !question || receivedAt > question.at || starts || press || replyTo || commandOf(text)
+    // What was sent before a question was asked is no answer to it, and would give its work up. It waits until it has one.
+    const next = inbox.find(({ receivedAt, starts, press, replyTo }) =>
+      !question || receivedAt > question.at || starts || press || replyTo
     );
     if (!next) return await this.#idle(changed, { poll: inbox.length > 0 });
     if (next.album) await sleep(ALBUM_MS, undefined, { signal: this.#signal });

@@ -127,6 +127,8 @@ export class Conversation {
         await this.#offerCommands();
         return { replies: [await helpMessage(this.#library)] };
       case "new": {
+        // What waits in the old session is answered by another process, which needs its lock.
+        await this.agents.close();
         const session = `telegram-${new Date().toISOString().replace(/\D/g, "")}`;
         return { session, attachments: [], replies: [plain("This is a new conversation. Skills and facts stay.")] };
       }
@@ -208,9 +210,12 @@ export class Conversation {
     this.signal.throwIfAborted();
     const result = await step(agent);
     const replies = await this.#report(work, result);
-    if (!result.ok) return replies;
-    const files = await agent.diff().then((changes) => fileMessages(changes, this.setting.chat.limits.uploadBytes))
-      .catch((error) => [plain(`The files could not be sent: ${systemCause(error)}`)]);
+    const files = !result.ok
+      ? []
+      : await agent.diff().then((changes) => fileMessages(changes, this.setting.chat.limits.uploadBytes))
+        .catch((error) => [plain(`The files could not be sent: ${systemCause(error)}`)]);
+    // What was allowed for this step is granted for as long as the agent is open.
+    if (work.resumes && (result.ok || result.error.code !== "waiting")) await this.agents.close();
     return [...replies, ...files];
   }
 

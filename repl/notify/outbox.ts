@@ -92,11 +92,12 @@ export async function deliver(store: Store, say: (text: string) => void): Promis
     if (problem !== failed.problem) say(`A notice for ${failed.target.kind} was not sent, and is kept. ${problem}`);
   }
 
-  await withLock(
-    store,
-    "notices: sending",
-    async () => await Promise.all(dueIn(await notices.read()).map(deliverQueue)),
-  );
+  await withLock(store, "notices: sending", async () => {
+    const due = dueIn(await notices.read());
+    // Another process may have added a notice, and its address, while this one waited.
+    await secrets.reload();
+    await Promise.all(due.map(deliverQueue));
+  });
 }
 
 async function isAnswered(store: Store, { question, failures }: Queued): Promise<boolean> {

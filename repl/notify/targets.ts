@@ -14,8 +14,7 @@ export interface Target {
   cwd?: string;
 }
 
-export interface Address {
-  kind: Kind;
+export interface Address extends Pick<Target, "kind" | "cwd"> {
   /** A URL, or a command with `COMMAND` in front, so that scrubbing it leaves the program's bare name alone. */
   address?: string;
 }
@@ -33,7 +32,9 @@ export async function readAddresses(store: Store, texts: string[] = []): Promise
 
 function readAddress(text: string): Address {
   if (text === "telegram") return { kind: text };
-  if (text.startsWith(COMMAND) && text.slice(COMMAND.length).trim()) return { kind: "command", address: text };
+  if (text.startsWith(COMMAND) && text.slice(COMMAND.length).trim()) {
+    return { kind: "command", address: text, cwd: Deno.cwd() };
+  }
   const [, named, address] = /^(?:(ntfy|slack|discord):)?(https?:\/\/\S+)$/.exec(text.trim()) ?? [];
   const host = URL.parse(address ?? "")?.hostname;
   if (!host) {
@@ -45,10 +46,10 @@ function readAddress(text: string): Address {
 
 export async function keepTargets(secrets: Secrets, addresses: Address[]): Promise<Target[]> {
   const targets: Target[] = [];
-  for (const { kind, address } of addresses) {
+  for (const { kind, address, cwd } of addresses) {
     const secret = address && `notify-${crypto.randomUUID()}`;
     if (secret) await secrets.setPrivate(secret, address);
-    targets.push({ kind, secret, cwd: kind === "command" ? Deno.cwd() : undefined });
+    targets.push({ kind, secret, cwd });
   }
   return targets;
 }

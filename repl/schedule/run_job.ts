@@ -120,7 +120,7 @@ class JobRun {
     // A call of `job.unseen` whose result the transcript lacks will be made again, so its marks must go.
     const calls = answered(before.work, "job.unseen").length;
     const state = await readState(this.#scope);
-    const sent = decide(state.sent ?? [], this.#scope.doubts);
+    const sent = decide(state.sent ?? [], this.#scope.doubts, { resumes: Boolean(run.resumes) });
     if (state.marked || state.sent) {
       await changeState(this.#scope, (state) => ({ ...state, sent, marked: state.marked?.slice(0, calls) }));
     }

@@ -2,12 +2,11 @@
  * A run that fails leaves its news unseen, so the next run meets the same items. What was already sent about them is
  * remembered until a run succeeds, and the same call then gets its recorded result without being made again.
  */
-import { unanswered } from "../../core/capabilities/unanswered.ts";
+import { isWorthKeeping, unanswered } from "../../core/capabilities/unanswered.ts";
 import type { Action, Capability } from "../../core/capability.ts";
 import { fromWire, toWire } from "../../core/sandbox/wire.ts";
 import { LambkinError } from "../../memory/errors.ts";
 import { fingerprint } from "../../memory/hash.ts";
-import { isRecord } from "../../memory/json.ts";
 import { oneLine } from "../../memory/text.ts";
 import type { Blobs } from "../../memory/transcript/blobs.ts";
 import { isEffect } from "../../memory/transcript/steps.ts";
@@ -16,18 +15,9 @@ import { answered, type Work } from "./work.ts";
 
 /** Writing a file again does no harm, and a page must be driven from its start. */
 const SENDS = /^(fetch|exec|fs\.append|mcp\..+)$/;
-/** A sign-in is made again, since its token expires. */
-const TOKEN = /"(access_?)?token"\s*:/i;
 const LISTED = 50;
 
 const describe = ({ summary, body = "" }: Sent) => `${summary} ${oneLine(body, 200)}`.trimEnd();
-
-/** A request with an error status, or a program that failed, did not do its job. */
-function isWorthKeeping(name: string, value: unknown): boolean {
-  if (!isRecord(value)) return true;
-  if (name === "fetch") return Number(value.status) < 400 && !TOKEN.test(String(value.body));
-  return name !== "exec" || value.code === 0;
-}
 
 /** What a failed run sent after it had news. `lost` has the hashes of its calls that failed with no answer. */
 export async function sentBy(work: Work, blobs: Blobs, lost: Set<string>): Promise<Sent[]> {
@@ -78,9 +68,13 @@ export function answerFrom(sent: Sent[], capabilities: Map<string, Capability>, 
   }
 }
 
-/** Applies the user's decision about the calls that may or may not have happened. With none, `retry` means all. */
-export function decide(sent: Sent[], doubts: Scope["doubts"]): Sent[] {
-  if (doubts === "retry") return sent.some(({ unknown }) => unknown) ? sent.filter(({ unknown }) => !unknown) : [];
+/**
+ * Applies the user's decision about the calls that may or may not have happened. With none, here or in work that
+ * `resumes`, a retry is of all.
+ */
+export function decide(sent: Sent[], doubts: Scope["doubts"], { resumes }: { resumes: boolean }): Sent[] {
+  const certain = sent.filter(({ unknown }) => !unknown);
+  if (doubts === "retry") return resumes || certain.length < sent.length ? certain : [];
   return doubts === "skip" ? sent.map(({ unknown: _, ...done }) => done) : sent;
 }
 

@@ -35,15 +35,17 @@ async function readPages(first: Hop, call: Call): Promise<unknown[]> {
     if (!pages.length) key = keyOfRows(json);
     const rows = rowsIn(json, key);
     const start = JSON.stringify(rows.slice(0, 20));
-    const isRepeat = rows.length > 0 && starts.has(start);
-    const isFirstAgain = pages.length === 1 && url.searchParams.get("page") === "1";
-    if (isRepeat && !isFirstAgain) throw incomplete(first, `${url} gave an earlier page again`);
+    // Page 1 may be the first page again, with a count or a price that has changed since.
+    const firstIds = new Set(pages.length === 1 && url.searchParams.get("page") === "1" ? pages[0].map(idOf) : []);
+    const isFirstAgain = rows.filter((row) => firstIds.has(idOf(row))).length * 2 > rows.length;
+    if (rows.length && starts.has(start) && !isFirstAgain) throw incomplete(first, `${url} gave an earlier page again`);
     starts.add(start);
-    pages.push(isRepeat ? [] : rows);
+    pages.push(isFirstAgain ? [] : rows);
     read += pages.at(-1)!.length;
 
     const next = nextPageOf(url.href, response.headers.get("link"), json, read);
-    const inner = isRecord(json) && Object.values(json).some((value) => nextPageOf(url.href, null, value));
+    const inner = (key === undefined || !read) && isRecord(json) &&
+      Object.values(json).some((value) => nextPageOf(url.href, null, value));
     if (!next && inner) throw incomplete(first, "its list lies inside another object");
     if (!next) return pages.flat();
     // The headers may hold a key, and the grant is for one host.
@@ -70,6 +72,8 @@ function rowsIn(json: object, key: string | undefined): unknown[] {
   const rows = key === undefined ? json : Reflect.get(json, key) ?? [];
   return Array.isArray(rows) ? rows : [rows];
 }
+
+const idOf = (row: unknown) => JSON.stringify(isRecord(row) ? row.id ?? row : row);
 
 function incomplete({ url }: Hop, why: string): LambkinError {
   return new LambkinError(

@@ -34,13 +34,16 @@ async function isRepaired(turn: Event[], name: string): Promise<boolean> {
   return defined >= 0 && last >= defined && traceOf(records[last], name)!.returned > 0;
 }
 
-function promptFor({ name, args, error }: FailedCall, code: string, effects: string[]): string {
+function promptFor({ name, args, error }: FailedCall, code: string, effects: string[], answered: string[]): string {
+  const others = effects.filter((effect) => !answered.includes(effect));
+  const list = (summaries: string[]) => summaries.slice(0, 20).join("; ");
   return paragraphs(
     `The skill ${name} failed. The call was:\n${codeOfCall(name, args)}\nThe error was:\n${
       error.what ?? error.message
     }`,
-    effects.length > 0 &&
-      `This had happened by then, and is not done again by a call with the same arguments: ${effects.join("; ")}`,
+    answered.length > 0 &&
+      `This had happened by then, and is not done again by a call with the same arguments: ${list(answered)}`,
+    others.length > 0 && `This may have happened too, and must not be repeated if it did: ${list(others)}`,
     `Its code is:\n${code}`,
     `Find the cause. Define ${name} again, with its doc comment, so that it still does what it did for other input; ` +
       "if it is right for this input too, define it unchanged. Then make the same call, once, as the last expression " +
@@ -62,9 +65,9 @@ export async function repairSkill(
   const { session } = owner;
   try {
     const step = lastSteps(session.path, 1).steps.flat();
-    const done = effectsIn(step).slice(0, 20).map(({ summary }) => summary);
-    const prompt = promptFor(failed, (await library.get(name)).code, done);
-    using _ = answerFromRecord(owner, lastRecord(step));
+    using record = await answerFromRecord(owner, lastRecord(step));
+    const effects = effectsIn(step).map(({ summary }) => summary);
+    const prompt = promptFor(failed, (await library.get(name)).code, effects, record.answered);
     const from = session.lastId;
     const answer = unwrap(await owner.run(prompt, { signal, source: "repair" }));
     const turn = session.since(from);

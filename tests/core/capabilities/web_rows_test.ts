@@ -80,3 +80,14 @@ Deno.test("an id that is too long for a number keeps its digits", async () => {
   await using agent = await ramAgent({ grants: { get: [server.host] } });
   assert.deepEqual(await valueOf(agent, `web.rows("${server.url}")`), [{ id: "1234567890123456789" }]);
 });
+
+Deno.test("a first page that has changed is not counted twice, and a list in the part about paging is no page", async () => {
+  let views = 0;
+  await using server = serve(({ url }) => {
+    const isFirst = url.searchParams.get("page") !== "2";
+    const data = ALL.slice(...isFirst ? [0, 20] : [20]).map((row) => ({ ...row, views: views++ }));
+    return Response.json({ data, meta: { total_count: 25, sort: ["id"] } });
+  });
+  await using agent = await ramAgent({ grants: { get: [server.host] } });
+  assert.equal(await valueOf(agent, `(await web.rows("${server.url}")).length`), 25);
+});

@@ -184,3 +184,12 @@ Deno.test("no wait for an answer counts for a timer, however many there were", a
     Date.now = now;
   }
 });
+
+Deno.test("a call that asks again after a redirect asks under another id", async () => {
+  await using target = serve(() => new Response("ok"));
+  await using first = serve(() => Response.redirect(target.url));
+  await using agent = await ramAgent({ askLater: true });
+  const { id } = (await agent.eval(`await fetch("${first.url}")`)).error.remedy;
+  assert.equal((await agent.answer(id, "yes")).error.code, "waiting");
+  assert.deepEqual([(await agent.answer(id, "yes")).error.code, target.requests], ["not_found", []]);
+});

@@ -186,3 +186,20 @@ Deno.test("a question of the chat that is answered in a terminal goes on under t
   assert.equal((await lambkin(["answer", id, "yes"], world.where)).stdout, "Saved.\n");
   assert.equal(Deno.readTextFileSync(`${world.where.cwd}/lambkin-chat/a.txt`), "a");
 });
+
+Deno.test("a question outlasts /new, and what was allowed for a step ends with it", async () => {
+  await using world = chatWorld();
+  const { telegram, script } = world;
+  await using shop = serve(() => new Response("ordered"));
+  const post = { code: `await fetch("${shop.url}/order", {method: "POST", body: "lamp"})` };
+  await world.pair();
+  script.push(post, "Ordered.", post, "Ordered again.");
+  await world.ask("Order a lamp");
+  telegram.press(telegram.sent.at(-1), "Allow, and its like for this step");
+  assert.equal((await telegram.next()).text, "Ordered.");
+  assert.match(await world.ask("Another"), /POST http/);
+  const approval = telegram.sent.at(-1);
+  await world.ask("/new");
+  telegram.press(approval, "Allow");
+  assert.deepEqual([(await telegram.next()).text, shop.requests.length], ["Ordered again.", 2]);
+});

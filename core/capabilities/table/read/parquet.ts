@@ -42,6 +42,7 @@ export function readParquet(bytes: Uint8Array, _: TableOptions, limits: ReadLimi
   report.layout.format = "parquet";
   report.guesses.add("Parquet");
   let textBytes = 0;
+  const rounded = new Set<string>();
 
   /** Whole numbers that a double cannot hold become text, and so do bytes, in hexadecimal. */
   function plain(value: unknown, field?: SchemaElement): Cell {
@@ -50,6 +51,11 @@ export function readParquet(bytes: Uint8Array, _: TableOptions, limits: ReadLimi
     if (unit && value != null) return timeText(BigInt(value as number), DIGITS[unit]).slice(11);
     if (value instanceof Timestamp) return isLocal(field) ? value.text : value.text + "Z";
     if (value instanceof Date) return value.toJSON()?.slice(0, 10) ?? null;
+    if (field?.converted_type === "DECIMAL" && Math.abs(value as number) >= 1e15 && !rounded.has(field.name)) {
+      rounded.add(field.name);
+      const what = "Decimals of more than 15 digits may have lost their last ones";
+      report.warn("type", { what, column: field.name, remedy: "export that column as text" });
+    }
     // The library multiplies by a power of ten, which can leave 0.07 as 0.07000000000000001.
     if (typeof value === "number" && field?.scale) return Number(value.toPrecision(15));
     if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);

@@ -109,13 +109,17 @@ export function numberFormat(code: string, dayOffset: number): NumberFormat | un
   });
   if (/[dy]/i.test(letters) || /m/i.test(letters) && !hasTime) return moment;
   // So is a day that is hidden by a format for the time, unless that counts elapsed hours.
-  if (hasTime) return (n) => n >= 10_000 && !letters.includes("[") ? moment(n) : asDuration(n * DAY_SECONDS);
+  const seconds = (n: number) => /s\.0/i.test(letters) ? n * DAY_SECONDS : Math.round(n * DAY_SECONDS);
+  if (hasTime) return (n) => n >= 10_000 && !letters.includes("[") ? moment(n) : asDuration(seconds(n));
 }
 
 export function asDuration(signedSeconds: number): string {
-  const seconds = Math.round(Math.abs(signedSeconds));
+  const ms = Math.round(Math.abs(signedSeconds) * 1000);
+  const seconds = Math.floor(ms / 1000);
+  const fraction = ms % 1000 ? "." + String(ms % 1000).padStart(3, "0") : "";
   const parts = [seconds / 3600, seconds / 60 % 60, seconds % 60];
-  return (signedSeconds < 0 ? "-" : "") + parts.map((part) => String(Math.floor(part)).padStart(2, "0")).join(":");
+  return (signedSeconds < 0 ? "-" : "") + parts.map((part) => String(Math.floor(part)).padStart(2, "0")).join(":") +
+    fraction;
 }
 
 export function lockedWorkbook(): never {

@@ -51,8 +51,14 @@ export function xlsxSheets(zip: Package, book: Workbook): SheetSource[] {
 
   return book.sheets.map((sheet) => ({
     ...sheet,
-    read: (cells) => readSheet(zip.xml(sheet.path) ?? damaged("workbook"), cellValue, cells),
+    read: (cells) => readSheet(withoutFalseZeros(zip.xml(sheet.path) ?? damaged("workbook"), book), cellValue, cells),
   }));
+}
+
+/** XlsxWriter, which pandas uses, saves 0 for the result of every formula, and leaves the rest to whoever opens it. */
+function withoutFalseZeros(xml: string, book: Workbook): string {
+  const isUncomputed = book.xml.includes('fullCalcOnLoad="1"') && !/<\/f><v>(?!0<)/.test(xml);
+  return isUncomputed ? xml.replaceAll("</f><v>0</v>", "</f>") : xml;
 }
 
 function readStrings(xml: string): string[] {

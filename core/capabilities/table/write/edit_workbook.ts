@@ -111,6 +111,11 @@ class Editor {
     sheets.set(own, sheetText(old));
     const table = await findTable(bytes, tab.name, old);
 
+    if (edit.append && table.hasSections) {
+      this.note(
+        `The sheet has subtotals. The rows went below line ${table.last}, and its totals may not include them.`,
+      );
+    }
     if (edit.append ? table.columns.length > 0 : fits(table, edit)) this.#fill(sheets, tab, table, edit, cells);
     else sheets.set(own, this.#replace(sheets.get(own)!, tab, grid, cells));
 

@@ -12,6 +12,9 @@ import { formulaOf, isConstant, type RowXml, type SheetXml, styleOf } from "./sh
 import type { Styles } from "./styles.ts";
 import { cellXml, checkRowCount, isDate, lettersOf } from "./xlsx.ts";
 
+/** A range over a whole column ends here, wherever its rows move. */
+const LAST_LINE = 1_048_576;
+
 export interface SheetTable {
   /** The line of the column names, if there is one. */
   header?: number;
@@ -43,7 +46,7 @@ export async function findTable(bytes: Uint8Array, name: string, { rows: xml }: 
     rows.push(...block);
   });
   const header = typeof layout.header === "number" ? layout.header : undefined;
-  const first = rows[0]?.line ?? (header ?? 0) + 1;
+  let first = rows[0]?.line ?? (header ?? 0) + 1;
   const cellsOn = (line: number) => xml.get(line)?.cells ?? [];
   const sumsAbove = (line: number) =>
     cellsOn(line).some((cell, column) =>
@@ -57,6 +60,11 @@ export async function findTable(bytes: Uint8Array, name: string, { rows: xml }: 
   const isOwn = (line: number) => cellsOn(line).some(isConstant);
   const end = rows.findLastIndex(({ line }) => isOwn(line) && !sumsAbove(line));
   if (end >= 0) rows.length = end + 1;
+  else if (rows.length && sumsAbove(first)) {
+    // An empty template has nothing but its total.
+    rows.length = 0;
+    first = (header ?? 0) + 1;
+  }
   const last = rows.at(-1)?.line ?? first - 1;
   const below = [...xml.keys()].filter((line) => line > last && (isOwn(line) || sumsAbove(line)));
 
@@ -88,16 +96,16 @@ export class Growth {
   }
 
   lineOf(line: number): number {
-    return line >= this.table.footer ? line + this.#shift : line;
+    return line >= this.table.footer ? Math.min(LAST_LINE, line + this.#shift) : line;
   }
 
   /** A range over all the data grows with it. `line` is that of the formula, if it is in the same sheet. */
   follow({ from, to }: Reference, line?: number): void {
     const { first, last, footer } = this.table;
     if (from.line === undefined) return;
-    const isInRow = line !== undefined && line >= first && line < footer;
+    const isInRow = line !== undefined && line >= Math.max(first, to?.line ?? 0) && line < footer;
     const spansData = to && from.line <= first && to.line! >= Math.max(first, last) && to.line! < footer;
-    // In a row of the table, B$2:B9 is a running total.
+    // In a row of the table, B$2:B9 is a running total, unless it ends below that row.
     if (spansData && (!isInRow || to.fixedLine)) to.line = Math.max(to.line!, this.end);
     else if (to) to.line = this.lineOf(to.line!);
     from.line = this.lineOf(from.line);
@@ -150,7 +158,9 @@ export function fillTable(
         if (value !== null && !isSame) overruled.add(computed.get(column)!);
         if (formulaOf(old)) continue;
         const formula = copyFormula(formulaOf(template!.cells[column])!, line - last);
-        row.cells[column] = `<c s="${style}"><f>${escapeXml(formula)}</f></c>`;
+        const isArray = /<f\b[^>]*t="array"/.test(template!.cells[column]!);
+        const kind = isArray ? ` t="array" ref="${lettersOf(column)}${line}"` : "";
+        row.cells[column] = `<c s="${style}"><f${kind}>${escapeXml(formula)}</f></c>`;
       } else if (values && isSame && old) continue;
       else {
         if (formulaOf(old) && !computed.has(column)) lostFormulas++;
@@ -168,7 +178,7 @@ export function fillTable(
 /** A cell in a given style. A date or a time goes in as the number that the style shows as one, if it does. */
 export function styledCell(reference: string, value: Cell, style: number, context: Cells): string {
   const { styles, formats, dayOffset } = context;
-  const clock = typeof value === "string" && /^(\d+):(\d\d):(\d\d)$/.exec(value);
+  const clock = typeof value === "string" && /^(\d+):(\d\d):(\d\d(?:\.\d+)?)$/.exec(value);
   const [hours, minutes, seconds] = clock ? clock.slice(1).map(Number) : [];
   const days = isDate(value) ? toSerial(value as string) - dayOffset : (hours + minutes / 60 + seconds / 3600) / 24;
   const shown = Number.isNaN(days) ? undefined : formats[style]?.(days);

@@ -87,3 +87,19 @@ Deno.test("what a write loses is said, and what it cannot do is refused", async 
   await assert.rejects(write([RICE], { sheet: "A" }, strToU8("a,b")), /not an .xlsx workbook/);
   await assert.rejects(writeTable([RICE], "a.csv", { sheet: "A" }), /Only an .xlsx/);
 });
+
+/** These were written by XlsxWriter. */
+const fixture = (name) => Deno.readFileSync(new URL(`../../../fixtures/tables/${name}`, import.meta.url));
+
+Deno.test("a row goes to the top of an empty template, and a range over a whole column stays in the sheet", async () => {
+  const rows = Array.from({ length: 10 }, (_, n) => ({ Item: "Rent", Amount: 500 + n }));
+  const { sheets: { Sheet1 }, part } = await write(rows, { append: true }, fixture("empty_template.xlsx"));
+  assert.deepEqual([Sheet1.B2.v, Sheet1.B11.v, Sheet1.A13.v, Sheet1.B13.f], [500, 509, "Total", "SUM(B2:B11)"]);
+  assert.match(part("worksheets/sheet1"), /sqref="B2:B1048576"/);
+});
+
+Deno.test("a total beside the data grows, and an array formula is filled down as one", async () => {
+  const { sheets, part } = await write([{ Item: "x4", Amount: 40 }], { append: true }, fixture("total_beside.xlsx"));
+  assert.equal(sheets.Sheet1.E2.f, "SUM(B2:B5)");
+  assert.match(part("worksheets/sheet1"), /<f t="array" ref="C5">MAX\(IF\(\$H\$2:\$H\$9=A5/);
+});

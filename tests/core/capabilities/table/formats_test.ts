@@ -104,3 +104,12 @@ Deno.test("a workbook that repeats one long string is refused at the limit", asy
     await assert.rejects(readTable(bytes, "-"), { code: "too_large", message: /over 256 MB of text/ });
   }
 });
+
+Deno.test("zeros that stand for no result, fractions of a second and long decimals are not passed over", async () => {
+  const read = (name) =>
+    readTable(Deno.readFileSync(new URL(`../../../fixtures/tables/${name}`, import.meta.url)), name);
+  const { rows, warnings } = await read("uncomputed_zeros.xlsx");
+  assert.deepEqual(rows, [[3, 5, null, "00:01:22.600"], [3, 6, null, "00:01:23"]]);
+  assert.match(warnings.join(), /No result is saved for 2 formulas/);
+  assert.match((await read("long_decimals.parquet")).warnings.join(), /more than 15 digits/);
+});
