@@ -37,7 +37,7 @@ export function resumptionOf(session: Session, { retry, skip, answer }: ResumeOp
 }
 
 /** Adds to the failure of a step the way to go on with it, if there is one. */
-export function withWayOn(session: Session, error: unknown, advise: Advise | undefined): unknown {
+export function withResumeRemedy(session: Session, error: unknown, advise: Advise | undefined): unknown {
   const work = error instanceof LambkinError && /^(waiting|wait_limit)$/.test(error.code) && unfinishedOf(session);
   if (!work) return error;
   const { code, message, what = message } = failureOf(error);

@@ -4,8 +4,7 @@ import { createQueue } from "../memory/queue.ts";
 import { ramStore } from "../memory/ram_store.ts";
 import type { Store } from "../memory/store.ts";
 import { paragraphs } from "../memory/text.ts";
-import type { CallEntry, ChangeEntry } from "../memory/transcript/events.ts";
-import { keepLaunch } from "../memory/transcript/launch.ts";
+import { writeLaunch } from "../memory/transcript/launch.ts";
 import { type ScratchStore, scratchStore } from "../memory/transcript/scratch.ts";
 import { Session } from "../memory/transcript/session.ts";
 import { closeInterrupted, unfinishedOf } from "../memory/transcript/unfinished.ts";
@@ -14,6 +13,7 @@ import { delegating } from "./capabilities/delegate/capabilities.ts";
 import { ownFunctions } from "./capabilities/own_functions.ts";
 import { portable } from "./capabilities/portable.ts";
 import type { Capability } from "./capability.ts";
+import { EffectLog } from "./effect_log.ts";
 import { Gate } from "./grants/gate.ts";
 import { Secrets } from "./grants/secrets.ts";
 import { History } from "./history.ts";
@@ -22,7 +22,7 @@ import { loop } from "./loop.ts";
 import type { Model } from "./model/model.ts";
 import { openModel } from "./model/open_model.ts";
 import type { AgentOptions, Platform, RuntimeOptions } from "./options.ts";
-import { type ResumeOptions, resumptionOf, withWayOn } from "./resume.ts";
+import { type ResumeOptions, resumptionOf, withResumeRemedy } from "./resume.ts";
 import { evaluate, type Evaluated, resumeEval } from "./sandbox/evaluate.ts";
 import { Instance } from "./sandbox/instance.ts";
 import type { LiveOptions } from "./sandbox/live.ts";
@@ -57,6 +57,7 @@ export class Runtime {
   readonly store: Store;
   readonly limits: Limits;
   readonly session: Session;
+  readonly effects: EffectLog;
   readonly gate: Gate;
   readonly secrets: Secrets;
   readonly capabilities: Map<string, Capability>;
@@ -74,12 +75,17 @@ export class Runtime {
   #running: AbortController | undefined;
   #closed: Promise<void> | undefined;
   #secretsReadAt = performance.now();
-  #kept: Pick<RuntimeOptions, "launch"> | undefined;
+  #launched: Pick<RuntimeOptions, "launch"> | undefined;
   /** What was found cut short on opening, when nobody was listening yet. */
   #interrupted: string | undefined;
 
   private constructor(readonly platform: Platform, readonly options: RuntimeOptions, parts: Parts) {
-    ({ store: this.store, limits: this.limits, session: this.session, gate: this.gate, secrets: this.secrets } = parts);
+    this.store = parts.store;
+    this.limits = parts.limits;
+    this.session = parts.session;
+    this.effects = new EffectLog(parts.session, parts.scratch, parts.parent?.runtime.effects);
+    this.gate = parts.gate;
+    this.secrets = parts.secrets;
     this.#scratch = parts.scratch;
     this.#parent = parts.parent;
     this.depth = parts.parent ? parts.parent.runtime.depth + 1 : 0;
@@ -152,8 +158,8 @@ export class Runtime {
   }
 
   /** The session is in the home, or will be. A scratch one is only once it has made an effect or is waiting. */
-  get isKept(): boolean {
-    return this.#scratch?.kept ?? !this.options.throwaway;
+  get isPersistent(): boolean {
+    return this.#scratch?.isPersistent ?? !this.options.throwaway;
   }
 
   /** One turn. Typed prompts, schedules and page calls all enter here, and say which they are in `source`. */
@@ -163,7 +169,7 @@ export class Runtime {
       if (typeof text !== "string" || !text.trim()) throw new LambkinError("usage", "The prompt is empty.");
       this.requireModel();
       const attached = paths?.length ? await (await import("./attach.ts")).attach(this, paths, live.signal) : {};
-      await this.#keepLaunch();
+      await this.#writeLaunch();
       const setting = paragraphs(this.options.context?.(), attached.setting);
       return await this.#takeTurn(live, (turn) => turn.begin({ ...attached, text, source, setting, attached: paths }));
     });
@@ -173,7 +179,7 @@ export class Runtime {
   eval(code: string, { signal, json = true }: Cancellable & { json?: boolean } = {}): Promise<Result> {
     return this.#step(signal, async (live) => {
       if (typeof code !== "string") throw new LambkinError("usage", "eval takes the code as a string.");
-      await this.#keepLaunch();
+      await this.#writeLaunch();
       return await this.#finishEval(this.session.lastId, evaluate(this, code, { ...live, json }));
     });
   }
@@ -194,7 +200,7 @@ export class Runtime {
     return this.#step(signal, async (given) => {
       const { start, to, parked, question } = resumptionOf(session, options);
       if (start.type === "prompt") this.requireModel();
-      await this.#keepLaunch();
+      await this.#writeLaunch();
       const answer = options.answer &&
         {
           question: parked!,
@@ -231,26 +237,15 @@ export class Runtime {
   async setModel(model: AgentOptions["model"]): Promise<void> {
     const old = this.model;
     this.model = this.#openModel(model);
-    await old?.close?.();
+    const close = () => old?.close?.();
+    // Closing a local model would stop the reply that it is writing.
+    if (this.turn) this.#mutex(close).catch(() => {});
+    else await close();
   }
 
   requireModel(): Model {
     if (this.model) return this.model;
     throw new LambkinError("no_model", "No model is set. Name one in the `model` option; `eval` and `call` need none.");
-  }
-
-  async logEffect(entry: CallEntry): Promise<void> {
-    if (!entry.idempotent) await this.#scratch?.keep();
-    await this.session.save(entry);
-    if (!entry.idempotent) await this.#tellParent(entry);
-  }
-
-  async logChange(change: ChangeEntry, replaced: Uint8Array | undefined, signal: AbortSignal): Promise<void> {
-    if (this.#parent) return await this.#parent.runtime.logChange(change, replaced, signal);
-    if (replaced) await this.session.blobs.write("blobs", replaced);
-    // A change that was logged behind its eval's outcome would be lost to `undo` by a resume.
-    signal.throwIfAborted();
-    await this.session.save(change);
   }
 
   /** Runs work between steps, when nothing else is using the session. */
@@ -265,7 +260,7 @@ export class Runtime {
         signal.throwIfAborted();
         if (this.#interrupted) this.session.emit({ type: "warning", text: this.#interrupted });
         this.#interrupted = undefined;
-        if (this.session.log.failure) await this.sandbox.between(() => this.session.recover());
+        if (this.session.log.failure) await this.sandbox.whileIdle(() => this.session.recover());
         // A resume that was stopped while the heap was being restored has left its step open, as a crash does.
         closeInterrupted(this.session);
         await this.#reloadSecrets();
@@ -294,10 +289,10 @@ export class Runtime {
       try {
         return await work({ signal, askLater });
       } catch (error) {
-        if (this.#scratch && unfinishedOf(session)?.question) await this.#scratch.keep();
-        throw withWayOn(session, error, platform.advise);
+        if (this.#scratch && unfinishedOf(session)?.question) await this.#scratch.persist();
+        throw withResumeRemedy(session, error, platform.advise);
       } finally {
-        if (session.log.isLong && this.isKept) await sandbox.between(() => session.seal()).catch(() => {});
+        if (session.log.isLong && this.isPersistent) await sandbox.whileIdle(() => session.seal()).catch(() => {});
       }
     }, outer));
   }
@@ -320,19 +315,12 @@ export class Runtime {
 
   async #finishEval(afterId: number, evaluating: Promise<Evaluated>): Promise<unknown> {
     const { outcome, json } = await evaluating;
-    await this.recall.keep(this.session.since(afterId));
+    await this.recall.saveSkills(this.session.since(afterId));
     await this.session.flush();
     if (outcome.status !== "ok") {
       throw errorOf({ ...outcome, code: outcome.code ?? outcome.status, message: outcome.text });
     }
     return json === undefined ? undefined : JSON.parse(json);
-  }
-
-  /** A sub-agent's transcript is thrown away, so its effects are made durable in those above it. */
-  async #tellParent({ summary, body, access }: CallEntry): Promise<void> {
-    for (let above = this.#parent?.runtime; above; above = above.#parent?.runtime) {
-      await above.session.save({ type: "delegated", summary, body, access });
-    }
   }
 
   /** Another process may have added a secret. A program that evaluates in a tight loop does not pay for each look. */
@@ -342,11 +330,11 @@ export class Runtime {
     this.#secretsReadAt = performance.now();
   }
 
-  async #keepLaunch(): Promise<void> {
+  async #writeLaunch(): Promise<void> {
     const { launch } = this.options;
-    if (this.#kept && this.#kept.launch === launch) return;
-    await keepLaunch(this.session.store, this.session.name, launch);
-    this.#kept = { launch };
+    if (this.#launched && this.#launched.launch === launch) return;
+    await writeLaunch(this.session.store, this.session.name, launch);
+    this.#launched = { launch };
   }
 
   #openModel(model: AgentOptions["model"]): Model | undefined {

@@ -7,7 +7,7 @@ import { askModel, type ModelHost } from "./ask_model.ts";
 import { Budget } from "./budget.ts";
 import { TurnChecks } from "./checks/turn_checks.ts";
 import { loadView } from "./context/passages.ts";
-import { systemEntry } from "./context/prompt.ts";
+import { currentSystem } from "./context/prompt.ts";
 import {
   budgetTokensOf,
   currentView,
@@ -77,13 +77,14 @@ export class Turn {
     this.#checks = new TurnChecks(host.session, (name) => host.capabilities.has(name));
   }
 
-  /** Logs the prompt, after a new system message if the last one was for other capabilities or instructions. */
+  /** Logs the prompt, after a new system message if the last one is outdated. */
   async begin({ source, setting, attached, pictures = [], ...prompt }: Prompt): Promise<undefined> {
     const { session, recall, secrets } = this.host;
     await loadView(session);
     const text = secrets.scrub(prompt.text);
-    const system = await systemEntry(this.host);
-    if (session.path.findLast((event) => event.type === "system")?.text !== system.text) session.add(system);
+    const logged = session.path.findLast((event) => event.type === "system");
+    const system = await currentSystem(this.host, logged);
+    if (system !== logged) session.add(system);
     const recalling = recall.beginTurn({ prompt: text, source, attached, signal: this.signal });
     // The prompt is logged even if this is stopped. Without it, the stop would pass for the end of the turn before.
     const recalled = await recalling.catch((): Partial<Awaited<typeof recalling>> => ({}));
@@ -227,7 +228,7 @@ export class Turn {
     return messages;
   }
 
-  /** At most once, and never where it could cost the turn the answer that it has. */
+  /** Says why the job cannot be kept: at most once, and never where that could cost the turn the answer that it has. */
   async #objectionToKeeping(): Promise<string | undefined> {
     if (this.#hasObjected || this.#typed.length || this.#endsWithin(3)) return undefined;
     const words = await this.host.recall.objection(this.#events());

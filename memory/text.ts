@@ -16,6 +16,11 @@ export function count(n: number, noun: string): string {
   return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 }
 
+/** Names the first few, and counts the rest. */
+export function listSome(names: string[], most: number): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
 export function paragraphs(...texts: (string | false | undefined)[]): string {
   return texts.filter(Boolean).join("\n\n");
 }

@@ -12,6 +12,11 @@ import { text } from "node:stream/consumers";
 const JOBS = Number(Deno.env.get("DENO_JOBS")) || availableParallelism() + 1;
 /** These files take longest. They start first, so that none is left running alone at the end. */
 const SLOW = /package|chromium|playground|element|tasks/;
+/**
+ * Optimising QuickJS's WASM takes half of a sandbox's CPU time, and most of the tests' sandboxes end before they gain
+ * from it. The tests of the sandbox itself keep V8's defaults.
+ */
+const v8FlagsFor = (file: string) => /core.sandbox/.test(file) ? {} : { DENO_V8_FLAGS: "--liftoff-only" };
 
 function testFilesIn(path: string): string[] {
   if (statSync(path).isFile()) return [path];
@@ -29,7 +34,7 @@ const failedFiles: string[] = [];
 
 /** Prints a file's output in one piece when it ends. */
 async function runFile(file: string): Promise<void> {
-  const env = { ...Deno.env.toObject(), NO_COLOR: "1", LAMBKIN_TEST_BUILDS: builds };
+  const env = { ...Deno.env.toObject(), ...v8FlagsFor(file), NO_COLOR: "1", LAMBKIN_TEST_BUILDS: builds };
   const args = ["test", "-A", "--no-check", file, ...flags];
   const child = spawn(Deno.execPath(), args, { env, stdio: ["ignore", "pipe", "inherit"] });
   const [output, status] = await Promise.all([text(child.stdout), new Promise((end) => child.on("close", end))]);

@@ -1,6 +1,7 @@
 /** Tells whether an answer rests on what code has read and computed. */
-import { oneLine } from "../../memory/text.ts";
+import { listSome, oneLine } from "../../memory/text.ts";
 import type { Event, EventOf } from "../../memory/transcript/events.ts";
+import { recordsOf } from "../../memory/transcript/records.ts";
 import { outputOf } from "../context/passages.ts";
 import type { Message } from "../model/model.ts";
 import { picturesIn } from "../model/pictures.ts";
@@ -18,6 +19,9 @@ export interface Unsupported {
 const COUNTABLE = 12;
 const RECENT_OUTPUTS = 50;
 const MAX_NAMED = 5;
+const ADMISSION = /\b(no|not|cannot|unable|failed|missing|denied|refused)\b|n['’]t\b/i;
+/** These calls tell what there is, and read none of it. */
+const LISTING = /^(fs\.(list|stat)|help)$/;
 
 interface Grounds {
   path: Event[];
@@ -56,6 +60,15 @@ export function checkAnswer(answer: string, { path, request, canCall, flaw }: Gr
       warning: `Unchecked: no code read ${listed(unread)} for this answer.`,
     };
   }
+  const unreadable = ADMISSION.test(answer)
+    ? []
+    : failedSources(sources, turn).filter((name) => !answer.includes(name));
+  if (unreadable.length) {
+    return {
+      objection: `${listed(unreadable)} could not be read. Answer the question, or say that you cannot, and why.`,
+      warning: `Unchecked: ${listed(unreadable)} could not be read.`,
+    };
+  }
   const hasFailed = outcomes.length > 0 && outcomes.every(({ status }) => status !== "ok");
   const today = new Date(prompt.at).toISOString().slice(0, 10);
   const figures = unsupportedFigures(answer, `${evidenceIn(request, path)}\n${today}`, hasFailed ? 1 : COUNTABLE);
@@ -65,6 +78,15 @@ export function checkAnswer(answer: string, { path, request, canCall, flaw }: Gr
       "could not work it out. Then give the whole answer again.",
     warning: `Unchecked: no output of the code holds ${listed(figures)}.`,
   };
+}
+
+/** The sources that code failed to read, in a turn where it read nothing in their place. */
+function failedSources(sources: string[], turn: Event[]): string[] {
+  const calls = recordsOf(turn).flatMap(({ calls, deliveries }) =>
+    deliveries.filter((event) => event.type === "return").map(({ n, error }) => ({ ...calls.get(n)!, failed: !!error }))
+  );
+  if (calls.some(({ name, failed }) => !failed && !LISTING.test(name))) return [];
+  return sources.filter((name) => calls.some(({ summary, failed }) => failed && summary.includes(name)));
 }
 
 function isInCode(name: string, path: Event[]): boolean {
@@ -88,6 +110,5 @@ function evidenceIn(request: Message[], path: Event[]): string {
 }
 
 function listed(names: string[]): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
-  return names.slice(0, MAX_NAMED).map((name) => oneLine(name, 100)).join(", ") + more;
+  return listSome(names.map((name) => oneLine(name, 100)), MAX_NAMED);
 }

@@ -155,7 +155,7 @@ class DataFlow {
         return union(visit(node.consequent), visit(node.alternate));
       case "UnaryExpression": {
         const value = visit(node.argument, /^(!|typeof|delete)$/.test(node.operator));
-        return /^[-+]$/.test(node.operator) ? this.#compute([value]) : undefined;
+        return /^[-+]$/.test(node.operator) ? this.#recordArithmetic([value]) : undefined;
       }
       case "LogicalExpression":
         return this.#logical(node, scope, tested);
@@ -192,10 +192,10 @@ class DataFlow {
   #binary({ left, right, operator }: BinaryExpression, scope: Scope): undefined {
     const isAbsence = (side: AnyNode) => dottedName(side) === "undefined" || ("raw" in side && side.raw === "null");
     const sides = [left, right].map((side) => this.#visit(side, scope, isAbsence(left) || isAbsence(right)));
-    if (/^[-+*/%]$/.test(operator)) return this.#compute(sides, operator === "+");
+    if (/^[-+*/%]$/.test(operator)) return this.#recordArithmetic(sides, operator === "+");
     if (!/^[=!]==?$/.test(operator)) return undefined;
     const [cells, wanted] = literalOf(sides[0]) === undefined ? sides : sides.reverse();
-    return this.#match(cells, operator.length === 3 ? "===" : "==", wanted);
+    return this.#recordMatch(cells, operator.length === 3 ? "===" : "==", wanted);
   }
 
   #member({ object, property, computed }: MemberExpression, scope: Scope, tested: boolean): Value {
@@ -234,18 +234,18 @@ class DataFlow {
 
   #assign({ left, right, operator }: AnyNode & { type: "AssignmentExpression" }, scope: Scope): Value {
     const value = this.#visit(right, scope);
-    if (operator === "+=") this.#compute([value], true);
+    if (operator === "+=") this.#recordArithmetic([value], true);
     if (left.type === "Identifier") scope.widen(left.name, operator === "=" ? value : undefined);
     else if (left.type !== "MemberExpression") this.#bind(left, undefined, scope);
     else {
       const owner = this.#visit(left.object, scope);
-      if (left.computed && left.property.type !== "Literal") this.#forget(owner);
+      if (left.computed && left.property.type !== "Literal") this.#invalidate(owner);
       if (left.computed) this.#visit(left.property, scope);
     }
     return undefined;
   }
 
-  #forget(value: Value): void {
+  #invalidate(value: Value): void {
     for (const one of value ?? []) {
       if ("items" in one) one.items = undefined;
       if ("shape" in one) this.#changed.add(one.shape).add(one.shape.items ?? one.shape);
@@ -260,7 +260,7 @@ class DataFlow {
     const [first, second] = args;
     if (name === "sql" && !scope.has(name)) this.#query(literalOf(first), given[1], scope);
     if (DATA_CALLS.includes(name) && !scope.has(name.split(".")[0])) return this.#hostResult(name, literalOf(first));
-    if (TAKES_NUMBERS.test(name)) return this.#compute(args);
+    if (TAKES_NUMBERS.test(name)) return this.#recordArithmetic(args);
     if (name === "JSON.parse") return this.#parse(first);
     if (name.endsWith(".groupBy")) return void this.#invoke(second, [itemsOf(first)]);
     if (isMethod && !callee.computed) return this.#method(target, dottedName(callee.property), args, name);
@@ -288,13 +288,13 @@ class DataFlow {
     if (method === "json") return this.#parse(target);
     if (method === "text") return target;
     if (method === "then") return this.#invoke(first, [target]);
-    if (SEARCHES.test(method)) return this.#match(target, method as MatchMethod, first);
+    if (SEARCHES.test(method)) return this.#recordMatch(target, method as MatchMethod, first);
     const isText = shapesOf(target)?.every(({ counts }) => !counts.lists);
     if (isText && CONVERTS.test(method)) return converted(target!, method, args);
     if (method === "push" || method === "unshift") {
       for (const one of target ?? []) {
         if ("items" in one) one.items = union(one.items, ...args);
-        else this.#forget([one]);
+        else this.#invalidate([one]);
       }
       return undefined;
     }
@@ -311,7 +311,7 @@ class DataFlow {
 
   /** A function that cannot be followed may change what it is given. */
   #callUnknown(args: Value[]): undefined {
-    for (const arg of args) this.#forget(union(arg ?? [], itemsOf(arg) ?? []));
+    for (const arg of args) this.#invalidate(union(arg ?? [], itemsOf(arg) ?? []));
     return this.#callBack(args);
   }
 
@@ -347,11 +347,11 @@ class DataFlow {
     );
   }
 
-  #compute(operands: Value[], adds = false): undefined {
+  #recordArithmetic(operands: Value[], adds = false): undefined {
     for (const cells of operands.map(shapesOf)) if (cells?.length) this.#uses.push({ type: "arithmetic", cells, adds });
   }
 
-  #match(value: Value, method: MatchMethod, sought: Value): undefined {
+  #recordMatch(value: Value, method: MatchMethod, sought: Value): undefined {
     const cells = shapesOf(value);
     const wanted = literalOf(sought);
     if (!cells?.length || wanted === undefined) return;

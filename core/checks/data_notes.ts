@@ -1,5 +1,5 @@
 /** Tells the model where the code that it has just run did not fit its data. It only reads the transcript. */
-import { count, oneLine } from "../../memory/text.ts";
+import { count, listSome, oneLine } from "../../memory/text.ts";
 import type { Event } from "../../memory/transcript/events.ts";
 import { parseSnippet } from "../sandbox/compile/parse.ts";
 import { type Use, usesIn } from "./data_flow.ts";
@@ -17,6 +17,8 @@ const MAX_NAMED_FIELDS = 30;
 const MAX_NAMED_VALUES = 12;
 /** A value like this may tell who or what a row is about, so it is never named. */
 const IDENTIFYING = /@|\d{5}|\d{3}\D\d{3}|[^]{41}/;
+
+const DECLARED = /(?<=\b(?:const|let|var|function) )[\p{ID_Continue}$]+/gu;
 
 const quoted = (value: Scalar) => JSON.stringify(typeof value === "string" ? value.slice(0, 60) : value);
 const folded = (value: Scalar) => String(value).toLowerCase().replace(/[\s_-]/g, "");
@@ -78,7 +80,7 @@ function nullQuery({ output, results }: EvalRun): DataNote[] {
 
 function leftOut(path: Event[], runs: EvalRun[]): DataNote[] {
   // The code of a skill is not among the runs.
-  if (path.some((event) => event.type === "eval" && event.skills)) return [];
+  if (path.some((event) => event.type === "eval" && event.skills) || !usesData(runs)) return [];
   const unused = unusedCondition(path.findLast((event) => event.type === "prompt")?.text ?? "", runs);
   if (!unused) return [];
   const [name, value] = [unused.column.name!, unused.value].map(quoted);
@@ -86,6 +88,14 @@ function leftOut(path: Event[], runs: EvalRun[]): DataNote[] {
     text: `The question speaks of ${value}, but the code does not keep only the rows whose ${name} is ${value}.`,
     flaw: `the code does not use ${name}, although the question speaks of ${value}`,
   }];
+}
+
+/** Whether the last eval read data, or names a variable of one that did. A later question may be about something else. */
+function usesData(runs: EvalRun[]): boolean {
+  const last = runs.at(-1)!;
+  const words = new Set(last.code.match(/[\p{ID_Continue}$]+/gu));
+  const declared = runs.filter(({ results }) => results.length).flatMap(({ code }) => code.match(DECLARED) ?? []);
+  return last.results.length > 0 || declared.some((name) => words.has(name));
 }
 
 function recentEvents(path: Event[]): Event[] {
@@ -109,8 +119,7 @@ function missingField({ name, owners, tested }: UseOf<"read">, output: string): 
   if (!names.length && countOf(owners, "lists")) {
     return { text: `${place} is a list, and has no field ${quoted(name)}.` };
   }
-  const more = names.length > MAX_NAMED_FIELDS ? ` and ${names.length - MAX_NAMED_FIELDS} more` : "";
-  const listed = names.slice(0, MAX_NAMED_FIELDS).map(quoted).join(", ") + more;
+  const listed = listSome(names.map(quoted), MAX_NAMED_FIELDS);
   const lack = areRows ? `No row of ${source} has a field` : `${place} has no field`;
   const meant = names.find((other) => folded(other) === folded(name)) ??
     names.find((other) => name.length > 2 && folded(other).includes(folded(name))) ??

@@ -10,7 +10,7 @@ import {
   tokensOf,
   TOOL_TOKENS,
 } from "./request.ts";
-import type { CompactionEntry, Event } from "../../memory/transcript/events.ts";
+import type { CompactionEntry, Entry, Event } from "../../memory/transcript/events.ts";
 import { messagesIn, type Passage, SHRUNK_CHARS } from "./passages.ts";
 import { systemEntry } from "./prompt.ts";
 import type { HeapEntry } from "../sandbox/protocol.ts";
@@ -23,8 +23,8 @@ const LEAST_ROOM_TOKENS = 400;
 const LEAST_CHARS = 10;
 /** Of what the system message leaves, the most that the task may take. */
 const TASK = { words: 0.6, recalled: 0.15 };
-/** How the room beside the task is shared. */
-const SHARES = { recent: 0.5, summary: 0.2, heap: 0.15, checkpoint: 0.15 };
+/** The most that each part may take of the room beside the task. */
+const SHARES = { recent: 0.5, summary: 0.2, heap: 0.15, checkpoint: 0.15, context: 0.15 };
 
 export interface CompactOptions {
   /** The events of the turn in progress, from its prompt on. */
@@ -33,9 +33,14 @@ export interface CompactOptions {
   ask: AskInWords;
 }
 
+interface CompactionSource extends RequestSource {
+  readonly sandbox: { list(): Promise<HeapEntry[]> };
+  readonly recall: RequestSource["recall"] & { relevant(prompt: string, told: { path: Entry[] }): Promise<string> };
+}
+
 /** Logs a fresh system message and a compaction, after which the request fits. */
 export async function compact(
-  source: RequestSource & { sandbox: { list(): Promise<HeapEntry[]> } },
+  source: CompactionSource,
   { turn, budgetTokens, ask }: CompactOptions,
 ): Promise<void> {
   const { session, secrets } = source;
@@ -76,6 +81,12 @@ export async function compact(
   }
   const entry: CompactionEntry = { type: "compaction", through, shrunk, recentChars, summary, ...pinned };
   if (turn[0].id <= through) entry.task = task.text;
+  if (through && turn[0].type === "prompt") {
+    // A prompt brings only the facts that no earlier one has brought.
+    const path = [system, turn[0], ...passages.map(({ event }) => event).filter(({ id }) => id > through)];
+    const context = await source.recall.relevant(turn[0].text, { path });
+    entry.context = clipTokens(secrets.scrub(context), room * SHARES.context) || undefined;
+  }
 
   if (task.wordsCut && !turn.some((event) => event.type === "notice" && event.about?.includes(turn[0].id))) {
     const text = "Your message is too long for the context, so the model sees only its start and its end. " +

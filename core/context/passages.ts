@@ -122,6 +122,8 @@ function passagesOf(events: Event[]): Passage[] {
 function mergeRetry(prompt: EventOf<"prompt">, passages: Passage[], next?: Event): EventOf<"prompt"> {
   const before = passages.at(-2)?.event;
   if (passages.at(-1)?.event.type !== "stop" || before?.type !== "prompt" || before.text !== prompt.text) return prompt;
+  // A picture may have come with the first try only.
+  if (passages.at(-2)!.pictures.size && next?.type !== "picture") return prompt;
   passages.length -= 2;
   // A draft's outputs are only right whole, and the earlier ones are stale.
   if (next?.type === "reuse") return prompt;

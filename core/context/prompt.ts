@@ -8,7 +8,11 @@ export type SystemEntry = Extract<Entry, { type: "system" }>;
 export interface PromptSource {
   readonly capabilities: Map<string, Capability>;
   readonly secrets: Secrets;
-  readonly recall: { instructions(): Promise<string>; standing(): Promise<string> };
+  readonly recall: {
+    instructions(): Promise<string>;
+    skillIndexText(): Promise<string>;
+    hasSkillsOf(index: string): Promise<boolean>;
+  };
 }
 
 const RULES =
@@ -30,5 +34,16 @@ export async function systemEntry({ capabilities, recall, secrets }: PromptSourc
     names && `See help(name) for: ${names}`,
     await recall.instructions(),
   ].filter(Boolean).join("\n");
-  return { type: "system", text: secrets.scrub(text), index: secrets.scrub(await recall.standing()) || undefined };
+  return {
+    type: "system",
+    text: secrets.scrub(text),
+    index: secrets.scrub(await recall.skillIndexText()) || undefined,
+  };
+}
+
+/** The logged system message serves, so that providers' caches hit, until its text is outdated or a skill of it is gone. */
+export async function currentSystem(source: PromptSource, logged: SystemEntry | undefined): Promise<SystemEntry> {
+  const fresh = await systemEntry(source);
+  const serves = logged?.text === fresh.text && (!logged.index || await source.recall.hasSkillsOf(logged.index));
+  return serves ? logged : fresh;
 }

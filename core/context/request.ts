@@ -13,7 +13,7 @@ import { picturesIn } from "../model/pictures.ts";
 import { estimateEchoTokens, estimateTokens } from "../model/tokens.ts";
 import { CALL_EXAMPLE } from "../model/tool_modes.ts";
 import { loadView, messagesIn, SHRUNK_CHARS, type View, viewOf, withoutForgotten } from "./passages.ts";
-import { type PromptSource, type SystemEntry, systemEntry } from "./prompt.ts";
+import { currentSystem, type PromptSource, type SystemEntry } from "./prompt.ts";
 import { clip, paragraphs } from "../../memory/text.ts";
 
 /** What a request is made of, and what bounds it. */
@@ -42,8 +42,7 @@ export const TOOL_TOKENS = tokensIn(EVAL_TOOL) + tokensIn(CALL_EXAMPLE);
 export async function nextRequest(source: RequestSource): Promise<NextRequest> {
   await loadView(source.session);
   const view = await currentView(source);
-  const fresh = await systemEntry(source);
-  const system = view.system?.text === fresh.text ? view.system : fresh;
+  const system = await currentSystem(source, view.system);
   const messages = messagesOf(source, view, system);
   const tokens = TOOL_TOKENS + tokensOf(messages);
   const inText = (text?: string) => text ? tokensIn(text) : 0;
@@ -120,11 +119,12 @@ export function systemMessage(system: SystemEntry | undefined): Message {
 }
 
 /** What stands in for the start of the conversation. */
-function preambleOf({ summary, checkpoint, heap, task }: CompactionEntry): string {
+function preambleOf({ summary, checkpoint, heap, context, task }: CompactionEntry): string {
   return paragraphs(
     summary && `Earlier in this conversation:\n${summary}`,
     checkpoint && `Your checkpoint:\n${checkpoint}`,
     heap && `Still defined:\n${heap}`,
+    context,
     task && `The user's request at this point:\n${task}`,
   );
 }

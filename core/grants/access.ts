@@ -80,11 +80,17 @@ export function commandPrefix(args: string[]): string[] {
   return words > 0 ? args.slice(0, words) : args;
 }
 
+/** Reads KIND=RESOURCE, which is how a skill lists what it has used. */
+export function parseAccess(text: string): Access {
+  const [, kind, resource] = /^(\w*)=?(.*)/s.exec(text)!;
+  return { kind, resource } as Access;
+}
+
 /** The flag that grants an access, ready to paste into a shell. It grants a whole program or server. */
 export function flagOf({ kind, resource }: Access): string {
   if (resource === ALL) return `--allow-${kind}`;
   const plain = /^[\p{L}\p{N}_./:@+-]+$/u.test(resource);
-  return `--allow-${kind}=${plain ? resource : `'${resource.replaceAll("'", "'\\''")}'`}`;
+  return `--allow-${kind}=${plain ? resource : `'${resource.replaceAll(",", ",,").replaceAll("'", "'\\''")}'`}`;
 }
 
 /** What is wrong with a value that should be `Grants`, to follow its name in a sentence. */

@@ -23,7 +23,7 @@ export interface Live {
 }
 
 /** The code did not do what its record says. The message says how, as in "it came out differently". */
-export class Departure extends LambkinError {
+export class ReplayMismatch extends LambkinError {
   constructor(reason: string) {
     super("departed", reason);
   }
@@ -48,7 +48,7 @@ export async function drive(
     for (const call of calls) {
       const logged = record.calls.get(call.n);
       const isSame = logged ? logged.name === call.name && logged.hash === call.hash : live !== undefined;
-      if (!isSame) throw new Departure(`it called ${call.name} differently`);
+      if (!isSame) throw new ReplayMismatch(`it called ${call.name} differently`);
       if (logged) matched++;
       open.set(call.n, call);
     }
@@ -65,7 +65,7 @@ export async function drive(
     const results: Delivery[] = [];
     for (let chars = 0, event; chars < BATCH_CHARS && (event = record.deliveries[delivered]); delivered++) {
       if (results.length && (event.type === "tick" || !open.has(event.n))) break;
-      if (!open.delete(event.n)) throw new Departure("it made fewer calls");
+      if (!open.delete(event.n)) throw new ReplayMismatch("it made fewer calls");
       const json = event.type === "tick" ? "" : deliveryOf(await blobs.get(event), event.error);
       results.push({ n: event.n, json });
       chars += event.type === "tick" ? BATCH_CHARS : json.length;
@@ -74,7 +74,7 @@ export async function drive(
   }
 
   function fromLive(): Promise<Delivery[]> {
-    if (!live || matched < record.calls.size) throw new Departure("it came out differently");
+    if (!live || matched < record.calls.size) throw new ReplayMismatch("it came out differently");
     const started = [...open.values()];
     open.clear();
     isLive = true;
@@ -87,7 +87,7 @@ export async function drive(
     track(response);
     const isRecorded = delivered < record.deliveries.length;
     if (response.ending) {
-      if (isRecorded || matched < record.calls.size) throw new Departure("it made fewer calls");
+      if (isRecorded || matched < record.calls.size) throw new ReplayMismatch("it made fewer calls");
       return { ...response, ending: response.ending };
     }
     const results = await (isRecorded ? fromRecord() : fromLive());

@@ -8,7 +8,7 @@ import { isEffect } from "../../memory/transcript/steps.ts";
 import { abortedOutcome, isTemporary } from "../../memory/transcript/unfinished.ts";
 import { runHook } from "../hooks.ts";
 import { limitError, MB } from "../limits.ts";
-import { Departure } from "./driver.ts";
+import { ReplayMismatch } from "./driver.ts";
 import { fullHeapAdvice, heapWarning } from "./heap_use.ts";
 import type { CallHost } from "./host_call.ts";
 import type { Instance } from "./instance.ts";
@@ -153,7 +153,7 @@ function causeOf(text: string, failures: Failure[]): Pick<Failure, "what" | "rem
 }
 
 function aborted({ session, platform }: EvalHost, live: LiveEval, error: unknown): OutcomeEntry {
-  const cause = error instanceof Departure
+  const cause = error instanceof ReplayMismatch
     ? new LambkinError("cannot_resume", `The eval cannot go on, since it does not replay: ${error.message}.`)
     : error;
   const failure = failureOf(cause, platform.advise);

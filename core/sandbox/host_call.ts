@@ -2,10 +2,11 @@
 import { type Advise, type Failure, failureOf, LambkinError } from "../../memory/errors.ts";
 import type { Queue } from "../../memory/queue.ts";
 import { clip, oneLine } from "../../memory/text.ts";
-import type { CallEntry, ChangeEntry, Entry, Notes, Picture, Question } from "../../memory/transcript/events.ts";
+import type { CallEntry, Entry, Notes, Picture, Question } from "../../memory/transcript/events.ts";
 import type { EvalRecord } from "../../memory/transcript/records.ts";
 import type { Session } from "../../memory/transcript/session.ts";
 import type { Access, Action, Call, Capability, Evaluation, Intent, User } from "../capability.ts";
+import type { EffectLog } from "../effect_log.ts";
 import type { Gate } from "../grants/gate.ts";
 import type { Secrets } from "../grants/secrets.ts";
 import { queueQuestion } from "../grants/question_queue.ts";
@@ -27,9 +28,7 @@ export interface CallHost {
   readonly options: { hooks?: Hooks; user?: User };
   /** The turn in progress. `unanswered` is a question of its model's that nobody was there to answer. */
   readonly turn: { unanswered?: string } | undefined;
-  /** Logs an effect that is about to be made wherever it must outlast a crash. */
-  logEffect(entry: CallEntry): Promise<void>;
-  logChange(change: ChangeEntry, replaced: Uint8Array | undefined, signal: AbortSignal): Promise<void>;
+  readonly effects: EffectLog;
 }
 
 /** What the calls of one eval share. */
@@ -121,7 +120,7 @@ async function perform(action: Action, entry: CallEntry, { host }: CallScope, si
   if (risk === "read") host.session.add(entry);
   else {
     Object.assign(entry, { body: body ? clip(host.secrets.scrub(body), BODY_CHARS) : undefined, idempotent });
-    await host.logEffect(entry);
+    await host.effects.logEffect(entry);
     signal.throwIfAborted();
   }
   return await action.run();
@@ -165,7 +164,7 @@ function callOf(
     hold: (bytes, options) =>
       state.entry.risk ? scope.hold(guestCall.n, bytes, { ...options, signal }) : Promise.resolve(),
     look: (name, picture) => addPicture(host.session, name, picture, signal),
-    logChange: (change, replaced) => host.logChange(change, replaced, signal),
+    logChange: (change, replaced) => host.effects.logChange(change, replaced, signal),
   };
   return call;
 }

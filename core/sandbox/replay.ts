@@ -4,7 +4,7 @@ import { fingerprint } from "../../memory/hash.ts";
 import { type Blobs, MissingFile } from "../../memory/transcript/blobs.ts";
 import type { EvalRecord } from "../../memory/transcript/records.ts";
 import { compile, definitionsOf, parseSnippet } from "./compile/compile.ts";
-import { Departure, drive } from "./driver.ts";
+import { drive, ReplayMismatch } from "./driver.ts";
 import type { Instance } from "./instance.ts";
 import type { Request, Response } from "./protocol.ts";
 
@@ -24,11 +24,13 @@ export async function replayEval(blobs: Blobs, instance: Instance, record: EvalR
   async function send(request: Request): Promise<Response> {
     const response = await instance.send({ ...request, budgetMs: budgetMs(record) });
     const { fatal, reads } = response;
-    if ((lost = response.lost)) throw new Departure(lost.cause);
+    if ((lost = response.lost)) throw new ReplayMismatch(lost.cause);
     if (fatal) {
-      throw new Departure(fatal.cause === "crash" ? `it crashed: ${fatal.detail}` : `it ran out of ${fatal.cause}`);
+      throw new ReplayMismatch(
+        fatal.cause === "crash" ? `it crashed: ${fatal.detail}` : `it ran out of ${fatal.cause}`,
+      );
     }
-    if (reads?.clock) throw new Departure("it came out differently");
+    if (reads?.clock) throw new ReplayMismatch("it came out differently");
     return response;
   }
 

@@ -51,7 +51,7 @@ export class Sandbox {
   }
 
   /** Runs work that changes the log's files at a time when no replay is reading them. */
-  between<T>(work: () => Promise<T>): Promise<T> {
+  whileIdle<T>(work: () => Promise<T>): Promise<T> {
     return this.#lock(work);
   }
 

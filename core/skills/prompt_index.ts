@@ -2,7 +2,7 @@
 import { type Fact, factLine } from "../../memory/facts.ts";
 import type { SkillIndex } from "../../memory/skills/index.ts";
 import { bestMatches, isGeneric, termsOf } from "../../memory/search.ts";
-import type { Event } from "../../memory/transcript/events.ts";
+import type { Entry as LogEntry } from "../../memory/transcript/events.ts";
 import { estimateTokens } from "../model/tokens.ts";
 import { YIELDING } from "./code/built_ins.ts";
 
@@ -47,13 +47,19 @@ export function standingIndex({ entries }: SkillIndex): string {
   return section(`Saved skills, ready to call${more}:`, lines);
 }
 
+/** A line of an index starts with a call of its skill, or of `help` for a procedure. */
+export function hasSkillsOf(index: string, { entries }: SkillIndex): boolean {
+  const namesIn = (text: string) => new Set(text.match(/^(help\(".*?"\)|[^\s(]+(?=\())/gm));
+  return namesIn(index).isSubsetOf(namesIn(entries.map(([line]) => line).join("\n")));
+}
+
 export function helpIndex(words: string | undefined, { entries }: SkillIndex): string {
   const found = words ? bestMatches(words, entries, ([, terms]) => terms) : entries;
   return found.slice(0, INDEX_LINES).map(lineOf).join("\n");
 }
 
 interface TurnMemory {
-  path: Event[];
+  path: LogEntry[];
   skills: SkillIndex;
   facts: Fact[];
   /** What the prompt already comes with: its tables' columns, and a draft. */
@@ -64,7 +70,8 @@ interface TurnMemory {
 export function turnIndex(prompt: string, { path, skills, facts, offered }: TurnMemory): string {
   const budget = Math.max(TURN_TOKENS - estimateTokens(offered), LEAST_TOKENS);
   const start = path.findLastIndex(({ type }) => type === "system" || type === "compaction");
-  const contexts = path.slice(start + 1).map((event) => event.type === "prompt" ? event.context : "");
+  const contexts = path.slice(Math.max(start, 0))
+    .map((event) => event.type === "prompt" || event.type === "compaction" ? event.context : "");
   const told = new Set([path.findLast((event) => event.type === "system")?.index, ...contexts].join("\n").split("\n"));
   const untold = (line: string) => !told.has(line);
   const lines = linesWithin(matching(prompt, skills.entries), budget * SKILL_SHARE).filter(untold);

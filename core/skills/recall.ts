@@ -53,7 +53,7 @@ export class Recall implements SkillContext {
   #sessionCode: SessionCode | undefined;
   #loader: Loader | undefined;
   #saver: Saver | undefined;
-  /** A turn starts with `standing` and then `beginTurn`, which share one look at the library. */
+  /** A turn starts with `skillIndexText` and then `beginTurn`, which share one look at the library. */
   #listed: SkillIndex | undefined;
   readonly #warned = new Set<string>();
 
@@ -79,7 +79,7 @@ export class Recall implements SkillContext {
   }
 
   /** For the system message: the index of the most used skills. */
-  async standing(): Promise<string> {
+  async skillIndexText(): Promise<string> {
     const skills = this.#listed = await this.#skillIndex();
     for (const { key, problem } of skills.broken.slice(0, BROKEN_REPORTED)) {
       this.#warn(`${this.library.store.locate(key)} does not load, and is left out: ${problem}`);
@@ -87,18 +87,21 @@ export class Recall implements SkillContext {
     return skills.entries.length ? (await import("./prompt_index.ts")).standingIndex(skills) : "";
   }
 
-  /** The facts and skills that bear on a prompt. */
-  async #relevant(prompt: string, { offered = "", needsSkills = true } = {}): Promise<string> {
+  /** Whether the library had every skill of an earlier index when `skillIndexText` last looked. */
+  async hasSkillsOf(index: string): Promise<boolean> {
+    return (await import("./prompt_index.ts")).hasSkillsOf(index, this.#listed ?? await this.#skillIndex());
+  }
+
+  /** The facts and skills that bear on a prompt, less those that the model has been told in `path`. */
+  async relevant(
+    prompt: string,
+    { offered = "", needsSkills = true, path = this.owner.session.path as Entry[] } = {},
+  ): Promise<string> {
     const skills = needsSkills ? this.#listed ?? await this.#skillIndex() : NO_SKILLS;
     this.#listed = undefined;
     const facts = await this.#orElse(this.facts.list(), []);
     if (!skills.entries.length && !facts.length) return "";
-    return (await import("./prompt_index.ts")).turnIndex(prompt, {
-      path: this.owner.session.path,
-      skills,
-      facts,
-      offered,
-    });
+    return (await import("./prompt_index.ts")).turnIndex(prompt, { path, skills, facts, offered });
   }
 
   /** Before a turn's prompt is logged: all that rides on it, and the event that is to follow it if work is reused. */
@@ -106,7 +109,7 @@ export class Recall implements SkillContext {
     this.#turn = undefined;
     this.learned = false;
     if (question.source === KEEP && this.#keeping) return { context: this.#keeping.prompt };
-    if (question.source === "repair") return { context: await this.#relevant(question.prompt) };
+    if (question.source === "repair") return { context: await this.relevant(question.prompt) };
     const turn = this.#turn = await this.#newTurn();
     const offered = await turn.begin(question).catch((error) => {
       question.signal.throwIfAborted();
@@ -115,7 +118,7 @@ export class Recall implements SkillContext {
     });
     const { draft, run, hasWarnings } = turn.reuse ?? {};
     const clean = !!run && !run.failure && !hasWarnings;
-    const context = paragraphs(await this.#relevant(question.prompt, { offered, needsSkills: !clean }), offered);
+    const context = paragraphs(await this.relevant(question.prompt, { offered, needsSkills: !clean }), offered);
     const { tables } = turn;
     if (!draft) return { context, tables };
     const { session, at, prompt } = draft;
@@ -132,7 +135,7 @@ export class Recall implements SkillContext {
     this.#turn = undefined;
     const source = events[0]?.type === "prompt" ? events[0].source : undefined;
     if (source === KEEP) return;
-    await this.keep(events);
+    await this.saveSkills(events);
     if (!answered || !this.#makesDrafts || source === "repair") return;
     await (turn ?? await this.#newTurn()).end(events)
       .catch((error) => this.#warn(`This turn left no draft: ${messageOf(error)}`));
@@ -152,7 +155,7 @@ export class Recall implements SkillContext {
   }
 
   /** At the end of a turn or a direct eval, given its events: saves what worked, and counts skill calls. */
-  async keep(events: Event[]): Promise<void> {
+  async saveSkills(events: Event[]): Promise<void> {
     if (!this.#saver?.waiting && !events.some((event) => event.type === "eval" && event.trace)) return;
     await (await this.saver()).keep(events);
   }

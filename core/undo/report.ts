@@ -55,6 +55,7 @@ export function listStays({ events, files }: Steps, { unkept, inUse }: Survey): 
   );
   return [
     ...effects,
+    ...events.flatMap((event) => event.type === "notice" && event.saved ? `the saved skill ${event.saved}` : []),
     ...unkept.map((path) => `the change to ${files.display(path)}, which was too large to keep, or unreadable`),
     ...inUse.map((path) => `the new folder ${files.display(path)}, which holds other files now`),
   ];

@@ -1,5 +1,6 @@
 /** `undo`: puts files back as they were before some steps. */
 import { LambkinError } from "../../memory/errors.ts";
+import { listSome } from "../../memory/text.ts";
 import { type Changes, listChanges, listStays } from "./report.ts";
 import { type Difference, type Steps, survey } from "./survey.ts";
 
@@ -40,8 +41,7 @@ async function restore({ files }: Steps, { path, before, readBefore }: Differenc
 }
 
 function conflictError(paths: string[]): LambkinError {
-  const more = paths.length - NAMED_CONFLICTS;
-  const named = paths.slice(0, NAMED_CONFLICTS).join(", ") + (more > 0 ? ` and ${more} more` : "");
+  const named = listSome(paths, NAMED_CONFLICTS);
   const text = "`lambkin diff` shows the changes, and `lambkin rewind` goes back without touching files.";
   return new LambkinError("conflict", `Nothing was undone, since something else has also changed ${named}.`, {
     remedy: { kind: "commandLine", text },

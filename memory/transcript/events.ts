@@ -13,8 +13,8 @@ export type Entry =
   /** What the user typed during the turn. */
   | { type: "steer"; text: string }
   | ({ type: "reply" } & Reply)
-  /** Lambkin's own words, to the model, the user or both. `about` names the events that they concern. */
-  | { type: "notice"; to: "model" | "user" | "both"; text: string; about?: number[] }
+  /** Lambkin's own words, to the model, the user or both. `about` names the events that they concern, and `saved` a new skill. */
+  | { type: "notice"; to: "model" | "user" | "both"; text: string; about?: number[]; saved?: string }
   /**
    * Earlier work, from the given session and time, was run on this turn's input or shown to the model. A `clean` run
    * ended well, and nothing in it looked off.
@@ -155,6 +155,8 @@ export interface CompactionEntry {
   task?: string;
   checkpoint?: string;
   heap?: string;
+  /** The facts and skills that bear on the turn, where the prompts that brought them have been summarised. */
+  context?: string;
   /** Cuts the outputs between `shrunk` and this event. */
   recentChars?: number;
 }

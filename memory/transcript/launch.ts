@@ -9,7 +9,7 @@ export async function readLaunch(store: Store, session: string): Promise<unknown
   return parseJson(await readText(store, keyOf(session)) ?? "");
 }
 
-export async function keepLaunch(store: Store, session: string, launch: Json | undefined): Promise<void> {
+export async function writeLaunch(store: Store, session: string, launch: Json | undefined): Promise<void> {
   const text = JSON.stringify(launch);
   if (text === await readText(store, keyOf(session))) return;
   await (text === undefined ? store.remove(keyOf(session)) : store.write(keyOf(session), text));

@@ -7,10 +7,10 @@ export const SCRATCH_FOLDER = "cache/scratch";
 const RAM_BYTES = 8_000_000;
 
 export interface ScratchStore extends Store {
-  readonly kept: boolean;
+  readonly isPersistent: boolean;
   /** Makes it an ordinary session of the home. */
-  keep(): Promise<void>;
-  /** Deletes it, unless it was kept. */
+  persist(): Promise<void>;
+  /** Deletes it, unless it is persistent. */
   close(): Promise<void>;
 }
 
@@ -24,10 +24,10 @@ export function scratchStore(home: Store, name: string): ScratchStore {
   let place = { store: ramStore(), root: folder };
   let bytes = 0;
   let unlock: Unlock | undefined;
-  const isKept = () => place.store === home && place.root === folder;
+  const isPersistent = () => place.store === home && place.root === folder;
   const keyIn = (root: string, key: string) =>
     key.startsWith(folder) ? root + key.slice(folder.length) : `${root}/${key}`;
-  const keyOf = (key: string) => isKept() ? key : keyIn(place.root, key);
+  const keyOf = (key: string) => isPersistent() ? key : keyIn(place.root, key);
 
   async function moveTo(root: string): Promise<void> {
     const from = place;
@@ -52,13 +52,13 @@ export function scratchStore(home: Store, name: string): ScratchStore {
   }
 
   return {
-    get kept() {
-      return isKept();
+    get isPersistent() {
+      return isPersistent();
     },
-    keep: () => inOrder(() => isKept() ? undefined : moveTo(folder)),
+    persist: () => inOrder(() => isPersistent() ? undefined : moveTo(folder)),
     close: () =>
       inOrder(async () => {
-        if (!isKept()) await place.store.remove(place.root).catch(() => {});
+        if (!isPersistent()) await place.store.remove(place.root).catch(() => {});
         await unlock?.();
       }),
     locate: (key) => place.store.locate(keyOf(key)),

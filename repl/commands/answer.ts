@@ -1,7 +1,7 @@
 import { LambkinError } from "../../memory/errors.ts";
 import { listPending } from "../../memory/transcript/unfinished.ts";
 import { type Command, misuse } from "./command.ts";
-import { goOn } from "./resume.ts";
+import { resumeSession } from "./resume.ts";
 
 export const command: Command = {
   usage: [
@@ -16,6 +16,6 @@ export const command: Command = {
     if (!question) {
       throw new LambkinError("not_found", `No question ${id} is waiting. \`lambkin pending\` lists those that are.`);
     }
-    return await goOn(question.session, { answer: { id, text: rest.join(" ") } }, invocation);
+    return await resumeSession(question.session, { answer: { id, text: rest.join(" ") } }, invocation);
   },
 };

@@ -6,9 +6,9 @@ import type { Command } from "./command.ts";
 export const command: Command = {
   usage: [["diff [N]", "show what the last N turns or direct evals did to files"]],
   fits: fitsSteps,
-  async run({ words, options: { session = "main" }, open }) {
+  async run({ words, open }) {
     const steps = stepsOf("diff", words);
-    const changes = await (await open({ session })).history.diff(steps);
+    const changes = await (await open({ save: false })).history.diff(steps);
     const nothing = !changes.files.length && `No file differs from before the last ${count(steps, "step")}.`;
     const stays = titledList("Undo cannot take back:", changes.stays);
     return { value: changes, text: paragraphs(nothing, ...changes.files.map(fileText), stays) };

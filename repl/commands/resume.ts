@@ -19,7 +19,7 @@ export const command: Command = {
     const { words, flags, options, platform: { store } } = invocation;
     if (words.length) throw misuse("resume takes no arguments. Name a session with --session.");
     const session = options.session ?? "main";
-    return await goOn(session, { retry: Boolean(flags.retry), skip: Boolean(flags.skip) }, invocation).catch(
+    return await resumeSession(session, { retry: Boolean(flags.retry), skip: Boolean(flags.skip) }, invocation).catch(
       async (error) => {
         if (!(error instanceof LambkinError) || error.code !== "nothing_to_resume") throw error;
         const others = (await listUnfinished(store)).map(({ session }) => session).slice(0, 10).join(", ");
@@ -30,7 +30,7 @@ export const command: Command = {
 };
 
 /** Resumes a session as it was launched, and gives the result of its work. */
-export async function goOn(session: string, how: ResumeOptions, invocation: Invocation): Promise<Output> {
+export async function resumeSession(session: string, how: ResumeOptions, invocation: Invocation): Promise<Output> {
   const { options, platform: { store }, runtime: inRepl, open, signal } = invocation;
   // Effects that are made with nothing saved would be made again by the next resume.
   requireSaving(options, "resume");

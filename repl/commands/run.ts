@@ -20,7 +20,9 @@ export const command: Command = {
     try {
       return await callSkill(runtime, invocation);
     } catch (error) {
-      if (scratch && !invocation.runtime && runtime.isKept) say(`This run is in the session ${runtime.session.name}.`);
+      if (scratch && !invocation.runtime && runtime.isPersistent) {
+        say(`This run is in the session ${runtime.session.name}.`);
+      }
       throw error;
     }
   },

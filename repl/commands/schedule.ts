@@ -1,13 +1,14 @@
 import { resolve } from "node:path";
 import type { Access } from "../../core/capability.ts";
-import { ALL, covers, flagOf, type Grants, KINDS } from "../../core/grants/access.ts";
+import { ALL, covers, flagOf, type Grants, KINDS, parseAccess } from "../../core/grants/access.ts";
 import { Gate } from "../../core/grants/gate.ts";
 import { Secrets } from "../../core/grants/secrets.ts";
 import { readArguments } from "../../core/skills/use/arguments.ts";
-import { describe } from "../../memory/skills/doc_and_params.ts";
+import { describe, type Parameter } from "../../memory/skills/doc_and_params.ts";
 import { count, oneLine } from "../../memory/text.ts";
 import { messageOf } from "../../memory/errors.ts";
 import { Library } from "../../memory/skills/library.ts";
+import { signature } from "../../memory/skills/signature.ts";
 import type { Store } from "../../memory/store.ts";
 import { describeEffect } from "../../memory/transcript/unfinished.ts";
 import { forgetJob } from "../notify/jobs.ts";
@@ -125,7 +126,7 @@ async function add(name: string, [cron, ...words]: string[], invocation: Invocat
   if (saved?.kind === "procedure") {
     throw misuse(`${skill} is a procedure in prose, which only a model can follow. Name it in a --prompt.`);
   }
-  if (saved) job.task = { skill, args: readArguments(words.slice(1), describe(saved).params) };
+  if (saved) job.task = { skill, args: jobArguments(skill, words.slice(1), describe(saved).params) };
   const lacking = await notGranted(saved?.grants ?? [], job.grants, invocation);
   const addresses = await readAddresses(store, invocation.options.notify);
   const secrets = await Secrets.open(store);
@@ -140,6 +141,13 @@ async function add(name: string, [cron, ...words]: string[], invocation: Invocat
     value: { name, ...job, next },
     text: `Added ${name}, with ${flagsOf(job.grants).join(" ") || "no grants"}. It is first due at ${localTime(next)}.`,
   };
+}
+
+function jobArguments(skill: string, words: string[], params: Parameter[]): unknown[] {
+  if (params.some(({ path }, at) => path && words[at] === "-")) {
+    throw misuse(`A job gets no piped input, so name each file that it reads: ${signature(skill, params)}`);
+  }
+  return readArguments(words, params);
 }
 
 /** A job that is fixed to this command line's flags, folder and time zone. */
@@ -163,14 +171,10 @@ function jobOf(cron: string, task: Job["task"], { flags, options }: Invocation):
   };
 }
 
-/** Of what a skill has `used`, each as KIND=RESOURCE. A grant that is not one is refused now, and not at night. */
+/** Gives what a skill has `used` and the job lacks. An invalid grant is refused now, and not at night. */
 async function notGranted(used: string[], grants: Grants, { platform }: Invocation): Promise<Access[]> {
   const granted = await (await Gate.open(platform.store, { grants, fixedGrants: true }, platform.realName)).list();
-  return used.flatMap((text) => {
-    const [, kind, resource] = /^(\w+)=?(.*)/s.exec(text)!;
-    const access = { kind, resource } as Access;
-    return granted.some((grant) => covers(grant, access, "read")) ? [] : [access];
-  });
+  return used.map(parseAccess).filter((access) => !granted.some((grant) => covers(grant, access, "read")));
 }
 
 async function remove(store: Store, name: string): Promise<Output> {

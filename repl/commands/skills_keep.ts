@@ -1,9 +1,8 @@
 /** `skills keep`, and the verbs for the drafts that it keeps. */
-import { flagOf } from "../../core/grants/access.ts";
+import { flagOf, parseAccess } from "../../core/grants/access.ts";
 import { draftLabel, Drafts } from "../../memory/drafts.ts";
 import { unwrap } from "../../memory/errors.ts";
 import { count, oneLine } from "../../memory/text.ts";
-import type { Access } from "../../memory/transcript/access.ts";
 import { readLaunch } from "../../memory/transcript/launch.ts";
 import { shellWord } from "../host/programs.ts";
 import { requireSaving } from "./checks.ts";
@@ -12,20 +11,18 @@ import { grantsWith, type Launch } from "./launch.ts";
 
 const asWord = (value: unknown) => shellWord(typeof value === "string" ? value : JSON.stringify(value));
 
-function grantFlag(grant: string): string {
-  const [, kind, resource] = /^(\w+)=(.*)$/s.exec(grant)!;
-  return flagOf({ kind, resource } as Access);
-}
-
 export async function keep([name]: string[], { open, options, platform, flags, signal }: Invocation): Promise<Output> {
   // The function may read its input in another way than the turn did, and then the recording cannot answer.
-  const launch = await readLaunch(platform.store, options.session ?? "main") as Launch | undefined;
-  const runtime = await open({ warm: true, ...launch?.cwd === Deno.cwd() && { grants: grantsWith(launch, options) } });
+  const { session = "main" } = options;
+  const launch = await readLaunch(platform.store, session) as Launch | undefined;
+  const granted = launch?.cwd === Deno.cwd() && { grants: grantsWith(launch, options) };
+  const runtime = await open({ session, warm: true, ...granted });
   const kept = unwrap(await runtime.keep(name, { signal, approved: flags.yes === true }));
-  const call = [...[name, ...kept.args].map(asWord), ...kept.grants.map(grantFlag)].join(" ");
+  const call = [...[name, ...kept.args].map(asWord), ...kept.grants.map(parseAccess).map(flagOf)].join(" ");
   const run = `lambkin run ${call}`;
   const schedule = `lambkin schedule add ${name.replace(/[^\w-]/g, "") || "job"} '0 9 * * 1' ${call}`;
-  const text = `Kept ${kept.signature}. It runs without a model:\n  ${run}\nOr each Monday at 9:00:\n  ${schedule}`;
+  const weekly = kept.args.includes("-") ? "" : `\nOr each Monday at 9:00:\n  ${schedule}`;
+  const text = `Kept ${kept.signature}. It runs without a model:\n  ${run}${weekly}`;
   return { value: { ...kept, run, schedule }, text };
 }
 

@@ -1,24 +1,9 @@
 /** Guesses at what was meant, so that a typo gets its remedy and is never taken for something else. */
+import { isWithin } from "../../memory/edit_distance.ts";
 import { verbsOf } from "./command.ts";
 import { COMMANDS, isCommand, loadCommand } from "./registry.ts";
 
-/** Words that differ more in length are not compared, since one may be a whole prompt. */
-const FAR_APART = 8;
-
-/** Insertions, deletions, replacements and swaps of neighbours that turn one word into the other. */
-function distance(a: string, b: string): number {
-  if (Math.abs(a.length - b.length) > FAR_APART) return Infinity;
-  const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
-  for (let i = 1; i <= a.length; i++) {
-    const above = rows[i - 1];
-    const row = rows[i] = [i];
-    for (let j = 1; j <= b.length; j++) {
-      const swap = i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? rows[i - 2][j - 2] : Infinity;
-      row[j] = Math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + Number(a[i - 1] !== b[j - 1]), swap + 1);
-    }
-  }
-  return rows[a.length][b.length];
-}
+const distance = (a: string, b: string) => [0, 1, 2].find((edits) => isWithin(edits, a, b)) ?? 3;
 
 /** The name that a mistyped or shortened one probably stands for. */
 export function suggest(typed: string, names: string[]): string | undefined {

@@ -4,8 +4,8 @@ import { killGroup, spawnServer } from "./child.ts";
 import { encodeFrame, FrameReader } from "./frames.ts";
 import { isolateArguments, wasmUrl } from "./locations.ts";
 
-/** The process finds its modules by these. It gets no keys, and could not read them. */
-const PASSED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA", "SystemRoot"];
+/** The process finds its modules and V8's settings by these. It gets no keys, and could not read them. */
+const PASSED = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "LOCALAPPDATA", "SystemRoot", "DENO_V8_FLAGS"];
 
 function spawn(): Isolate {
   const env = Object.fromEntries(PASSED.map((name) => [name, Deno.env.get(name)]).filter(([, value]) => value));

@@ -62,11 +62,11 @@ export async function checkJobs(store: Store): Promise<Finding | undefined> {
     }
   }
   const jobs = count(names.length, "job");
-  if (isRunning || !isNeeded) findings.unshift({ status: "ok", text: `${jobs}, ${isNeeded ? "being run" : "done"}.` });
-  else {findings.unshift({
-      status: isLate ? "failed" : "note",
-      text: `${jobs}, which nothing is running. ${HOW_TO_RUN}`,
-    });}
+  findings.unshift(
+    isRunning || !isNeeded
+      ? { status: "ok", text: `${jobs}, ${isNeeded ? "being run" : "done"}.` }
+      : { status: isLate ? "failed" : "note", text: `${jobs}, which nothing is running. ${HOW_TO_RUN}` },
+  );
   const status = (["failed", "note", "ok"] as const).find((status) => findings.some((one) => one.status === status))!;
   return { status, text: findings.map(({ text }) => text).join("\n") };
 }

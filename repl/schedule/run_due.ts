@@ -34,7 +34,9 @@ export async function* runDue(runner: Runner, say: Say): AsyncGenerator<Report> 
       if (!isCutShort && !isDue(settings, last)) continue;
       if (last?.question && (await readTranscript(store, last)).unfinished?.question) continue;
       const run = await runJob(job, runner);
-      if (run) yield run === "busy" ? { job, busy: true } : { job, ...run };
+      // A run that is under way is news only once it holds up the next.
+      if (run === "busy" && isDue(settings, last)) yield { job, busy: true };
+      if (run && run !== "busy") yield { job, ...run };
     } catch (error) {
       const problem = failureOf(error);
       if (settings) await queueProblem(store, job, settings, problem).catch((error) => say(messageOf(error)));

@@ -284,3 +284,31 @@ Deno.test("a value that was just logged is sent to the model once", async () => 
   const results = agent.requests.at(-1).messages.filter(({ role }) => role === "tool");
   assert.deepEqual(results.map(({ content }) => content), ["[ 1 ]", "1\n2"]);
 });
+
+Deno.test("a fact that came with an earlier prompt is still in view when that prompt is summarised", async () => {
+  await using agent = await scriptedAgent(({ tools }, n) => tools ? `Answer ${noise(n * 3, 600)}` : "They talked.", {
+    limits: { contextTokens: 3000 },
+  });
+  await agent.runtime.recall.facts.remember("Amounts are in kroner");
+  for (let n = 0; n < 12; n++) await agent.run(`Question ${n}`);
+  assert.ok(summaries(agent).length);
+  for (const request of steps(agent)) assert.equal(JSON.stringify(request).match(/in kroner/g)?.length, 1);
+});
+
+Deno.test("a skill that has been deleted leaves the system message at the next turn", async () => {
+  await using agent = await scriptedAgent(() => "Hi.");
+  const { library } = agent.runtime.recall;
+  const code = "/** Squares. */\nexport default function square(n) { return n * n }";
+  await library.write({ name: "square", kind: "function", code, grants: [], examples: [] }, { note: "" });
+  await agent.run("One");
+  await library.remove("square");
+  await agent.run("Two");
+  assert.deepEqual(agent.requests.map(({ messages }) => /square\(n\)/.test(messages[0].content)), [true, false]);
+});
+
+Deno.test("a prompt that is sent again after a failure keeps the picture of its first try", () => {
+  const prompt = { type: "prompt", text: "Count them" };
+  const path = [prompt, { type: "picture", blob: "b" }, { type: "stop", reason: "failed" }, prompt];
+  const { passages } = viewOf(path.map((event, id) => ({ ...event, id })));
+  assert.equal(passages.filter(({ pictures }) => pictures.size).length, 1);
+});

@@ -209,3 +209,11 @@ Deno.test("reads at once that could not fit the heap are refused, and the same r
   );
   assert.equal(await valueOf(agent, `var n = 0; for (let i = 0; i < 12; i++) n += await ${read}; n`), 36e6);
 });
+
+Deno.test("the flag that a refusal suggests grants a name with a comma in it", async () => {
+  using folder = tempFolder();
+  const where = { home: `${folder.path}/home`, cwd: folder.path }, read = ["eval", 'fs.read("Sales, 2024.txt")'];
+  Deno.writeTextFileSync(`${folder.path}/Sales, 2024.txt`, "high");
+  const flag = /--allow-read='.*?'/.exec((await lambkin(read, where)).stderr)[0].replaceAll("'", "");
+  assert.equal((await lambkin([...read, flag], where)).stdout.trim(), "high");
+});

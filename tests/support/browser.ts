@@ -11,6 +11,8 @@ const FEATURES_OFF = `WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIOmniboxFullPop
   NetworkTimeServiceQuerying AimEnabled PreconnectToSearch`.split(/\s+/);
 const FLAGS = [
   `--disable-features=${FEATURES_OFF}`,
+  // As in tests/run.ts.
+  "--js-flags=--liftoff-only",
   "--disable-gpu",
   "--disable-quic",
   "--disable-background-networking",
@@ -46,7 +48,8 @@ function isFile(path: string): boolean {
 }
 
 export async function launchChromium(): Promise<Browser> {
-  const executablePath = findChromium();
+  // The headless shell is the same engine without the browser's own windows, and opens a page in a fraction of the time.
+  const executablePath = Deno.env.get("LAMBKIN_CHROMIUM") || findProgram(["chromium-headless-shell", ...NAMES]);
   if (!executablePath) throw new Error("Chromium is missing. Put it on PATH, or set LAMBKIN_CHROMIUM.");
   const { chromium } = await import("playwright-core");
   return await chromium.launch({ executablePath, args: FLAGS });

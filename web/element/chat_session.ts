@@ -4,7 +4,7 @@ import { failureOf } from "../../memory/errors.ts";
 import { readText } from "../../memory/store.ts";
 import type { Settings } from "./settings.ts";
 import type { Tab } from "./tab_state.ts";
-import { openRuntime, type Surroundings } from "./visitor_runtime.ts";
+import { openRuntime, type RuntimeSetup } from "./visitor_runtime.ts";
 
 /** How long the page before this one may take to let go of the session. */
 const HANDOVER_MS = 1500;
@@ -23,16 +23,16 @@ export const chatHandedOver = (name: string): Promise<unknown> | undefined => le
 const pause = (ms: number) => new Promise<false>((resolve) => setTimeout(resolve, ms, false));
 
 /** Opens this tab's session, or the lasting one. If another tab has that, this tab gets one of its own. */
-export async function openChat(settings: Settings, surroundings: Surroundings, tab: Tab): Promise<Runtime> {
+export async function openChat(settings: Settings, setup: RuntimeSetup, tab: Tab): Promise<Runtime> {
   if (!tab.state.session) tab.reserve("main");
   let deadline = performance.now() + HANDOVER_MS;
   while (true) {
     try {
       const reserved = await Promise.race([tab.reserved?.then(() => true), pause(HANDOVER_MS)]);
-      if (reserved) return await openRuntime(settings, { ...surroundings, session: tab.state.session });
+      if (reserved) return await openRuntime(settings, { ...setup, session: tab.state.session });
     } catch (error) {
       const { code } = failureOf(error);
-      if (code === "storage_failed") return await openRuntime(settings, surroundings);
+      if (code === "storage_failed") return await openRuntime(settings, setup);
       if (code !== "session_busy") throw error;
       await pause(RETRY_MS);
     }

@@ -18,10 +18,10 @@ export function SiteLinks({ visit, children }: { visit: Visit; children: Compone
 
   const resolve = useCallback(({ href, origin, pathname, search, hash }: URL) => {
     const page = listed?.get(pageKey(href));
-    if (page) return { href: search ? href : page + hash, onClick: visit.departure.makeWay };
+    if (page) return { href: search ? href : page + hash, onClick: visit.navigation.closeIfFullScreen };
     const [first = location.href] = listed?.values() ?? [];
     if (origin !== location.origin && origin !== new URL(first).origin) return { href, target: "_blank" };
-    if (!site || pathsGiven(visit).includes(pathname)) return { href, onClick: visit.departure.makeWay };
+    if (!site || pathsGiven(visit).includes(pathname)) return { href, onClick: visit.navigation.closeIfFullScreen };
   }, [listed, instructions]);
 
   return <LinkContext.Provider value={resolve}>{children}</LinkContext.Provider>;

@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { fill, LabelsContext } from "../ui/labels.ts";
 import { Chat, hasTurns, Turns } from "./chat.tsx";
-import { fillsScreen } from "./departure.ts";
+import { fillsScreen } from "./deferred_navigation.ts";
 import { skillLabel } from "./labels.ts";
 import { SiteLinks } from "./links.tsx";
 // @ts-types="../text.d.ts"

@@ -21,8 +21,8 @@ interface Outline {
 
 /** Up to 700 characters: all that is left; else, past 350, to the end of a sentence or of a word; else cut anywhere. */
 const PASSAGE = /\S(?:.{0,700}$|.{350,700}?[.!?。](?=\s|$)|.{350,700}(?=\s)|.{0,700})/gu;
-const NOT_CONTENT = "script,style,template,noscript,svg,nav,footer,button,lambkin-agent,[hidden],[aria-hidden=true]," +
-  ".headerlink,body>header,body>aside";
+const NOT_CONTENT = "script,style,template,noscript,svg,nav,footer,lambkin-agent,[hidden],[aria-hidden=true]," +
+  "button:not(:is(h2,h3,h4) *),.headerlink,body>header,body>aside";
 const INLINE = /^(A|ABBR|B|CODE|EM|I|KBD|MARK|SMALL|SPAN|STRONG|SUB|SUP|U)$/;
 
 /** The document is inert: it runs no script and loads nothing. */

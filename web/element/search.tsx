@@ -80,7 +80,7 @@ export function Hits({ visit, found }: { visit: Visit; found: Found }): VNode {
     <ol class="results" part="results">
       {found.hits.map(({ url, title, text }) => (
         <li key={url + title} dir="auto">
-          <a part="hit" href={url} onClick={visit.departure.makeWay}>
+          <a part="hit" href={url} onClick={visit.navigation.closeIfFullScreen}>
             <strong>{title}</strong>
             <p>{excerpt(text, found.words)}</p>
           </a>

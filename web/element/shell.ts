@@ -1,5 +1,5 @@
 /** What stands in for the panel until that is loaded. It looks the same, and costs a visitor next to nothing. */
-import { instead, isSend } from "../ui/input.ts";
+import { isSend, preventingDefault } from "../ui/input.ts";
 import { skillLabel } from "./labels.ts";
 import type { PanelApi } from "./panel_api.ts";
 import type { Settings } from "./settings.ts";
@@ -71,7 +71,7 @@ function composer({ labels: { placeholder, message, send } }: Settings, { draft 
   const box = make("textarea", { part: "input", rows: "1", placeholder, "aria-label": message });
   const button = make("button", { class: "primary", part: "button send" }, send);
   const form = make("form", { class: "composer", part: "composer" }, box, make("div", { class: "row" }, button));
-  const submit = instead(() => {
+  const submit = preventingDefault(() => {
     const prompt = box.value.trim();
     box.value = "";
     if (prompt) use((visit) => visit.ask(prompt));

@@ -1,4 +1,5 @@
 /** Finds the words of a site that a visitor may have meant: by a slip of the fingers, or by not having finished. */
+import { isWithin } from "../../memory/edit_distance.ts";
 import { fold, wordsOf } from "../../memory/search.ts";
 
 const COMPLETIONS = 5;
@@ -43,17 +44,4 @@ export class Vocabulary {
     return this.#words.filter((other) => other[0] === word[0] && wordsOf(other).some((stem) => isWithin(1, word, stem)))
       .slice(0, CORRECTIONS);
   }
-}
-
-/** Whether so many edits turn one word into the other. An edit adds, drops or changes a letter, or swaps two. */
-function isWithin(edits: number, a: string, b: string): boolean {
-  if (Math.abs(a.length - b.length) > edits) return false;
-  if (a === b) return true;
-  if (!edits) return false;
-  let same = 0;
-  while (a[same] === b[same]) same++;
-  const restIsWithin = (skipA: number, skipB: number) =>
-    isWithin(edits - 1, a.slice(same + skipA), b.slice(same + skipB));
-  const isSwap = a[same] === b[same + 1] && a[same + 1] === b[same];
-  return restIsWithin(1, 1) || restIsWithin(1, 0) || restIsWithin(0, 1) || isSwap && restIsWithin(2, 2);
 }

@@ -10,7 +10,7 @@ import { eraseIdbStore } from "../host/idb_store.ts";
 import { Watched } from "../ui/hooks.ts";
 import { recordingPaceMs } from "../ui/pace.ts";
 import { AskedPages, chatHandedOver, handOverChat, openChat } from "./chat_session.ts";
-import { Departure } from "./departure.ts";
+import { DeferredNavigation } from "./deferred_navigation.ts";
 import { tell } from "./events.ts";
 import { fetchTextOnce, skillNames } from "./owner_files.ts";
 import { focusPanel, type PanelApi, type PanelHost } from "./panel_api.ts";
@@ -19,7 +19,7 @@ import { refuseKeys } from "./refuse_keys.ts";
 import type { Settings } from "./settings.ts";
 import { Site } from "./site.ts";
 import { databaseOf, type Mode, modeOf, type Tab, type TabState } from "./tab_state.ts";
-import { openRuntime, type Surroundings, Visitor } from "./visitor_runtime.ts";
+import { openRuntime, type RuntimeSetup, Visitor } from "./visitor_runtime.ts";
 import { turnMessage, visitorMessage } from "./visitor_words.ts";
 
 type RunTurn = (chat: Runtime) => Promise<Result<string>>;
@@ -59,7 +59,7 @@ export class Visit extends Watched implements PanelApi {
   problem: string | undefined;
   /** Ends the page's listeners, and the components. */
   readonly ending = new AbortController();
-  readonly departure: Departure;
+  readonly navigation: DeferredNavigation;
   /** Why the conversation did not open. Unlike other problems, it stays when the view changes. */
   #openProblem: string | undefined;
   #overlay: View | undefined;
@@ -71,7 +71,7 @@ export class Visit extends Watched implements PanelApi {
   constructor(readonly element: PanelHost, public settings: Settings, readonly tab: Tab) {
     super();
     refuseKeys(element);
-    this.departure = new Departure(element);
+    this.navigation = new DeferredNavigation(element);
     this.#enqueue(() => chatHandedOver(settings.name));
     addEventListener("pagehide", () => this.#leavePage(), { signal: this.ending.signal });
   }
@@ -141,7 +141,7 @@ export class Visit extends Watched implements PanelApi {
     const endpoint = { baseUrl: settings.endpoint, name: settings.model, maxAttempts: ENDPOINT_ATTEMPTS };
     const model = { own: this.tab.state.ownModel, endpoint, search: undefined }[mode];
     try {
-      const chat = await openChat(settings, { ...this.#surroundings(this.user), model }, this.tab);
+      const chat = await openChat(settings, { ...this.#runtimeSetup(this.user), model }, this.tab);
       this.askedPages = await AskedPages.open(chat).catch(() => undefined);
       chat.session.subscribe((event) => tell(this.element, "lambkin-event", event));
       return chat;
@@ -150,8 +150,8 @@ export class Visit extends Watched implements PanelApi {
     }
   }
 
-  #surroundings(user: Visitor): Surroundings {
-    return { site: this.site, user, navigate: (url) => this.departure.navigate(url) };
+  #runtimeSetup(user: Visitor): RuntimeSetup {
+    return { site: this.site, user, navigate: (url) => this.navigation.navigate(url) };
   }
 
   show(view: View | undefined, changes: TabState = {}): void {
@@ -165,7 +165,7 @@ export class Visit extends Watched implements PanelApi {
   }
 
   navigate(url: string): void {
-    this.departure.navigate(url);
+    this.navigation.navigate(url);
   }
 
   /** For the page's scripts and the suggestions. The result holds the real failure, and the panel the visitor's words. */
@@ -194,7 +194,7 @@ export class Visit extends Watched implements PanelApi {
   /** `unseen` is a failure that the panel does not show yet, in the visitor's words. */
   async #takeTurn(prompt: string, run: RunTurn): Promise<{ result: Result<string>; unseen?: Failure }> {
     let unseen: Failure | undefined;
-    const result = await this.departure.after(() =>
+    const result = await this.navigation.after(() =>
       this.#enqueue(async (): Promise<Result<string>> => {
         if (modeOf(this.settings, this.tab.state) !== this.mode) await this.#open();
         const { chat } = this;
@@ -262,7 +262,7 @@ export class Visit extends Watched implements PanelApi {
 
   async runSkill(args: unknown[], options: CallOptions): Promise<Result> {
     const { runtime, subject: name } = this.aside!;
-    const result = await this.departure.after(() => runtime.call(name, args, options));
+    const result = await this.navigation.after(() => runtime.call(name, args, options));
     if (result.ok) tell(this.element, "lambkin-skill", { name, args, value: result.value });
     else this.report(errorOf(result.error));
     return result;
@@ -277,16 +277,16 @@ export class Visit extends Watched implements PanelApi {
         import("../../core/demo/recording.ts"),
       ]);
       const runtime = await this.#openAside("recording", recordedModels(text));
-      return await this.departure.after(() => play(runtime, text, { paceMs: recordingPaceMs() }));
+      return await this.navigation.after(() => play(runtime, text, { paceMs: recordingPaceMs() }));
     } catch (error) {
       this.showProblem(this.report(error));
       return { ok: false, error: failureOf(error) };
     }
   }
 
-  async #openAside(view: View, subject: string, files?: Surroundings["files"]): Promise<Runtime> {
+  async #openAside(view: View, subject: string, files?: RuntimeSetup["files"]): Promise<Runtime> {
     const user = new Visitor();
-    const runtime = await openRuntime(this.settings, { ...this.#surroundings(user), files });
+    const runtime = await openRuntime(this.settings, { ...this.#runtimeSetup(user), files });
     this.show(view);
     this.aside = { runtime, user, subject };
     this.changed();

@@ -28,7 +28,7 @@ export class Visitor extends PageUser {
   }
 }
 
-export interface Surroundings extends Pick<RuntimeOptions, "model" | "session"> {
+export interface RuntimeSetup extends Pick<RuntimeOptions, "model" | "session"> {
   site?: Site;
   user: Visitor;
   navigate(url: string): void;
@@ -37,8 +37,8 @@ export interface Surroundings extends Pick<RuntimeOptions, "model" | "session"> 
 }
 
 /** Without a `session` it lives in RAM, and leaves nothing in the browser. */
-export async function openRuntime(settings: Settings, surroundings: Surroundings): Promise<Runtime> {
-  const { site, navigate, files, ...options } = surroundings;
+export async function openRuntime(settings: Settings, setup: RuntimeSetup): Promise<Runtime> {
+  const { site, navigate, files, ...options } = setup;
   const { functions, hooks, learn, pageEval: evaluate, grants = {} } = settings;
   const [skills, page] = await Promise.all([
     settings.skills && fetchTextOnce(settings.skills),
@@ -65,7 +65,7 @@ export async function openRuntime(settings: Settings, surroundings: Surroundings
       ...learn ? [] : ["memory.search"],
       ...grants.get || grants.net ? [] : ["web.read", "web.rows", "import"],
     ],
-    context: whereabouts,
+    context: pageContext,
   });
   try {
     if (skills) await addSkills(runtime, skills, settings.skills!);
@@ -88,7 +88,7 @@ function withOwnHost(grants: Grants): Grants {
 }
 
 /** An address can carry a token, which is not the model's to see. */
-function whereabouts(): string {
+function pageContext(): string {
   const { href, origin, pathname } = location;
   return `The visitor is on ${looksLikeKey(href) ? origin + pathname : href}, ${JSON.stringify(document.title)}.`;
 }

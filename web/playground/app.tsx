@@ -81,10 +81,10 @@ function listen(playground: Playground): () => void {
   }, { signal });
   addEventListener("paste", (event) => {
     if ((event.target as Element).closest("input, textarea:not(.composer *), dialog")) return;
-    const arrivals = pastedFiles(event.clipboardData!);
-    if (!arrivals.length) return;
+    const uploads = pastedFiles(event.clipboardData!);
+    if (!uploads.length) return;
     event.preventDefault();
-    playground.attach(arrivals);
+    playground.attach(uploads);
   }, { signal });
   return () => listening.abort();
 }

@@ -31,5 +31,5 @@ export async function callSkill(
     }
     if (isRepairable(error)) playground.set({ failedCall: { name, args, error, lastId: session.lastId } });
   }
-  playground.revise();
+  playground.invalidate();
 }

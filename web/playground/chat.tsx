@@ -8,11 +8,12 @@ import { FileButton } from "../ui/file_input.tsx";
 import { CutReply } from "./cut_reply.tsx";
 import { FailedCall } from "./failed_call.tsx";
 import { FileCard } from "./file_card/file_card.tsx";
-import { arrivalOf } from "./files.ts";
+import { uploadOf } from "./files.ts";
 import { Icon } from "./icon.tsx";
 import { KeepDialog } from "./keep.tsx";
 import { labelOf } from "./models/choice.ts";
 import type { PanelProps } from "./playground.ts";
+import { refuseRequest } from "./refuse_request.ts";
 import { Review } from "./request.tsx";
 import { RunAgain } from "./run_skill.tsx";
 import { StepActions } from "./step_actions.tsx";
@@ -39,7 +40,7 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
         empty={!attachments.paths.length && <Welcome playground={playground} />}
         actions={(events) => <StepActions playground={playground} runtime={runtime} events={events} />}
       >
-        {held && <Review key={held} held={held} onRefuse={() => playground.attempt(() => playground.refuse())} />}
+        {held && <Review key={held} held={held} onRefuse={() => playground.attempt(() => refuseRequest(playground))} />}
         <CutReply playground={playground} runtime={runtime} />
         <InDoubt playground={playground} runtime={runtime} />
         <FailedCall playground={playground} runtime={runtime} />
@@ -60,7 +61,7 @@ export function Chat({ playground, runtime }: PanelProps): VNode {
         caution={(text) => looksLikeKey(runtime.secrets.scrub(text)) && KEY_WARNING}
         onSend={(text) => playground.send(text)}
       >
-        <FileButton class="quiet" multiple onFiles={(files) => playground.attach(files.map(arrivalOf))}>
+        <FileButton class="quiet" multiple onFiles={(files) => playground.attach(files.map(uploadOf))}>
           <Icon name="add" />File
         </FileButton>
         <button type="button" class="quiet model" title="Model" onClick={() => playground.chooseModel()}>

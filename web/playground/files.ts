@@ -17,22 +17,22 @@ export async function listFiles(store: Store): Promise<(StoredKey & { path: stri
 }
 
 /** A file on its way into the home. `path` has its folders, if it came in one. */
-export interface Arrival {
+export interface Upload {
   path: string;
   file: Blob;
 }
 
-export const arrivalOf = (file: File): Arrival => ({ path: file.webkitRelativePath || file.name, file });
+export const uploadOf = (file: File): Upload => ({ path: file.webkitRelativePath || file.name, file });
 
 /** All that was dropped, with the files in its folders. It must be called during the drop event. */
-export async function droppedFiles({ items, files }: DataTransfer): Promise<Arrival[]> {
+export async function droppedFiles({ items, files }: DataTransfer): Promise<Upload[]> {
   const entries = [...items].filter(({ kind }) => kind === "file").map((item) => item.webkitGetAsEntry());
-  const plain = [...files].map(arrivalOf);
-  const arrivals: Arrival[] = [];
+  const plain = [...files].map(uploadOf);
+  const uploads: Upload[] = [];
   async function walk(entry: FileSystemEntry): Promise<void> {
     if (entry.isFile) {
       const file = await new Promise<File>((...ends) => (entry as FileSystemFileEntry).file(...ends));
-      return checkCount(arrivals.push({ path: entry.fullPath.slice(1), file }));
+      return checkCount(uploads.push({ path: entry.fullPath.slice(1), file }));
     }
     const reader = (entry as FileSystemDirectoryEntry).createReader();
     const next = () => new Promise<FileSystemEntry[]>((...ends) => reader.readEntries(...ends));
@@ -42,21 +42,21 @@ export async function droppedFiles({ items, files }: DataTransfer): Promise<Arri
   }
   for (const [i, entry] of entries.entries()) {
     if (entry?.isDirectory) await walk(entry);
-    else arrivals.push(plain[i]);
+    else uploads.push(plain[i]);
   }
-  if (!arrivals.length) throw new LambkinError("not_found", "That folder has no files in it.");
-  return arrivals;
+  if (!uploads.length) throw new LambkinError("not_found", "That folder has no files in it.");
+  return uploads;
 }
 
 /** What a paste holds that is better kept as a file: cells from a spreadsheet, else files or a picture. */
-export function pastedFiles(clipboard: DataTransfer): Arrival[] {
+export function pastedFiles(clipboard: DataTransfer): Upload[] {
   const text = clipboard.getData("text/plain");
   // A cell with a line break in it is quoted.
   const lines = text.replace(/(?<=^|\t)"(?:[^"]|"")*"(?=\t|\r?$)/gm, "cell").replace(/\r?\n$/, "").split("\n");
   const widths = new Set(lines.map((line) => line.split("\t").length));
   const isCells = lines.length > 1 && widths.size === 1 && !widths.has(1) && lines.some((line) => /[^\t]\t/.test(line));
   if (isCells) return [{ path: "pasted.tsv", file: new Blob([text]) }];
-  return text ? [] : [...clipboard.files].map(arrivalOf);
+  return text ? [] : [...clipboard.files].map(uploadOf);
 }
 
 function checkCount(files: number): void {
@@ -67,13 +67,13 @@ function checkCount(files: number): void {
  * Gives the path of each file, and of each folder with a slash at its end. Banks call every export the same, so
  * another file or folder of that name is never replaced.
  */
-export async function keepFiles(store: Store, arrivals: Arrival[]): Promise<string[]> {
-  const wanted = arrivals.filter(({ path }) => !path.includes("/."))
+export async function keepFiles(store: Store, uploads: Upload[]): Promise<string[]> {
+  const wanted = uploads.filter(({ path }) => !path.includes("/."))
     .map(({ path, file }) => ({ path: path.normalize().replace(/[\\\p{Cc}]/gu, "_"), file }));
   checkCount(wanted.length);
   const large = wanted.find(({ file }) => file.size > MAX_MB * MB);
   if (large) throw new LambkinError("too_large", `${large.path} is over ${MAX_MB} MB. Split it first.`);
-  const groups = Map.groupBy(wanted, (arrival) => /^.*?\//.exec(arrival.path)?.[0] ?? arrival);
+  const groups = Map.groupBy(wanted, (upload) => /^.*?\//.exec(upload.path)?.[0] ?? upload);
   return await withLock(store, FILES, async () => {
     const paths: string[] = [];
     for (const [top, group] of groups) {
@@ -84,18 +84,18 @@ export async function keepFiles(store: Store, arrivals: Arrival[]): Promise<stri
 }
 
 /** Keeps one file, or the files of one folder, under the first name that is free or holds the same already. */
-async function keepGroup(store: Store, name: string, group: Arrival[]): Promise<string> {
+async function keepGroup(store: Store, name: string, group: Upload[]): Promise<string> {
   const existing = (await listFiles(store)).map(({ path }) => path);
   for (let copy = 1;; copy++) {
     const top = copy === 1 ? name : name.replace(/(?<=.)(\.[^./]*|\/)?$/, ` (${copy})$1`);
     const stem = top.replace(/\/$/, "");
     const there = existing.filter((path) => path === stem || path.startsWith(`${stem}/`));
-    const place = ({ path }: Arrival) => keyOf(top + path.slice(name.length));
+    const place = ({ path }: Upload) => keyOf(top + path.slice(name.length));
     let isSame = there.length === group.length;
-    for (const arrival of group) isSame &&= sameBytes(await store.read(place(arrival)), await bytesOf(arrival));
+    for (const upload of group) isSame &&= sameBytes(await store.read(place(upload)), await bytesOf(upload));
     if (isSame) return top;
     if (there.length) continue;
-    for (const arrival of group) await store.write(place(arrival), await bytesOf(arrival));
+    for (const upload of group) await store.write(place(upload), await bytesOf(upload));
     return top;
   }
 }
@@ -104,7 +104,7 @@ export function sameBytes(old: Uint8Array | undefined, bytes: Uint8Array): boole
   return old?.length === bytes.length && old.every((byte, i) => byte === bytes[i]);
 }
 
-function bytesOf({ path, file }: Arrival): Promise<Uint8Array> {
+function bytesOf({ path, file }: Upload): Promise<Uint8Array> {
   return file.bytes().catch(() => {
     throw new LambkinError("unreadable", `${path} cannot be read. If it is a folder, drop it outside the form.`);
   });

@@ -9,12 +9,12 @@ export function Hosted({ playground, runtime }: PanelProps): VNode {
   async function keepCopy(): Promise<string | undefined> {
     const { store } = runtime;
     const data = await runtime.history.export();
-    const arrivals = await Promise.all((await listFiles(store)).map(async ({ path }) => {
+    const uploads = await Promise.all((await listFiles(store)).map(async ({ path }) => {
       return { path, file: new Blob([await readFile(store, path)]) };
     }));
-    const kept = await keepFiles(playground.storage.store, arrivals);
+    const kept = await keepFiles(playground.storage.store, uploads);
     await playground.import("shared", data);
-    const renamed = kept.filter((top) => !arrivals.some(({ path }) => path.startsWith(top)));
+    const renamed = kept.filter((top) => !uploads.some(({ path }) => path.startsWith(top)));
     return renamed.length ? `You had files of the same names, so the copy's are ${renamed.join(", ")}.` : undefined;
   }
 

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { unwrap } from "../../memory/errors.ts";
 import { useLoad } from "../ui/hooks.ts";
-import { instead } from "../ui/input.ts";
+import { preventingDefault } from "../ui/input.ts";
 import { Dialog, Field } from "./controls.tsx";
 import type { PanelProps } from "./playground.ts";
 
@@ -30,7 +30,7 @@ export function KeepDialog({ playground, runtime, onClose }: PanelProps & { onCl
 
   return (
     <Dialog title="Keep this job" onClose={onClose}>
-      <form class="stack" onSubmit={instead(() => name && playground.attempt(keep))}>
+      <form class="stack" onSubmit={preventingDefault(() => name && playground.attempt(keep))}>
         <p class="about">
           The model rewrites its steps as a skill, which must give the same result. From then on it runs on new files
           with no model.

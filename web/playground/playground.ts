@@ -1,6 +1,4 @@
-/** The playground's state: the one open session, and what is on show around it. */
-import type { ComponentChildren } from "preact";
-import type { FailedCall } from "../../core/skills/use/repair.ts";
+/** The playground's state: the one open session, its model and its files. */
 import { readExport } from "../../memory/transcript/export.ts";
 import { isSame } from "../../core/grants/access.ts";
 import type { SecretValues } from "../../core/grants/secrets.ts";
@@ -8,20 +6,19 @@ import { Runtime } from "../../core/runtime.ts";
 import { type Failure, failureOf, LambkinError, type Result } from "../../memory/errors.ts";
 import { ramStore } from "../../memory/ram_store.ts";
 import type { Store } from "../../memory/store.ts";
-import { type Event } from "../../memory/transcript/events.ts";
 import { removeSession } from "../../memory/transcript/session.ts";
-import { effectsOf, isWorking, lastSteps } from "../../memory/transcript/steps.ts";
+import { isWorking } from "../../memory/transcript/steps.ts";
 import { webPlatform } from "../host/platform.ts";
-import { Watched } from "../ui/hooks.ts";
 import { PageUser } from "../ui/page_user.ts";
 import { advise } from "./advise.ts";
 import { Attachments } from "./attachments.ts";
-import { type Arrival, keepFiles } from "./files.ts";
+import { keepFiles, type Upload } from "./files.ts";
 import { ChosenModel } from "./models/chosen_model.ts";
 import { Outbox } from "./outbox.ts";
 import { fetchSession, freeName, lastSession, rememberSession } from "./sessions.ts";
 import { HomeStorage, watchedStore } from "./storage.ts";
 import { Unsent } from "./unsent.ts";
+import { ViewState } from "./view_state.ts";
 
 /** After a reload, the old page's lock may linger. A session is called busy only once it has outlasted that. */
 const RETRY_MS = 100;
@@ -31,30 +28,19 @@ const BUSY_RETRY_MS = 300;
 /** The files are only what the user added and what the agent was allowed to write. */
 const ALL_FILES = { kind: "read", resource: "." } as const;
 
-export type PanelName = "files" | "skills" | "heap" | "facts" | "privacy" | "sessions";
-
 /** What a component needs that is drawn only while a session is open. */
 export interface PanelProps {
   playground: Playground;
   runtime: Runtime;
 }
 
-/** Something that the user must agree to first. */
-export interface Confirmation {
-  title: string;
-  content: ComponentChildren;
-  /** The words on the button that agrees. */
-  action: string;
-}
+/** What tabs tell each other. A plain string names a session that the sender wants to take over. */
+type TabMessage = string | { changed: true } | { deleted: string };
 
-type View = Pick<Playground, "panel" | "modelDialog" | "message" | "skill" | "keeping" | "failedCall">;
-/** What tabs tell each other. The released build sends the name of a session that it wants, as a plain string. */
-type TabNews = string | { changed: true } | { deleted: string };
-
-export class Playground extends Watched {
+export class Playground extends ViewState {
   readonly storage = new HomeStorage(() => {
-    this.revise();
-    this.#tell({ changed: true });
+    this.invalidate();
+    this.#broadcast({ changed: true });
   });
   readonly model = new ChosenModel(this.storage);
   runtime: Runtime | undefined;
@@ -63,22 +49,8 @@ export class Playground extends Watched {
   obstacle: Failure | undefined;
   /** Where the open session was fetched from. It then has a home of its own, in RAM. */
   hostedAt: string | undefined;
-  /** Rises whenever something that the panels list may have changed. */
-  revision = 0;
-
-  panel: PanelName | undefined;
-  /** New at each opening, since a dialog tells of its closing late, perhaps after the next one was asked for. */
-  modelDialog: symbol | undefined;
-  confirmation: Confirmation & { answer(yes: boolean): void } | undefined;
-  /** The dialog that keeps the last turn is open. */
-  keeping = false;
-  /** The skill that the Skills panel has open. */
-  skill: string | undefined;
-  message: { text: string; error?: boolean } | undefined;
   readonly attachments = new Attachments(() => this.changed());
 
-  /** It is on show for as long as the session has no later event than `lastId`. */
-  failedCall: FailedCall & { lastId: number } | undefined;
   /** Words that were refused at their review, on their way back into the message box. */
   returned: { text: string } | undefined;
   readonly unsent = new Unsent((text) => this.runtime?.secrets.scrub(text) ?? text);
@@ -107,38 +79,10 @@ export class Playground extends Watched {
     return this.runtime !== undefined && isWorking(this.runtime.session.path);
   }
 
-  set(view: Partial<View>): void {
-    Object.assign(this, view);
-    this.changed();
-  }
-
-  /** Does what the user asked for, and tells them if it failed, or what it has to say. */
-  async attempt(work: () => Promise<unknown>): Promise<void> {
-    this.set({ message: undefined });
-    try {
-      const text = await work();
-      if (typeof text === "string") this.message = { text };
-    } catch (error) {
-      this.message = { text: failureOf(error, advise).message, error: true };
-    }
-    this.revise();
-  }
-
-  async confirm(confirmation: Confirmation): Promise<boolean> {
-    const { promise, resolve } = Promise.withResolvers<boolean>();
-    this.confirmation?.answer(false);
-    const asked = this.confirmation = { ...confirmation, answer: resolve };
-    this.changed();
-    const yes = await promise;
-    if (this.confirmation === asked) this.confirmation = undefined;
-    this.changed();
-    return yes;
-  }
-
   async start(): Promise<void> {
-    this.#tabs.onmessage = ({ data }) => this.#hear(data);
-    addEventListener("focus", () => this.revise());
-    this.model.subscribe(() => this.#lendModel());
+    this.#tabs.onmessage = ({ data }) => this.#onMessage(data);
+    addEventListener("focus", () => this.invalidate());
+    this.model.subscribe(() => this.#applyModel());
     this.user.subscribe(() => this.#saveProgress());
     await this.storage.check();
     await this.outbox.refresh();
@@ -185,7 +129,7 @@ export class Playground extends Watched {
 
   /** Asks the tab that has the session to let go of it. */
   async takeOver(): Promise<void> {
-    this.#tell(this.name);
+    this.#broadcast(this.name);
     await this.open(this.name);
   }
 
@@ -200,32 +144,13 @@ export class Playground extends Watched {
     await removeSession(this.storage.store, name);
     await this.outbox.forget(name);
     this.unsent.forgetSession(name);
-    this.#tell({ deleted: name });
-  }
-
-  /** Stops the work whose request waits for review, and takes it back, so that no later request carries it. */
-  async refuse(): Promise<string> {
-    const runtime = this.runtime!;
-    const [events] = lastSteps(runtime.session.path, 1).steps;
-    const words = events.flatMap(typedIn);
-    // Words that were added while the request waited are logged only as the turn ends.
-    const unsubscribe = runtime.session.subscribe((event) => event.type === "steer" && words.push(event.text));
-    runtime.cancel();
-    await runtime.history.rewind().finally(unsubscribe);
-    if (words[0]) words[0] = this.attachments.takeBack(words[0]);
-    this.returned = { text: words.join("\n") };
-    const stays = effectsOf(events).length ? " What it had changed or sent before stays so." : "";
-    return `Not sent. That turn was taken out of the conversation, so no later message carries it.${stays}`;
-  }
-
-  chooseModel(): void {
-    this.set({ modelDialog: Symbol() });
+    this.#broadcast({ deleted: name });
   }
 
   /** Gives the runtime the chosen model. Without one, it opens the choice and gives false. */
   requireModel(): boolean {
     // A recording borrows the runtime, and gives back the model that it found.
-    this.#lendModel();
+    this.#applyModel();
     if (!this.runtime?.model) this.chooseModel();
     return Boolean(this.runtime?.model);
   }
@@ -237,7 +162,7 @@ export class Playground extends Watched {
     }
     this.handOver();
     const { prompt, attach } = this.attachments.promptWith(text);
-    return runtime.run(prompt, { attach }).finally(() => this.revise());
+    return runtime.run(prompt, { attach }).finally(() => this.invalidate());
   }
 
   /** Shows the conversation for work that the user has asked for. The files on show are put away when it begins. */
@@ -247,8 +172,8 @@ export class Playground extends Watched {
   }
 
   /** Adding a file is what grants reading it. */
-  async addFiles(arrivals: Arrival[]): Promise<string[]> {
-    const paths = await keepFiles(this.home, arrivals);
+  async addFiles(uploads: Upload[]): Promise<string[]> {
+    const paths = await keepFiles(this.home, uploads);
     const gate = this.runtime?.gate;
     const all = (await gate?.list())?.some((grant) => isSame(grant, ALL_FILES));
     if (!all) { for (const path of paths) gate?.grant({ kind: "read", resource: path.replace(/\/$/, "") }); }
@@ -256,9 +181,9 @@ export class Playground extends Watched {
     return paths;
   }
 
-  attach(arrivals: Arrival[] | Promise<Arrival[]>): Promise<void> {
+  attach(uploads: Upload[] | Promise<Upload[]>): Promise<void> {
     return this.attempt(async () => {
-      for (const path of await this.addFiles(await arrivals)) this.showFile(path);
+      for (const path of await this.addFiles(await uploads)) this.showFile(path);
     });
   }
 
@@ -267,14 +192,9 @@ export class Playground extends Watched {
     this.attachments.show(path);
   }
 
-  /** On a narrow screen, a panel covers the conversation. */
-  showConversation(): void {
-    if (!document.querySelector("main")?.checkVisibility()) this.set({ panel: undefined });
-  }
-
   async #openHosted(address: string): Promise<void> {
     const { host, text } = await fetchSession(address);
-    const home = watchedStore(ramStore(), () => this.revise());
+    const home = watchedStore(ramStore(), () => this.invalidate());
     const runtime = await Runtime.open({ ...webPlatform({}, home), advise }, { session: "shared", user: this.user });
     await runtime.history.import(text).catch(async (error) => {
       await runtime.close();
@@ -288,33 +208,33 @@ export class Playground extends Watched {
   #adopt(runtime: Runtime): Runtime {
     this.runtime = runtime;
     this.obstacle = undefined;
-    this.#lendModel();
+    this.#applyModel();
     runtime.session.subscribe(({ type }) => {
       if (type === "prompt" || type === "eval") this.attachments.begun();
       if (type === "eval") queueMicrotask(() => this.#saveProgress());
       if (type === "outcome" || type === "stop") this.#persist();
-      if (["prompt", "outcome", "stop", "rewind", "resume", "grant"].includes(type)) this.revise();
+      if (["prompt", "outcome", "stop", "rewind", "resume", "grant"].includes(type)) this.invalidate();
     });
-    this.revise();
+    this.invalidate();
     return runtime;
   }
 
-  #tell(news: TabNews): void {
-    this.#tabs.postMessage(news);
+  #broadcast(message: TabMessage): void {
+    this.#tabs.postMessage(message);
   }
 
-  #hear(news: TabNews): void {
-    if (typeof news === "string") {
-      if (news === this.name && this.runtime && !this.hostedAt) this.#yield();
-    } else if ("deleted" in news) this.unsent.forgetSession(news.deleted);
+  #onMessage(message: TabMessage): void {
+    if (typeof message === "string") {
+      if (message === this.name && this.runtime && !this.hostedAt) this.#releaseSession();
+    } else if ("deleted" in message) this.unsent.forgetSession(message.deleted);
     else {
       this.model.refresh();
       this.outbox.refresh();
-      this.revise();
+      this.invalidate();
     }
   }
 
-  #lendModel(): void {
+  #applyModel(): void {
     if (this.runtime) this.runtime.model = this.model.lend();
   }
 
@@ -328,7 +248,7 @@ export class Playground extends Watched {
     await runtime?.close();
   }
 
-  async #yield(): Promise<void> {
+  async #releaseSession(): Promise<void> {
     await this.#close();
     this.#blocked({ code: "session_busy", message: "" });
   }
@@ -347,14 +267,4 @@ export class Playground extends Watched {
   #persist(): void {
     if (!this.hostedAt) this.storage.persist();
   }
-
-  /** Has every list read again. */
-  revise(): void {
-    this.revision++;
-    this.changed();
-  }
-}
-
-function typedIn(event: Event): string[] {
-  return event.type === "steer" || event.type === "prompt" && event.source === "user" ? [event.text] : [];
 }

@@ -8,7 +8,7 @@ import { skillLabel } from "../element/labels.ts";
 import { useLoad, useWatch } from "../ui/hooks.ts";
 import { RunForm } from "../ui/run_form.tsx";
 import { callSkill } from "./call_skill.ts";
-import { arrivalOf, listFiles } from "./files.ts";
+import { listFiles, uploadOf } from "./files.ts";
 import type { PanelProps } from "./playground.ts";
 
 const OFFERED_SKILLS = 2;
@@ -29,7 +29,7 @@ export function RunSkill({ playground, runtime, skill }: PanelProps & { skill: S
         paths,
         revision,
         preferred: attached.findLast((path) => paths.includes(path)) ?? likelyInput(runtime.session.path, skill, paths),
-        add: async (file) => (await playground.addFiles([arrivalOf(file)]))[0],
+        add: async (file) => (await playground.addFiles([uploadOf(file)]))[0],
         columns: (path) => columnsOf(home, path).catch(() => []),
       }}
       draft={playground.unsent.place(`form.${skill.name}`)}

@@ -10,10 +10,10 @@ import { Watched } from "../ui/hooks.ts";
 const UNWATCHED = /^(sessions\/.+\/|cache\/|sent\/)/;
 
 /** Reports every change to a store, whoever makes it. How a file was to be read is forgotten with its content. */
-export function watchedStore(store: Store, onChange: (key: string) => void): Store {
+export function watchedStore(store: Store, onChange: () => void): Store {
   async function changed(key: string): Promise<void> {
     if (key.startsWith(`${FILES}/`)) await writeTableOptions(store, key.slice(FILES.length + 1));
-    if (!UNWATCHED.test(key)) onChange(key);
+    if (!UNWATCHED.test(key)) onChange();
   }
   return {
     ...store,
@@ -28,7 +28,7 @@ export class HomeStorage extends Watched {
   warning: string | undefined;
   #persisting: Promise<void> | undefined;
 
-  constructor(private readonly onChange: (key: string) => void) {
+  constructor(private readonly onChange: () => void) {
     super();
     this.store = watchedStore(idbStore("lambkin"), onChange);
   }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { FileButton } from "../ui/file_input.tsx";
 import { Action } from "./controls.tsx";
-import { arrivalOf } from "./files.ts";
+import { uploadOf } from "./files.ts";
 import { Icon } from "./icon.tsx";
 import type { Playground } from "./playground.ts";
 
@@ -16,7 +16,7 @@ export function Welcome({ playground }: { playground: Playground }): VNode {
         Lambkin answers by writing JavaScript and running it in this tab. What works becomes a skill, which runs on next
         month's file without a model.
       </p>
-      <FileButton class="drop" multiple onFiles={(files) => playground.attach(files.map(arrivalOf))}>
+      <FileButton class="drop" multiple onFiles={(files) => playground.attach(files.map(uploadOf))}>
         <Icon name="files" />
         <strong>Drop files, or choose some</strong>
         <small>

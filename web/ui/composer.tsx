@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Result, Runtime } from "../../core/runtime.ts";
 import { isWorking } from "../../memory/transcript/steps.ts";
 import { useWatch } from "./hooks.ts";
-import { instead, isSend } from "./input.ts";
+import { isSend, preventingDefault } from "./input.ts";
 import { useSay } from "./labels.ts";
 import type { PageUser } from "./page_user.ts";
 import type { Remembered } from "./remembered.ts";
@@ -78,14 +78,14 @@ export function Composer({ runtime, user, placeholder, onSend, caution, draft, r
   }
 
   function press(event: KeyboardEvent): void {
-    if (isSend(event)) return instead(send)(event);
+    if (isSend(event)) return preventingDefault(send)(event);
     if (event.key !== "Escape" || !isBusy() || event.isComposing) return;
     event.stopPropagation();
     stop();
   }
 
   return (
-    <form class="composer" part="composer" onSubmit={instead(send)}>
+    <form class="composer" part="composer" onSubmit={preventingDefault(send)}>
       {problem && <p class="error" part="error" role="alert">{problem}</p>}
       {queued.current.map((words) => <small key={words} role="status">{say("queued", words)}</small>)}
       <textarea

@@ -5,7 +5,7 @@ import type { EvalRecord } from "../../memory/transcript/records.ts";
 import type { Session } from "../../memory/transcript/session.ts";
 import { oneLine } from "../../memory/text.ts";
 import { Code } from "./code.tsx";
-import { instead } from "./input.ts";
+import { preventingDefault } from "./input.ts";
 import { duration, useSay } from "./labels.ts";
 import { Shown } from "./shown.tsx";
 
@@ -44,7 +44,7 @@ export function EvalCard({ session, record, shows, logs }: Props): VNode {
   return (
     <>
       <details class={`eval ${status}`} part="eval" open={open}>
-        <summary part="eval-summary" ref={summary} onClick={instead(() => setOpen(!open))}>
+        <summary part="eval-summary" ref={summary} onClick={preventingDefault(() => setOpen(!open))}>
           <span class="status">{say(status)}</span>
           <code>{gist(code)}</code>
           {calls.size > 0 && <small class="calls">{say("hostCalls", calls.size)}</small>}

@@ -16,7 +16,7 @@ export function FileButton({ onFiles, multiple, folder, accept, ...button }: Pro
   const input = useRef<HTMLInputElement>(null);
   function picked(): void {
     const files = [...input.current!.files!];
-    // Or picking the same file again would be no change.
+    // Clearing the input lets the same file be picked again.
     input.current!.value = "";
     if (files.length) onFiles(files);
   }

@@ -4,7 +4,7 @@ export function isSend(event: KeyboardEvent): boolean {
 }
 
 /** A listener that does `action` in place of what the browser would, such as sending a form. */
-export function instead(action: () => unknown): (event: Event) => void {
+export function preventingDefault(action: () => unknown): (event: Event) => void {
   return (event) => {
     event.preventDefault();
     action();

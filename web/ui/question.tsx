@@ -4,7 +4,7 @@ import type { Access, Verdict } from "../../core/capability.ts";
 import { describeResource } from "../../core/grants/access.ts";
 import { Code, Diff } from "./code.tsx";
 import { useBorrowedFocus, useSettled } from "./hooks.ts";
-import { instead, SINGLE_PRESS } from "./input.ts";
+import { preventingDefault, SINGLE_PRESS } from "./input.ts";
 import { type Say, useSay } from "./labels.ts";
 import type { Question } from "./page_user.ts";
 
@@ -39,7 +39,7 @@ export function QuestionCard({ question, reasons }: { question: Question; reason
       ref={card}
       tabIndex={-1}
       aria-label={title}
-      onSubmit={instead(submit)}
+      onSubmit={preventingDefault(submit)}
       {...SINGLE_PRESS}
     >
       <strong dir="auto">{title}</strong>

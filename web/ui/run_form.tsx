@@ -5,7 +5,7 @@ import { parseJson } from "../../memory/json.ts";
 import { FileButton, useDrop } from "./file_input.tsx";
 import { type Field, fieldType, formArguments, typedNumber, wordsIn } from "./form_values.ts";
 import { useLoad } from "./hooks.ts";
-import { instead, SINGLE_PRESS } from "./input.ts";
+import { preventingDefault, SINGLE_PRESS } from "./input.ts";
 import { useSay } from "./labels.ts";
 import type { Remembered } from "./remembered.ts";
 
@@ -29,7 +29,7 @@ interface Props {
   onRun(args: unknown[]): Promise<Result | void>;
 }
 
-/** A field for each of a skill's parameters. A file that is dropped on it fills the first path and runs the skill. */
+/** A field for each of a skill's parameters. If it needs one file, dropping a file on it runs the skill. */
 export function RunForm({ skill: { name, params }, files, draft, onRun }: Props): VNode {
   const say = useSay();
   const [typed, setTyped] = useState(() => ({ ...parseJson(draft?.read() ?? "") as Record<string, string> }));
@@ -40,11 +40,12 @@ export function RunForm({ skill: { name, params }, files, draft, onRun }: Props)
   const keyOf = (param: Field) => `${params.indexOf(param)} ${param.name}`;
   const isFile = ({ path, rest }: Field) => Boolean(files && path && !rest);
   const isColumn = (param: Field) => Boolean(fileParam && files?.columns && /column$/i.test(param.name));
-  const fileParam = params.find(isFile);
+  const [fileParam, ...otherFiles] = params.filter(isFile);
+  const runsOnDrop = Boolean(fileParam) && otherFiles.every(({ optional }) => optional);
 
   function fileIn(param: Field): string {
     const { paths, preferred = paths[0] ?? "" } = files!;
-    return paths.includes(typed[keyOf(param)]) ? typed[keyOf(param)] : param.optional ? "" : preferred;
+    return paths.includes(typed[keyOf(param)]) ? typed[keyOf(param)] : param.optional || !runsOnDrop ? "" : preferred;
   }
 
   const columnsIn = async (path?: string) => path && params.some(isColumn) ? await files!.columns!(path) : [];
@@ -106,9 +107,9 @@ export function RunForm({ skill: { name, params }, files, draft, onRun }: Props)
       class="run-form"
       part="run-form"
       aria-label={`${say("run")} ${name}`}
-      onSubmit={instead(() => busy.current || whileRunning(() => run(params.map((param) => wordIn(param)))))}
+      onSubmit={preventingDefault(() => busy.current || whileRunning(() => run(params.map((param) => wordIn(param)))))}
       {...SINGLE_PRESS}
-      {...fileParam && drop}
+      {...runsOnDrop && drop}
     >
       {params.map((param, i) => {
         const offered = isFile(param) ? files!.paths : isColumn(param) && columns?.length ? columns : param.choices;
@@ -127,11 +128,12 @@ export function RunForm({ skill: { name, params }, files, draft, onRun }: Props)
             </span>
             {isFile(param)
               ? (
-                <div class="row drop">
+                <FileRow
+                  runsOnDrop={runsOnDrop && param === fileParam}
+                  onFiles={([file]) => attempt(() => take(param, file))}
+                >
                   {input}
-                  <FileButton onFiles={([file]) => attempt(() => take(param, file))}>{say("chooseFile")}</FileButton>
-                  {param === fileParam && <small>{say("dropFile")}</small>}
-                </div>
+                </FileRow>
               )
               : input}
           </div>
@@ -142,6 +144,25 @@ export function RunForm({ skill: { name, params }, files, draft, onRun }: Props)
       </button>
       {problem && <p class="note error" part="error" role="alert">{problem}</p>}
     </form>
+  );
+}
+
+interface FileRowProps {
+  /** The form takes what is dropped on this row. */
+  runsOnDrop: boolean;
+  onFiles(files: File[]): unknown;
+  children: VNode;
+}
+
+function FileRow({ runsOnDrop, onFiles, children }: FileRowProps): VNode {
+  const say = useSay();
+  const drop = useDrop(onFiles);
+  return (
+    <div class="row drop" {...!runsOnDrop && drop}>
+      {children}
+      <FileButton onFiles={onFiles}>{say("chooseFile")}</FileButton>
+      {runsOnDrop && <small>{say("dropFile")}</small>}
+    </div>
   );
 }
 

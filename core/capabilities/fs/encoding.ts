@@ -13,7 +13,7 @@ export type Decoded = TextForm & { text: string };
 
 /**
  * What a file is read as unasked. With any other code page among these, the detector misreads Western files that have
- * few accents, so the others are only ever suggested.
+ * few accents, so the others have to be named.
  */
 const DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"];
 /** The detector's names that a TextDecoder spells otherwise. */
@@ -22,12 +22,7 @@ const LABELS: Record<string, string> = {
   "utf-8-sig": "utf-8",
   "utf-16-le": "utf-16le",
   "utf-16-be": "utf-16be",
-  "cp874": "windows-874",
-  "cp932": "shift_jis",
-  "cp949": "euc-kr",
 };
-/** A code page is suggested if the detector finds it this many times as likely as Windows-1252. */
-const SUGGESTED_ODDS = 1.5;
 const SAMPLE_BYTES = 16_384;
 const ESCAPE = 0x1b;
 const SPACE = 0x20;
@@ -36,16 +31,13 @@ const SPACE = 0x20;
 export function detectEncoding(bytes: Uint8Array): string | undefined {
   const { encoding } = chardet.detect(sampleOf(bytes), { includeEncodings: DETECTED, maxBytes: SAMPLE_BYTES });
   // The detector's "UTF-16" has a byte-order mark, and leaves reading it to the decoder.
-  return encoding === "UTF-16" ? (bytes[0] === 0xfe ? "utf-16be" : "utf-16le") : labelOf(encoding);
-}
-
-function labelOf(name: string | null): string | undefined {
-  return name ? LABELS[name.toLowerCase()] ?? name.toLowerCase() : undefined;
+  if (encoding === "UTF-16") return bytes[0] === 0xfe ? "utf-16be" : "utf-16le";
+  return encoding ? LABELS[encoding.toLowerCase()] ?? encoding.toLowerCase() : undefined;
 }
 
 /**
- * What the detector is shown. It starts near the first accent, since a file may be plain ASCII for megabytes, and has
- * spaces for colour codes and stray zeros, which would pass for UTF-16 or binary data.
+ * The detector takes 20 ms for each MB, so it is shown only the bytes around the first one that is not ASCII. It gets
+ * spaces for colour codes and for the zeros that pad some exports' fields, which it would take for UTF-16.
  */
 function sampleOf(bytes: Uint8Array): Uint8Array {
   let at = 0;
@@ -74,20 +66,9 @@ export function decodeText(bytes: Uint8Array, encoding?: string, name?: string):
   return { text: new TextDecoder(form.encoding).decode(bytes), ...form };
 }
 
-/** Why some text may have been misread, and an encoding to try, if there is one. */
-export function encodingWarning(
-  bytes: Uint8Array,
-  { text, encoding }: Omit<Decoded, "bom">,
-): { what: string; encoding?: string } | undefined {
-  if (text.includes("\ufffd")) return { what: `Some characters are not valid ${encoding}, and read as \ufffd` };
-  if (encoding !== "windows-1252") return;
-  if (/[ÂÃ][\xa0-\xbf]|â€/.test(text)) return { what: "The text mixes UTF-8 with another encoding", encoding: "utf-8" };
-  const ranking = { encodingEra: chardet.EncodingEra.MODERN_WEB, maxBytes: SAMPLE_BYTES, ignoreThreshold: true };
-  const ranked = chardet.detectAll(sampleOf(bytes), ranking);
-  const western = ranked.find((guess) => labelOf(guess.encoding) === encoding)?.confidence ?? 0;
-  const likelier = ranked[0].confidence > western * SUGGESTED_ODDS ? labelOf(ranked[0].encoding) : undefined;
-  if (!likelier || !isEncoding(likelier) || new TextDecoder(likelier).decode(bytes) === text) return;
-  return { what: "The text was read as Windows-1252, and may be in another encoding", encoding: likelier };
+/** Says why some text has been misread, if the decoder had to replace any of it. */
+export function encodingWarning({ text, encoding }: Omit<Decoded, "bom">): string | undefined {
+  return text.includes("\ufffd") ? `Some characters are not valid ${encoding}, and read as \ufffd` : undefined;
 }
 
 export function isEncoding(label: string): boolean {

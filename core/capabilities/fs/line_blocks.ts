@@ -1,7 +1,7 @@
 import { LambkinError } from "../../../memory/errors.ts";
 import { joinBytes } from "../../../memory/store.ts";
 import { MB } from "../../limits.ts";
-import { detectEncoding, encodingWarning, textFormOf } from "./encoding.ts";
+import { type Decoded, detectEncoding, textFormOf } from "./encoding.ts";
 
 export interface LineBlock {
   /** Whole lines, joined by "\n". It is absent if there are none. */
@@ -17,8 +17,8 @@ interface BlockOptions {
   name?: string;
   /** Where in the file the pieces start. */
   offset?: number;
-  /** Hears why a block may have been misread. */
-  warn?(warning: NonNullable<ReturnType<typeof encodingWarning>>): void;
+  /** Hears of each block whose encoding was detected. */
+  onDetect?(block: Omit<Decoded, "bom">): void;
 }
 
 const MAX_LINE_BYTES = 64 * MB;
@@ -32,7 +32,7 @@ const CR = 0x0d;
 export async function* lineBlocks(
   chunks: AsyncIterable<Uint8Array>,
   named: string | undefined,
-  { name, offset = 0, warn }: BlockOptions = {},
+  { name, offset = 0, onDetect }: BlockOptions = {},
 ): AsyncGenerator<LineBlock, LineBlock> {
   let held: Uint8Array[] = [];
   let size = 0;
@@ -50,8 +50,7 @@ export async function* lineBlocks(
     const own = encoding ?? (detectEncoding(bytes) === "windows-1252" ? "windows-1252" : "utf-8");
     let text = new TextDecoder(own).decode(bytes);
     if (!text) return { end: offset, encoding };
-    const warning = warn && !named && encodingWarning(bytes, { text, encoding: own });
-    if (warning) warn(warning);
+    if (!named) onDetect?.({ text, encoding: own });
     if (text.includes("\r")) text = text.replace(/\r\n?/g, "\n");
     return { text: text.endsWith("\n") ? text.slice(0, -1) : text, end: offset, encoding };
   }

@@ -40,7 +40,7 @@ export function planLines(files: Files, [path, options, given]: unknown[], call:
     lineBlocks(inBlocks(source.chunks(offset)), encoding, {
       name,
       offset,
-      warn: (warning) => noteEncoding(name, warning, call),
+      onDetect: (block) => noteEncoding(name, block, call),
     });
 
   async function* reopen({ offset, start }: LinesCursor): Reader["blocks"] {

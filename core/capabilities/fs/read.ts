@@ -3,7 +3,7 @@ import { LambkinError } from "../../../memory/errors.ts";
 import type { Action, Call } from "../../capability.ts";
 import { badArgument, optionsArgument } from "../arguments.ts";
 import { readDocument } from "./document.ts";
-import { decodeText, encodingWarning } from "./encoding.ts";
+import { type Decoded, decodeText, encodingWarning } from "./encoding.ts";
 import { isLockedOffice, kindOf, wrongKind } from "./file_kind.ts";
 import type { Files } from "./files.ts";
 import { encodingArgument, encodingOptions, pdfArguments, type Source, sourceOf } from "./source.ts";
@@ -31,7 +31,7 @@ export function planRead(files: Files, [path, given]: unknown[], call: Call): Ac
     }
     if (promised && !encoding) throw wrongKind(bytes, name, promised[1]);
     const decoded = decodeText(bytes, encoding, name);
-    if (!encoding || decoded.text.includes("\ufffd")) noteEncoding(name, encodingWarning(bytes, decoded), call);
+    noteEncoding(name, decoded, call, encoding);
     return decoded.text;
   }
   return { summary: `read ${name}`, access, run };
@@ -42,10 +42,12 @@ export function planBytes(files: Files, [path]: unknown[], call: Call): Action {
   return { summary: `read ${name}`, access, run: () => bytes({ forHeap: true }) };
 }
 
-export function noteEncoding(name: string, warning: ReturnType<typeof encodingWarning>, call: Call): void {
-  if (!warning) return;
-  const option = warning.encoding ? `{ encoding: "${warning.encoding}" }` : "its { encoding }";
-  call.note(`${name}: ${warning.what}. If it looks garbled, pass ${option}.`);
+/** Text in any other code page also comes out as Windows-1252, so that guess is mentioned. */
+export function noteEncoding(name: string, decoded: Omit<Decoded, "bom">, call: Call, named?: string): void {
+  const warning = encodingWarning(decoded);
+  if (!warning && (named || decoded.encoding !== "windows-1252")) return;
+  const what = warning ?? "It was read as Windows-1252";
+  call.note(`${name}: ${what}. If it looks garbled, pass its { encoding }.`, { routine: !warning });
 }
 
 /** A model that splits a table's text by hand misreads separators, quotes and decimal marks without noticing. */

@@ -95,7 +95,7 @@ function patternOf(given: unknown, { ignoreCase, literal }: Record<string, unkno
   const text = textArgument(source, "The pattern");
   const kept = new Set(String(flags).replace(/[^iuv]/g, "") + (ignoreCase ? "i" : ""));
   try {
-    return new RegExp(literal ? text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : text, [...kept].join(""));
+    return new RegExp(literal ? RegExp.escape(text) : text, [...kept].join(""));
   } catch (error) {
     throw badArgument(`${messageOf(error)}. To search for this very text, pass { literal: true }.`);
   }

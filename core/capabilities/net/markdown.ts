@@ -119,8 +119,10 @@ function tableOf(table: Element, base: URL): string {
     for (const cell of cells) {
       while (grid[y][x] !== undefined) x++;
       const text = inline(contentOf(flattenTables(cell), base)).replaceAll("|", "\\|");
+      // A merged label belongs to each of its rows, but a merged amount would be added up several times.
+      const below = /\p{L}{4}|^\D*$|\d[-/]\d|^(19|20)\d\d$/u.test(text) ? text : "";
       for (const row of grid.slice(y, y + span(cell, "rowspan"))) {
-        for (let i = 0; i < span(cell, "colspan"); i++) row[x + i] = i ? "" : text;
+        for (let i = 0; i < span(cell, "colspan"); i++) row[x + i] = i ? "" : row === grid[y] ? text : below;
       }
     }
   });

@@ -45,6 +45,7 @@ export class Body {
   #section = { rowCount: 0, sums: [] as number[][] };
   /** The lines of the titles of sections, which stand above a repeated header. */
   readonly #sectionTitles = new Set<number>();
+  #firstRowFields: number | undefined;
   #repeats = 0;
   #rules = 0;
   readonly #dropped = new Examples();
@@ -180,7 +181,9 @@ export class Body {
     const { surveys } = this;
     const beyond = cells.length > this.#named ? extent(cells) : 0;
     if (beyond > surveys.length) this.#widen(beyond);
-    const isRagged = cells.length < this.#named || beyond > this.#headers.length;
+    // A comma in an unquoted value pushes an empty last field out, where no value shows it.
+    const isLonger = cells.length > Math.max(this.#headers.length, this.#firstRowFields ??= cells.length);
+    const isRagged = cells.length < this.#named || beyond > this.#headers.length || isLonger && beyond === this.#named;
     if (isRagged && this.grid.separator && this.#named > 0) this.#ragged.add(row);
     for (let i = 0; i < surveys.length && i < cells.length; i++) if (cells[i] !== null) surveys[i].add(cells[i], line);
     this.rowCount++;

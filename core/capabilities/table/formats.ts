@@ -97,13 +97,8 @@ async function openText(input: TableInput, options: TableOptions, limits: ReadLi
 
   report.layout.encoding = encoding;
   if (encoding !== "utf-8") report.guesses.add(encoding.replace(/^utf-16.*/, "UTF-16").replace("windows", "Windows"));
-  const warning = (!options.encoding || text.includes("\ufffd")) && encodingWarning(input.bytes, { text, encoding });
-  if (warning) {
-    const choices = warning.encoding
-      ? [{ label: `Read it as ${warning.encoding}`, options: { encoding: warning.encoding } }]
-      : [];
-    report.warn("encoding", { what: warning.what, choices });
-  }
+  const what = encodingWarning({ text, encoding });
+  if (what) report.warn("encoding", { what });
   return grid;
 }
 

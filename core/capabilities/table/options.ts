@@ -3,8 +3,6 @@ import { isRecord } from "../../../memory/json.ts";
 import { quote } from "../arguments.ts";
 import type { TableOptions } from "./report.ts";
 
-export type { TableOptions };
-
 const oneOf = (...choices: unknown[]) => (value: unknown) => choices.includes(value);
 const isOrdinal = (value: unknown) => Number.isInteger(value) && Number(value) >= 1;
 

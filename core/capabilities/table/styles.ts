@@ -27,6 +27,8 @@ interface Hints {
   likely?: string;
 }
 
+const CELLS_PER_TYPO = 10;
+
 export const STYLE_NAMES: Record<string, string> = {
   dmy: "day-first dates",
   mdy: "month-first dates",
@@ -60,6 +62,7 @@ export function settleStyles(
     const key = column.type === "date" ? "dates" : "decimal";
     const styles = bestStyles(column);
     const doubt = firstDoubt(column, styles);
+    if (!options[key] && key === "decimal" && styles.length === 1) warnOfTypo(column, styles[0], evidence, report);
     if (options[key] || !doubt) return options[key] ?? styles[0];
 
     const text = String(doubt.cell);
@@ -88,6 +91,27 @@ export function settleStyles(
       ...place,
     });
     return likely;
+  });
+}
+
+/** One mistyped "$1,23" among many like "$1,234" would divide them all by 1,000. */
+function warnOfTypo({ name, samples, head }: Candidate, mark: string, evidence: Evidence, report: Report): void {
+  const other = mark === "." ? "," : ".";
+  const differing = samples.filter(({ reading }) => valueUnder(reading, mark) !== valueUnder(reading, other));
+  const { proofs = [], unclear = [] } = Object.groupBy(
+    differing,
+    ({ reading }) => valueUnder(reading, other) === undefined ? "proofs" : "unclear",
+  );
+  const cellsIn = (some: Sample[]) => some.reduce((sum, { count }) => sum + count, 0);
+  if (!proofs.length || cellsIn(unclear) < cellsIn(proofs) * CELLS_PER_TYPO) return;
+  const [{ cell, reading }] = unclear;
+  if (markHints(String(cell), head, { ...evidence, mark: undefined }).firm !== other || mark === EITHER_MARK) return;
+  report.warn("style", {
+    what: `Column ${quote(name)} was read with ${STYLE_NAMES[mark]} because of line ${proofs[0].line}, perhaps a typo`,
+    values: `${quote(cell)} was read as ${valueUnder(reading, mark)}`,
+    choices: [{ label: `Read ${STYLE_NAMES[other]}`, options: { decimal: other } }],
+    column: name,
+    lines: [proofs[0].line],
   });
 }
 
@@ -125,6 +149,8 @@ function orderHints(text: string, { mark, order, dottedDates, separator }: Evide
 
 /** `text` has one mark, with three digits after it. */
 function markHints(text: string, cells: Cell[], { mark, dottedDates, separator }: Evidence): Hints {
+  // In a file that looks continental, the only points may be those of a numbering such as 1.1.
+  if (mark === "." && text.includes(".") && separator === ";" && dottedDates) return { likely: mark };
   if (mark) return { firm: mark };
   if (text.includes(".") && separator === ",") {
     // Decimals are either all padded or none is, so 2.500 beside 12 has a thousands point.

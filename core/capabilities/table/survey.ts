@@ -34,7 +34,7 @@ export interface TypedColumn extends Column, SurveyedColumn {
 /** The style in which each number has its own decimal mark. */
 export const EITHER_MARK = "either";
 /** How far misfits may outnumber fitting cells before the rest of a column is not worth reading. */
-const PATIENCE = 20;
+const MAX_EXCESS_MISFITS = 20;
 const HEAD_CELLS = 2000;
 const BOOLEANS = new Map([["true", true], ["false", false], ["wahr", true], ["falsch", false]]);
 const MISFIT = -1;
@@ -61,7 +61,7 @@ export class Trial {
       key = this.keyOf(reading, cell);
       this.#fitting++;
     } else if (typeof cell === "string" && isMissing(cell)) key = MISSING;
-    else if (++this.#misfits > this.#fitting + PATIENCE && !this.forced) this.givenUp = true;
+    else if (++this.#misfits > this.#fitting + MAX_EXCESS_MISFITS && !this.forced) this.givenUp = true;
     const sample = this.#samples.get(key);
     if (sample) sample.count++;
     else this.#samples.set(key, { cell, line, reading: key === MISSING ? null : reading, count: 1 });

@@ -5,6 +5,7 @@ import { joinBytes } from "../../../memory/store.ts";
 import type { Access, Action, Call } from "../../capability.ts";
 import type { TableReply } from "../../guest/fs_stubs.ts";
 import { limitError, MB } from "../../limits.ts";
+import { type Decoded, encodingWarning } from "../fs/encoding.ts";
 import type { Files } from "../fs/files.ts";
 import { lineBlocks } from "../fs/line_blocks.ts";
 import { type Source, sourceOf } from "../fs/source.ts";
@@ -111,11 +112,12 @@ async function startIfLarge(file: Source, maxBytes: number): Promise<Uint8Array 
 
 async function* streamText(file: Source, encoding: string | undefined, call: Call): AsyncGenerator<string> {
   let hasWarned = false;
-  function warn({ what }: { what: string }): void {
-    if (!hasWarned) call.note(`${file.name}: ${what}; pass its encoding.`);
-    hasWarned = true;
+  function onDetect(block: Omit<Decoded, "bom">): void {
+    const warning = !hasWarned && encodingWarning(block);
+    if (warning) call.note(`${file.name}: ${warning}; pass its encoding.`);
+    hasWarned ||= Boolean(warning);
   }
-  const blocks = lineBlocks(file.chunks(), encoding, { name: file.name, warn });
+  const blocks = lineBlocks(file.chunks(), encoding, { name: file.name, onDetect });
   for (let isLast = false; !isLast;) {
     const { done = false, value: { text } } = await blocks.next();
     if (text !== undefined) yield call.secrets.scrub(text) + "\n";

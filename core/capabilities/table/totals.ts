@@ -16,8 +16,12 @@ const TOTALS =
 const TOTAL_OF = "(?: (?:of |des )?(?:d[eé]bits?|cr[eé]dits?|deposits|withdrawals|payments|amount|in|out|soll|haben))?";
 const STARTS_AS_BALANCE = new RegExp(String.raw`^(?:${BALANCES})(?![\p{L}\d])`, "iu");
 const STARTS_AS_TOTAL = new RegExp(String.raw`^(?:${TOTALS}|${BALANCES})(?![\p{L}\d])`, "iu");
-const ENDS_AS_TOTAL = /\S total:?$/i;
-const IS_TOTAL = new RegExp(String.raw`^(?:(?:${TOTALS})${TOTAL_OF}|${BALANCES}|.+ total) ?(?:\(.*\))?:?$`, "iu");
+const ENDS_AS_TOTAL = /\S (?:sub-?)?total:?$/i;
+const IS_SUBTOTAL = /^(?:sub[- ]?total|sous-total|zwischensumme):?$/i;
+const IS_TOTAL = new RegExp(
+  String.raw`^(?:(?:${TOTALS})${TOTAL_OF}|${BALANCES}|.+ (?:sub-?)?total) ?(?:\(.*\))?:?$`,
+  "iu",
+);
 /** A balance may name its day, as in "Closing balance as of 31/03/2026". */
 const IS_BALANCE = new RegExp(String.raw`^(${BALANCES})(?:(?: \p{L}{2,3}){0,2} [\d./-]{6,10})?:?$`, "iu");
 export const BALANCE_WORD = /\bbal(?:ance|\b)|saldo\b|\bsolde\b|kontostand|zůstatek|остаток|残高|余额/i;
@@ -28,7 +32,7 @@ const REPORT_ROWS = 1000;
 export type Verdict = "data" | "doubtful" | "total" | "note";
 
 /** Where a row is in its table. */
-export interface Position {
+export interface RowContext {
   /** The commonest kind in each column. */
   usual: Kind[];
   /** Since the last total. */
@@ -45,12 +49,14 @@ export function totalLabel(cells: Cell[], atEnd: boolean): number {
   let isFirstText = true;
   for (let i = 0; i < cells.length; i++) {
     const cell = cells[i];
-    if (typeof cell !== "string" || cell.charCodeAt(0) < 65) continue;
-    if (cell.length < 60) {
-      // Further right, "Total" is more often a category, as in statistics by country and sex.
-      if (STARTS_AS_TOTAL.test(cell) && (isFirstText || atEnd || STARTS_AS_BALANCE.test(cell))) return i;
-      if (isFirstText && ENDS_AS_TOTAL.test(cell)) return i;
-    }
+    if (typeof cell !== "string") continue;
+    // A label may start with a number, as in "4000 Sales Total".
+    if (isFirstText && cell.length < 60 && ENDS_AS_TOTAL.test(cell)) return i;
+    if (cell.charCodeAt(0) < 65) continue;
+    // Further right, "Total" is more often a category, as in statistics by country and sex.
+    const isLabel = cell.length < 60 && STARTS_AS_TOTAL.test(cell) &&
+      (isFirstText || atEnd || STARTS_AS_BALANCE.test(cell) || IS_SUBTOTAL.test(cell));
+    if (isLabel) return i;
     isFirstText = false;
   }
   return -1;
@@ -67,7 +73,7 @@ export function hasBalances(rows: Row[]): boolean {
 }
 
 /** "Total" is also a company, so the word alone is not enough. */
-export function judgeTotal({ cells }: Row, label: number, position: Position): Verdict {
+export function judgeTotal({ cells }: Row, label: number, position: RowContext): Verdict {
   const { usual, rowsBelow, addsUp } = position;
   const kinds = usual.map((_, i) => kindOf(cells[i]));
   const text = String(cells[label]);
@@ -77,6 +83,7 @@ export function judgeTotal({ cells }: Row, label: number, position: Position): V
   const atEnd = rowsBelow < FOOTER_ROWS;
   const bare = usual.some((kind, i) => (kind === "label" || kind === "date") && kinds[i] === "blank");
   if (!isBalance && kinds.slice(0, label).includes("label")) {
+    if (IS_SUBTOTAL.test(text)) return addsUp(label) ? "total" : "doubtful";
     return exact && addsUp(-1) ? bare ? "total" : "doubtful" : "data";
   }
   if (kinds.includes("date")) {
@@ -90,7 +97,7 @@ export function judgeTotal({ cells }: Row, label: number, position: Position): V
 }
 
 /** Judges a row that is near the end, after a gap, or nearly empty. */
-export function judgeFooter({ cells, afterGap }: Row, { usual, rowsAbove, rowsBelow, addsUp }: Position): Verdict {
+export function judgeFooter({ cells, afterGap }: Row, { usual, rowsAbove, rowsBelow, addsUp }: RowContext): Verdict {
   const { kinds, size, labels, misplaced, undated, sparse } = compare(cells, usual);
   const atEnd = rowsBelow < FOOTER_ROWS;
   if (kinds.includes("date") && misplaced === 0) return "data";

@@ -1,4 +1,6 @@
 import { LambkinError } from "../../../memory/errors.ts";
+import { createQueue } from "../../../memory/queue.ts";
+import { unlessAborted } from "../../abort.ts";
 import type { AskOptions } from "../model.ts";
 
 export interface AskQueue {
@@ -10,29 +12,21 @@ export interface AskQueue {
 
 /** A local runtime answers one question at a time, while `llm()` calls and child agents may ask several. */
 export function askQueue(): AskQueue {
-  let last: Promise<unknown> = Promise.resolve();
+  const queue = createQueue();
   let stopper = new AbortController();
   return {
     run(options, job) {
       const signal = AbortSignal.any([options.signal, stopper.signal]);
-      return new Promise((resolve, reject) => {
+      const queued = queue(() => {
         signal.throwIfAborted();
-        const cancel = () => reject(signal.reason);
-        signal.addEventListener("abort", cancel);
-        last = last.then(() => {
-          signal.throwIfAborted();
-          return job({
-            ...options,
-            signal,
-            onProgress: (progress) => signal.aborted || options.onProgress?.(progress),
-          });
-        }).then(resolve, reject).finally(() => signal.removeEventListener("abort", cancel));
+        return job({ ...options, signal, onProgress: (progress) => signal.aborted || options.onProgress?.(progress) });
       });
+      return unlessAborted(queued, signal);
     },
     stop() {
       stopper.abort(new LambkinError("cancelled", "The local model was closed."));
       stopper = new AbortController();
-      return last;
+      return queue(() => {});
     },
   };
 }

@@ -89,6 +89,8 @@ export class Keeping implements Watch {
       [
         `In one eval, define \`async function ${name}\` with a /** doc comment */ that has @param types, and call it once on the same input.`,
         `- It has parameters ${named}for what else may change. Those others have defaults, if they can.`,
+        this.draft.profiles.some(({ kind }) => kind === "table") &&
+        "- If a note said that the user chose options for a table, it passes them: the next file comes without.",
         "- It does all that was asked, also what this input did not call for.",
         "- It computes all that you worked out yourself. No total, winner, year or page count is written in it.",
         "- It throws an Error that says what is wrong when a value is not as it expects, and does so before any effect.",

@@ -174,7 +174,8 @@ export class Saver {
     const text = context.owner.options.save === false
       ? `${name} would be a skill, but nothing is kept from this run`
       : `saved ${name}: ${usage}${version > 1 ? ` (version ${version})` : ""}${remark}`;
-    return context.owner.session.add({ type: "notice", to: "both", text }).text;
+    const saved = context.owner.options.save === false ? undefined : name;
+    return context.owner.session.add({ type: "notice", to: "both", text, saved }).text;
   }
 }
 

@@ -31,17 +31,9 @@ Deno.test("one accent is enough, in a tiny file or far down a long one", () => {
   for (const text of ["BMI,größe\n", "a\x1fb\x1ec"]) assert.equal(decodeText(Buffer.from(text)).text, text);
 });
 
-Deno.test("text that may be misread gets a warning, which names the likely encoding", () => {
-  const warningOf = (bytes) => encodingWarning(bytes, decodeText(bytes));
-  const saved = (text, encoding) => encodeText(text, { encoding, bom: false });
-  assert.equal(warningOf(WINDOWS), undefined);
-  assert.equal(
-    warningOf(saved("Datum;Příjemce;Částka\n1.3.;Řeznictví Dvořák;5", "windows-1250")).encoding,
-    "windows-1250",
-  );
-  assert.equal(warningOf(saved("Дата;Получатель;Сумма", "windows-1251")).encoding, "windows-1251");
-  assert.equal(warningOf(Buffer.from("bdbbd2d7cab1bce42cbdbbd2d7b6d4b7bd2cbdf0b6ee", "hex")).encoding, "gb18030");
-  assert.match(warningOf(Buffer.concat([Buffer.from("Müller\n"), WINDOWS])).what, /mixes UTF-8/);
+Deno.test("text that its encoding cannot hold gets a warning", () => {
+  assert.equal(encodingWarning(decodeText(WINDOWS)), undefined);
+  assert.match(encodingWarning(decodeText(WINDOWS, "utf-8")), /not valid utf-8/);
 });
 
 Deno.test("UTF-8 that already holds a replacement character stays UTF-8", () => {

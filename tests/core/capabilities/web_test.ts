@@ -67,7 +67,7 @@ const PAGE = `<!doctype html><title>Shop</title><style>p{}</style><nav><a href="
 <div class="cookie-banner">We use cookies</div><main><h1>Prices <a href="#top">¶</a></h1>
 <p>Caf&eacute; <b>au lait </b>is <a href="menu (1).html">here</a>.<br>Next<span hidden>secret</span>
 <ul><li>one<ol start=3><li>three</ol><li>two</ul><pre>if (a &lt; b)
-  go()</pre><table><tr><th>Item<th>Size<th>Price<tr><td rowspan=2>Tea<td>S<td>2<tr><td>L|XL<td>3</table>
+  go()</pre><table><tr><th>Item<th>Size<th>Price<tr><td rowspan=2>Tea<td>S<td rowspan=2>2<tr><td>L|XL</table>
 <script>alert(1)</script></main><footer>Imprint</footer>`;
 
 Deno.test("web.read gives a page's main content as Markdown, in whatever encoding it came", async () => {
@@ -84,7 +84,7 @@ Deno.test("web.read gives a page's main content as Markdown, in whatever encodin
     `Café **au lait** is [here](${server.url}/shop/menu%20%281%29.html).\nNext`,
     "- one\n  3. three\n- two",
     "```\nif (a < b)\n  go()\n```",
-    "|Item|Size|Price|\n|-|-|-|\n|Tea|S|2|\n|Tea|L\\|XL|3|",
+    "|Item|Size|Price|\n|-|-|-|\n|Tea|S|2|\n|Tea|L\\|XL||",
   ]);
   assert.match(await read("/", "{ all: true }"), /\[Home\][^]*Imprint/);
   assert.deepEqual([await read("/ru"), await read("/data")], ["Привет", '{"a":"<b>"}']);

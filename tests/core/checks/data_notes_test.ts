@@ -153,8 +153,9 @@ Deno.test("a figure that leaves out a kind of row that the question names gets a
     `${READ} rows.filter((row) => row.status === "Refunded").length`,
     `${READ} rows.filter((row) => Object.values(row).includes("Refunded")).length`,
     `${READ} rows.slice(0, 2)`,
+    [READ, "3 * 3.785"],
   ], "how many got refunded in open/orders.csv");
   const note =
     'The question speaks of "Refunded", but the code does not keep only the rows whose "status" is "Refunded".';
-  assert.deepEqual(notes, [note, "", "", ""]);
+  assert.deepEqual(notes, [note, "", "", "", ""]);
 });

@@ -32,6 +32,19 @@ Deno.test("an answer from code that read a missing field goes back, and then car
   assert.match(agent.eventsOf("stop")[0].unsupported, /"area", which .* does not have/);
 });
 
+Deno.test("an answer that passes over a file that could not be read goes back, and one that admits it does not", async () => {
+  using folder = tempFolder();
+  const path = `${folder.path}/sales.csv`, steps = [`fs.table("${path}")`, `fs.list("${folder.path}")`];
+  for (
+    const [answer, warning] of [["The folder is empty.", /sales\.csv could not be read/], ["I can't find it.", /^$/]]
+  ) {
+    const script = [...steps.map((code) => ({ code })), answer, answer];
+    await using agent = await scriptedAgent(script, { grants: { read: [folder.path] } });
+    await agent.run(`total of ${path}`);
+    assert.match(agent.eventsOf("stop")[0].unsupported ?? "", warning);
+  }
+});
+
 Deno.test("a figure that no output held goes back once, and a mended answer has no warning", async () => {
   await using agent = await scriptedAgent([{ code: "1200.5 + 362" }, "It is 1,652.50.", "It is 1,562.50."]);
   assert.equal((await agent.run("add them")).value, "It is 1,562.50.");

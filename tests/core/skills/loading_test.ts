@@ -61,7 +61,7 @@ Deno.test("a skill that is named like a newer built-in keeps its meaning", async
   );
   await using other = await ramAgent({ store: agent.store, session: "other" });
   assert.deepEqual([(await other.call("twice", "b")).value, (await other.call("look")).value], ["''b''", 1]);
-  assert.match(await other.runtime.recall.standing(), /host\.sql is the built-in/);
+  assert.match(await other.runtime.recall.skillIndexText(), /host\.sql is the built-in/);
 });
 
 Deno.test("an Agent Skill's references are read one at a time", async () => {

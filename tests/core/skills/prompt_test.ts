@@ -80,7 +80,7 @@ Deno.test("facts are corrected and forgotten, never doubled, and never hold a se
 Deno.test("a procedure is indexed by its first paragraph, and help gives the rest", async () => {
   await using agent = await ramAgent();
   await valueOf(agent, "skills.note('month-end', 'Close the books.\\n\\n1. Export the ledger.')");
-  assert.match(await agent.runtime.recall.standing(), /help\("month-end"\) \/\/ Close the books\.$/);
+  assert.match(await agent.runtime.recall.skillIndexText(), /help\("month-end"\) \/\/ Close the books\.$/);
   assert.match(await valueOf(agent, "help('month-end')"), /Export the ledger/);
   assert.equal((await agent.call("month-end")).error.code, "usage");
   assert.equal((await errorOf(agent, "skills.note('../config', 'x')")).code, "bad_argument");

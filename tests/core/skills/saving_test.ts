@@ -154,7 +154,7 @@ Deno.test("a broken file is reported and breaks nothing else", async () => {
   assert.match((await errorOf(agent, "torn()")).message, /does not load/);
   assert.match((await errorOf(agent, "future()")).message, /Upgrade Lambkin/);
   assert.match((await agent.call("torn")).error.message, /skills\/torn\.js does not load/);
-  assert.equal(await agent.runtime.recall.standing(), "Saved skills, ready to call:\nfine()");
+  assert.equal(await agent.runtime.recall.skillIndexText(), "Saved skills, ready to call:\nfine()");
   assert.equal(notices(agent).length, 2);
 });
 
@@ -167,9 +167,9 @@ Deno.test("a skill that keeps failing leaves the index until it is mended, and i
   for (let i = 0; i < 3; i++) await agent.call("flaky"), await agent.call("reads");
   const [{ calls, failures, flags }, reads] = await recall.library.list();
   assert.deepEqual([calls, failures, flags, reads.flags], [4, 3, ["failing"], []]);
-  assert.doesNotMatch(await recall.standing(), /flaky/);
+  assert.doesNotMatch(await recall.skillIndexText(), /flaky/);
   await agent.store.write("skills/flaky.js", "export default (ok) => ok?.length");
-  assert.match(await recall.standing(), /flaky/);
+  assert.match(await recall.skillIndexText(), /flaky/);
 });
 
 Deno.test("with learn off, skills can be used but nothing lasts", async () => {

@@ -96,3 +96,11 @@ Deno.test("words that are no count of steps stay a prompt", async () => {
     assert.ok((await here.run("--base-url", model.baseUrl, ...words.split(" "))).stdout.includes(words));
   }
 });
+
+Deno.test("diff works beside an open session, and names a skill that undo would leave", async () => {
+  using home = tempFolder();
+  await using agent = await openAgent({ home: home.path });
+  await agent.eval("/** Doubles. */ function twice(n) { return n * 2 } twice(2)");
+  assert.match((await lambkin(["diff"], { home: home.path })).stdout, /cannot take back:\s+.*the saved skill twice/);
+  assert.match((await lambkin(["skills", "keep", "other"], { home: home.path })).stderr, /busy|in use|open/);
+});

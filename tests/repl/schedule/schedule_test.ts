@@ -81,6 +81,11 @@ Deno.test("a job has its own grants and no others, and one that fails or is dama
   assert.match((await home.schedule(["add", "other", "@daily", "unknown"])).stderr, /no skill/);
 });
 
+Deno.test("a job cannot be added to read piped input, since it gets none", async () => {
+  using home = homeWith({ size: "async (file) => (await host.fs.read(file)).length" });
+  assert.match((await home.schedule(["add", "size", "@daily", "size", "-"])).stderr, /name each file/);
+});
+
 Deno.test("runs never overlap, and one that was killed is recorded and not repeated", async () => {
   using home = homeWith({
     slow: "async (url) => { await host.fetch(url); await new Promise((r) => host.setTimeout(r, 1e5)); }",
@@ -91,7 +96,8 @@ Deno.test("runs never overlap, and one that was killed is recorded and not repea
   await using running = spawnLambkin(["schedule", "run", "--due"], { home: home.path });
   await until(() => site.requests.length);
   const second = await home.schedule(["run", "--due"]);
-  assert.deepEqual([second.code, /still running/.test(second.stderr)], [0, true]);
+  assert.deepEqual([second.code, second.stderr], [0, ""]);
+  assert.match((await home.schedule(["run", "slow"])).stderr, /running/);
   running.kill();
   await running.done;
   await home.schedule(["run", "--due"]);

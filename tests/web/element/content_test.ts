@@ -5,7 +5,7 @@ import { ask, serveSite, visitParrot } from "../../support/embed.ts";
 
 const PAGE = `<!doctype html><title>Billing | Acme</title><nav>Refunds Pricing Contact</nav>
   <main><h1>Billing</h1><p>We bill monthly.</p><script>refunds()</script>
-  <h2 id="refunds">Getting money back<a class="headerlink">¶</a></h2><p>Refunds take <b>ten</b> days &amp; no more.</p></main>`;
+  <h2 id="refunds"><button>Getting money back</button><a class="headerlink">¶</a></h2><p>Refunds take <b>ten</b> days &amp; no more.</p></main>`;
 const TEXT = "Refunds take ten days & no more.", ESCAPED = TEXT.replace("&", "&amp;");
 const sitemap = (...urls) =>
   `<?xml version="1.0"?><urlset>${urls.map((url) => `<url><loc>${url}</loc></url>`).join("")}</urlset>`;

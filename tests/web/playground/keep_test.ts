@@ -97,3 +97,20 @@ playgroundTest("a question that is asked again reuses its code, and the model ca
   await button(page, "Have the model adapt it").click();
   await see(page.locator("article.direct").nth(1), "6000.75");
 });
+
+playgroundTest("a skill of two files takes each on its own row, and runs only when asked", async (page) => {
+  await evaluate(
+    page,
+    "/** Names both. */ function both(bankFile, bookFile) { return `${bankFile} to ${bookFile}` } both('a', 'b')",
+  );
+  const skills = await panel(page, "Skills");
+  await button(skills, /both/).first().click();
+  const form = skills.getByRole("form", { name: "Run both" });
+  for (const [row, name] of [[1, "book.csv"], [0, "bank.csv"]]) {
+    await drop(form.locator(".drop").nth(row), name, sales(1));
+    await form.locator("select").nth(row).locator("option:checked", { hasText: name }).waitFor({ state: "attached" });
+  }
+  await button(form, "Run").click();
+  await see(log(page), "bank.csv to book.csv");
+  assert.equal(await page.locator("article.direct").count(), 2);
+});

@@ -5,7 +5,7 @@ import { unwrap } from "../../../memory/errors.ts";
 import type { Library } from "../../../memory/skills/library.ts";
 import { importSkills } from "../../../memory/skills/share.ts";
 import { recordingPaceMs } from "../../ui/pace.ts";
-import { arrivalOf } from "../files.ts";
+import { uploadOf } from "../files.ts";
 import type { Playground } from "../playground.ts";
 // @ts-types="../../text.d.ts"
 import skill from "./spending_report.js?raw";
@@ -26,7 +26,7 @@ export async function runBankExample(playground: Playground): Promise<void> {
   const runtime = await emptySession(playground, "bank-example");
   if (!runtime) return;
   await importExample(runtime.recall.library);
-  const [september] = await playground.addFiles([statement(9), statement(10)].map(arrivalOf));
+  const [september] = await playground.addFiles([statement(9), statement(10)].map(uploadOf));
   runtime.gate.grant({ kind: "write", resource: "reports" });
   const code = `// Bundled example skill, on a made-up statement\n${SKILL}(${JSON.stringify(september)})`;
   unwrap(await runtime.eval(code, { json: false }));

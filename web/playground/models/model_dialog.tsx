@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { testConnection } from "../../../core/model/open_model.ts";
 import { PROVIDERS } from "../../../core/model/providers.ts";
-import { instead } from "../../ui/input.ts";
+import { preventingDefault } from "../../ui/input.ts";
 import { beginSignIn } from "../../ui/sign_in.ts";
 import { Check, Dialog, Field, useTask } from "../controls.tsx";
 import type { Playground } from "../playground.ts";
@@ -77,7 +77,7 @@ function Remote({ choice, setChoice, pick, use }: RemoteProps): VNode {
     task.start(async (signal) => `Connected. ${await testConnection(modelSettings(choice), { signal })} answered.`);
 
   return (
-    <form class="stack" onSubmit={instead(() => task.start(() => use(choice)))}>
+    <form class="stack" onSubmit={preventingDefault(() => task.start(() => use(choice)))}>
       <div class="pair">
         <label class="field">
           <span>{hosted ? "Provider" : "Server"}</span>

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLoad } from "../../ui/hooks.ts";
-import { instead } from "../../ui/input.ts";
+import { preventingDefault } from "../../ui/input.ts";
 import { Confirm, Field, Item, List, when } from "../controls.tsx";
 import type { PanelProps } from "../playground.ts";
 import { useUnsent } from "../unsent.ts";
@@ -12,7 +12,7 @@ export function Facts({ playground, runtime: { recall: { facts } } }: PanelProps
   return (
     <>
       <p class="about">What stays true across sessions. The model is told those that bear on a question.</p>
-      <form onSubmit={instead(remember)}>
+      <form onSubmit={preventingDefault(remember)}>
         <Field label="New fact" placeholder="Our year ends in March" required value={text} onText={setText}>
           <button type="submit">Remember</button>
         </Field>

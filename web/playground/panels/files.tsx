@@ -2,13 +2,13 @@ import type { VNode } from "preact";
 import { FileButton } from "../../ui/file_input.tsx";
 import { useLoad } from "../../ui/hooks.ts";
 import { Confirm, Item, List, size, when } from "../controls.tsx";
-import { arrivalOf, downloadFile, listFiles } from "../files.ts";
+import { downloadFile, listFiles, uploadOf } from "../files.ts";
 import { Icon } from "../icon.tsx";
 import type { PanelProps } from "../playground.ts";
 
 export function Files({ playground, runtime: { store } }: PanelProps): VNode {
   const files = useLoad(() => listFiles(store), [playground.revision]);
-  const attach = (files: File[]) => playground.attach(files.map(arrivalOf));
+  const attach = (files: File[]) => playground.attach(files.map(uploadOf));
   return (
     <>
       <p class="about">What you added and what the agent wrote. They stay in this browser, for all its sessions.</p>

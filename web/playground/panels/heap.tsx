@@ -4,7 +4,7 @@ import { oneLine } from "../../../memory/text.ts";
 import { lastSteps } from "../../../memory/transcript/steps.ts";
 import { Code } from "../../ui/code.tsx";
 import { useLoad } from "../../ui/hooks.ts";
-import { instead, isSend } from "../../ui/input.ts";
+import { isSend, preventingDefault } from "../../ui/input.ts";
 import { Fold, List } from "../controls.tsx";
 import type { PanelProps } from "../playground.ts";
 import { useUnsent } from "../unsent.ts";
@@ -56,7 +56,7 @@ function Console({ playground, runtime }: PanelProps): VNode {
 
   /** The arrows walk through earlier input, for as long as it has not been changed. */
   function press(event: KeyboardEvent): void {
-    if (isSend(event)) return instead(evaluate)(event);
+    if (isSend(event)) return preventingDefault(evaluate)(event);
     const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
     if (!step || event.isComposing) return;
     const typed = runtime.session.path.flatMap((event) => event.type === "eval" && !event.callId ? [event.code] : []);
@@ -69,7 +69,7 @@ function Console({ playground, runtime }: PanelProps): VNode {
   }
 
   return (
-    <form class="stack console" onSubmit={instead(evaluate)}>
+    <form class="stack console" onSubmit={preventingDefault(evaluate)}>
       <textarea
         class="source"
         rows={2}

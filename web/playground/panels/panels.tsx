@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Icon } from "../icon.tsx";
-import type { PanelName, PanelProps, Playground } from "../playground.ts";
+import type { PanelProps, Playground } from "../playground.ts";
+import type { PanelName } from "../view_state.ts";
 import { Facts } from "./facts.tsx";
 import { Files } from "./files.tsx";
 import { Heap } from "./heap.tsx";

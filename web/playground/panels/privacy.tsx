@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { parseJson } from "../../../memory/json.ts";
 import { useLoad } from "../../ui/hooks.ts";
-import { instead } from "../../ui/input.ts";
+import { preventingDefault } from "../../ui/input.ts";
 import { useSay } from "../../ui/labels.ts";
 import { describeAccess } from "../../ui/question.tsx";
 import { Check, Confirm, Field, Fold, Item, List, size, useTask, when } from "../controls.tsx";
@@ -130,7 +130,7 @@ function NewSecret({ playground, runtime }: PanelProps): VNode {
   }
 
   return (
-    <form class="stack" onSubmit={instead(() => task.start(add))}>
+    <form class="stack" onSubmit={preventingDefault(() => task.start(add))}>
       <Field label="Name" placeholder="GITHUB_TOKEN" {...bound("name")} />
       <Field label="Hosts" placeholder="api.github.com" {...bound("hosts")} />
       <Field label="Value" type="password" {...bound("value")} />

@@ -3,7 +3,7 @@ import { listSessions } from "../../../memory/transcript/format.ts";
 import { download } from "../../ui/download.ts";
 import { FileButton } from "../../ui/file_input.tsx";
 import { useLoad } from "../../ui/hooks.ts";
-import { instead } from "../../ui/input.ts";
+import { preventingDefault } from "../../ui/input.ts";
 import { Action, Confirm, Field, Item, List, size, when } from "../controls.tsx";
 import { readExportText } from "../sessions.ts";
 import { Examples } from "../welcome.tsx";
@@ -36,7 +36,7 @@ export function Sessions({ playground, runtime }: PanelProps): VNode {
   const waiting = playground.working ? "When the work ends…" : undefined;
   return (
     <>
-      <form onSubmit={instead(() => go(start))}>
+      <form onSubmit={preventingDefault(() => go(start))}>
         <Field label="New session" placeholder="Its name" value={wish} onText={setWish}>
           <button type="submit">Start</button>
         </Field>

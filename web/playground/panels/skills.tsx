@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Access } from "../../../core/capability.ts";
+import { parseAccess } from "../../../core/grants/access.ts";
 import { count } from "../../../memory/text.ts";
 import { LambkinError } from "../../../memory/errors.ts";
 import { parseJson } from "../../../memory/json.ts";
@@ -98,11 +98,8 @@ function Skill({ playground, runtime, skill, onBack }: SkillProps & { onBack(): 
   const { library } = runtime.recall;
   const { name, kind, calls, failures, pinned, grants, problem } = skill;
   const say = useSay();
-  const access = grants.map((grant) => {
-    const [, kind, resource] = /^(\w+)=?(.*)/s.exec(grant)!;
-    // Sharing a skill puts this word in place of its author's paths.
-    return { kind, resource: resource === "PATH" ? "files" : resource } as Access;
-  });
+  // Sharing a skill puts the word PATH in place of its author's paths.
+  const access = grants.map(parseAccess).map((one) => one.resource === "PATH" ? { ...one, resource: "files" } : one);
   const needs = access.length && `has needed to ${describeAccess(access, say)}`;
   const source = useLoad(async () => (await library.get(name)).code, [playground.revision]);
   const versions = useLoad(async () => (await library.versions(name)).toReversed(), [playground.revision]);

@@ -157,6 +157,9 @@ class Editor {
     }
     for (const remark of fillTable(sheet, table, { start, places, rows }, cells)) this.note(remark);
     sheets.set(own, sheetText(sheet));
+    if (table.typedTotal) {
+      this.note(`The total on line ${growth.lineOf(table.typedTotal)} is not a formula, and was not updated.`);
+    }
   }
 
   /** Brings up to date all that names the sheet's cells: formulas, named ranges, charts, filters and the like. */
@@ -186,8 +189,11 @@ class Editor {
     for (const path of Object.keys(this.#parts)) {
       if (/\/charts\/chart[^/]*\.xml$/.test(path)) this.#update(path, (xml) => inText(xml, "(?:\\w+:)?f"));
       if (!/\/pivotCacheDefinition[^/]*\.xml$/.test(path)) continue;
-      const source = (tag: string) => attribute("sheet")(tag) === tab.name ? inAttributes(tag) : tag;
-      this.#update(path, (xml) => xml.replace(/<worksheetSource[^>]*>/, source));
+      const [source] = /<worksheetSource[^>]*>/.exec(this.#read(path)) ?? [];
+      if (!source || (attribute("sheet")(source) ?? tab.name) !== tab.name) continue;
+      const refreshing = (tag: string) => withAttributes(tag, { refreshOnLoad: 1 });
+      this.#update(path, (xml) => xml.replace(source, inAttributes).replace(/<pivotCacheDefinition[^>]*>/, refreshing));
+      this.note("A pivot table keeps its old figures until a spreadsheet program opens the file.");
     }
   }
 

@@ -28,6 +28,8 @@ export interface SheetTable {
   footer: number;
   /** Totals or repeated headers stand among its rows. */
   hasSections: boolean;
+  /** The line of a total below it that is a plain number, and so does not follow the data. */
+  typedTotal?: number;
 }
 
 export interface Cells {
@@ -82,6 +84,9 @@ export async function findTable(bytes: Uint8Array, name: string, { rows: xml }: 
     last,
     footer: below.reduce((a, b) => Math.min(a, b), Infinity),
     hasSections: layout.leftOut.some(({ line }) => line > first && line < last),
+    typedTotal: layout.leftOut.find(({ line, reason }) =>
+      reason === "total" && line > last && !cellsOn(line).some((cell) => formulaOf(cell))
+    )?.line,
   };
 }
 
@@ -161,8 +166,10 @@ export function fillTable(
         const isArray = /<f\b[^>]*t="array"/.test(template!.cells[column]!);
         const kind = isArray ? ` t="array" ref="${lettersOf(column)}${line}"` : "";
         row.cells[column] = `<c s="${style}"><f${kind}>${escapeXml(formula)}</f></c>`;
-      } else if (values && isSame && old) continue;
-      else {
+      } else {
+        // A running balance starts from a typed one, which the new rows do not replace unless they name it.
+        const isOpening = line === first && computed.has(column) && !places.includes(column);
+        if (values && old && (isSame || isOpening)) continue;
         if (formulaOf(old) && !computed.has(column)) lostFormulas++;
         row.cells[column] = styledCell(lettersOf(column) + line, value, style, context);
       }

@@ -103,3 +103,28 @@ Deno.test("a total beside the data grows, and an array formula is filled down as
   assert.equal(sheets.Sheet1.E2.f, "SUM(B2:B5)");
   assert.match(part("worksheets/sheet1"), /<f t="array" ref="C5">MAX\(IF\(\$H\$2:\$H\$9=A5/);
 });
+
+Deno.test("a total that is a plain number is said to be out of date", async () => {
+  const old = await writeTable([["Item", "Cost"], ["Tea", 100], ["Rice", 200], ["Total", 300]], "a.xlsx");
+  assert.match((await write([["Salt", 50]], { append: true }, old)).notes, /total on line 5 is not a formula/);
+  assert.doesNotMatch((await write([RICE], { append: true })).notes, /not a formula/);
+});
+
+Deno.test("a running balance keeps its typed start when the rows are replaced", async () => {
+  const parts = unzipSync(await writeTable([["Amount", "Balance"], [0, 1000], [1, 1001], [2, 1003]], "a.xlsx"));
+  const path = "xl/worksheets/sheet1.xml";
+  parts[path] = strToU8(
+    strFromU8(parts[path]).replace("<v>1001", "<f>B2+A3</f>$&").replace("<v>1003", "<f>B3+A4</f>$&"),
+  );
+  const { sheets } = await write([0, 5, 6].map((Amount) => ({ Amount })), { sheet: 1 }, zipSync(parts));
+  const [{ B2, B4 }] = Object.values(sheets);
+  assert.deepEqual([B2.v, B4.f], [1000, "B3+A4"]);
+});
+
+Deno.test("a pivot table over the sheet takes the new rows, and is said to be out of date until it is opened", async () => {
+  const cache = '<pivotCacheDefinition><worksheetSource ref="A3:F6" sheet="My Data"/></pivotCacheDefinition>';
+  const old = zipSync({ ...unzipSync(LEDGER), "xl/pivotCache/pivotCacheDefinition1.xml": strToU8(cache) });
+  const { part, notes } = await write([RICE], { append: true }, old);
+  assert.match(part("pivotCache/pivotCacheDefinition1"), /refreshOnLoad="1".*A3:F7/);
+  assert.match(notes, /pivot table keeps its old figures/);
+});

@@ -108,6 +108,21 @@ const KINDS = {
     ], /line 4/],
     ["Fund,Units\nA,1\nB,2\n\nSource: the registry, May edition", "Units", [1, 2], /line 5/],
   ],
+  "subtotals in the middle": ["East,Subtotal", "East Subtotal,", "4000 Sales Total,"].map((label) => [
+    `Region,Item,Sum\nEast,Tea,100\nEast,Rice,200\n${label},300\n${"West,Salt,7\n".repeat(9)}`,
+    "Sum",
+    [100, 200, ...Array(9).fill(7)],
+    /Left out.*line 4/,
+  ]),
+  "an unquoted comma before an empty last field": [
+    ["Payee,Amount,Note\nAl,5,\nBo,6,late\nAcme,1,234.50,\nCy,7,", "Amount", [5, 6, 1, 7], /Line 4 has 4 fields/],
+    ["Payee,Amount\nAl,5,\nBo,6,", "Amount", [5, 6], NONE],
+  ],
+  "a decimal mark that rests on little": [
+    [`Who,Pay\n${'Al,"$1,234"\n'.repeat(12)}Bo,"$1,23"`, "Pay", [...Array(12).fill(1.234), 1.23], /line 14.*typo/],
+    [`Who;Litres\n${"Al;1,234\n".repeat(12)}Bo;1,23`, "Litres", [...Array(12).fill(1.234), 1.23], NONE],
+    ["Nr;Datum;Betrag\n1.1;03.04.2026;1.250 €\n1.2;14.04.2026;2.100 €", "Betrag", [1.25, 2.1], /ambiguous/],
+  ],
   "a point without decimals": [["a,n\nx,7.\ny,-1200.\nz,0.5", "n", [7, -1200, 0.5], NONE]],
   "two dates in a cell": [["Date,n\n2026-05-14 (effective 2026-05-13),1\n2026-05-15,2", "Date", [
     "2026-05-14",

@@ -6,7 +6,7 @@ import type { PanelHost } from "./panel_api.ts";
 export const fillsScreen = (element: PanelHost): boolean => element.floating && matchMedia("(width < 520px)").matches;
 
 /** Leaving the page would end a turn halfway, so it waits for the work in progress. The last destination wins. */
-export class Departure {
+export class DeferredNavigation {
   #destination: string | undefined;
   #working = 0;
 
@@ -17,7 +17,7 @@ export class Departure {
     if (!href || !/^https?:/.test(href)) return;
     if (this.#working) this.#destination = href;
     else if (tell(this.element, "lambkin-navigate", { url: href })) {
-      this.makeWay();
+      this.closeIfFullScreen();
       location.assign(href);
     }
   }
@@ -33,7 +33,7 @@ export class Departure {
   }
 
   /** On a phone the panel covers the page, so it must not come back over the one that a link leads to. */
-  readonly makeWay = (): void => {
+  readonly closeIfFullScreen = (): void => {
     if (fillsScreen(this.element)) this.element.open = false;
   };
 }
