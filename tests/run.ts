@@ -13,10 +13,11 @@ const JOBS = Number(Deno.env.get("DENO_JOBS")) || availableParallelism() + 1;
 /** These files take longest. They start first, so that none is left running alone at the end. */
 const SLOW = /package|chromium|playground|element|tasks/;
 /**
- * Optimising QuickJS's WASM takes half of a sandbox's CPU time, and most of the tests' sandboxes end before they gain
- * from it. The tests of the sandbox itself keep V8's defaults.
+ * These test the sandbox itself, so each sandbox has a new process with V8's defaults. Elsewhere processes are reused,
+ * and WASM is not optimised: that takes half of a sandbox's CPU time, and most end before they gain from it.
  */
-const v8FlagsFor = (file: string) => /core.sandbox/.test(file) ? {} : { DENO_V8_FLAGS: "--liftoff-only" };
+const OF_THE_SANDBOX = /core.sandbox|crash/;
+const REUSE = `--preload=${new URL("support/reuse_isolates.ts", import.meta.url)}`;
 
 function testFilesIn(path: string): string[] {
   if (statSync(path).isFile()) return [path];
@@ -34,8 +35,10 @@ const failedFiles: string[] = [];
 
 /** Prints a file's output in one piece when it ends. */
 async function runFile(file: string): Promise<void> {
-  const env = { ...Deno.env.toObject(), ...v8FlagsFor(file), NO_COLOR: "1", LAMBKIN_TEST_BUILDS: builds };
-  const args = ["test", "-A", "--no-check", file, ...flags];
+  const isPlain = OF_THE_SANDBOX.test(file);
+  const v8 = !isPlain && { DENO_V8_FLAGS: "--liftoff-only" };
+  const env = { ...Deno.env.toObject(), ...v8, NO_COLOR: "1", LAMBKIN_TEST_BUILDS: builds };
+  const args = ["test", "-A", "--no-check", ...isPlain ? [] : [REUSE], file, ...flags];
   const child = spawn(Deno.execPath(), args, { env, stdio: ["ignore", "pipe", "inherit"] });
   const [output, status] = await Promise.all([text(child.stdout), new Promise((end) => child.on("close", end))]);
   const summary = output.match(/^(ok|FAILED) \| .*/gm)?.at(-1) ?? "";

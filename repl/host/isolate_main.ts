@@ -4,12 +4,13 @@ import type { Request } from "../../core/sandbox/protocol.ts";
 import { encodeFrame, FrameReader } from "./frames.ts";
 
 async function serve(): Promise<void> {
-  const engine = new Engine();
+  let engine!: Engine;
   const frames = new FrameReader<Request>();
   const buffer = new Uint8Array(1 << 16);
   for (let length; (length = Deno.stdin.readSync(buffer)) !== null;) {
     const request = frames.push(buffer.subarray(0, length));
     if (!request) continue;
+    if (request.op === "boot") engine = new Engine();
     for (let part of encodeFrame(await engine.handle(request))) {
       while (part.length) part = part.subarray(Deno.stdout.writeSync(part));
     }

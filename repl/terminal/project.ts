@@ -1,5 +1,4 @@
 /** A project's AGENTS.md files become instructions to the model. They are only ever words, so they can grant nothing. */
-import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { covers } from "../../core/grants/access.ts";
 import type { Runtime } from "../../core/runtime.ts";
@@ -20,7 +19,7 @@ const MAX_FILE_BYTES = 1_000_000;
 /** Reads the files of the working folder and of those above it in its repository, as far as the grants allow. */
 export async function readProjectNotes({ gate, limits, model }: Runtime): Promise<ProjectNotes> {
   const paths = projectFolders(Deno.cwd()).map((folder) => join(folder, FILE))
-    .filter((path) => existsSync(path) && statSync(path).isFile());
+    .filter((path) => statOf(path)?.isFile);
   const grants = paths.length ? await gate.list() : [];
   const mayRead = (path: string) =>
     grants.some((grant) => covers(grant, { kind: "read", resource: realPath(path) }, "read"));
@@ -32,7 +31,7 @@ export async function readProjectNotes({ gate, limits, model }: Runtime): Promis
     const name = relative(Deno.cwd(), path);
     if (!mayRead(dirname(path))) return `${name} is not followed without --allow-read=${dirname(name)}`;
     if (!mayRead(path)) return `${name} is not followed: it is a link to a file that may not be read.`;
-    if (statSync(path).size > MAX_FILE_BYTES) return `${name} is not followed: it is over 1 MB.`;
+    if (Deno.statSync(path).size > MAX_FILE_BYTES) return `${name} is not followed: it is over 1 MB.`;
     const { decodeText } = await import("../../core/capabilities/fs/encoding.ts");
     const text = (await decodeText(await Deno.readFile(path))).text.replaceAll("\r\n", "\n").trim();
     const isCut = text.length > room;
@@ -53,9 +52,18 @@ export async function readProjectNotes({ gate, limits, model }: Runtime): Promis
 /** The outermost comes first. Outside a repository there is only the folder itself. */
 function projectFolders(start: string): string[] {
   const folders = [start];
-  while (!existsSync(join(folders[0], ".git"))) {
+  while (!statOf(join(folders[0], ".git"))) {
     if (dirname(folders[0]) === folders[0]) return [start];
     folders.unshift(dirname(folders[0]));
   }
   return folders;
+}
+
+/** Every command comes here, and importing `existsSync` from node:fs would add 25 ms to its start. */
+function statOf(path: string): Deno.FileInfo | undefined {
+  try {
+    return Deno.statSync(path);
+  } catch {
+    return undefined;
+  }
 }

@@ -13,11 +13,14 @@ const FLAGS = [
   `--disable-features=${FEATURES_OFF}`,
   // As in tests/run.ts.
   "--js-flags=--liftoff-only",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
   "--disable-gpu",
   "--disable-quic",
   "--disable-background-networking",
   "--disable-component-update",
 ];
+/** Without a graphics card, an animation keeps a core busy. */
+const STILL = { reducedMotion: "reduce" } as const;
 const PATIENCE_MS = 60_000;
 const TYPES: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
@@ -37,6 +40,9 @@ function findProgram(names: string[]): string | undefined {
 }
 
 export const findChromium = (): string | undefined => Deno.env.get("LAMBKIN_CHROMIUM") || findProgram(NAMES);
+/** The headless shell is the same engine without the browser's own windows, and opens a page in far less time. */
+export const findHeadless = (): string | undefined =>
+  Deno.env.get("LAMBKIN_CHROMIUM") || findProgram(["chromium-headless-shell", ...NAMES]);
 export const findFirefox = (): string | undefined => findProgram(["firefox-esr", "firefox"]);
 
 function isFile(path: string): boolean {
@@ -48,8 +54,7 @@ function isFile(path: string): boolean {
 }
 
 export async function launchChromium(): Promise<Browser> {
-  // The headless shell is the same engine without the browser's own windows, and opens a page in a fraction of the time.
-  const executablePath = Deno.env.get("LAMBKIN_CHROMIUM") || findProgram(["chromium-headless-shell", ...NAMES]);
+  const executablePath = findHeadless();
   if (!executablePath) throw new Error("Chromium is missing. Put it on PATH, or set LAMBKIN_CHROMIUM.");
   const { chromium } = await import("playwright-core");
   return await chromium.launch({ executablePath, args: FLAGS });
@@ -82,7 +87,7 @@ export function browserTest(name: string, test: (page: Page) => Promise<void>, o
     sanitizeResources: false,
     async fn() {
       browser ??= IN_FIREFOX ? launchFirefox() : launchChromium();
-      await using context = await (await browser).newContext(options);
+      await using context = await (await browser).newContext({ ...!IN_FIREFOX && STILL, ...options });
       context.setDefaultTimeout(PATIENCE_MS);
       await test(await context.newPage());
     },
@@ -152,13 +157,21 @@ export function buildEntry(entry: string): Promise<string> {
   });
 }
 
-/** The playground's production build. */
-export function builtPlayground(): Promise<string> {
-  return sharedBuild("playground", async (folder) => {
-    const { buildPlayground } = await import("../../web/build/playground.ts");
-    await buildPlayground(folder);
+/** A folder with dist/ as `deno task build package` leaves it, and report.txt with what that printed. */
+export function builtPackage(): Promise<string> {
+  return sharedBuild("package", async (folder) => {
+    const { success, stdout } = await new Deno.Command(Deno.execPath(), {
+      args: ["task", "-q", "build", "package", "--out", join(folder, "dist")],
+      cwd: new URL("../..", import.meta.url),
+      stderr: "inherit",
+    }).output();
+    if (!success) throw new Error("The package could not be built.");
+    await Deno.writeFile(join(folder, "report.txt"), stdout);
   });
 }
+
+/** The playground's production build. */
+export const builtPlayground = async (): Promise<string> => join(await builtPackage(), "dist/playground");
 
 /** A name that is a string must be the whole name. */
 export function button(scope: Page | Locator, name: string | RegExp): Locator {

@@ -2,13 +2,13 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { chromium } from "playwright-core";
 import { errorOf, ramAgent, tempFolder, until, valueOf } from "../../support/agent.ts";
-import { findChromium } from "../../support/browser.ts";
+import { findChromium, findHeadless } from "../../support/browser.ts";
 import { lambkin, ROOT, spawnLambkin } from "../../support/cli.ts";
 import { serveModel } from "../../support/model_server.ts";
 import { html, ORDERS, PASSWORD, redirect, serveShop, serveSite } from "../../support/shop.ts";
 import { serve } from "../../support/world.ts";
 
-const browser = findChromium();
+const browser = findHeadless();
 const test = (name, fn) =>
   Deno.test({
     name,
@@ -42,7 +42,9 @@ test("a job on a site, saved as a skill, runs again without a model, and the log
   await using shop = serveShop();
   await using model = serveModel([{ code: `${SKILL}\n(await openOrders("${shop.url}", "Acme")).length` }, "Done."]);
   const flags = [`--allow-net=${shop.host}`, `--allow-page=${shop.host}`, `--secret=SHOP_PASSWORD@${shop.host}`];
-  const run = (...args) => lambkin([...args, ...flags], { home: home.path, env: { ...env, SHOP_PASSWORD: PASSWORD } });
+  const withWindows = { LAMBKIN_BROWSER: findChromium() };
+  const run = (...args) =>
+    lambkin([...args, ...flags], { home: home.path, env: { ...env, ...withWindows, SHOP_PASSWORD: PASSWORD } });
   const open = (customer) => ORDERS.filter((order) => order.Customer === customer && order.Status === "open");
 
   const taught = await run("Collect Acme's open orders", "--model=scripted", `--base-url=${model.baseUrl}`);
@@ -148,7 +150,7 @@ test("it attaches to a running browser, has its logins, and leaves the user's ta
   using profile = tempFolder();
   await using shop = serveShop(), other = serveSite(() => html("Mine"));
   await using context = await chromium.launchPersistentContext(profile.path, {
-    executablePath: browser,
+    executablePath: findChromium(),
     args: ["--remote-debugging-port=0"],
   });
   await context.addCookies([{ name: "visit", value: "1", url: shop.url }]);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { cpSync, readdirSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { build, createServer } from "vite";
-import { browserTest, buildFolder, serveFiles } from "../../support/browser.ts";
+import { browserTest, buildFolder, builtPackage, serveFiles } from "../../support/browser.ts";
 import { examplesIn, exampleUnder } from "../../support/manual.ts";
 import { serveModel } from "../../support/model_server.ts";
 
@@ -11,7 +11,7 @@ const ROOT = resolve(import.meta.dirname, "../../..");
 const SOURCE = ["core", "memory", "repl", "web", "docs", "deno.json", "deno.lock", "package.json", "LICENSE"];
 /** The unpacked package of commit 6b65595. */
 const RELEASED_BYTES = 7_873_183;
-const scratch = Deno.realPathSync(buildFolder()), dist = join(scratch, "built/dist");
+const scratch = Deno.realPathSync(buildFolder()), dist = join(await builtPackage(), "dist");
 const PATH = [join(scratch, "global/bin"), dirname(Deno.execPath()), Deno.env.get("PATH")].join(delimiter);
 
 async function sh(script, cwd, env = {}) {
@@ -68,7 +68,7 @@ async function mainJob(lambkin, cwd, env) {
 let installing;
 const installed = () =>
   installing ??= (async () => {
-    const report = await sh(`deno task build package --out ${dist}`, ROOT), app = folder("app");
+    const report = Deno.readTextFileSync(join(dist, "../report.txt")), app = folder("app");
     await follow("With npm, from a tarball", dirname(dist), app);
     return { report, app };
   })();

@@ -13,15 +13,22 @@ export function playgroundTest(name, test, { before, ...options } = {}) {
     await using site = serveFiles(await builtPlayground(), { path: "/some/where/", files });
     context.on("weberror", (error) => faults.push(error.error().stack));
     context.on("console", (message) => /Content Security/.test(message.text()) && faults.push(message.text()));
-    await context.route(({ hostname }) => hostname !== "127.0.0.1", (route) => {
-      faults.push(`A request for ${route.request().url()}`);
-      return route.abort();
-    });
+    await watchForOtherMachines(context, (url) => faults.push(`A request for ${url}`));
     await before?.(page, site);
     await open(page, site.url);
     await test(page, { ...site, files });
     assert.deepEqual(faults, []);
   }, { locale: "en-GB", serviceWorkers: "block", ...options });
+}
+
+/** Routing slows every request. Chromium does without, since it is started so that no other host resolves. */
+function watchForOtherMachines(context, report) {
+  const refuse = (route) => (report(route.request().url()), route.abort());
+  if (IN_FIREFOX) return context.route(({ hostname }) => hostname !== "127.0.0.1", refuse);
+  context.on(
+    "requestfailed",
+    (request) => /NAME_NOT_RESOLVED/.test(request.failure().errorText) && report(request.url()),
+  );
 }
 
 export async function open(page, url) {
