@@ -10,13 +10,14 @@ import { text } from "node:stream/consumers";
 
 /** Tests also wait, so one more than the cores keeps them all busy. */
 const JOBS = Number(Deno.env.get("DENO_JOBS")) || availableParallelism() + 1;
-/** These files take longest. They start first, so that none is left running alone at the end. */
-const SLOW = /package|chromium|playground|element|tasks/;
+/** The package is built first. The files that need no build run meanwhile, and the slowest of the rest follow. */
+const ORDER = [/package_test/, /tests.(core|repl|tasks)/, /access|firefox/, /playground|element/, /./];
+const rankOf = (file: string) => ORDER.findIndex((pattern) => pattern.test(file));
 /**
- * These test the sandbox itself, so each sandbox has a new process with V8's defaults. Elsewhere processes are reused,
- * and WASM is not optimised: that takes half of a sandbox's CPU time, and most end before they gain from it.
+ * These test how sandboxes stop, so each has a new process with V8's defaults. Elsewhere processes are reused, and WASM
+ * is not optimised: that takes half of a sandbox's CPU time, and most end before they gain from it.
  */
-const OF_THE_SANDBOX = /core.sandbox|crash/;
+const OF_STOPPING = /limits_test|crash_test/;
 const REUSE = `--preload=${new URL("support/reuse_isolates.ts", import.meta.url)}`;
 
 function testFilesIn(path: string): string[] {
@@ -28,14 +29,14 @@ function testFilesIn(path: string): string[] {
 const paths = Deno.args.filter((arg, at) => existsSync(arg) && Deno.args[at - 1] !== "--filter");
 const flags = Deno.args.filter((arg) => !paths.includes(arg));
 const files = (paths.length ? paths : ["tests"]).flatMap(testFilesIn)
-  .sort((a, b) => Number(SLOW.test(b)) - Number(SLOW.test(a)));
+  .sort((a, b) => rankOf(a) - rankOf(b));
 const builds = Deno.makeTempDirSync({ prefix: "lambkin-builds-" });
 const counts = { passed: 0, failed: 0, ignored: 0 };
 const failedFiles: string[] = [];
 
 /** Prints a file's output in one piece when it ends. */
 async function runFile(file: string): Promise<void> {
-  const isPlain = OF_THE_SANDBOX.test(file);
+  const isPlain = OF_STOPPING.test(file);
   const v8 = !isPlain && { DENO_V8_FLAGS: "--liftoff-only" };
   const env = { ...Deno.env.toObject(), ...v8, NO_COLOR: "1", LAMBKIN_TEST_BUILDS: builds };
   const args = ["test", "-A", "--no-check", ...isPlain ? [] : [REUSE], file, ...flags];

@@ -8,7 +8,7 @@ const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-s
 const FEATURES_OFF = `WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIOmniboxFullPopup InitialWebUI PreloadTopChromeWebUI
   AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose HttpsUpgrades HttpsFirstBalancedModeAutoEnable
   LensOverlay MediaRouter PaintHolding ThirdPartyStoragePartitioning AvoidCorsURLLoaderRestartOnRedirect OptimizationHints
-  NetworkTimeServiceQuerying AimEnabled PreconnectToSearch`.split(/\s+/);
+  NetworkTimeServiceQuerying AimEnabled PreconnectToSearch SpareRendererForSitePerProcess`.split(/\s+/);
 const FLAGS = [
   `--disable-features=${FEATURES_OFF}`,
   // As in tests/run.ts.

@@ -22,7 +22,14 @@ const SCRIPT = [
 
 async function check(page, view) {
   const found = await page.evaluate(async () => {
-    const { violations } = await globalThis.axe.run({ resultTypes: ["violations"] });
+    // The dark scheme changes only colours, and the light one is held to every rule that can be serious.
+    const isDark = matchMedia("(prefers-color-scheme: dark)").matches;
+    const runOnly = globalThis.axe._audit.rules.filter(({ impact, enabled, tags }) =>
+      enabled && /serious|critical/.test(impact) && !tags.some((tag) => /experimental|deprecated/.test(tag)) &&
+      (!isDark || tags.includes("cat.color"))
+    ).map(({ id }) => id);
+    if (!runOnly.includes("color-contrast")) return ["axe lists its rules in another way"];
+    const { violations } = await globalThis.axe.run({ runOnly, resultTypes: ["violations"] });
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     const wide = [...document.querySelectorAll("html, aside, dialog, .conversation")]
       .filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.localName} scrolls sideways`);
