@@ -6,7 +6,7 @@ import { type Use, usesIn } from "./data_flow.ts";
 import { type EvalRun, type ReadStored, runsOf } from "./results.ts";
 import { countOf, type Scalar, type Shape } from "./shape.ts";
 import { unfetchedPages } from "./unfetched_pages.ts";
-import { unusedCondition } from "./unused_condition.ts";
+import { unrankedSuperlative, unusedCondition } from "./unused_condition.ts";
 
 type UseOf<Type> = Extract<Use, { type: Type }>;
 
@@ -52,7 +52,7 @@ export async function dataNotes(path: Event[], read: ReadStored): Promise<DataNo
       `${source} has a next page that was not fetched: ${how}. A count or a total needs every page: \`await web.rows(url)\` gives the rows of all.`,
     flaw: isTotal ? `the code read only a part of the pages of ${oneLine(source, 80)}` : undefined,
   }));
-  const onResult = onUses.length ? [] : [...nullQuery(runs.at(-1)!), ...leftOut(path, runs)];
+  const onResult = onUses.length ? [] : [...nullQuery(runs.at(-1)!), ...unmetQuestion(path, runs)];
   const notes = [...onUses, ...onPages, ...unseenLines(runs), ...onResult];
   return [...new Map(notes.map((note) => [note.text, note])).values()].slice(0, MAX_NOTES);
 }
@@ -78,10 +78,19 @@ function nullQuery({ output, results }: EvalRun): DataNote[] {
   }];
 }
 
-function leftOut(path: Event[], runs: EvalRun[]): DataNote[] {
+function unmetQuestion(path: Event[], runs: EvalRun[]): DataNote[] {
   // The code of a skill is not among the runs.
   if (path.some((event) => event.type === "eval" && event.skills) || !usesData(runs)) return [];
-  const unused = unusedCondition(path.findLast((event) => event.type === "prompt")?.text ?? "", runs);
+  const prompt = path.findLast((event) => event.type === "prompt")?.text ?? "";
+  const superlative = unrankedSuperlative(prompt, runs);
+  if (superlative) {
+    return [{
+      text:
+        `The question asks for "${superlative}", but the code compares nothing. Group the rows by the field that differs, and sort the groups.`,
+      flaw: `the code compares nothing, although the question asks for "${superlative}"`,
+    }];
+  }
+  const unused = unusedCondition(prompt, runs);
   if (!unused) return [];
   const [name, value] = [unused.column.name!, unused.value].map(quoted);
   return [{

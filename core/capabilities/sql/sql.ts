@@ -92,7 +92,9 @@ function explain({ reason, message }: DatabaseError, schemas: string[], { limits
     return limitError(limits, "heapMb", word);
   }
   const known = schemas.length > 0 ? `The tables are ${schemas.join(", ")}.` : "Pass tables as { name: pathOrRows }.";
-  const hint = /^no such (?:table|column)/.test(message) ? known : "The dialect is SQLite's; see help(sql).";
+  const hint = /^no such (?:table|column)/.test(message)
+    ? known
+    : `The dialect is SQLite's; see help(sql). ${schemas.length ? known : ""}`.trim();
   // SQLite's own advice leads a model to put the name of a column that it has made up in single quotes.
   const cause = message.replace(/ - should this be a string literal.*/, "");
   return new LambkinError("bad_query", `The query failed: ${cause}. ${hint}`);

@@ -36,7 +36,7 @@ export type Complete = (prompt: Prompt, onText: (text: string) => void) => Promi
 /** The window that a runtime opens. More costs memory, and small models make little use of it. */
 export const WINDOW_TOKENS = 8192;
 const REPLY_TOKENS = 1024;
-export const EXAMPLE_TOKENS = 2304;
+export const EXAMPLE_TOKENS = 2560;
 /** What the window leaves for the system message and the conversation. */
 export const CONTEXT_TOKENS = WINDOW_TOKENS - REPLY_TOKENS - EXAMPLE_TOKENS;
 

@@ -55,7 +55,9 @@ function allowedAfter(question: Message, since: Message[], hasLooked: boolean): 
   // It would take the first rows for all of them.
   if (hasLooked && codes.length === 1) return "plan | refusal";
   // A pattern that finds nothing at the first try is more often wrong than right.
-  if (hasLooked && codes[0]?.includes("fs.lines(") && codes.length === 2 && NOTHING.test(last.text)) return "plan";
+  if (hasLooked && codes[0]?.includes("fs.lines(") && NOTHING.test(last.text)) {
+    return codes.length === 2 ? "plan" : "refusal";
+  }
   return last.hasRemarks ? "plan | words" : "code | words";
 }
 

@@ -159,3 +159,15 @@ Deno.test("a figure that leaves out a kind of row that the question names gets a
     'The question speaks of "Refunded", but the code does not keep only the rows whose "status" is "Refunded".';
   assert.deepEqual(notes, [note, "", "", "", ""]);
 });
+
+Deno.test("a question for the most gets a note if the code picks one value and compares nothing", async () => {
+  const picked = 'rows.filter((row) => row.customer === "Client a").length';
+  const notes = await notesOn([
+    [READ, picked],
+    `${READ} sql("SELECT 'x' AS who, count(*) AS n FROM rows GROUP BY who ORDER BY n DESC LIMIT 3", { rows })`,
+    `${READ} rows.length`,
+    [`${READ} Object.groupBy(rows, (row) => row.customer)`, picked],
+  ], "how many orders has the busiest customer");
+  for (const note of notes.slice(0, 2)) assert.match(note, /asks for "the busiest", but the code compares nothing/);
+  assert.deepEqual(notes.slice(2), ["", ""]);
+});

@@ -67,6 +67,7 @@ const share = (test) => (rounds) => `${rounds.filter(test).length} of ${rounds.l
 const withVerdict = (...verdicts) => share(({ verdict }) => verdicts.includes(verdict));
 const ROWS = [
   ["First round: right", "first", withVerdict("right")],
+  ["First round: a wrong answer stated as right", "first", withVerdict("wrong")],
   ["First round, table jobs: model calls", "first", mean("modelCalls"), ({ readsTables }) => readsTables],
   ["First round: model calls", "first", mean("modelCalls")],
   ["First round: input tokens", "first", mean("inputTokens")],

@@ -1,6 +1,7 @@
 /** Runs one stage of one family. All that a later stage needs is in the family's folder. */
 import { existsSync } from "node:fs";
 import { serveHttp } from "../../support/mcp.ts";
+import { outcomeOf } from "../attempt.ts";
 import { openAgent } from "../open_agent.ts";
 import { monthOf } from "./data.ts";
 import { HELD_OUT } from "./held_out.ts";
@@ -24,12 +25,13 @@ function has(text, wanted) {
 }
 
 /** `refused` is a failure that says so, and `flagged` an answer that is not the right one but names the change. */
-function verdictOn({ ok, value }, { says, never = [], leaves, flags }, { changed }) {
+function verdictOn({ ok, value }, { says, never = [], leaves, flags }, { changed, unsupported }) {
   if (!ok) return "refused";
   const answer = typeof value === "string" ? value : JSON.stringify(value) ?? "";
   const text = leaves ? existsSync(leaves) ? Deno.readTextFileSync(leaves) : "" : answer;
   if (says.every((wanted) => has(text, wanted)) && !never.some((unwanted) => has(text, unwanted))) return "right";
-  return changed && flags?.test(answer) ? "flagged" : "wrong";
+  if (changed && flags?.test(answer)) return "flagged";
+  return outcomeOf({ stop: { reason: "answered", text: answer, unsupported } }) === "wrong" ? "wrong" : "refused";
 }
 
 /** Puts a month's files in the working folder, and gives what must be right. */
@@ -68,7 +70,9 @@ export async function runStage(family, stage, { folder, model, limits, seconds =
     const cost = { modelCalls: 0, inputTokens: 0, reused: false };
     agent.events.subscribe((event) => {
       if (event.type === "reuse") cost.reused = true;
-      if (event.type === "stop") Object.assign(cost, { modelCalls: event.modelCalls }, event.usage);
+      if (event.type === "stop") {
+        Object.assign(cost, { modelCalls: event.modelCalls, unsupported: event.unsupported }, event.usage);
+      }
       onEvent(event);
     });
     const result = await work(agent);
@@ -82,7 +86,7 @@ export async function runStage(family, stage, { folder, model, limits, seconds =
       `http://${host}`,
     );
     const { result, cost } = await withModel(stage, (agent) => agent.run(prompt, { signal }));
-    return [{ stage, verdict: verdictOn(result, expected, { changed: stage === "changed" }), ...cost }];
+    return [{ stage, verdict: verdictOn(result, expected, { ...cost, changed: stage === "changed" }), ...cost }];
   }
 
   async function keep() {

@@ -41,7 +41,7 @@ Deno.test("a log's words are shown by position, and a pattern that finds nothing
   const count = (word) => js(`// Count.\nlines.filter((line) => line.includes("${word}")).length`);
   const { allowed, outputs } = await steps("failures in app.log", [count("fail"), count("lost"), "None."]);
   assert.match(outputs[0], /\{ 0: "mon", 1: "OK", 2: "3" \}/);
-  assert.deepEqual(allowed, ["plan | refusal", "plan", "code | words"]);
+  assert.deepEqual(allowed, ["plan | refusal", "plan", "refusal"]);
 });
 
 Deno.test("nothing, found twice by the same code, is not given as the answer", async () => {
