@@ -13,8 +13,9 @@ import type {
   Program,
 } from "acorn";
 import { base, simple } from "acorn-walk";
+import { DATA_CALLS } from "./data_calls.ts";
 import { filtersIn } from "./query_filters.ts";
-import { DATA_CALLS, type HostResult } from "./results.ts";
+import type { HostResult } from "./results.ts";
 import { countOf, type Scalar, type Shape } from "./shape.ts";
 import { type Conversion, itemsOf, listOf, literalOf, Scope, shapesOf, union, type Value } from "./values.ts";
 

@@ -3,6 +3,7 @@ import { isRecord, parseJson } from "../../memory/json.ts";
 import type { Event, EventOf, Stored } from "../../memory/transcript/events.ts";
 import { type NextPage, nextPageOf } from "../capabilities/net/next_page.ts";
 import type { FetchReply } from "../guest/web/fetch_stub.ts";
+import { DATA_CALLS } from "./data_calls.ts";
 import { type Shape, shapeOfJson, shapeOfTable } from "./shape.ts";
 
 export interface HostResult {
@@ -26,7 +27,6 @@ export interface EvalRun {
 
 export type ReadStored = (stored: Stored) => Promise<string | undefined>;
 
-export const DATA_CALLS = ["fs.table", "fs.read", "fs.lines", "fetch", "web.rows", "sql"];
 /** An eval with more calls than this is taken to know its data. */
 const MAX_CALLS = 100;
 /** One check parses no more than this, the newest results first. */

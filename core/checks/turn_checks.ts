@@ -1,6 +1,7 @@
 /** The checks of one turn. They add notices to the transcript and nothing else, so no heap or replay depends on them. */
 import type { Session } from "../../memory/transcript/session.ts";
 import type { Message } from "../model/model.ts";
+import { DATA_CALLS } from "./data_calls.ts";
 
 export class TurnChecks {
   #hasObjected = false;
@@ -12,6 +13,8 @@ export class TurnChecks {
   /** Follows each eval that the model asked for. */
   async afterEval(): Promise<void> {
     const { session } = this;
+    // A conversation that reads no data does not load the analysis.
+    if (!session.path.some((event) => event.type === "call" && DATA_CALLS.includes(event.name))) return;
     const { dataNotes } = await import("./data_notes.ts");
     // Code can nest more deeply than the host's stack can follow, and the turn must not fail for want of a note.
     const notes = await dataNotes(session.path, (stored) => session.blobs.get(stored)).catch(() => []);

@@ -19,7 +19,6 @@ const FIRST_CONVERSATION = [
   "core/sandbox/compile/compile.ts",
   "core/sandbox/replay.ts",
   "core/skills/drafts/turn_drafts.ts",
-  "core/checks/data_notes.ts",
   "core/checks/answer_check.ts",
   "memory/skills/cached_list.ts",
 ];
@@ -30,7 +29,7 @@ const RUNTIME =
 const FIRST_TURN = new RegExp(
   [
     "core/sandbox/(compile/|replay)",
-    "core/checks/",
+    "core/checks/(answer_check|figures|sources)",
     "core/model/remote/client",
     "core/skills/(drafts/(turn_drafts|match)|inputs/(profile|named_inputs))",
     "memory/skills/(cached_list|signature|index)",
