@@ -6,7 +6,7 @@ import { type Use, usesIn } from "./data_flow.ts";
 import { type EvalRun, type ReadStored, runsOf } from "./results.ts";
 import { countOf, type Scalar, type Shape } from "./shape.ts";
 import { unfetchedPages } from "./unfetched_pages.ts";
-import { unrankedSuperlative, unusedCondition } from "./unused_condition.ts";
+import { uncountedColumn, unrankedSuperlative, unusedCondition } from "./unused_condition.ts";
 
 type UseOf<Type> = Extract<Use, { type: Type }>;
 
@@ -88,6 +88,13 @@ function unmetQuestion(path: Event[], runs: EvalRun[]): DataNote[] {
       text:
         `The question asks for "${superlative}", but the code compares nothing. Group the rows by the field that differs, and sort the groups.`,
       flaw: `the code compares nothing, although the question asks for "${superlative}"`,
+    }];
+  }
+  const column = uncountedColumn(prompt, runs);
+  if (column) {
+    return [{
+      text: `The question asks for ${quoted(column)}, but the code counts rows. Add up ${quoted(column)}.`,
+      flaw: `the code counts rows, although the question asks for ${quoted(column)}`,
     }];
   }
   const unused = unusedCondition(prompt, runs);

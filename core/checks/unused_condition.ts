@@ -35,8 +35,7 @@ export function unusedCondition(prompt: string, runs: EvalRun[]): { column: Shap
   const code = codeOf(runs);
   const holds = (text: string, word: string, ending = "") =>
     new RegExp(`(?<!\\p{L})${RegExp.escape(word)}${ending}(?!\\p{L})`, "iu").test(text);
-  const tables = runs.flatMap(({ results }) => results).filter(({ name }) => name !== "sql");
-  for (const column of tables.flatMap(({ shape }) => [...shape?.items?.fields?.values() ?? []])) {
+  for (const column of columnsOf(runs)) {
     const values = [...column.values ?? []].map((value) => String(value).trim());
     const areKinds = values.length > 1 && values.length <= MOST_KINDS &&
       values.length * 2 <= countOf([column], "texts");
@@ -44,4 +43,18 @@ export function unusedCondition(prompt: string, runs: EvalRun[]): { column: Shap
     const value = values.find((value) => /^\p{L}{4}/u.test(value) && holds(words, value, "(s|e?d|ing)?"));
     if (value && !holds(code, value)) return { column, value };
   }
+}
+
+/** A column of numbers that the question asks for, as in "how many hours", where the code has only counted rows. */
+export function uncountedColumn(prompt: string, runs: EvalRun[]): string | undefined {
+  const asked = /\bhow (?:many|much) (\p{L}+)/iu.exec(prompt)?.[1].toLowerCase();
+  const code = codeOf(runs).toLowerCase();
+  if (!asked || !ONE_FIGURE.test(runs.at(-1)!.output) || code.includes(asked)) return undefined;
+  if (!/\)\.length\b|\bcount\(/.test(codeOf(runs.slice(-1)))) return undefined;
+  return columnsOf(runs).find((column) => column.name!.toLowerCase() === asked && countOf([column], "numbers"))?.name;
+}
+
+function columnsOf(runs: EvalRun[]): Shape[] {
+  const tables = runs.flatMap(({ results }) => results).filter(({ name }) => name !== "sql");
+  return tables.flatMap(({ shape }) => [...shape?.items?.fields?.values() ?? []]);
 }

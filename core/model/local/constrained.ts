@@ -7,6 +7,7 @@ import type { AskOptions, Message, Progress, Reply, Usage } from "../model.ts";
 import { hidePictures, picturesIn } from "../pictures.ts";
 import { asBlocks } from "../tool_modes.ts";
 import { nextStep } from "./next_step.ts";
+import { type PlainNames, plainNames } from "./plain_names.ts";
 import { primerFor } from "./primer.ts";
 
 export interface ChatMessage {
@@ -36,7 +37,7 @@ export type Complete = (prompt: Prompt, onText: (text: string) => void) => Promi
 /** The window that a runtime opens. More costs memory, and small models make little use of it. */
 export const WINDOW_TOKENS = 8192;
 const REPLY_TOKENS = 1024;
-export const EXAMPLE_TOKENS = 2560;
+export const EXAMPLE_TOKENS = 2304;
 /** What the window leaves for the system message and the conversation. */
 export const CONTEXT_TOKENS = WINDOW_TOKENS - REPLY_TOKENS - EXAMPLE_TOKENS;
 
@@ -67,19 +68,26 @@ export async function askConstrained(
     return { text: "", calls: [{ id: crypto.randomUUID(), code: step.code }], cutOff: false, usage };
   }
   const messages = hidePictures(history, () => true);
+  const names = plainNames(tool ? messages : []);
   const prompt = step
-    ? { ...withPrimer(messages), ...step }
+    ? { ...withPrimer(messages, names), ...step }
     : { messages: chatMessages(messages), schema, temperature: 0 };
   const codeIn = (text: string) => tool && text.startsWith("`") ? text.replace(FENCES, "") : undefined;
   let written = "";
   let shown = 0;
-  const { text, cutOff, usage } = await complete({ ...prompt, maxTokens: REPLY_TOKENS }, (more) => {
-    written += more;
-    const code = codeIn(written);
-    const fresh = (code ?? written).slice(shown);
+  function show(text: string): void {
+    const code = codeIn(text);
+    const fresh = (code ?? text).slice(shown);
     shown += fresh.length;
     if (fresh) onProgress?.({ type: "delta", part: code === undefined ? "text" : "code", text: fresh });
+  }
+  const { cutOff, usage, ...completion } = await complete({ ...prompt, maxTokens: REPLY_TOKENS }, (more) => {
+    written += more;
+    // The last word may be the start of a name that is to be restored.
+    show(names.areInUse ? names.restore(written.replace(/\S+$/, "")) : written);
   });
+  const text = names.restore(completion.text);
+  if (names.areInUse) show(text);
   const code = codeIn(text);
   if (code === undefined) return { text: text.trim(), calls: [], cutOff, usage };
   const call = { id: crypto.randomUUID(), code };
@@ -87,9 +95,14 @@ export async function askConstrained(
   return { text: "", calls: [cutOff ? { ...call, fault } : call], cutOff, usage };
 }
 
-function withPrimer([system, ...conversation]: Message[]): Pick<Prompt, "messages" | "primerLength"> {
+function withPrimer(
+  [system, ...conversation]: Message[],
+  names: PlainNames,
+): Pick<Prompt, "messages" | "primerLength"> {
   const primer = primerFor(system.text, conversation);
-  return { messages: chatMessages([...primer, ...conversation]), primerLength: primer.length };
+  const messages = chatMessages([...primer, ...conversation])
+    .map((message, at) => at < primer.length ? message : { ...message, content: names.hide(message.content) });
+  return { messages, primerLength: primer.length };
 }
 
 function chatMessages(messages: Message[]): ChatMessage[] {

@@ -22,8 +22,7 @@ function example(question: string, steps: [code: string, result: string][], answ
   ];
 }
 
-/** Tables are named as their variables are. A model that names one after its file writes `FROM sales-2026.csv`. */
-const query = (text: string, tables = "rows") => `await sql(\`${text}\`, { ${tables} })`;
+const query = (text: string, tables = "pets: rows") => `await sql(\`${text}\`, { ${tables} })`;
 const step = (plan: string, code: string, result: string): [string, string] => [`// ${plan}\n${code}`, result];
 
 const PETS = "commas, 40 rows. Columns: Kind (text), Born (date), Weight (kg) (number), Owner (number).";
@@ -31,14 +30,14 @@ const PET_ROWS = `[ { Kind: "Cat", Born: "2021-03-09", "Weight (kg)": 4.5, Owner
   `{ Kind: "DOG", Born: "2019-11-30", "Weight (kg)": 21, Owner: 2 } ]`;
 const PET_LOOK: [string, string] = [lookAt(["pets.csv"]), PET_ROWS];
 const ownersBy = (column: string) =>
-  query(`SELECT count(DISTINCT "Owner") AS owners FROM rows WHERE strftime('%m', "${column}") = '04'`);
+  query(`SELECT count(DISTINCT "Owner") AS owners FROM pets WHERE strftime('%m', "${column}") = '04'`);
 
 const TABLES = [
   ...example(`fs.table("pets.csv"): ${PETS}\n\nwhat do the dogs in pets.csv weigh together`, [
     PET_LOOK,
     step(
       'Keep the rows whose "Kind" is dog, and add up "Weight (kg)".',
-      query(`SELECT sum("Weight (kg)") AS kg FROM rows WHERE lower(trim("Kind")) = 'dog'`),
+      query(`SELECT sum("Weight (kg)") AS kg FROM pets WHERE lower(trim("Kind")) = 'dog'`),
       "[ { kg: 61.5 } ]",
     ),
   ], "The dogs weigh 61.5 kg together."),
@@ -46,13 +45,13 @@ const TABLES = [
     step(
       'Keep the rows of month 04, and count the different "Owner".',
       ownersBy("Birthday"),
-      'Error: The query failed: no such column: "Birthday". The tables are rows("Kind", "Born", "Weight (kg)", "Owner").',
+      'Error: The query failed: no such column: "Birthday". The tables are pets("Kind", "Born", "Weight (kg)", "Owner").',
     ),
     step('There is no column "Birthday". I must use "Born".', ownersBy("Born"), "[ { owners: 6 } ]"),
   ], "6 owners have one."),
-  ...example("which kind weighs the most, and how much", [step(
+  ...example("which kind is heaviest overall", [step(
     'Keep all rows, add up "Weight (kg)" for each "Kind", and put the largest first.',
-    query(`SELECT "Kind", sum("Weight (kg)") AS kg FROM rows GROUP BY "Kind" ORDER BY kg DESC LIMIT 3`),
+    query(`SELECT "Kind", sum("Weight (kg)") AS kg FROM pets GROUP BY "Kind" ORDER BY kg DESC LIMIT 3`),
     '[ { Kind: "Goat", kg: 140 }, { Kind: "DOG", kg: 61.5 }, { Kind: "Cat", kg: 38 } ]',
   )], "Goats, with 140 kg in all."),
   ...example("weight of the pets in leeds? pets.csv + owners.csv", [
@@ -60,22 +59,13 @@ const TABLES = [
     step(
       'Join "Owner" to "no", keep the rows whose "town" is leeds, and add up "Weight (kg)".',
       query(
-        `SELECT sum(a."Weight (kg)") AS kg FROM rows1 a JOIN rows2 b ON a."Owner" = b."no" ` +
+        `SELECT sum(a."Weight (kg)") AS kg FROM pets a JOIN owners b ON a."Owner" = b."no" ` +
           `WHERE lower(trim(b."town")) = 'leeds'`,
-        "rows1, rows2",
+        "pets: rows1, owners: rows2",
       ),
       "[ { kg: 97 } ]",
     ),
   ], "The pets in Leeds weigh 97 kg."),
-  ...example("join pets-2024.csv with owners.csv: which town has the most weight?", [step(
-    'Join "Owner" to "no", add up "Weight (kg)" for each "town", and put the largest first.',
-    query(
-      `SELECT b."town", sum(a."Weight (kg)") AS kg FROM rows1 a JOIN rows2 b ON a."Owner" = b."no" ` +
-        `GROUP BY b."town" ORDER BY kg DESC LIMIT 2`,
-      "rows1, rows2",
-    ),
-    '[ { town: "York", kg: 142.5 }, { town: "Leeds", kg: 97 } ]',
-  )], "York, with 142.5 kg."),
   ...example(
     "total food cost for the cats in pets.csv",
     [PET_LOOK],
@@ -85,7 +75,7 @@ const TABLES = [
     PET_LOOK,
     step(
       'Keep all rows, and take the largest "Weight (kg)".',
-      query(`SELECT max("Weight (kg)") AS kg FROM rows`),
+      query(`SELECT max("Weight (kg)") AS kg FROM pets`),
       "[ { kg: 52 } ]",
     ),
   ], "The top weight is 52 kg."),
@@ -125,32 +115,19 @@ const TEXT = [
   ...example("which day saved the most?", [step(
     'The day looks like "mon", which is word 0. The size follows "size=". Add it up for each day.',
     `const rows = lines.map((line) => ({ day: line.split(" ")[0], mb: parseFloat(line.split("size=")[1]) }));
-${query("SELECT day, sum(mb) AS mb FROM rows GROUP BY day ORDER BY mb DESC LIMIT 3")}`,
+${query("SELECT day, sum(mb) AS mb FROM backups GROUP BY day ORDER BY mb DESC LIMIT 3", "backups: rows")}`,
     '[ { day: "fri", mb: 2210 }, { day: "mon", mb: 1804 } ]',
   )], "Friday, with 2,210 MB."),
-  ...example("Which disk had the most failures in backup.log, and how many?", [step(
-    'Keep the lines that contain FAIL. The disk looks like "disk=a", which is word 3. Count the lines of each disk.',
-    `const rows = lines.filter((line) => /\\bFAIL/i.test(line)).map((line) => ({ disk: line.split(" ")[3] }));
-${query("SELECT disk, count(*) AS n FROM rows GROUP BY disk ORDER BY n DESC LIMIT 3")}`,
-    '[ { disk: "disk=b", n: 3 }, { disk: "disk=a", n: 1 } ]',
-  )], "Disk b, 3 times."),
 ];
 
-const API = [
-  ...example("how many books are lent out? https://example.com/books, with the secret SHELF as bearer key", [
-    [
-      `const rows = await web.rows("https://example.com/books", { headers: { authorization: "Bearer " + secret("SHELF") } });
+const API = example("how many books are lent out? https://example.com/books, with the secret SHELF as bearer key", [
+  [
+    `const rows = await web.rows("https://example.com/books", { headers: { authorization: "Bearer " + secret("SHELF") } });
 rows.slice(0, 3)`,
-      '[ { id: 1, state: "LENT", pages: 90 }, { id: 2, state: "HERE", pages: 412 } ]',
-    ],
-    ['rows.filter((row) => row.state === "LENT").length', "27"],
-  ], "27 books are lent out."),
-  ...example("how many pages are in the lent ones?", [step(
-    'Keep the rows whose "state" is LENT, and add up "pages".',
-    'rows.filter((row) => row.state === "LENT").reduce((sum, row) => sum + row.pages, 0)',
-    "6120",
-  )], "6,120 pages."),
-];
+    '[ { id: 1, state: "LENT" }, { id: 2, state: "HERE" }, { id: 3, state: "LENT" } ]',
+  ],
+  ['rows.filter((row) => row.state === "LENT").length', "27"],
+], "27 books are lent out.");
 
 const INITIALS = `/** Gives the first letter of each word. */
 function initials(text) {

@@ -26,6 +26,9 @@ const OUTPUT_CHARS = 1500;
 
 const numbersIn = (text: string): string[] => plainNumbers(text).match(/(?<![\w.])-?\d+(\.\d+)?/g) ?? [];
 
+/** The parts of a date or a time are not findings. */
+const figuresIn = (text: string) => numbersIn(text.replace(/\d{4}-\d\d(-\d\d)?(T[\d:.]+)?|\d\d:\d\d(:\d\d)?/g, ""));
+
 /** Whether one of the numbers is the figure, give or take rounding to two decimals or to the places of the figure. */
 function hasFigure(numbers: string[], figure: string, { places = 2 } = {}): boolean {
   return numbers.some((number) => Math.abs(Number(number) - Number(figure)) <= 0.5001 * 10 ** -places);
@@ -40,12 +43,12 @@ function findingsOf({ steps, prompt, effects }: Draft, answer: string): string[]
   const told = numbersIn(answer).map(unsigned).filter((figure) => !given.includes(figure));
   const isTold = (number: string) =>
     told.some((figure) => hasFigure([unsigned(number)], figure, { places: figure.split(".")[1]?.length ?? 0 }));
-  const reported = outputs.map((output) => numbersIn(output).filter(isTold)).find(({ length }) => length);
+  const reported = outputs.map((output) => figuresIn(output).filter(isTold)).find(({ length }) => length);
   const last = effects.length ? "" : outputs[0] ?? "";
   const texts = [...last.matchAll(/"([^"\\]{2,60})"(?!:)/g)].map(([, text]) => text);
   const names = [...texts, .../^[^\n"]{2,60}$/.test(last) && !/\d/.test(last) ? [last] : []]
     .filter((text) => answer.includes(text) && !prompt.includes(text));
-  const figures = reported ?? (names.length ? [] : numbersIn(last));
+  const figures = reported ?? (names.length ? [] : figuresIn(last));
   return [...new Set([...figures, ...names])].slice(0, MOST_FIGURES);
 }
 
@@ -82,7 +85,7 @@ export class Keeping implements Watch {
 
   get prompt(): string {
     const { name, draft: { prompt, inputs, steps, effects } } = this;
-    const named = inputs.length ? `for ${inputs.map(({ name }) => name).join(", ")}, in this order, and ` : "";
+    const named = inputs.length ? `for ${inputs.map(({ name }) => name).join(", then ")}, and ` : "";
     return paragraphs(
       `Keep this job as a function named ${name}, which will run on other input without you: ${JSON.stringify(prompt)}`,
       steps.map(({ code, output }) => "```js\n" + code.trim() + "\n```\n=> " + clip(output, OUTPUT_CHARS)).join("\n"),

@@ -171,3 +171,12 @@ Deno.test("a question for the most gets a note if the code picks one value and c
   for (const note of notes.slice(0, 2)) assert.match(note, /asks for "the busiest", but the code compares nothing/);
   assert.deepEqual(notes.slice(2), ["", ""]);
 });
+
+Deno.test("counting rows gets a note where the question asks how much there is of a column", async () => {
+  const paid = `${READ} rows.filter((row) => row.status === "Paid")`;
+  const notes = await notesOn(
+    [`${paid}.length`, `${paid}.reduce((sum, row) => sum + row.amount, 0)`],
+    "how much amount is paid",
+  );
+  assert.deepEqual(notes, ['The question asks for "amount", but the code counts rows. Add up "amount".', ""]);
+});

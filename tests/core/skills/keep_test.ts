@@ -221,3 +221,12 @@ Deno.test("Infinity is an invalid result as a number, and not in a name", () => 
   const outputs = ["{ mean: Infinity }", '"Mean: Infinity EUR"', '{ best: "Infinity Pool" }'];
   assert.deepEqual(outputs.map((output) => resultChanges([], output).length), [1, 1, 0]);
 });
+
+Deno.test("the parts of a date in the answer are not asked of the function", async () => {
+  await using world = office();
+  const agent = await world.open(), file = world.path("sales-09.csv");
+  const code = `const rows = await fs.table("${file}"); ["2031-04-17 08:30", ${SUM}]`;
+  await world.ask(agent, `Total the amounts in ${file}`, { code }, "337.5, as of 2031-04-17 08:30");
+  world.script.push(define(`return ${SUM}`, file), "Done.");
+  assert.equal((await agent.keep("monthly")).error, undefined);
+});

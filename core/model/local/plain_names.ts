@@ -1,0 +1,38 @@
+/**
+ * A small model names a table after its file, and so writes `FROM sales-2026-09.csv`, which it cannot mend. It is shown
+ * such a file as sales.csv, and the real name is put back into what it writes.
+ */
+import type { Message } from "../model.ts";
+import { inputsOf } from "./first_look.ts";
+
+const AWKWARD_TABLE = /[-(][^/]*(\.([ct]sv|xls[xm]?|ods|parquet|jsonl?|ndjson))$/i;
+
+export interface PlainNames {
+  areInUse: boolean;
+  hide(text: string): string;
+  restore(text: string): string;
+}
+
+export function plainNames(messages: Message[]): PlainNames {
+  const everything = JSON.stringify(messages);
+  const files = messages.flatMap((message) =>
+    message.role === "user" && message.ownChars ? inputsOf(message.text.slice(-message.ownChars), message.tables) : []
+  );
+  const plain = new Map<string, string>();
+  for (const file of new Set(files)) {
+    const extension = !file.includes("://") && AWKWARD_TABLE.exec(file)?.[1];
+    if (!extension) continue;
+    const word = /[a-z]{2,}/i.exec(file.slice(file.lastIndexOf("/") + 1, -extension.length))?.[0] ?? "data";
+    let name = word + extension;
+    for (let n = 2; everything.includes(name) || [...plain.values()].includes(name); n++) name = word + n + extension;
+    plain.set(file, name);
+  }
+  const real = new Map([...plain].map(([file, name]) => [name, file]));
+  return { areInUse: plain.size > 0, hide: replacing(plain), restore: replacing(real) };
+}
+
+/** Only whole names are replaced. */
+function replacing(names: Map<string, string>): (text: string) => string {
+  const pattern = new RegExp(`(?<![\\w/-])(${[...names.keys()].map(RegExp.escape).join("|")})(?!\\w)`, "g");
+  return (text) => names.size ? text.replace(pattern, (name) => names.get(name)!) : text;
+}
