@@ -49,7 +49,7 @@ const TABLES = [
     ),
     step('There is no column "Birthday". I must use "Born".', ownersBy("Born"), "[ { owners: 6 } ]"),
   ], "6 owners have one."),
-  ...example("which kind is heaviest overall", [step(
+  ...example("which kind weighs the most, and how much", [step(
     'Keep all rows, add up "Weight (kg)" for each "Kind", and put the largest first.',
     query(`SELECT "Kind", sum("Weight (kg)") AS kg FROM pets GROUP BY "Kind" ORDER BY kg DESC LIMIT 3`),
     '[ { Kind: "Goat", kg: 140 }, { Kind: "DOG", kg: 61.5 }, { Kind: "Cat", kg: 38 } ]',

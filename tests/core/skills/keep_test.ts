@@ -226,7 +226,7 @@ Deno.test("the parts of a date in the answer are not asked of the function", asy
   await using world = office();
   const agent = await world.open(), file = world.path("sales-09.csv");
   const code = `const rows = await fs.table("${file}"); ["2031-04-17 08:30", ${SUM}]`;
-  await world.ask(agent, `Total the amounts in ${file}`, { code }, "337.5, as of 2031-04-17 08:30");
+  await world.ask(agent, `Total the amounts in ${file}`, { code }, "337.5, as of 17 April 2031, 08:30");
   world.script.push(define(`return ${SUM}`, file), "Done.");
   assert.equal((await agent.keep("monthly")).error, undefined);
 });
