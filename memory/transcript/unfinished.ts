@@ -126,6 +126,8 @@ export function abortedOutcome(path: Event[], failure: Failure): OutcomeEntry {
 export function closeInterrupted(session: Session, { resumable = true } = {}): string | undefined {
   const { path } = session;
   const record = lastRecord(path);
+  // A direct eval is inside no turn, so there is no need to search a long run of them for an open one.
+  if (record && record.eval.callId === undefined && record.outcome === path.at(-1)) return undefined;
   const failure = { code: "crashed", message: "Lambkin was interrupted during an eval." };
   const outcome = record && !record.outcome ? session.add({ ...abortedOutcome(path, failure), resumable }) : undefined;
   const last = path.findLast(({ type }) => type === "prompt" || type === "stop");
