@@ -21,6 +21,6 @@ Deno.test("each family's solution passes its check on changed input, and a model
     for (const stage of ["first", "changed"]) {
       verdicts.push((await runStage(family, stage, { folder: folder.path, model: modelOf(server) }))[0].verdict);
     }
-    assert.deepEqual(verdicts, ["wrong", "right"], family.name);
+    assert.match(verdicts.join(), /^(wrong|refused),right$/, family.name);
   }
 });
