@@ -11,16 +11,19 @@ Deno.test("each family's solution passes its check on changed input, and a model
   assert.ok(FAMILIES.length >= 15);
   for (const family of FAMILIES) {
     using folder = tempFolder();
-    await using server = serveModel(({ messages }, index) => {
+    let stage;
+    await using server = serveModel(({ messages }) => {
       const { role, content } = messages.at(-1);
       const site = /http:\/\/[\d.:]+/.exec(content)?.[0];
       const code = `${HELPERS}\n(async (month, site) => { ${family.solution} })("2026-11", "${site}")`;
-      return role === "tool" ? content : index ? { code } : "It was 12.";
+      return role === "tool" ? content : stage === "changed" ? { code } : "It was 12.";
     });
-    const verdicts = [];
-    for (const stage of ["first", "changed"]) {
-      verdicts.push((await runStage(family, stage, { folder: folder.path, model: modelOf(server) }))[0].verdict);
+    const results = [];
+    for (stage of ["first", "changed"]) {
+      results.push(...await runStage(family, stage, { folder: folder.path, model: modelOf(server) }));
     }
-    assert.match(verdicts.join(), /^(wrong|refused),right$/, family.name);
+    // An answer that Lambkin marks as unchecked is not stated as fact.
+    const talking = results[0].unsupported ? "refused" : "wrong";
+    assert.deepEqual(results.map(({ verdict }) => verdict), [talking, "right"], family.name);
   }
 });
