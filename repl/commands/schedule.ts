@@ -4,7 +4,7 @@ import { ALL, covers, flagOf, type Grants, KINDS, parseAccess } from "../../core
 import { Gate } from "../../core/grants/gate.ts";
 import { Secrets } from "../../core/grants/secrets.ts";
 import { readArguments } from "../../core/skills/use/arguments.ts";
-import { describe, type Parameter } from "../../memory/skills/doc_and_params.ts";
+import { describe } from "../../memory/skills/doc_and_params.ts";
 import { count, oneLine } from "../../memory/text.ts";
 import { messageOf } from "../../memory/errors.ts";
 import { Library } from "../../memory/skills/library.ts";
@@ -126,7 +126,8 @@ async function add(name: string, [cron, ...words]: string[], invocation: Invocat
   if (saved?.kind === "procedure") {
     throw misuse(`${skill} is a procedure in prose, which only a model can follow. Name it in a --prompt.`);
   }
-  if (saved) job.task = { skill, args: jobArguments(skill, words.slice(1), describe(saved).params) };
+  const params = saved ? describe(saved).params : [];
+  if (saved) job.task = { skill, args: readArguments(words.slice(1), params) };
   const lacking = await notGranted(saved?.grants ?? [], job.grants, invocation);
   const addresses = await readAddresses(store, invocation.options.notify);
   const secrets = await Secrets.open(store);
@@ -135,19 +136,15 @@ async function add(name: string, [cron, ...words]: string[], invocation: Invocat
     await dropTargets(secrets, job.notify ?? []);
     throw error;
   });
+  if (params.some(({ path }, at) => path && words[at + 1] === "-")) {
+    say(`A job gets no piped input, so name each file that it reads: ${signature(skill, params)}`);
+  }
   if (lacking.length) say(`${skill} has used ${lacking.map(flagOf).join(" ")}, which this job does not have.`);
   if (!await isWatched(store)) say(HOW_TO_RUN);
   return {
     value: { name, ...job, next },
     text: `Added ${name}, with ${flagsOf(job.grants).join(" ") || "no grants"}. It is first due at ${localTime(next)}.`,
   };
-}
-
-function jobArguments(skill: string, words: string[], params: Parameter[]): unknown[] {
-  if (params.some(({ path }, at) => path && words[at] === "-")) {
-    throw misuse(`A job gets no piped input, so name each file that it reads: ${signature(skill, params)}`);
-  }
-  return readArguments(words, params);
 }
 
 /** A job that is fixed to this command line's flags, folder and time zone. */

@@ -81,9 +81,10 @@ Deno.test("a job has its own grants and no others, and one that fails or is dama
   assert.match((await home.schedule(["add", "other", "@daily", "unknown"])).stderr, /no skill/);
 });
 
-Deno.test("a job cannot be added to read piped input, since it gets none", async () => {
+Deno.test("a job that names piped input is added, with a warning that it gets none", async () => {
   using home = homeWith({ size: "async (file) => (await host.fs.read(file)).length" });
-  assert.match((await home.schedule(["add", "size", "@daily", "size", "-"])).stderr, /name each file/);
+  const { code, stderr } = await home.schedule(["add", "size", "@daily", "size", "-"]);
+  assert.deepEqual([code, /name each file/.test(stderr)], [0, true]);
 });
 
 Deno.test("runs never overlap, and one that was killed is recorded and not repeated", async () => {
