@@ -58,7 +58,7 @@ playgroundTest("what was sent is shown whole, after a reload too", async (page, 
   await see(page.locator(".console"), "404");
   await page.reload();
   await button(page, "1 sent").click();
-  const privacy = await panel(page, "Privacy");
+  const privacy = page.getByRole("complementary", { name: "Privacy" });
   await privacy.locator("li summary").click();
   assert.equal(await privacy.locator("pre").textContent(), "7 lambs");
   await confirm(privacy, "Clear the list");

@@ -20,15 +20,17 @@ const PANELS = {
 };
 
 export function Rail({ playground }: { playground: Playground }): VNode {
+  // A click acts on what is drawn, which can lag behind the state.
+  const shown = playground.panel;
   return (
     <nav aria-label="Panels">
       {[undefined, ...Object.keys(PANELS) as PanelName[]].map((panel) => (
         <button
           key={panel}
           type="button"
-          aria-pressed={panel === playground.panel}
+          aria-pressed={panel === shown}
           disabled={playground.obstacle !== undefined}
-          onClick={() => playground.set({ panel: panel === playground.panel ? undefined : panel })}
+          onClick={() => playground.set({ panel: panel === shown ? undefined : panel })}
         >
           <Icon name={panel ?? "chat"} />
           {panel ? PANELS[panel].title : "Chat"}
