@@ -10,7 +10,7 @@ import type { Hooks } from "./hooks.ts";
 import type { Limits } from "./limits.ts";
 import type { Model, ModelSettings } from "./model/model.ts";
 import type { Instance } from "./sandbox/instance.ts";
-import type { IsolateSource } from "./sandbox/protocol.ts";
+import type { IsolateSource, Region } from "./sandbox/protocol.ts";
 
 /** One of the caller's own functions. Arguments and result cross as JSON. The risk is `write` unless it says less. */
 export type OwnFunction =
@@ -66,6 +66,8 @@ export interface Platform {
   realName?: RealName;
   /** Its user has the `lambkin` command, so messages may show command lines. */
   commandLine?: boolean;
+  /** The user's time zone and locale. Without it, they are those of `Intl`. */
+  region?: Region;
   /** Words remedies for this surface's user. */
   advise?: Advise;
   env?(name: string): string | undefined;

@@ -14,13 +14,14 @@ import type { CallHost } from "./host_call.ts";
 import type { Instance } from "./instance.ts";
 import { LiveEval, type LiveOptions } from "./live.ts";
 import { decisionOf, Parked } from "./parking.ts";
+import type { Region } from "./protocol.ts";
 import { logsOf, notesOf } from "./remarks.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 /** What an eval needs of its agent. */
 export interface EvalHost extends CallHost {
   readonly sandbox: Sandbox;
-  readonly platform: CallHost["platform"] & { commandLine?: boolean };
+  readonly platform: CallHost["platform"] & { commandLine?: boolean; region?: Region };
   readonly recall: { prepare(code: string): Promise<Pick<EvalEntry, "skills" | "trace">> };
 }
 
@@ -41,7 +42,7 @@ const ROUND_TRIP_MS = 0.2;
 /** An eval that was stopped after more reads than this, and no effect, is a runaway. Its reads are not kept. */
 const RESUMABLE_READS = 2000;
 
-let place: Intl.ResolvedDateTimeFormatOptions | undefined;
+let region: Region | undefined;
 
 /** Whatever the code does ends in an outcome. This rejects only when the log or the sandbox cannot work at all. */
 export async function evaluate(host: EvalHost, code: string, options: EvalOptions): Promise<Evaluated> {
@@ -75,8 +76,7 @@ export async function resumeEval(host: EvalHost, options: LiveOptions): Promise<
 /** All that replay needs to start the eval in the same way. */
 function entryOf({ secrets, limits, platform }: EvalHost, code: string, { callId, json }: EvalOptions): EvalEntry {
   const { timeoutSeconds, waitSeconds, heapMb, logMb, maxCalls } = limits;
-  // The first use of Intl is slow, and is best made while the isolate is still starting.
-  const { timeZone, locale } = place ??= new Intl.DateTimeFormat().resolvedOptions();
+  const { timeZone, locale } = platform.region ?? (region ??= new Intl.DateTimeFormat().resolvedOptions());
   return {
     type: "eval",
     code: secrets.scrub(code),

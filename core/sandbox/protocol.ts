@@ -32,6 +32,8 @@ export type Request =
   )
   & { budgetMs?: number; bytes?: Uint8Array<ArrayBuffer> };
 
+export type Region = Pick<Intl.ResolvedDateTimeFormatOptions, "timeZone" | "locale">;
+
 export interface Start {
   /** Names the snippet in stack traces. */
   file: string;

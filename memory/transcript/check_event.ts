@@ -22,7 +22,7 @@ const SHAPES: Record<Entry["type"], Shape> = {
   eval: {
     code: "string",
     seed: ["number"],
-    zone: "string",
+    "zone?": "string",
     locale: "string",
     limits: { heapMb: "number", logMb: "number", maxCalls: "number" },
     "skills?": [{ name: "string", source: "string" }],

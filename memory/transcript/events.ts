@@ -173,7 +173,8 @@ export interface EvalEntry {
   /** The tool call that it answers. Without one, the user evaluated it directly. */
   callId?: string;
   seed: number[];
-  zone: string;
+  /** It is missing, or "Etc/Unknown", where the host had no name for it. The eval then runs in UTC. */
+  zone?: string;
   locale: string;
   limits: Record<"timeoutSeconds" | "waitSeconds" | "heapMb" | "logMb" | "maxCalls", number>;
   /** The errors by which the guest meets its limits name no flags. Code can catch them, so replay must know. */

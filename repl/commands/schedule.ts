@@ -11,6 +11,7 @@ import { Library } from "../../memory/skills/library.ts";
 import { signature } from "../../memory/skills/signature.ts";
 import type { Store } from "../../memory/store.ts";
 import { describeEffect } from "../../memory/transcript/unfinished.ts";
+import { timeZone } from "../host/time_zone.ts";
 import { forgetJob } from "../notify/jobs.ts";
 import { openNotices } from "../notify/outbox.ts";
 import { dropTargets, keepTargets, readAddresses } from "../notify/targets.ts";
@@ -153,7 +154,7 @@ function jobOf(cron: string, task: Job["task"], { flags, options }: Invocation):
   return {
     format: 1,
     cron: cron.trim(),
-    zone: new Intl.DateTimeFormat().resolvedOptions().timeZone,
+    zone: timeZone(),
     added: new Date().toISOString(),
     cwd: Deno.cwd(),
     task,

@@ -11,6 +11,7 @@ import { readText, type Store } from "../../memory/store.ts";
 import { listSessions } from "../../memory/transcript/format.ts";
 import type { Effect } from "../../memory/transcript/steps.ts";
 import type { Pending } from "../../memory/transcript/unfinished.ts";
+import { timeZone } from "../host/time_zone.ts";
 import type { Target } from "../notify/targets.ts";
 import { onceFolder } from "./once.ts";
 
@@ -84,6 +85,8 @@ export async function readJob(store: Store, name: string): Promise<Job> {
   const key = `${folderOf(name)}/job.json`;
   const job = await readJson(store, key);
   if (!job) throw noJob(name);
+  // A job that was added under a TZ with no name may have none.
+  if (!job.zone || job.zone === "Etc/Unknown") job.zone = timeZone();
   const { cron, zone, cwd, added, task, grants, limits, secrets, notify = [] } = job;
   const hasTask = isRecord(task) &&
     (typeof task.prompt === "string" || typeof task.skill === "string" && Array.isArray(task.args));

@@ -25,7 +25,8 @@ function skillModule(source: string): string {
 export async function compile(
   event: EventOf<"eval">,
 ): Promise<{ op: "start"; start: Start; surroundings: Surroundings }> {
-  const { id, code, trace, skills = [], seed, json = false, zone, locale, limits: { maxCalls, logMb } } = event;
+  const { id, code, trace, skills = [], seed, json = false, locale, limits: { maxCalls, logMb } } = event;
+  const zone = event.zone && event.zone !== "Etc/Unknown" ? event.zone : "UTC";
   // Code can catch these texts and keep them, so they are part of the transcript's format and must never change.
   const setting = (names: string) => event.noFlags ? "" : ` (${names})`;
   const callsRefusal = `Past the limit of ${maxCalls} host ${maxCalls === 1 ? "call" : "calls"} and timers in flight` +
