@@ -11,6 +11,12 @@ import "quickjs-emscripten-core";
 /** Makes the executable start as an isolate. */
 export const ISOLATE_FLAG = "--lambkin-isolate";
 
+/**
+ * By default V8 starts to optimise QuickJS's parser while it boots, which slows the boot by a sixth. V8 refuses a flag
+ * that it does not know, so a version that has not been tried keeps its defaults.
+ */
+const TIERING = parseInt(Deno.version.v8) <= 15 ? ",--wasm-tiering-budget=100000000" : "";
+
 const fromSource = import.meta.url.endsWith(".ts");
 const beside = (name: string) => new URL(name, import.meta.url);
 
@@ -46,7 +52,7 @@ export function isolateArguments(): string[] {
   smallStack ??= hasSmallStack();
   const thread = smallStack ? ["--thread"] : [];
   if (Deno.build.standalone) return [ISOLATE_FLAG, ...thread];
-  const run = ["run", "--no-prompt", "--no-lock", "--v8-flags=--stack-size=7000"];
+  const run = ["run", "--no-prompt", "--no-lock", `--v8-flags=--stack-size=7000${TIERING}`];
   // A thread loads its modules under the process's permissions. It gives this one up before it reads any input.
   if (smallStack) run.push("--allow-read");
   if (!fromSource) return [...run, "--no-config", "--no-npm", fileURLToPath(beside("isolate_main.js")), ...thread];
