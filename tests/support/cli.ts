@@ -3,8 +3,10 @@ import { fileURLToPath } from "node:url";
 import { PROVIDERS } from "../../core/model/providers.ts";
 
 export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
+/** tests/run.ts has installed every package, and a start that does not check them is quicker. */
+const INSTALLED = Deno.env.has("LAMBKIN_TEST_BUILDS") ? ["--node-modules-dir=manual", "--no-lock"] : [];
 /** What follows `deno` to run Lambkin. */
-export const DENO_ARGS = ["run", "-A", "--no-check", `--config=${ROOT}deno.json`, `${ROOT}repl/main.ts`];
+export const DENO_ARGS = ["run", "-A", "--no-check", ...INSTALLED, `--config=${ROOT}deno.json`, `${ROOT}repl/main.ts`];
 
 const KEYS = PROVIDERS.flatMap(({ keyVariables }) => keyVariables);
 
