@@ -24,7 +24,8 @@ const KINDS: [RegExp, number][] = [
 ];
 /**
  * These test how sandboxes stop, so each has a new process with V8's defaults. Elsewhere processes are reused, and WASM
- * is not optimised: that takes half of a sandbox's CPU time, and most end before they gain from it.
+ * is not optimised: that takes half of a sandbox's CPU time, and most end before they gain from it. A larger
+ * young generation saves a short process its collections.
  */
 const OF_STOPPING = /limits_test|crash_test/;
 const CHANGES_PROCESS = /Deno\.(chdir|env\.set)\(/;
@@ -60,7 +61,7 @@ const failedBatches: string[][] = [];
 async function runBatch(batch: string[], n: number): Promise<void> {
   const entry = join(builds, `batch_${n}.js`), isPlain = OF_STOPPING.test(batch[0]);
   writeFileSync(entry, batch.map((file) => `import ${JSON.stringify(pathToFileURL(file))};\n`).join(""));
-  const v8 = !isPlain && { DENO_V8_FLAGS: "--liftoff-only" };
+  const v8 = !isPlain && { DENO_V8_FLAGS: "--liftoff-only,--min-semi-space-size=16" };
   const env = { ...Deno.env.toObject(), ...v8, NO_COLOR: "1", LAMBKIN_TEST_BUILDS: builds };
   const args = ["test", "-A", "--no-check", ...INSTALLED, ...isPlain ? [] : [REUSE], entry, ...flags];
   const child = spawn(Deno.execPath(), args, { env, stdio: ["ignore", "pipe", "inherit"] });

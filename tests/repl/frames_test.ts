@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { joinBytes } from "../../memory/store.ts";
 import { encodeFrame, FrameReader } from "../../repl/host/frames.ts";
 
-Deno.test("messages arrive whole however the pipe cuts them, and their bytes outlast the next", () => {
+Deno.test("messages arrive whole however the pipe cuts them, and their bytes outlast the next", async () => {
   const sized = fc.constantFrom(1, 5000, 70_000);
   const message = fc.record({
     op: fc.string(),
@@ -22,5 +22,5 @@ Deno.test("messages arrive whole however the pipe cuts them, and their bytes out
     });
     assert.deepEqual(read, messages);
   });
-  fc.assert(check, { seed: 1 });
+  await fc.assert(check, { seed: 1 });
 });

@@ -11,14 +11,22 @@ const FEATURES_OFF = `WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIOmniboxFullPop
   NetworkTimeServiceQuerying AimEnabled PreconnectToSearch SpareRendererForSitePerProcess`.split(/\s+/);
 const FLAGS = [
   `--disable-features=${FEATURES_OFF}`,
-  // As in tests/run.ts.
-  "--js-flags=--liftoff-only",
+  // As in tests/run.ts. A page is closed before its optimised JavaScript would pay.
+  "--js-flags=--liftoff-only,--no-turbofan,--min-semi-space-size=16",
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
   "--disable-gpu",
   "--disable-quic",
   "--disable-background-networking",
   "--disable-component-update",
 ];
+/** The same savings, and no processes or pages that are started ahead of need. */
+const FIREFOX_PREFS = {
+  "javascript.options.wasm_optimizingjit": false,
+  "dom.ipc.processPrelaunch.enabled": false,
+  "browser.newtab.preload": false,
+  "ui.prefersReducedMotion": 1,
+  "layout.frame_rate": 20,
+};
 /** Without a graphics card, an animation keeps a core busy. */
 const STILL = { reducedMotion: "reduce" } as const;
 const PATIENCE_MS = 60_000;
@@ -65,7 +73,7 @@ export async function launchFirefox(): Promise<Browser> {
   const executablePath = findFirefox();
   if (!executablePath) throw new Error("Firefox is missing. Put firefox-esr or firefox on PATH.");
   const { firefox } = await import("playwright-core");
-  const launched = await firefox.launch({ channel: "moz-firefox", executablePath });
+  const launched = await firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs: FIREFOX_PREFS });
   // Playwright sets the colour scheme of each context with a command that Firefox ESR lacks, and has no option not to.
   const session = Reflect.get(launched, "_connection").toImpl(launched)._browserSession;
   const send = session.send.bind(session);

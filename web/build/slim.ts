@@ -8,11 +8,13 @@ export function rewrite(path: RegExp, change: (code: string) => string): Plugin 
   return {
     name: `slim ${path}`,
     enforce: "pre",
-    transform(code, id) {
-      const slimmed = path.test(id) ? change(code) : code;
-      if (slimmed === code) return null;
-      changed = true;
-      return slimmed;
+    transform: {
+      filter: { id: path },
+      handler(code) {
+        const slimmed = change(code);
+        changed ||= slimmed !== code;
+        return slimmed;
+      },
     },
     buildEnd(error) {
       if (!error && !changed) this.error(`Nothing to leave out matches ${path} any more. Correct web/build/slim.ts.`);
@@ -58,8 +60,8 @@ const ACORN_CHANGES: [RegExp, string][] = [
 const NO_PRELOAD: Plugin = {
   name: "no preload",
   enforce: "pre",
-  resolveId: (id, importer) => id.includes("vite/preload-helper") ? `\0no-preload${importer}.js` : null,
-  load: (id) => id.startsWith("\0no-preload") ? "export const __vitePreload = (load) => load();" : null,
+  resolveId: { filter: { id: /vite\/preload-helper/ }, handler: (_, importer) => `\0no-preload${importer}.js` },
+  load: { filter: { id: /no-preload/ }, handler: () => "export const __vitePreload = (load) => load();" },
 };
 
 /** Each build needs its own, since a rewrite remembers whether it has changed anything. */

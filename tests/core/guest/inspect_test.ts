@@ -70,7 +70,7 @@ Deno.test("the work of printing is bounded by the budget", () => {
   assert.ok(reads < 1000, `${reads} reads`);
 });
 
-Deno.test("any value prints on one line near its budget, and in full if it fits", () => {
+Deno.test("any value prints on one line near its budget, and in full if it fits", async () => {
   const inspect = createInspect();
   const values = fc.anything({
     withMap: true,
@@ -79,7 +79,7 @@ Deno.test("any value prints on one line near its budget, and in full if it fits"
     withSparseArray: true,
     withTypedArray: true,
   });
-  fc.assert(
+  await fc.assert(
     fc.property(values, fc.integer({ min: 50, max: 600 }), (value, budget) => {
       const [short, full] = [inspect(value, budget), inspect(value, 1e9)];
       assert.ok(short.length <= budget + 60 && !short.includes("\n"), short);

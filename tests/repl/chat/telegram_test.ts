@@ -158,11 +158,11 @@ Deno.test("/stop ends a turn or a skill, words answer a question, and /keep show
   assert.ok(!stderr.includes(TOKEN));
 });
 
-Deno.test("text is split within the limit, whole and well formed, with the buttons last", () => {
+Deno.test("text is split within the limit, whole and well formed, with the buttons last", async () => {
   const text = fc.string({ unit: fc.constantFrom("a", "😀", " ", "\n", "é"), maxLength: 60, size: "max" });
   const buttons = [{ label: "Yes", data: "1" }];
   const squeezed = (text) => text.replace(/\s/g, "");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(text, { maxLength: 4 }), (texts) => {
       const parts = ["?", ...texts].map((text) => ({ text }));
       const messages = fit({ parts, buttons }, { messageChars: 64, uploadBytes: 1000 });

@@ -29,8 +29,8 @@ function edited(editor, ...keys) {
   return `${editor.before}|${editor.after}`;
 }
 
-Deno.test("folded text fits its width and loses nothing but spaces", () => {
-  fc.assert(
+Deno.test("folded text fits its width and loses nothing but spaces", async () => {
+  await fc.assert(
     fc.property(texts, fc.integer({ min: 2, max: 30 }), fc.boolean(), (text, columns, words) => {
       const rows = wrap(safe(text), columns, { words });
       assert.ok(rows.every((row) => cells(row) <= columns));
@@ -40,8 +40,8 @@ Deno.test("folded text fits its width and loses nothing but spaces", () => {
   );
 });
 
-Deno.test("Markdown looks the same however it is cut, and lets no control character through", () => {
-  fc.assert(
+Deno.test("Markdown looks the same however it is cut, and lets no control character through", async () => {
+  await fc.assert(
     fc.property(texts, (text) => {
       const whole = rendered(["x" + text]);
       assert.equal(rendered([..."x" + text]), whole);

@@ -67,7 +67,7 @@ Deno.test("the terminal draws negative bars to the left of the axis", () => {
   assert.equal(chartText(checkChart(BAR), { columns: 18 }), "net by month\nJan   30   │██████\nFeb  -10 ██│");
 });
 
-Deno.test("any valid chart draws with finite coordinates and within the terminal", () => {
+Deno.test("any valid chart draws with finite coordinates and within the terminal", async () => {
   const x = fc.oneof(fc.string(), fc.double(), fc.constantFrom(null, "2026-04-03", "0001-01", "2026-04-03T10:00:01"));
   const rows = fc.array(fc.record({ x, y: fc.double({ noNaN: true, noDefaultInfinity: true }) }), {
     minLength: 1,
@@ -79,5 +79,5 @@ Deno.test("any valid chart draws with finite coordinates and within the terminal
     assert.doesNotMatch(chartSvg(chart, { width: 320 }), /="[^"]*(?:NaN|Infinity)|(?:width|height)="-/);
     assert.ok(chartText(chart, { columns: 30 }).split("\n").every((line) => line.length <= 30));
   });
-  fc.assert(draws, { seed: 7, numRuns: 300 });
+  await fc.assert(draws, { seed: 7, numRuns: 300 });
 });
