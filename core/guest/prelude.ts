@@ -27,10 +27,17 @@ export const PART_SOURCES: string[] = PARTS.map(({ install }) =>
   /^install\b/.test(String(install)) ? `({${install}}).install` : `(${install})`
 );
 
-/** The script that boots the guest. Its outer function binds the intrinsics for all guest code, lazy parts too. */
-export const PRELUDE = `(({${INTRINSICS}}, eval) => (bridge) => { "use strict"; return (${boot})(
-  bridge,
-  {${Object.entries(MAKERS).map(([name, make]) => `${name}: ${make}`)}},
-  ${JSON.stringify(PARTS.map(({ provides }) => provides))},
-  (source) => eval(source),
-) })(globalThis, eval)`;
+/**
+ * The script that boots the guest. Its outer function binds the intrinsics for all guest code, lazy parts too. No long
+ * text stands in brackets, since QuickJS reads ahead to each closing one to see whether a pattern or an arrow follows.
+ */
+export const PRELUDE = `0, function ({${INTRINSICS}}, eval) { return function (bridge) {
+  "use strict";
+  const load = (source) => eval(source);
+  {
+    const makers = {};
+    ${Object.entries(MAKERS).map(([name, make]) => `makers.${name} = ${make};`).join("\n")}
+    const boot = ${boot};
+    return boot(bridge, makers, ${JSON.stringify(PARTS.map(({ provides }) => provides))}, load);
+  }
+} }(globalThis, eval)`;
