@@ -2,7 +2,7 @@
  * `deno task test [PATH…] [FLAG…]` runs test files side by side, and ends with a plain count. Flags go to `deno test`.
  * A few neighbouring files share a process, and so its modules, its browser and its isolates.
  */
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
@@ -29,7 +29,7 @@ const KINDS: [RegExp, number][] = [
  */
 const OF_STOPPING = /limits_test|crash_test/;
 const CHANGES_PROCESS = /Deno\.(chdir|env\.set)\(/;
-/** Every package is installed once, below, so that no process has to check them again. */
+/** `deno task` has installed every package, so no process has to check them again. */
 const INSTALLED = ["--config=deno.json", "--node-modules-dir=manual", "--no-lock"];
 const REUSE = `--preload=${new URL("support/reuse_isolates.ts", import.meta.url)}`;
 
@@ -75,7 +75,6 @@ async function runBatch(batch: string[], n: number): Promise<void> {
   console.log(output.replace(/(?<=^running .* from ).*/m, () => batch.join(" ")).trimEnd(), "\n");
 }
 
-if (spawnSync(Deno.execPath(), ["install", "--frozen", "--quiet"], { stdio: "inherit" }).status !== 0) Deno.exit(1);
 const queue = batchesOf(files).entries();
 await Promise.all(Array.from({ length: JOBS }, async () => {
   for (const [n, batch] of queue) await runBatch(batch, n);

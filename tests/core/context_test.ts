@@ -12,8 +12,11 @@ import { ramStore } from "../../memory/ram_store.ts";
 import { refusal } from "../support/model_server.ts";
 import { assertAlternates, assertExtends, lastText, scriptedAgent } from "../support/scripted_agent.ts";
 
-const encoder = new Tiktoken(o200k), counted = new Map();
-const count = (text) => counted.get(text) ?? counted.set(text, encoder.encode(text).length).get(text);
+const remembered = (work, known = new Map()) => (text) => known.get(text) ?? known.set(text, work(text)).get(text);
+const encoder = new Tiktoken(o200k), WORD = new RegExp(o200k.pat_str, "gu");
+const countWord = remembered((word) => encoder.encode(word).length);
+/** The encoder is slow, and takes a text word by word, so no word is given to it twice. */
+const count = remembered((text) => (text.match(WORD) ?? []).reduce((sum, word) => sum + countWord(word), 0));
 /** Counts the JSON, which is more than any chat template makes of it. */
 const realTokens = ({ messages, tools = [] }) =>
   [...messages, ...tools].reduce((sum, part) => sum + count(JSON.stringify(part)), 0);

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { PROVIDERS } from "../../core/model/providers.ts";
 
 export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
-/** tests/run.ts has installed every package, and a start that does not check them is quicker. */
+/** Under `deno task test` every package is installed, and a start that does not check them is quicker. */
 const INSTALLED = Deno.env.has("LAMBKIN_TEST_BUILDS") ? ["--node-modules-dir=manual", "--no-lock"] : [];
 /** What follows `deno` to run Lambkin. */
 export const DENO_ARGS = ["run", "-A", "--no-check", ...INSTALLED, `--config=${ROOT}deno.json`, `${ROOT}repl/main.ts`];

@@ -21,7 +21,14 @@ const SCRIPT = [
 ];
 
 async function check(page, view) {
-  const found = await page.evaluate(async () => {
+  for (const colorScheme of page.viewportSize().width > 480 ? ["dark", "light"] : ["light"]) {
+    await page.emulateMedia({ colorScheme });
+    assert.deepEqual(await faultsOf(page), [], `${view}, ${colorScheme}`);
+  }
+}
+
+function faultsOf(page) {
+  return page.evaluate(async () => {
     // The dark scheme changes only colours, and the light one is held to every rule that can be serious.
     const isDark = matchMedia("(prefers-color-scheme: dark)").matches;
     const runOnly = globalThis.axe._audit.rules.filter(({ impact, enabled, tags }) =>
@@ -37,11 +44,10 @@ async function check(page, view) {
       .filter(({ offsetHeight }) => innerWidth < 480 && offsetHeight && offsetHeight < 44).map((one) => one.outerHTML);
     return [...wide, ...small, ...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))];
   });
-  assert.deepEqual(found, [], view);
 }
 
-for (const [colorScheme, width] of [["light", 1280], ["dark", 1280], ["light", 340]]) {
-  playgroundTest(`axe finds nothing serious and nothing overflows: ${colorScheme}, ${width} px`, async (page) => {
+for (const width of [1280, 340]) {
+  playgroundTest(`axe finds nothing serious and nothing overflows: ${width} px`, async (page) => {
     await page.evaluate(axe.source);
     await check(page, "welcome");
     await runExample(page);
@@ -67,7 +73,7 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 1280], ["light", 3
       if (name === "Skills") await button(opened, /spendingReport/).click().then(() => see(opened, "Version 1"));
       await check(page, name);
     }
-  }, { colorScheme, viewport: { width, height: 800 } });
+  }, { viewport: { width, height: 800 } });
 }
 
 playgroundTest("the example, a model, an approval and a panel can all be worked from the keyboard", async (page) => {
@@ -75,7 +81,8 @@ playgroundTest("the example, a model, an approval and a panel can all be worked 
   const { keyboard } = page;
   async function reach(control) {
     await control.waitFor();
-    for (let presses = 0; !await control.evaluate((element) => element === document.activeElement); presses++) {
+    const found = await control.elementHandle();
+    for (let presses = 0; !await found.evaluate((element) => element === document.activeElement); presses++) {
       assert.ok(presses < 80, `Tab never reaches ${control}`);
       await keyboard.press("Tab");
     }
