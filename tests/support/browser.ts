@@ -13,6 +13,10 @@ const FLAGS = [
   `--disable-features=${FEATURES_OFF}`,
   // As in tests/run.ts. A page is closed before its optimised JavaScript would pay.
   "--js-flags=--liftoff-only,--no-turbofan,--min-semi-space-size=16",
+  // No later page gains from a cache, and fewer processes send fewer messages.
+  "--v8-cache-options=none",
+  "--enable-features=NetworkServiceInProcess2",
+  "--in-process-gpu",
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
   "--disable-gpu",
   "--disable-quic",
