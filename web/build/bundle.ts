@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { build, type InlineConfig, mergeConfig, type Rolldown } from "vite";
 import { packageFiles } from "./package_files.ts";
-import { SMALL_DETECTOR } from "./small_detector.ts";
 
 export const ROOT: string = resolve(import.meta.dirname!, "../..");
 
@@ -18,8 +17,8 @@ export async function bundle(config: InlineConfig, shared?: string[]): Promise<R
     publicDir: false,
     logLevel: "error",
     oxc: { target: "esnext", jsx: { runtime: "automatic", importSource: "preact" } },
-    plugins: [packageFiles(shared), SMALL_DETECTOR],
-    worker: { format: "es", plugins: () => [packageFiles(), SMALL_DETECTOR] },
+    plugins: [packageFiles(shared)],
+    worker: { format: "es", plugins: () => [packageFiles()] },
     build: {
       target: "esnext",
       emptyOutDir: true,
