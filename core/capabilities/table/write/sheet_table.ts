@@ -145,7 +145,11 @@ export function fillTable(
   const oldValues = new Map(table.rows.map(({ line, cells }) => [line, cells]));
   const indexes = [...new Set([...columns.map(({ index }) => index), ...places])];
   const computed = new Map(columns.filter(({ isComputed }) => isComputed).map(({ index, name }) => [index, name]));
+  const filledDown = (column: number) => formulaOf(template!.cells[column])!;
+  const usesRowAbove = (column: number) =>
+    referencesIn(filledDown(column)).some(({ sheet, from }) => !sheet && !from.fixedLine && from.line! < last);
   const overruled = new Set<string>();
+  const openings: string[] = [];
   let lostFormulas = 0;
 
   for (let line = start; line < start + rows.length || line <= last; line++) {
@@ -159,17 +163,21 @@ export function fillTable(
       const value = values?.[places.indexOf(column)] ?? null;
       const isSame = value === (oldValues.get(line)?.[column] ?? null);
       const style = styleOf(old ?? template?.cells[column]);
-      if (values && computed.has(column) && (line > last || formulaOf(old))) {
+      // A number typed over a formula belongs to the old row, unless it is where a running balance starts.
+      const isLeftOver = computed.has(column) && !places.includes(column) && !isSame && !formulaOf(old);
+      if (values && isLeftOver && line === first && usesRowAbove(column)) {
+        openings.push(lettersOf(column) + line);
+        continue;
+      }
+      if (values && computed.has(column) && (line > last || formulaOf(old) || isLeftOver)) {
         if (value !== null && !isSame) overruled.add(computed.get(column)!);
         if (formulaOf(old)) continue;
-        const formula = copyFormula(formulaOf(template!.cells[column])!, line - last);
+        const formula = copyFormula(filledDown(column), line - last);
         const isArray = /<f\b[^>]*t="array"/.test(template!.cells[column]!);
         const kind = isArray ? ` t="array" ref="${lettersOf(column)}${line}"` : "";
         row.cells[column] = `<c s="${style}"><f${kind}>${escapeXml(formula)}</f></c>`;
       } else {
-        // A running balance starts from a typed one, which the new rows do not replace unless they name it.
-        const isOpening = line === first && computed.has(column) && !places.includes(column);
-        if (values && old && (isSame || isOpening)) continue;
+        if (values && old && isSame) continue;
         if (formulaOf(old) && !computed.has(column)) lostFormulas++;
         row.cells[column] = styledCell(lettersOf(column) + line, value, style, context);
       }
@@ -178,6 +186,7 @@ export function fillTable(
   }
   return [
     ...[...overruled].map((name) => `Column ${quote(name)} keeps its formula, in place of the values given for it.`),
+    ...openings.map((cell) => `${cell} keeps its typed value, which the formulas below it start from.`),
     ...lostFormulas > 0 ? [`The rows took the place of ${count(lostFormulas, "formula")}.`] : [],
   ];
 }

@@ -110,15 +110,26 @@ Deno.test("a total that is a plain number is said to be out of date", async () =
   assert.doesNotMatch((await write([RICE], { append: true })).notes, /not a formula/);
 });
 
-Deno.test("a running balance keeps its typed start when the rows are replaced", async () => {
-  const parts = unzipSync(await writeTable([["Amount", "Balance"], [0, 1000], [1, 1001], [2, 1003]], "a.xlsx"));
+/** Replaces the amounts of a sheet whose second column has a typed 1000 above two formulas. */
+async function replaceAmounts(second, third) {
+  const parts = unzipSync(await writeTable([["Amount", "Result"], [0, 1000], [1, 1001], [2, 1003]], "a.xlsx"));
   const path = "xl/worksheets/sheet1.xml";
   parts[path] = strToU8(
-    strFromU8(parts[path]).replace("<v>1001", "<f>B2+A3</f>$&").replace("<v>1003", "<f>B3+A4</f>$&"),
+    strFromU8(parts[path]).replace("<v>1001", `<f>${second}</f>$&`).replace("<v>1003", `<f>${third}</f>$&`),
   );
-  const { sheets } = await write([0, 5, 6].map((Amount) => ({ Amount })), { sheet: 1 }, zipSync(parts));
-  const [{ B2, B4 }] = Object.values(sheets);
+  const { sheets, notes } = await write([4, 5, 6].map((Amount) => ({ Amount })), { sheet: 1 }, zipSync(parts));
+  return { ...Object.values(sheets)[0], notes };
+}
+
+Deno.test("a running balance keeps its typed start when the rows are replaced", async () => {
+  const { B2, B4, notes } = await replaceAmounts("B2+A3", "B3+A4");
   assert.deepEqual([B2.v, B4.f], [1000, "B3+A4"]);
+  assert.match(notes, /B2 keeps its typed value/);
+});
+
+Deno.test("a number typed over any other formula goes with its row", async () => {
+  assert.equal((await replaceAmounts("A3*2", "A4*2")).B2.f, "A2*2");
+  assert.equal((await replaceAmounts("SUM(A$2:A3)", "SUM(A$2:A4)")).B2.f, "SUM(A$2:A2)");
 });
 
 Deno.test("a pivot table over the sheet takes the new rows, and is said to be out of date until it is opened", async () => {
