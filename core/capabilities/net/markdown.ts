@@ -1,4 +1,5 @@
 /** A page as compact Markdown. */
+import { kindOf } from "../table/kinds.ts";
 import { type Element, elementsOf, find, mainContent, parseHtml, textOf } from "./html.ts";
 import { mathText } from "./math.ts";
 
@@ -120,7 +121,8 @@ function tableOf(table: Element, base: URL): string {
       while (grid[y][x] !== undefined) x++;
       const text = inline(contentOf(flattenTables(cell), base)).replaceAll("|", "\\|");
       // A merged label belongs to each of its rows, but a merged amount would be added up several times.
-      const below = /\p{L}{4}|^\D*$|\d[-/]\d|^(19|20)\d\d$/u.test(text) ? text : "";
+      const isAmount = x > 0 && kindOf(text.replaceAll("*", "")) === "number" && !/^(19|20)\d\d$/.test(text);
+      const below = isAmount ? "" : text;
       for (const row of grid.slice(y, y + span(cell, "rowspan"))) {
         for (let i = 0; i < span(cell, "colspan"); i++) row[x + i] = i ? "" : row === grid[y] ? text : below;
       }

@@ -188,3 +188,14 @@ Deno.test("a local module is read under the grant, as it is in each eval, and re
   await using second = await ramAgent({ store: first.store });
   assert.equal(await valueOf(second, "old.n"), 1);
 });
+
+Deno.test("a cell merged over rows is repeated if it is a label, and given once if it is an amount", () => {
+  const repeated = (texts) => {
+    const cells = texts.map((text) => `<td rowspan=2>${text}`).join("");
+    const html = `<table><tr>${"<th>h".repeat(texts.length + 1)}<tr>${cells}<td>a<tr><td>b</table>`;
+    return pageToMarkdown(html, new URL("http://localhost/"), { all: true }).split("\n").at(-1);
+  };
+  const labels = ["10452", "Q1", "Jan 2026", "12.03.2026", "A320", "09:00", "2026"];
+  assert.equal(repeated(labels), `|${labels.join("|")}|b|`);
+  assert.equal(repeated(["Tea", "120", "€1.200,50", "EUR 12", "<b>7</b>"]), "|Tea|||||b|");
+});
