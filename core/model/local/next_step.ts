@@ -56,7 +56,7 @@ function allowedAfter(question: Message, since: Message[], hasLooked: boolean): 
   if (hasLooked && codes.length === 1) return "plan | refusal";
   // A pattern that finds nothing at the first try is more often wrong than right.
   if (hasLooked && codes[0]?.includes("fs.lines(") && NOTHING.test(last.text)) {
-    return codes.length === 2 ? "plan" : "refusal";
+    return since.filter(({ role, text }) => role === "tool" && NOTHING.test(text)).length < 2 ? "plan" : "refusal";
   }
   return last.hasRemarks ? "plan | words" : "code | words";
 }

@@ -18,13 +18,21 @@ export function plainNames(messages: Message[]): PlainNames {
   const files = messages.flatMap((message) =>
     message.role === "user" && message.ownChars ? inputsOf(message.text.slice(-message.ownChars), message.tables) : []
   );
-  const plain = new Map<string, string>();
-  for (const file of new Set(files)) {
+  const tables = [...new Set(files)].flatMap((file) => {
     const extension = !file.includes("://") && AWKWARD_TABLE.exec(file)?.[1];
-    if (!extension) continue;
-    const word = /[a-z]{2,}/i.exec(file.slice(file.lastIndexOf("/") + 1, -extension.length))?.[0] ?? "data";
-    let name = word + extension;
-    for (let n = 2; everything.includes(name) || [...plain.values()].includes(name); n++) name = word + n + extension;
+    if (!extension) return [];
+    const stem = file.slice(file.lastIndexOf("/") + 1, -extension.length);
+    return { file, extension, stem, word: /[a-z]{2,}/i.exec(stem)?.[0] ?? "data" };
+  });
+  const plain = new Map<string, string>();
+  for (const { file, extension, stem, word } of tables) {
+    const isShared = everything.includes(word + extension) || tables.filter((one) => one.word === word).length > 1;
+    // The rest of the name is what tells September from October.
+    const base = isShared ? [word, ...stem.replace(word, " ").match(/[\p{L}\d]+/gu) ?? []].join("_") : word;
+    let name = base + extension;
+    for (let n = 2; everything.includes(name) || [...plain.values()].includes(name); n++) {
+      name = `${base}_${n}${extension}`;
+    }
     plain.set(file, name);
   }
   const real = new Map([...plain].map(([file, name]) => [name, file]));

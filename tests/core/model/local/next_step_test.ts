@@ -42,6 +42,8 @@ Deno.test("a log's words are shown by position, and a pattern that finds nothing
   const { allowed, outputs } = await steps("failures in app.log", [count("fail"), count("lost"), "None."]);
   assert.match(outputs[0], /\{ 0: "mon", 1: "OK", 2: "3" \}/);
   assert.deepEqual(allowed, ["plan | refusal", "plan", "refusal"]);
+  const afterError = await steps("failures in app.log", [js("// Count.\nnull.x"), count("fail"), count("FAIL"), "1"]);
+  assert.deepEqual(afterError.allowed.slice(-2), ["plan", "code | words"]);
 });
 
 Deno.test("nothing, found twice by the same code, is not given as the answer", async () => {
