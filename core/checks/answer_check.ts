@@ -19,7 +19,8 @@ export interface Unsupported {
 const COUNTABLE = 12;
 const RECENT_OUTPUTS = 50;
 const MAX_NAMED = 5;
-const ADMISSION = /\b(no|not|cannot|unable|failed|missing|denied|refused)\b|n['’]t\b/i;
+const ADMISSION =
+  /\b(no|not|cannot|un(able|reachable|available)|failed|missing|denied|refused|is down|offline)\b|n['’]t\b/i;
 /** These calls tell what there is, and read none of it. */
 const LISTING = /^(fs\.(list|stat)|help)$/;
 

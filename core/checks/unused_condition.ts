@@ -21,7 +21,9 @@ export function unrankedSuperlative(prompt: string, runs: EvalRun[]): string | u
   // Without a condition, a figure such as the number of rows is only a first look.
   const picksOne = /\bwhere\b|\.filter\(/i.test(last) && !COMPARES.test(codeOf(runs));
   const hasOneGroup = /group by[^`"']*limit ([2-9]|\d\d)/i.test(last.replace(/"(\w+)"/g, "$1"));
-  return isSingle && (picksOne || hasOneGroup) ? SUPERLATIVE.exec(wordsOf(prompt))?.[0] : undefined;
+  const [phrase, word] = isSingle && (picksOne || hasOneGroup) && SUPERLATIVE.exec(wordsOf(prompt)) || [];
+  // The word may be a value, as a ticket's priority is "Highest".
+  return phrase && !new RegExp(`["']${word}["']`, "i").test(last) ? phrase : undefined;
 }
 
 /**

@@ -170,6 +170,8 @@ Deno.test("a question for the most gets a note if the code picks one value and c
   ], "how many orders has the busiest customer");
   for (const note of notes.slice(0, 2)) assert.match(note, /asks for "the busiest", but the code compares nothing/);
   assert.deepEqual(notes.slice(2), ["", ""]);
+  const byValue = '[{ level: "Highest" }].filter((row) => row.level === "Highest").length';
+  assert.deepEqual(await notesOn([`${READ} ${byValue}`], "how many tickets have the highest priority"), [""]);
 });
 
 Deno.test("counting rows gets a note where the question asks how much there is of a column", async () => {

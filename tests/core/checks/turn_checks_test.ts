@@ -35,9 +35,8 @@ Deno.test("an answer from code that read a missing field goes back, and then car
 Deno.test("an answer that passes over a file that could not be read goes back, and one that admits it does not", async () => {
   using folder = tempFolder();
   const path = `${folder.path}/sales.csv`, steps = [`fs.table("${path}")`, `fs.list("${folder.path}")`];
-  for (
-    const [answer, warning] of [["The folder is empty.", /sales\.csv could not be read/], ["I can't find it.", /^$/]]
-  ) {
+  const admissions = ["I can't find it.", "That file is unavailable."].map((answer) => [answer, /^$/]);
+  for (const [answer, warning] of [["The folder is empty.", /sales\.csv could not be read/], ...admissions]) {
     const script = [...steps.map((code) => ({ code })), answer, answer];
     await using agent = await scriptedAgent(script, { grants: { read: [folder.path] } });
     await agent.run(`total of ${path}`);
