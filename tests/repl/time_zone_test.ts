@@ -12,11 +12,11 @@ Deno.test("a TZ that is a file, a rule or empty gives the right hours, in a sess
   Deno.symlinkSync(`${folder.path}/zoneinfo/Europe/Berlin`, `${folder.path}/localtime`);
   const home = `${folder.path}/home`;
   await lambkin(["eval", "const seen = []"], { home });
-  for (const TZ of [`:${folder.path}/localtime`, "JST-9", ""]) {
+  for (const TZ of [`:${folder.path}/localtime`, "JST-9", "GMT+3", ""]) {
     await lambkin(["eval", `seen.push(${HOURS})`], { home, env: { TZ } });
   }
   const { stdout, stderr } = await lambkin(["eval", "seen"], { home, env: { TZ: "America/Lima" } });
-  assert.deepEqual([stdout, stderr], ["[[13,14],[21,21],[12,12]]\n", ""]);
+  assert.deepEqual([stdout, stderr], ["[[13,14],[21,21],[9,9],[12,12]]\n", ""]);
 });
 
 Deno.test("a session and a job that were stored with no time zone open", async () => {
