@@ -201,7 +201,7 @@ function Source({ playground, runtime, skill, source }: SkillProps & { source: L
         <button
           key="edit"
           type="button"
-          disabled={skill.pinned && !editing}
+          disabled={!editing && (skill.pinned || source.value === undefined)}
           onClick={() => setEdited(editing ? undefined : source.value)}
         >
           {editing ? "Cancel" : "Edit"}
