@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { checkJobs } from "../../../repl/schedule/health.ts";
 import { readJob } from "../../../repl/schedule/jobs.ts";
 import { dueAt } from "../../../repl/schedule/timing.ts";
+import { until } from "../../support/basics.ts";
 import { addedJob, homeWith } from "../../support/jobs.ts";
 import { serveModel } from "../../support/model_server.ts";
 import { serve } from "../../support/world.ts";
@@ -44,6 +45,7 @@ Deno.test("a goal keeps its heap through quiet runs, proposes a skill, asks, ord
 });
 
 Deno.test("a goal that has spent its tokens says so, and is next due tomorrow", async () => {
+  await until(() => Date.now() % 86_400_000 < 86_370_000, "midnight, when the count starts anew");
   using home = homeWith();
   await using model = serveModel(() => ({ text: "NOTHING_NEW", usage: { prompt_tokens: 600, completion_tokens: 1 } }));
   const job = await goalWith(home, model, 1000);

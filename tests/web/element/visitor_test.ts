@@ -155,6 +155,7 @@ browserTest("an answer that a link cuts off goes on on the next page, once", asy
   await page.getByText("Refunds are", { exact: true }).waitFor();
   await page.getByRole("link", { name: "Away" }).click();
   await page.getByText("Within ten days.", { exact: true }).waitFor();
+  await page.locator("[part=usage]").waitFor({ state: "attached" });
   assert.match(model.requests[1].messages.at(-1).content, /When are refunds paid\?$/);
   assert.doesNotMatch(await panelText(page), /could not answer|Stopped/);
   await page.reload();

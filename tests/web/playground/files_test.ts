@@ -56,6 +56,7 @@ playgroundTest("how a file is read can be changed, reaches every reader, and goe
   await book.getByLabel("Header row").selectOption("false");
   await cell(book, "amount").waitFor();
   await confirm(await panel(page, "Files"), "Delete", "book.xlsx");
+  await book.waitFor({ state: "detached" });
   await pick(button(page, "File"), "book.xlsx", await writeTable(sheets, "book.xlsx"));
   await see(book, "Change how it is read");
   assert.doesNotMatch(await book.textContent(), /changed by you/);
