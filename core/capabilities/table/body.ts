@@ -151,6 +151,7 @@ export class Body {
   }
 
   #judge(row: Row, rowsBelow: number, hasBalances: () => boolean): Verdict {
+    if (row.isSum) return "total";
     const { cells } = row;
     const usual = this.#usual!;
     const atEnd = rowsBelow < FOOTER_ROWS;

@@ -13,6 +13,8 @@ export interface Row {
   line: number;
   /** An empty row is above it. Empty rows themselves are not passed on. */
   afterGap?: boolean;
+  /** A workbook's formula says that it adds up the rows above it. */
+  isSum?: boolean;
 }
 
 export interface Grid {

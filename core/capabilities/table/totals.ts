@@ -16,10 +16,10 @@ const TOTALS =
 const TOTAL_OF = "(?: (?:of |des )?(?:d[eé]bits?|cr[eé]dits?|deposits|withdrawals|payments|amount|in|out|soll|haben))?";
 const STARTS_AS_BALANCE = new RegExp(String.raw`^(?:${BALANCES})(?![\p{L}\d])`, "iu");
 const STARTS_AS_TOTAL = new RegExp(String.raw`^(?:${TOTALS}|${BALANCES})(?![\p{L}\d])`, "iu");
-const ENDS_AS_TOTAL = /\S (?:sub-?)?total:?$/i;
+const ENDS_AS_TOTAL = /\S (?:(?:sub-?)?total|ergebnis):?$/i;
 const IS_SUBTOTAL = /^(?:sub[- ]?total|sous-total|zwischensumme):?$/i;
 const IS_TOTAL = new RegExp(
-  String.raw`^(?:(?:${TOTALS})${TOTAL_OF}|${BALANCES}|.+ (?:sub-?)?total) ?(?:\(.*\))?:?$`,
+  String.raw`^(?:(?:${TOTALS})${TOTAL_OF}|${BALANCES}|.+ (?:(?:sub-?)?total|ergebnis)) ?(?:\(.*\))?:?$`,
   "iu",
 );
 /** A balance may name its day, as in "Closing balance as of 31/03/2026". */

@@ -13,7 +13,7 @@ import {
   type Row,
   unreadable,
 } from "../grid.ts";
-import { filled } from "../kinds.ts";
+import { filled, isValue, kindOf } from "../kinds.ts";
 import { badOption } from "../options.ts";
 import type { Report } from "../report.ts";
 
@@ -37,6 +37,8 @@ export class SheetCells {
   /** Where formulas have no saved result. */
   readonly uncomputed: string[] = [];
   readonly hiddenLines = new Set<number>();
+  /** The first cell whose format shows another currency than one above it does. */
+  otherCurrency?: string;
   #width = 0;
   #textBytes = 0;
 
@@ -53,6 +55,14 @@ export class SheetCells {
     const { cells } = this.rows.at(-1)!;
     while (cells.length < column) cells.push(null);
     cells[column] = cell;
+  }
+
+  /** Says that a line has a sum of the cells above it. With a typed number too, it is data beside a second table. */
+  markSum(line: number, formulaColumns: number[]): void {
+    const row = this.rows.at(-1);
+    if (row?.line === line) {
+      row.isSum = row.cells.every((cell, i) => formulaColumns.includes(i) || !isValue(kindOf(cell)));
+    }
   }
 }
 
@@ -80,7 +90,7 @@ export function readWorkbook(
     if (isTable || !best || best.cells.rows.length === 0 && cells.rows.length > 0) best = { sheet, cells };
     if (isTable) break;
   }
-  const { sheet, cells: { rows, uncomputed, hiddenLines } } = best ??
+  const { sheet, cells: { rows, uncomputed, hiddenLines, otherCurrency } } = best ??
     unreadable("The workbook has no visible sheet", "save it again from a spreadsheet program");
   const others = sheets.filter((other) => other !== sheet);
   report.guesses.add(`sheet ${quote(sheet.name)}${others.length > 0 ? ` (others: ${list(others)})` : ""}`);
@@ -93,12 +103,19 @@ export function readWorkbook(
       remedy: "open the file in a spreadsheet program and save it",
     });
   }
+  if (otherCurrency) {
+    report.warn("style", {
+      what: `A column is formatted in several currencies (another one in ${otherCurrency}), and read as plain numbers`,
+      remedy: "do not add them up until the sheet has a column that names the currency",
+    });
+  }
   return { blocks: inBlocks(rows) };
 }
 
 /** Gives nothing for a format that shows a plain number. */
 export function numberFormat(code: string, dayOffset: number): NumberFormat | undefined {
-  if (/^00+$/.test(code)) return (n) => Number.isInteger(n) && n >= 0 ? String(n).padStart(code.length, "0") : n;
+  const mask = code.replaceAll("\\-", "-");
+  if (/^0[0-]*0$/.test(mask)) return (n) => Number.isInteger(n) && n >= 0 ? inMask(n, mask) : n;
   const letters = code.replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|General/gi, "");
   const hasTime = /[hs]/i.test(letters);
   const moment = memoize((n: number) => {
@@ -111,6 +128,18 @@ export function numberFormat(code: string, dayOffset: number): NumberFormat | un
   // So is a day that is hidden by a format for the time, unless that counts elapsed hours.
   const seconds = (n: number) => /s\.0/i.test(letters) ? n * DAY_SECONDS : Math.round(n * DAY_SECONDS);
   if (hasTime) return (n) => n >= 10_000 && !letters.includes("[") ? moment(n) : asDuration(seconds(n));
+}
+
+/** An id in a format such as 00000 or 000-00-0000. */
+function inMask(id: number, mask: string): string {
+  const digits = [...String(id)];
+  const shown = [...mask].reverse().map((place) => place === "0" ? digits.pop() ?? "0" : place).reverse();
+  return [...digits, ...shown].join("");
+}
+
+/** In a format, `[$€-407]` is a currency and a locale, and `[$-409]` only a locale. */
+export function currencyOf(code: string): string | undefined {
+  return /(?<=\[\$)[^\]-]+|(?<!\[)\p{Sc}/u.exec(code)?.[0];
 }
 
 export function asDuration(signedSeconds: number): string {

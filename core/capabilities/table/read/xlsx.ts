@@ -1,7 +1,7 @@
 import { type Cell, damaged } from "../grid.ts";
 import type { Package, Relationship } from "../package.ts";
 import { attribute, scanXml, unescapeXml } from "../xml.ts";
-import { DAYS_TO_1904, type NumberFormat, numberFormat, type SheetCells, type SheetSource } from "./workbook.ts";
+import { currencyOf, DAYS_TO_1904, numberFormat, type SheetCells, type SheetSource } from "./workbook.ts";
 
 /** The workbook's own part, and where it says the others are. */
 export interface Workbook {
@@ -18,6 +18,8 @@ const referenceAttribute = attribute("r");
 const typeAttribute = attribute("t");
 const styleAttribute = attribute("s");
 const hiddenAttribute = attribute("hidden");
+const COLUMN_SUM = /^(?:SUM\(|SUBTOTAL\((?:9|109), ?)\$?([A-Z]+)\$?\d+:\$?\1\$?(\d+)\)$/;
+const ADDED_CELLS = /^([A-Z]+)\d+(?:\+\1(\d+))+$/;
 
 export function openXlsx(zip: Package): Workbook | undefined {
   const path = zip.relationships("").find(({ type }) => type === "officeDocument")?.path ?? "xl/workbook.xml";
@@ -38,7 +40,11 @@ export function openXlsx(zip: Package): Workbook | undefined {
 export function xlsxSheets(zip: Package, book: Workbook): SheetSource[] {
   const stringsPath = book.relationships.find(({ type }) => type === "sharedStrings")?.path ?? "xl/sharedStrings.xml";
   const strings = readStrings(zip.xml(stringsPath) ?? "");
-  const formats = readFormats(zip.xml(book.stylesPath) ?? "", book.dayOffset);
+  const codes = readFormatCodes(zip.xml(book.stylesPath) ?? "");
+  const formats = codes.map((code) => numberFormat(code, book.dayOffset));
+  const currencies = codes.map(currencyOf);
+  const hasSeveral = new Set(currencies.filter(Boolean)).size > 1;
+  const cellCurrency = (attributes: string) => hasSeveral ? currencies[Number(styleAttribute(attributes))] : undefined;
 
   function cellValue(content: string, attributes: string): Cell {
     const type = typeAttribute(attributes) ?? "n";
@@ -51,7 +57,12 @@ export function xlsxSheets(zip: Package, book: Workbook): SheetSource[] {
 
   return book.sheets.map((sheet) => ({
     ...sheet,
-    read: (cells) => readSheet(withoutFalseZeros(zip.xml(sheet.path) ?? damaged("workbook"), book), cellValue, cells),
+    read: (cells) =>
+      readSheet(
+        withoutFalseZeros(zip.xml(sheet.path) ?? damaged("workbook"), book),
+        { cellValue, cellCurrency },
+        cells,
+      ),
   }));
 }
 
@@ -73,18 +84,16 @@ function readStrings(xml: string): string[] {
 }
 
 /** The format of each style, by the number with which cells name it. */
-export function readFormats(xml: string, dayOffset: number): (NumberFormat | undefined)[] {
+export function readFormatCodes(xml: string): string[] {
   const codes = new Map<number, string | undefined>();
-  const formats: (NumberFormat | undefined)[] = [];
+  const formats: string[] = [];
   const [formatId, formatCode] = ["numFmtId", "formatCode"].map(attribute);
   let section = "";
   scanXml(xml, (tag, attributes) => {
     const id = Number(formatId(attributes));
     if (/^\/?(?:cellXfs|numFmts)$/.test(tag)) section = attributes.endsWith("/") ? "" : tag;
     else if (tag === "numFmt" && section === "numFmts") codes.set(id, formatCode(attributes));
-    else if (tag === "xf" && section === "cellXfs") {
-      formats.push(numberFormat(codes.get(id) ?? builtInCode(id), dayOffset));
-    }
+    else if (tag === "xf" && section === "cellXfs") formats.push(codes.get(id) ?? builtInCode(id));
   });
   return formats;
 }
@@ -97,13 +106,22 @@ function builtInCode(id: number): string {
   return within(14, 17) || within(27, 36) || within(50, 58) ? "d" : "";
 }
 
-function readSheet(xml: string, cellValue: (content: string, attributes: string) => Cell, cells: SheetCells): void {
+interface CellReaders {
+  cellValue(content: string, attributes: string): Cell;
+  cellCurrency(attributes: string): string | undefined;
+}
+
+function readSheet(xml: string, { cellValue, cellCurrency }: CellReaders, cells: SheetCells): void {
+  const currencies: string[] = [];
+  let formulaColumns: number[] = [];
+  let hasSum = false;
   let line = 0;
   let column = -1;
   let cell = "";
   let content = "";
   let formula = false;
   let phonetic = false;
+  const place = () => referenceAttribute(cell) ?? `row ${line}`;
   scanXml(xml, (tag, attributes, text) => {
     if (tag === "c") {
       column = columnIndex(referenceAttribute(attributes)) ?? column + 1;
@@ -113,15 +131,23 @@ function readSheet(xml: string, cellValue: (content: string, attributes: string)
     } else if (tag === "v" || tag === "t" && !phonetic) content += unescapeXml(text);
     else if (tag === "/c") {
       if (content !== "") cells.set(line, column, cellValue(content, cell));
-      else if (formula && typeAttribute(cell) !== "str") {
-        cells.uncomputed.push(referenceAttribute(cell) ?? `row ${line}`);
-      }
+      else if (formula && typeAttribute(cell) !== "str") cells.uncomputed.push(place());
+      const currency = content && cellCurrency(cell);
+      if (currency && currency !== (currencies[column] ??= currency)) cells.otherCurrency ??= place();
     } else if (tag === "row") {
       line = Number(referenceAttribute(attributes) ?? line + 1);
       column = -1;
       if (/1|true/.test(hiddenAttribute(attributes) ?? "")) cells.hiddenLines.add(line);
-    } else if (tag === "f") formula = true;
-    else if (tag.endsWith("rPh")) phonetic = tag === "rPh";
+    } else if (tag === "/row") {
+      if (hasSum) cells.markSum(line, formulaColumns);
+      formulaColumns = [];
+      hasSum = false;
+    } else if (tag === "f") {
+      formula = true;
+      formulaColumns.push(column);
+      const [, letters, end] = COLUMN_SUM.exec(text) ?? ADDED_CELLS.exec(text) ?? [];
+      hasSum ||= columnIndex(letters) === column && Number(end) < line;
+    } else if (tag.endsWith("rPh")) phonetic = tag === "rPh";
   });
 }
 

@@ -5,21 +5,13 @@ import { quote } from "../../arguments.ts";
 import { type Cell, damaged, unreadable } from "../grid.ts";
 import { badOption } from "../options.ts";
 import { Package, relationshipsPath } from "../package.ts";
-import { findSheet } from "../read/workbook.ts";
-import { openXlsx, readFormats, type Workbook } from "../read/xlsx.ts";
+import { findSheet, numberFormat } from "../read/workbook.ts";
+import { openXlsx, readFormatCodes, type Workbook } from "../read/xlsx.ts";
 import { readTable } from "../read_table.ts";
 import { attribute, escapeXml, scanXml, unescapeXml } from "../xml.ts";
+import { findTable, type SheetTable } from "./find_table.ts";
 import { Changes, mapFormulas, mapReferences, unshareFormulas } from "./formulas.ts";
-import {
-  type Cells,
-  fillTable,
-  findColumn,
-  findTable,
-  Growth,
-  placeColumns,
-  type SheetTable,
-  styledCell,
-} from "./sheet_table.ts";
+import { type Cells, fillTable, findColumn, Growth, placeColumns, styledCell } from "./sheet_table.ts";
 import { parseSheet, sheetText, styleOf } from "./sheet_xml.ts";
 import { BLANK_STYLES, Styles, withAttributes } from "./styles.ts";
 import { contentType, lettersOf, MAIN, pack, RELATIONS, relationship, tabNames, worksheet } from "./xlsx.ts";
@@ -105,7 +97,7 @@ class Editor {
     const sheets = new Map(original);
     const changes = new Changes();
     const { dayOffset } = this.book;
-    const formats = readFormats(this.#styles.xml, dayOffset);
+    const formats = readFormatCodes(this.#styles.xml).map((code) => numberFormat(code, dayOffset));
     const cells: Cells = { styles: this.#styles, formats, dayOffset, onChange: (at) => changes.add(own, at) };
     const old = parseSheet(sheets.get(own)!);
     sheets.set(own, sheetText(old));
@@ -157,8 +149,9 @@ class Editor {
     }
     for (const remark of fillTable(sheet, table, { start, places, rows }, cells)) this.note(remark);
     sheets.set(own, sheetText(sheet));
-    if (table.typedTotal) {
-      this.note(`The total on line ${growth.lineOf(table.typedTotal)} is not a formula, and was not updated.`);
+    if (table.fixedTotal) {
+      const line = growth.lineOf(table.fixedTotal);
+      this.note(`The total on line ${line} is not a formula over a range, and may not match the new rows.`);
     }
   }
 
@@ -283,6 +276,6 @@ class Editor {
 /** Whether rows can take the place of a table's own, under its header. */
 function fits({ header, columns, hasSections }: SheetTable, { names = [], rows }: Edit): boolean {
   const given = names.map((name) => findColumn(columns, name));
-  const isCovered = columns.every((column) => column.isComputed || given.includes(column));
+  const isCovered = columns.every((column) => column.formulaLine || given.includes(column));
   return header !== undefined && !hasSections && (isCovered || names.length + rows.length === 0);
 }

@@ -3,6 +3,7 @@ import { read } from "@e965/xlsx";
 import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
 import { readTable } from "../../../../core/capabilities/table/read_table.ts";
 import { writeTable } from "../../../../core/capabilities/table/write_table.ts";
+import { sheetOf } from "./sheet_of.ts";
 
 /** "My Data" has a title, three rows with two computed columns, a total and a note. "Summary" refers to it. */
 const LEDGER = Deno.readFileSync(new URL("../../../fixtures/tables/ledger.xlsx", import.meta.url));
@@ -15,6 +16,12 @@ async function write(rows, options, old = LEDGER) {
   const { Sheets: sheets } = read(bytes, { cellNF: true, sheetStubs: true });
   const part = (path) => strFromU8(unzipSync(bytes)[`xl/${path}.xml`]);
   return { bytes, sheets, part, notes: notes.join(" ") };
+}
+
+/** The cells of the only sheet after a write, and the notes. */
+async function changed(old, rows, options = { append: true }) {
+  const { sheets, notes } = await write(rows, options, old);
+  return { ...Object.values(sheets)[0], notes };
 }
 
 Deno.test("a new sheet leaves the others byte for byte, and can be written again", async () => {
@@ -112,13 +119,8 @@ Deno.test("a total that is a plain number is said to be out of date", async () =
 
 /** Replaces the amounts of a sheet whose second column has a typed 1000 above two formulas. */
 async function replaceAmounts(second, third) {
-  const parts = unzipSync(await writeTable([["Amount", "Result"], [0, 1000], [1, 1001], [2, 1003]], "a.xlsx"));
-  const path = "xl/worksheets/sheet1.xml";
-  parts[path] = strToU8(
-    strFromU8(parts[path]).replace("<v>1001", `<f>${second}</f>$&`).replace("<v>1003", `<f>${third}</f>$&`),
-  );
-  const { sheets, notes } = await write([4, 5, 6].map((Amount) => ({ Amount })), { sheet: 1 }, zipSync(parts));
-  return { ...Object.values(sheets)[0], notes };
+  const old = sheetOf(`Amount,Result / 9,1000 / 1,=${second} / 2,=${third}`);
+  return await changed(old, [4, 5, 6].map((Amount) => ({ Amount })), { sheet: 1 });
 }
 
 Deno.test("a running balance keeps its typed start when the rows are replaced", async () => {
@@ -138,4 +140,42 @@ Deno.test("a pivot table over the sheet takes the new rows, and is said to be ou
   const { part, notes } = await write([RICE], { append: true }, old);
   assert.match(part("pivotCache/pivotCacheDefinition1"), /refreshOnLoad="1".*A3:F7/);
   assert.match(notes, /pivot table keeps its old figures/);
+});
+
+Deno.test("an empty template fills its formulas down past the rows that it had ready", async () => {
+  const template = "Item,Qty,Amount / ,,=B2*3 / ,,=B3*3 / ,,=B4*3 / Total,,=SUM(C2:C4)";
+  const rows = [1, 2, 3, 4].map((Qty) => ({ Item: "Tea", Qty }));
+  for (const [options, result] of [[{ append: true }], [{ append: true }, 0], [{ sheet: 1 }]]) {
+    const { B2, C2, C5, C7 } = await changed(sheetOf(template, { result }), rows, options);
+    assert.deepEqual([B2.v, C2.f, C5.f, C7.f], [1, "B2*3", "B5*3", "SUM(C2:C5)"]);
+  }
+});
+
+Deno.test("a cell typed over does not stop a formula, and a few formulas among typed cells do not start one", async () => {
+  const next = async (cells) => {
+    const old = sheetOf(["Item,Net,Tax", ...cells.map((cell, i) => `Tea,${10 + i},${cell}`)].join(" / "));
+    return (await changed(old, [{ Item: "Jam", Net: 5 }])).C6.f;
+  };
+  assert.equal(await next(["=B2/5", "=B3/5", 2.99, "=B5/5"]), "B6/5");
+  assert.equal(await next(["=B2/5", "=B3/5", "=B4/5", 2.99]), "B6/5");
+  assert.equal(await next(["=B2/5", "=B3/5", 1.5, 2.99]), undefined);
+});
+
+Deno.test("rows go above a sum that later lines go on from, and below one that only ends a section", async () => {
+  const top = "Item,Cost / Tea,10 / Rice,20 / Spent,=SUM(B2:B3) / ";
+  for (const rest of ["Budget,100 / Left,=B5-B4", "Shipping,4 / Total,=SUM(B4:B5)", "VAT,=B4*0.2 / Total,=B4+B5"]) {
+    const { A4, B5, notes } = await changed(sheetOf(top + rest), [["Salt", 7]]);
+    assert.deepEqual([A4.v, B5.f], ["Salt", "SUM(B2:B4)"], rest);
+    assert.doesNotMatch(notes, /total/, rest);
+  }
+  for (const rest of ["Jam,3 / Oil,4", "Jam,3 / Oil,4 / Later,=SUM(B5:B6) / Total,=B4+B7"]) {
+    const { A7, notes } = await changed(sheetOf(top + rest), [["Salt", 7]]);
+    assert.equal(A7.v, "Salt", rest);
+    assert.match(notes, /has subtotals/);
+  }
+});
+
+Deno.test("a total that adds single cells is said to leave out new rows", async () => {
+  const { notes } = await changed(sheetOf("Item,Cost / Tea,10 / Rice,20 / Total,=B2+B3"), [["Salt", 7]]);
+  assert.match(notes, /total on line 5 is not a formula over a range/);
 });

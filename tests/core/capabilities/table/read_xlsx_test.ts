@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { strToU8, zipSync } from "fflate";
 import { readTable } from "../../../../core/capabilities/table/read_table.ts";
+import { sheetOf } from "./sheet_of.ts";
 
 const STYLES = `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/>
   <numFmt numFmtId="165" formatCode="[Red]0.0&quot; days&quot;"/></numFmts><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>
@@ -69,4 +70,33 @@ Deno.test("a zip bomb, a false size, a cut-off file and another kind of archive 
   await assert.rejects(readTable(zipSync({ "content.xml": strToU8("<a/>") }), "a.ods"), /save it as \.xlsx or CSV/);
   const wide = `<row><c r="ZZZZZZ1"><v>1</v></c></row>`;
   await assert.rejects(readTable(workbook({ S: wide }), "-"), { code: "too_large" });
+});
+
+Deno.test("a row that sums the cells above it is a total by any name, unless it has a typed number too", async () => {
+  const labels = async (text) => (await readTable(sheetOf(text), "-")).rows.map(([label]) => label).join();
+  const accounts = "Account,Amount / Sales,1000 / Fees,500 / Revenue,=SUM(B2:B3) / Rent,300 / Wages,450";
+  assert.equal(await labels(`${accounts} / Costs,=SUBTOTAL(9,B5:B6)`), "Sales,Fees,Rent,Wages");
+  assert.equal(await labels("Item,Cost,Aside / a,1,5 / b,2,6 / c,4,=SUM(C2:C3) / d,8,"), "a,b,c,d");
+  assert.equal(await labels("Item,Cost,So far / a,1,=SUM(B$2:B2) / b,,=SUM(B$2:B3) / c,4,=SUM(B$2:B4)"), "a,b,c");
+  const german = "Region,Name,Umsatz\nNord,a,10\nNord,b,20\nNord Ergebnis,,30\nOst,c,5\nOst,d,7\nOst Ergebnis,,12";
+  assert.deepEqual((await readTable(strToU8(german), "a.csv")).rows.map((row) => row[2]), [10, 20, 5, 7]);
+});
+
+Deno.test("an id keeps the zeros and dashes of its format", async () => {
+  const bytes = sheetOf("ssn,zip / 12345678,21341234 / 1234567890,5", {
+    formats: {
+      A2: "000\\-00\\-0000",
+      A3: "000-00-0000",
+      B2: "00000\\-0000",
+      B3: "00",
+    },
+  });
+  assert.deepEqual((await readTable(bytes, "-")).rows, [["012-34-5678", "02134-1234"], ["1234-56-7890", "05"]]);
+});
+
+Deno.test("a column that is formatted in two currencies gets a warning", async () => {
+  const warnings = async (formats) =>
+    (await readTable(sheetOf("Item,Paid,Fee / Tea,10,1 / Jam,20,2", { formats }), "-")).warnings;
+  assert.match((await warnings({ B2: '"$"#,##0.00', B3: "[$€-407]#,##0.00" }))[0], /several currencies.* B3/);
+  assert.deepEqual(await warnings({ B2: '0.00 "€"', B3: "[$€-407]0.00", C2: "[$£-809]0", C3: "[$-409]0" }), []);
 });
