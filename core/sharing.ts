@@ -1,6 +1,6 @@
 /** What leaves a session as an export, and what is held back from it. */
 import type { Facts } from "../memory/facts.ts";
-import { byEvent } from "../memory/forgotten.ts";
+import { byEvent, type Redact } from "../memory/forgotten.ts";
 import { type ExportOptions, exportPieces, type Piece, withoutData } from "../memory/transcript/export.ts";
 import type { Session } from "../memory/transcript/session.ts";
 import { scrubDeep } from "./grants/scrub.ts";
@@ -13,14 +13,18 @@ export interface Sharer {
   readonly recall: { facts: Pick<Facts, "list" | "redactor"> };
 }
 
+export async function factRedactor({ recall }: Pick<Sharer, "recall">): Promise<Redact | undefined> {
+  // If the facts cannot be read, nobody knows which were forgotten.
+  await recall.facts.list();
+  return await recall.facts.redactor();
+}
+
 /** A key may have been read before it was declared a secret, and a fact may have been forgotten, so both are taken out. */
 export async function piecesToShare(
   { session, secrets, recall }: Sharer,
   { data = true }: { data?: boolean },
 ): Promise<AsyncGenerator<Piece>> {
-  // If the facts cannot be read, nobody knows which were forgotten.
-  await recall.facts.list();
-  const redactFacts = await recall.facts.redactor();
+  const redactFacts = await factRedactor({ recall });
   const forgetIn = redactFacts && byEvent(redactFacts);
   const redact: ExportOptions["redact"] = (value, event) => {
     const forget = forgetIn?.(event) ?? ((text) => text);

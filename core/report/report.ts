@@ -6,20 +6,18 @@ import type { Session } from "../../memory/transcript/session.ts";
 import { isWorking, startsStep } from "../../memory/transcript/steps.ts";
 import { checkChart } from "../capabilities/chart/spec.ts";
 import { chartSvg } from "../capabilities/chart/svg.ts";
+import { factRedactor, type Sharer } from "../sharing.ts";
 import { aside, escapeHtml, folded, list, markdown, page, table, verbatim } from "./html.ts";
-
-export interface ReportOptions {
-  /** The id of the event that starts the step. By default it is the last turn's or, with no turn, the last eval's. */
-  step?: number;
-  /** Takes secrets out of a text. */
-  scrub(text: string): string;
-}
 
 const TITLE_CHARS = 140;
 const VALUE_CHARS = 20_000;
 
-export async function reportHtml(session: Session, { step, scrub }: ReportOptions): Promise<string> {
+/** `step` is the id of the event that starts the step. By default it is the last turn's or, with no turn, the last eval's. */
+export async function reportHtml(sharer: Sharer, step?: number): Promise<string> {
+  const { session, secrets } = sharer;
   const events = await stepOf(session, step);
+  const redactFacts = await factRedactor(sharer) ?? ((text) => text);
+  const scrub = (text: string) => redactFacts(secrets.scrub(text), events[0].at);
   const all = <Type extends Event["type"]>(type: Type) =>
     events.filter((event): event is EventOf<Type> => event.type === type);
   const question = scrub([...all("prompt"), ...all("steer")].map(({ text }) => text).join("\n")) || "Result";

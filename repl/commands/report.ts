@@ -12,9 +12,8 @@ export const command: Command = {
   async run(invocation) {
     if (!namesPage(invocation.words)) throw misuse("report takes one .html file. A browser prints that as a PDF.");
     const [file] = invocation.words;
-    const { session, secrets } = await openToRead(invocation);
     const { reportHtml } = await import("../../core/report/report.ts");
-    const html = await reportHtml(session, { scrub: (text) => secrets.scrub(text) });
+    const html = await reportHtml(await openToRead(invocation));
     if (file === "-") return { value: html };
     await requireReplaceable(file, "a report that Lambkin saved", OWN_REPORT);
     await writeOutput(file, html);

@@ -16,7 +16,8 @@ Deno.test("a report has the last turn's question, answer, tables, charts, code a
     await show.chart({ type: "bar", data: rows, x: "payee", y: "sum", title: ${JSON.stringify(TRAP)} })`;
   const answer = `**Done** ${TRAP} [a](javascript:x) ![b](https://a/b.png) <code><img src=x </code> [c](https://a/"c)`;
   await using agent = await scriptedAgent(["First.", { code }, answer], { grants: { read: true } });
-  const report = () => reportHtml(agent.runtime.session, { scrub: (text) => text.replaceAll("Rent", "hidden") });
+  const { session, recall } = agent.runtime;
+  const report = () => reportHtml({ session, recall, secrets: { scrub: (text) => text.replaceAll("Rent", "hidden") } });
   await assert.rejects(report(), { code: "not_found" });
   await agent.run("Earlier question");
   await agent.run(`Sum up ${TRAP}`);
@@ -35,4 +36,14 @@ Deno.test("a report has the last turn's question, answer, tables, charts, code a
     /<h1>Sum up .*<strong>Done<.*>1,200\.50<.*>7\.00<.*<details>.*var rows.*<li>read \S*a\.csv<.*\/late</s,
   );
   assert.doesNotMatch(html, /Earlier question|a later eval|absent|Rent/);
+});
+
+Deno.test("a fact that was forgotten is not in a report", async () => {
+  const fact = "The wifi is in room 12";
+  await using agent = await scriptedAgent([{ code: `memory.remember("${fact}")` }, `Noted: ${fact}.`]);
+  await agent.run(`Remember: ${fact}`);
+  assert.match(await reportHtml(agent.runtime), /room 12/);
+  const { facts } = agent.runtime.recall;
+  await facts.forget((await facts.list())[0].id);
+  assert.doesNotMatch(await reportHtml(agent.runtime), /room 12/);
 });

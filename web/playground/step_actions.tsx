@@ -41,8 +41,7 @@ export function StepActions({ playground, runtime, events }: PanelProps & { even
 
   async function saveReport(): Promise<void> {
     const { reportHtml } = await import("../../core/report/report.ts");
-    const scrub = (text: string) => runtime.secrets.scrub(text);
-    download(`${name}-report.html`, await reportHtml(runtime.session, { scrub, step: to }));
+    download(`${name}-report.html`, await reportHtml(runtime, to));
   }
 
   async function rewind(): Promise<string> {
