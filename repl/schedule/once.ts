@@ -1,6 +1,6 @@
 /** `job.once`. Each key is a file of its own, in `started/` and then in `done/`, since keys are kept for ever. */
 import { badArgument } from "../../core/capabilities/arguments.ts";
-import { unanswered } from "../../core/capabilities/unanswered.ts";
+import { hasLostAnswer, unanswered } from "../../core/capabilities/unanswered.ts";
 import { type Call, type Capability, perEval } from "../../core/capability.ts";
 import { MB } from "../../core/limits.ts";
 import { fromWire, toWire } from "../../core/sandbox/wire.ts";
@@ -28,8 +28,8 @@ interface Started {
 /** No job's name starts with a dash. */
 export const onceFolder = (job = "-"): string => `once/${job}`;
 
-/** For each key that an eval has begun, how many of the eval's effects were unanswered by then. */
-const unansweredBefore = perEval(() => new Map<string, number>());
+/** For each key that an eval has begun, the eval's effects that were unanswered by then. */
+const unansweredBefore = perEval(() => new Map<string, Set<Call>>());
 
 export const once = (scope: Scope): Capability => ({
   name: "job.once",
@@ -63,12 +63,12 @@ export const once = (scope: Scope): Capability => ({
       throw badArgument("The key of job.once must be a text or a number that names this piece of work.");
     }
     const record = new KeyRecord(scope, key, call);
-    const work = (): Promise<unknown> =>
-      step === "begin" ? record.begin() : step === "finish" ? record.finish(value) : record.fail();
+    const work = () => step === "begin" ? record.begin() : record.finish(value);
     return {
       summary: `${step} ${key}`,
       idempotent: true,
-      run: () => withLock(scope.store, onceFolder(scope.job), work),
+      // A failure may wait long, so it takes no lock. It changes only a key that this eval holds.
+      run: () => step === "fail" ? record.fail() : withLock(scope.store, onceFolder(scope.job), work),
     };
   },
 });
@@ -95,7 +95,7 @@ class KeyRecord {
       const remedy = { kind: "commandLine", text } as const;
       if (!doubts) throw new LambkinError("outcome_unknown", `${what}, so it may or may not be done.`, { remedy });
     }
-    unansweredBefore(call).set(this.#started, unanswered(call).size);
+    unansweredBefore(call).set(this.#started, new Set(unanswered(call)));
     await this.#write(this.#started, { at: Date.now(), by: call.evaluation.id });
     return { done: false };
   }
@@ -111,7 +111,7 @@ class KeyRecord {
   }
 
   async fail(): Promise<void> {
-    const isInDoubt = unanswered(this.call).size > (unansweredBefore(this.call).get(this.#started) ?? 0);
+    const isInDoubt = await hasLostAnswer(this.call, unansweredBefore(this.call).get(this.#started) ?? new Set());
     await (isInDoubt ? this.#write(this.#started, { at: Date.now() }) : this.scope.store.remove(this.#started));
   }
 

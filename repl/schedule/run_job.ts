@@ -23,7 +23,7 @@ import {
 import { releaseKeys } from "./once.ts";
 import { enter, openJob } from "./open_job.ts";
 import { answerFrom, decide, sentBy } from "./sent.ts";
-import { changeState, commitMarks, readState, type Scope } from "./state.ts";
+import { changeState, commitMarks, decideOnNews, readState, type Scope } from "./state.ts";
 import { isDue } from "./timing.ts";
 import {
   answered,
@@ -120,6 +120,7 @@ class JobRun {
     // A call of `job.unseen` whose result the transcript lacks will be made again, so its marks must go.
     const calls = answered(before.work, "job.unseen").length;
     const state = await readState(this.#scope);
+    if (state.doubtful) await decideOnNews(this.#scope);
     const sent = decide(state.sent ?? [], this.#scope.doubts, { resumes: Boolean(run.resumes) });
     if (state.marked || state.sent) {
       await changeState(this.#scope, (state) => ({ ...state, sent, marked: state.marked?.slice(0, calls) }));
@@ -171,8 +172,12 @@ class JobRun {
   }
 
   /** After work that will not go on. What a failed run saw is still news to the next. Doing this twice is harmless. */
-  async #settle({ result, effects = [] }: Run, { session, work }: Transcript): Promise<void> {
-    await releaseKeys(this.#scope, [...effects, ...effectsOf(work.events)].at(-1)?.at ?? 0);
+  async #settle(run: Run, { session, work }: Transcript): Promise<void> {
+    const { result, effects = [] } = run;
+    const hadOnlyAsked = run.question && !effects.length && !run.resumes;
+    // The user has removed the run's session or worked in it, so nothing says how far the run had come.
+    const isUnknown = run.session && !work.events.length && !hadOnlyAsked;
+    await releaseKeys(this.#scope, isUnknown ? Infinity : [...effects, ...effectsOf(work.events)].at(-1)?.at ?? 0);
     const { marked, sent, before } = await readState(this.#scope);
     if (before) {
       const stands = result?.ok || hasCheckpoint(work);
@@ -180,6 +185,8 @@ class JobRun {
     }
     if (result?.ok && (marked || sent)) {
       await changeState(this.#scope, ({ sent: _, ...state }) => commitMarks(state));
+    } else if (marked && isUnknown) {
+      await changeState(this.#scope, ({ marked, ...state }) => ({ ...state, doubtful: marked }));
     } else if (marked) {
       const all = [...sent ?? [], ...session ? await sentBy(work, session.blobs, this.#lost) : []];
       await changeState(this.#scope, ({ marked: _, ...state }) => ({ ...state, sent: all.length ? all : undefined }));

@@ -1,4 +1,5 @@
 /** What a job keeps from one run to the next. Every change is durable at once. */
+import { LambkinError } from "../../memory/errors.ts";
 import { isRecord } from "../../memory/json.ts";
 import { badFile, changeJson, readJson } from "../../memory/json_file.ts";
 import type { Store } from "../../memory/store.ts";
@@ -13,6 +14,8 @@ export interface JobState {
   marked?: string[][];
   /** The eval that marked last, and where its calls start among those. */
   marking?: { evalId: string; from: number };
+  /** The marks of a run whose transcript was lost, until the user says whether it had acted on them. */
+  doubtful?: string[][];
   /** What runs that failed have already done about their news. */
   sent?: Sent[];
 }
@@ -60,6 +63,20 @@ export function changeState(scope: Scope, edit: (state: JobState) => JobState): 
 export function commitMarks({ marked = [], marking: _, ...state }: JobState): JobState {
   const latestFirst = new Set([...state.seen, ...marked.flat()].reverse());
   return { ...state, seen: [...latestFirst].slice(0, SEEN_ITEMS).reverse() };
+}
+
+/** Applies the user's decision about `doubtful` news, and throws if there is none. */
+export async function decideOnNews(scope: Scope): Promise<void> {
+  if (!scope.doubts) {
+    const what = "A run was cut short and its session has changed since, so it may or may not have acted on its news.";
+    throw new LambkinError("outcome_unknown", what, {
+      remedy: { kind: "commandLine", text: adviceOnDoubt(scope.job!) },
+    });
+  }
+  await changeState(
+    scope,
+    ({ doubtful, ...state }) => scope.doubts === "skip" ? commitMarks({ ...state, marked: doubtful }) : state,
+  );
 }
 
 /** Says how the user decides about work that may or may not have happened. */

@@ -6,13 +6,13 @@ import { lambkin, spawnLambkin } from "../../support/cli.ts";
 import { addedJob, homeWith } from "../../support/jobs.ts";
 import { serveModel } from "../../support/model_server.ts";
 
-/** Keeps the bodies that it gets. `faults` says what to do with a body: "refuse", "drop" or "hang". */
+/** Keeps the bodies that it gets. `faults` says what to do with a body: "refuse", "drop", "hang", or a promise to await. */
 async function serveInbox() {
   const inbox = { got: [], faults: {} };
   const server = createServer(async (request, response) => {
     const body = await text(request);
     inbox.got.push(body);
-    const fault = inbox.faults[body];
+    const fault = await inbox.faults[body];
     if (fault === "drop") request.socket.destroy();
     else if (fault !== "hang") response.writeHead(fault ? 500 : 200).end(`got ${body}`);
   });
@@ -212,4 +212,58 @@ Deno.test("a model whose snippet failed after job.unseen gets the same news from
   const job = await addedJob(home, { task: { prompt: "News?" }, model: { name: "scripted", baseUrl: model.baseUrl } });
   await job.run();
   assert.match(model.requests.at(-1).messages.at(-1).content, /^\[ \[ "a" \], \[\] \]/);
+});
+
+Deno.test("a file that a run starts anew gets its appends again, and one that it does not keeps them once", async () => {
+  using home = homeWith({
+    digest: skillOf(`const news = await job.unseen([1, 2]); await fs.write("./new.txt", "#");
+      for (const n of news) for (const file of ["new.txt", "all.txt"]) await fs.append(file, String(n));
+      await post(await fs.read("new.txt"))`),
+  });
+  using folder = homeWith();
+  await using inbox = await serveInbox();
+  const grants = { read: ["."], write: ["."], net: true };
+  const job = await addedJob(home, { task: { skill: "digest", args: [inbox.url] }, cwd: folder.path, grants });
+  inbox.faults["#12"] = "refuse";
+  await job.run();
+  inbox.faults = {};
+  await job.run();
+  assert.deepEqual([inbox.got, Deno.readTextFileSync(`${folder.path}/all.txt`)], [["#12", "#12"], "12"]);
+});
+
+for (const [skill, how, got] of [["once", "skip", "123"], ["unseen", "skip", "12"], ["unseen", "retry", "12123"]]) {
+  Deno.test(`a killed job whose session the user has worked in repeats nothing unasked: ${skill}, ${how}`, async () => {
+    using home = homeWith(SKILLS);
+    await using inbox = await serveInbox();
+    const job = await addedJob(home, { task: { skill, args: [inbox.url] } });
+    inbox.faults[2] = "hang";
+    await using running = spawnLambkin(["schedule", "run", "--due"], { home: home.path });
+    await until(() => inbox.got.includes("2"));
+    running.kill();
+    await running.done;
+    inbox.faults = {};
+    const [{ name }] = Deno.readDirSync(`${home.path}/sessions`);
+    assert.equal((await lambkin(["eval", "1", "--session", name], { home: home.path })).code, 0);
+    for (const _ of [1, 2]) assert.equal((await job.run()).result.error.code, "outcome_unknown");
+    assert.ok((await job.run({ [how]: true })).result.ok);
+    assert.ok((await job.run()).result.ok);
+    assert.equal(inbox.got.join(""), got);
+  });
+}
+
+Deno.test("a key is in doubt for a request that is never answered, and not for another's that is slow", async () => {
+  await using inbox = await serveInbox();
+  const calls = [], hooks = { beforeCall: ({ summary }) => void calls.push(summary) };
+  await using agent = await ramAgent({ grants: { net: true }, hooks });
+  await valueOf(agent, `let url = "${inbox.url}"; const post = ${POST}`);
+  for (const [key, fault, again] of [["x", "refuse", "again"], ["y", "drop", "outcome_unknown"]]) {
+    const held = Promise.withResolvers();
+    inbox.faults = { [key]: fault, [`slow ${key}`]: held.promise };
+    const failed = agent.eval(`var both = await Promise.allSettled([
+      job.once("${key}", () => post("${key}")), job.once("slow ${key}", () => post("slow ${key}"))])`);
+    await until(() => calls.includes(`fail ${key}`));
+    held.resolve();
+    await failed;
+    assert.equal(await valueOf(agent, `job.once("${key}", () => "again").catch((error) => error.code)`), again);
+  }
 });
