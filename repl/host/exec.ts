@@ -1,6 +1,6 @@
 /** `exec`: one program, with no shell, none of our keys, a time limit, and nothing left running after it. */
 import { badArgument, optionsArgument, textArgument } from "../../core/capabilities/arguments.ts";
-import { awaitsAnswer, unanswered } from "../../core/capabilities/unanswered.ts";
+import { unanswered } from "../../core/capabilities/unanswered.ts";
 import type { Call, Capability } from "../../core/capability.ts";
 import { commandPrefix, commandText } from "../../core/grants/access.ts";
 import { limitError, MB } from "../../core/limits.ts";
@@ -49,7 +49,7 @@ export const exec: Capability = {
       ],
       preview: () => input ? `Input:${stdin instanceof Uint8Array ? " " : "\n"}${input}` : "",
       body: input,
-      run: () => awaitsAnswer(call, run(job, call)),
+      run: () => run(job, call),
     };
   },
 };

@@ -1,6 +1,6 @@
 /** `job.once`. Each key is a file of its own, in `started/` and then in `done/`, since keys are kept for ever. */
 import { badArgument } from "../../core/capabilities/arguments.ts";
-import { hasLostAnswer, unanswered } from "../../core/capabilities/unanswered.ts";
+import { unanswered } from "../../core/capabilities/unanswered.ts";
 import { type Call, type Capability, perEval } from "../../core/capability.ts";
 import { MB } from "../../core/limits.ts";
 import { fromWire, toWire } from "../../core/sandbox/wire.ts";
@@ -63,12 +63,12 @@ export const once = (scope: Scope): Capability => ({
       throw badArgument("The key of job.once must be a text or a number that names this piece of work.");
     }
     const record = new KeyRecord(scope, key, call);
-    const work = () => step === "begin" ? record.begin() : record.finish(value);
+    const work = (): Promise<unknown> =>
+      step === "begin" ? record.begin() : step === "finish" ? record.finish(value) : record.fail();
     return {
       summary: `${step} ${key}`,
       idempotent: true,
-      // A failure may wait long, so it takes no lock. It changes only a key that this eval holds.
-      run: () => step === "fail" ? record.fail() : withLock(scope.store, onceFolder(scope.job), work),
+      run: () => withLock(scope.store, onceFolder(scope.job), work),
     };
   },
 });
@@ -110,8 +110,9 @@ class KeyRecord {
     return { done: true, value };
   }
 
+  /** Nothing tells whose a request is, so one that is still under way counts, even if it is another key's. */
   async fail(): Promise<void> {
-    const isInDoubt = await hasLostAnswer(this.call, unansweredBefore(this.call).get(this.#started) ?? new Set());
+    const isInDoubt = !unanswered(this.call).isSubsetOf(unansweredBefore(this.call).get(this.#started) ?? new Set());
     await (isInDoubt ? this.#write(this.#started, { at: Date.now() }) : this.scope.store.remove(this.#started));
   }
 

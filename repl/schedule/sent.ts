@@ -2,7 +2,6 @@
  * A run that fails leaves its news unseen, so the next run meets the same items. What was already sent about them is
  * remembered until a run succeeds, and the same call then gets its recorded result without being made again.
  */
-import { resolve } from "node:path";
 import { isWorthKeeping, unanswered } from "../../core/capabilities/unanswered.ts";
 import type { Action, Capability } from "../../core/capability.ts";
 import { fromWire, toWire } from "../../core/sandbox/wire.ts";
@@ -11,13 +10,12 @@ import { fingerprint } from "../../memory/hash.ts";
 import { oneLine } from "../../memory/text.ts";
 import type { Blobs } from "../../memory/transcript/blobs.ts";
 import { isEffect } from "../../memory/transcript/steps.ts";
+import { watchRewrites } from "./rewrites.ts";
 import { adviceOnDoubt, type Scope, type Sent } from "./state.ts";
 import { answered, type Work } from "./work.ts";
 
 /** Writing a file again does no harm, and a page must be driven from its start. */
 const SENDS = /^(fetch|exec|fs\.append|mcp\..+)$/;
-/** The argument that names a file which starts anew. What an earlier run appended to it is gone, and is appended again. */
-const RESETS: Record<string, number[]> = { "fs.write": [0], "fs.remove": [0], "fs.copy": [1], "fs.move": [0, 1] };
 const LISTED = 50;
 
 const describe = ({ summary, body = "" }: Sent) => `${summary} ${oneLine(body, 200)}`.trimEnd();
@@ -44,17 +42,13 @@ export async function sentBy(work: Work, blobs: Blobs, lost: Set<string>): Promi
 /** Makes the capabilities answer from `sent`, each entry once, and note in `lost` the calls that get no answer. */
 export function answerFrom(sent: Sent[], capabilities: Map<string, Capability>, job: string, lost: Set<string>): void {
   const left = [...sent];
-  const reset = new Set<string>();
-  const pathOf = (argument: unknown) => resolve(String(argument));
+  const isRewritten = watchRewrites(capabilities);
   for (const [name, capability] of capabilities) {
-    if (!SENDS.test(name) && !RESETS[name]) continue;
+    if (!SENDS.test(name)) continue;
     capabilities.set(name, {
       ...capability,
       async plan(args, call): Promise<Action> {
-        for (const place of RESETS[name] ?? []) reset.add(pathOf(args[place]));
-        if (RESETS[name] || name === "fs.append" && reset.has(pathOf(args[0]))) {
-          return await capability.plan(args, call);
-        }
+        if (name === "fs.append" && isRewritten(args)) return await capability.plan(args, call);
         const hash = fingerprint(toWire(args)!);
         const index = left.findIndex((one) => one.name === name && one.hash === hash);
         const earlier: Sent | undefined = left[index];

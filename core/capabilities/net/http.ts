@@ -7,7 +7,7 @@ import { limitError, MB } from "../../limits.ts";
 import { count, oneLine } from "../../../memory/text.ts";
 import { badArgument, quote } from "../arguments.ts";
 import { collect } from "../fs/files.ts";
-import { awaitsAnswer, unanswered } from "../unanswered.ts";
+import { unanswered } from "../unanswered.ts";
 import { fetchOnce } from "./fetch_once.ts";
 
 /** A request as the sandbox knows it, with placeholders where secrets go. */
@@ -81,15 +81,11 @@ export function intentOf(hop: Hop, { secrets }: Call): Intent {
 }
 
 /** The first hop has passed the gate already. */
-export function send(
+export async function send(
   first: Hop,
   call: Call,
   { redirect = "follow" }: { redirect?: RequestRedirect } = {},
 ): Promise<Received> {
-  return awaitsAnswer(call, follow(first, call, redirect));
-}
-
-async function follow(first: Hop, call: Call, redirect: RequestRedirect): Promise<Received> {
   for (let hop = first, hops = 0;; hops++) {
     const response = await request(hop, call, redirect);
     const location = [301, 302, 303, 307, 308].includes(response.status) && response.headers.get("location");

@@ -151,7 +151,7 @@ export class Body {
   }
 
   #judge(row: Row, rowsBelow: number, hasBalances: () => boolean): Verdict {
-    if (row.isSum) return "total";
+    if (this.#isOwnSum(row)) return "total";
     const { cells } = row;
     const usual = this.#usual!;
     const atEnd = rowsBelow < FOOTER_ROWS;
@@ -175,6 +175,12 @@ export class Body {
     const position = { usual, rowsAbove: this.rowCount - this.#section.rowCount, rowsBelow, addsUp, hasBalances };
     const verdict = label >= 0 ? judgeTotal(row, label, position) : "data";
     return verdict === "data" && unusual && label !== 0 ? judgeFooter(row, position) : verdict;
+  }
+
+  /** A sum may also take in a setting above the header, or belong to a second table, past a column with no name. */
+  #isOwnSum({ sum, cells }: Row): boolean {
+    if (!sum || sum.from < Number(this.report.layout.header)) return false;
+    return this.#headers.slice(cells.findIndex((cell) => cell !== null) + 1, sum.column).every(Boolean);
   }
 
   #keep(row: Row): Row {

@@ -13,8 +13,8 @@ export interface Row {
   line: number;
   /** An empty row is above it. Empty rows themselves are not passed on. */
   afterGap?: boolean;
-  /** A workbook's formula says that it adds up the rows above it. */
-  isSum?: boolean;
+  /** A workbook's formula adds up cells above it in this column, from this line on. The row has no typed number. */
+  sum?: { column: number; from: number };
 }
 
 export interface Grid {

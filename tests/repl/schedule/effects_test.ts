@@ -219,6 +219,10 @@ Deno.test("a file that a run starts anew gets its appends again, and one that it
     digest: skillOf(`const news = await job.unseen([1, 2]); await fs.write("./new.txt", "#");
       for (const n of news) for (const file of ["new.txt", "all.txt"]) await fs.append(file, String(n));
       await post(await fs.read("new.txt"))`),
+    trim: skillOf(`const news = await job.unseen([1]); await fs.write("log.txt", await fs.read("log.txt"));
+      await fs.write("a.xlsx", [{ n: 0 }], { sheet: "Sum" }); await fs.append("a.xlsx", [{ n: 1 }], { sheet: "Log" });
+      await fs.append("log.txt", "1"); await post("end");
+      all.push(await fs.read("log.txt"), await fs.table("a.xlsx", { sheet: "Log" }))`),
   });
   using folder = homeWith();
   await using inbox = await serveInbox();
@@ -229,6 +233,14 @@ Deno.test("a file that a run starts anew gets its appends again, and one that it
   inbox.faults = {};
   await job.run();
   assert.deepEqual([inbox.got, Deno.readTextFileSync(`${folder.path}/all.txt`)], [["#12", "#12"], "12"]);
+
+  Deno.writeTextFileSync(`${folder.path}/log.txt`, "0");
+  await home.schedule(["rm", "j"]);
+  const trim = await addedJob(home, { task: { skill: "trim", args: [inbox.url] }, cwd: folder.path, grants });
+  inbox.faults.end = "refuse";
+  await trim.run();
+  inbox.faults = {};
+  assert.deepEqual((await trim.run()).result.value, ["01", [{ n: 1 }]]);
 });
 
 for (const [skill, how, got] of [["once", "skip", "123"], ["unseen", "skip", "12"], ["unseen", "retry", "12123"]]) {
@@ -251,19 +263,20 @@ for (const [skill, how, got] of [["once", "skip", "123"], ["unseen", "skip", "12
   });
 }
 
-Deno.test("a key is in doubt for a request that is never answered, and not for another's that is slow", async () => {
+Deno.test("a key whose request has no answer is in doubt, though an earlier request is answered meanwhile", async () => {
   await using inbox = await serveInbox();
-  const calls = [], hooks = { beforeCall: ({ summary }) => void calls.push(summary) };
-  await using agent = await ramAgent({ grants: { net: true }, hooks });
+  await using agent = await ramAgent({ grants: { net: true } });
   await valueOf(agent, `let url = "${inbox.url}"; const post = ${POST}`);
-  for (const [key, fault, again] of [["x", "refuse", "again"], ["y", "drop", "outcome_unknown"]]) {
-    const held = Promise.withResolvers();
-    inbox.faults = { [key]: fault, [`slow ${key}`]: held.promise };
-    const failed = agent.eval(`var both = await Promise.allSettled([
-      job.once("${key}", () => post("${key}")), job.once("slow ${key}", () => post("slow ${key}"))])`);
-    await until(() => calls.includes(`fail ${key}`));
-    held.resolve();
-    await failed;
-    assert.equal(await valueOf(agent, `job.once("${key}", () => "again").catch((error) => error.code)`), again);
-  }
+  inbox.faults = { early: until(() => inbox.got.includes("own")).then(() => undefined), own: "hang" };
+  const failed = errorOf(
+    agent,
+    `const early = post("early"); await post("between"); const stop = new AbortController();
+    await job.once("own", async () => {
+      fetch(url, { method: "POST", body: "own", signal: stop.signal }).catch(() => {});
+      await early;
+      throw new Error("Too slow");
+    }).finally(() => stop.abort())`,
+  );
+  assert.match((await failed).message, /Too slow/);
+  assert.equal((await errorOf(agent, 'job.once("own", () => 1)')).code, "outcome_unknown");
 });

@@ -58,11 +58,10 @@ export class SheetCells {
   }
 
   /** Says that a line has a sum of the cells above it. With a typed number too, it is data beside a second table. */
-  markSum(line: number, formulaColumns: number[]): void {
+  markSum(line: number, sum: Row["sum"], formulaColumns: number[]): void {
     const row = this.rows.at(-1);
-    if (row?.line === line) {
-      row.isSum = row.cells.every((cell, i) => formulaColumns.includes(i) || !isValue(kindOf(cell)));
-    }
+    if (row?.line !== line) return;
+    if (row.cells.every((cell, i) => formulaColumns.includes(i) || !isValue(kindOf(cell)))) row.sum = sum;
   }
 }
 

@@ -1,4 +1,4 @@
-import { type Cell, damaged } from "../grid.ts";
+import { type Cell, damaged, type Row } from "../grid.ts";
 import type { Package, Relationship } from "../package.ts";
 import { attribute, scanXml, unescapeXml } from "../xml.ts";
 import { currencyOf, DAYS_TO_1904, numberFormat, type SheetCells, type SheetSource } from "./workbook.ts";
@@ -18,8 +18,8 @@ const referenceAttribute = attribute("r");
 const typeAttribute = attribute("t");
 const styleAttribute = attribute("s");
 const hiddenAttribute = attribute("hidden");
-const COLUMN_SUM = /^(?:SUM\(|SUBTOTAL\((?:9|109), ?)\$?([A-Z]+)\$?\d+:\$?\1\$?(\d+)\)$/;
-const ADDED_CELLS = /^([A-Z]+)\d+(?:\+\1(\d+))+$/;
+const COLUMN_SUM = /^(?:SUM\(|SUBTOTAL\((?:9|109), ?)\$?([A-Z]+)\$?\d+:\$?\1\$?\d+\)$/;
+const ADDED_CELLS = /^([A-Z]+)\d+(?:\+\1\d+)+$/;
 
 export function openXlsx(zip: Package): Workbook | undefined {
   const path = zip.relationships("").find(({ type }) => type === "officeDocument")?.path ?? "xl/workbook.xml";
@@ -114,7 +114,7 @@ interface CellReaders {
 function readSheet(xml: string, { cellValue, cellCurrency }: CellReaders, cells: SheetCells): void {
   const currencies: string[] = [];
   let formulaColumns: number[] = [];
-  let hasSum = false;
+  let sum: Row["sum"];
   let line = 0;
   let column = -1;
   let cell = "";
@@ -139,16 +139,22 @@ function readSheet(xml: string, { cellValue, cellCurrency }: CellReaders, cells:
       column = -1;
       if (/1|true/.test(hiddenAttribute(attributes) ?? "")) cells.hiddenLines.add(line);
     } else if (tag === "/row") {
-      if (hasSum) cells.markSum(line, formulaColumns);
+      if (sum) cells.markSum(line, sum, formulaColumns);
       formulaColumns = [];
-      hasSum = false;
+      sum = undefined;
     } else if (tag === "f") {
       formula = true;
       formulaColumns.push(column);
-      const [, letters, end] = COLUMN_SUM.exec(text) ?? ADDED_CELLS.exec(text) ?? [];
-      hasSum ||= columnIndex(letters) === column && Number(end) < line;
+      sum ??= sumAbove(text, column, line);
     } else if (tag.endsWith("rPh")) phonetic = tag === "rPh";
   });
+}
+
+function sumAbove(formula: string, column: number, line: number): Row["sum"] {
+  const [, letters] = COLUMN_SUM.exec(formula) ?? ADDED_CELLS.exec(formula) ?? [];
+  if (columnIndex(letters) !== column) return undefined;
+  const lines = formula.match(/(?<=[A-Z$])\d+/g)!.map(Number);
+  return lines.every((one) => one < line) ? { column, from: Math.min(...lines) } : undefined;
 }
 
 /** The column of a reference such as "AB12", counted from 0. */

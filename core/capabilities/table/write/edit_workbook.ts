@@ -149,6 +149,10 @@ class Editor {
     }
     for (const remark of fillTable(sheet, table, { start, places, rows }, cells)) this.note(remark);
     sheets.set(own, sheetText(sheet));
+    if (!append && table.rowsBelowTotal) {
+      const lines = count(table.rowsBelowTotal, "line");
+      this.note(`The sheet keeps ${lines} below its total. If the rows came from fs.table, they may repeat that.`);
+    }
     if (table.fixedTotal) {
       const line = growth.lineOf(table.fixedTotal);
       this.note(`The total on line ${line} is not a formula over a range, and may not match the new rows.`);

@@ -16,6 +16,8 @@ export interface SheetTable {
   last: number;
   /** The first line below it that has something of its own, such as a total. */
   footer: number;
+  /** How many lines below its total `fs.table` gives as rows, such as an invoice's shipping. They are not among `rows`. */
+  rowsBelowTotal: number;
   /** Totals or repeated headers stand among its rows. */
   hasSections: boolean;
   /** The line of a total below it that is a plain number or adds single cells, and so does not follow the data. */
@@ -44,18 +46,23 @@ export async function findTable(bytes: Uint8Array, name: string, { rows: xml }: 
     cellsOn(line).flatMap((cell) => referencesIn(formulaOf(cell) ?? "")).filter(({ sheet }) => !sheet);
   const totals = layout.leftOut.filter(({ reason }) => reason === "total").map(({ line }) => line);
 
-  /** Whether the few lines below a total go on from it, as an invoice's shipping and tax do, and are no next section. */
+  /** Whether a few sparse lines below a total go on from it, as an invoice's shipping and tax do, and are no next section. */
   function closesTable(total: number): boolean {
-    const lines = [...xml.keys()].filter((line) => line > total && cellsOn(line).some(isConstant));
-    const references = lines.length > FOOTER_ROWS ? [] : lines.flatMap(referencesOn);
-    return references.some(({ from }) => from.line === total) &&
-      !references.some(({ from, to }) => to && from.line! > total);
+    const typedOn = (line: number) => cellsOn(line).filter(isConstant).length;
+    const usual = rows.reduce(
+      (least, { line }) => line < total ? Math.min(least, typedOn(line) || least) : least,
+      Infinity,
+    );
+    const lines = [...xml.keys()].filter((line) => line > total && typedOn(line));
+    return lines.length <= FOOTER_ROWS && lines.every((line) => typedOn(line) < usual) &&
+      lines.flatMap(referencesOn).some(({ from }) => from.line === total);
   }
   const subtotal = totals.find((line) => line > (header ?? 0) && sumsAbove(line));
   const bound = subtotal && closesTable(subtotal) ? subtotal : Infinity;
   // A total may go by any name, and a template's formulas may be filled down past its data.
   const isOwn = (line: number) => cellsOn(line).some(isConstant);
   const end = rows.findLastIndex(({ line }) => line < bound && isOwn(line) && !sumsAbove(line));
+  const rowsBelowTotal = rows.filter(({ line }) => line > bound).length;
   const isUnused = ({ cells }: Row) => cells.every((cell) => Number(cell) === 0);
   if (end >= 0) rows.length = end + 1;
   else if (rows.length && (sumsAbove(first) || first > bound || rows.every(isUnused))) {
@@ -89,6 +96,7 @@ export async function findTable(bytes: Uint8Array, name: string, { rows: xml }: 
     first,
     last,
     footer,
+    rowsBelowTotal,
     hasSections: layout.leftOut.some(({ line }) => line > first && line < last),
     fixedTotal: totals.find((line) =>
       line > last && (namesRows(line) || !cellsOn(line).some((cell) => formulaOf(cell)))

@@ -105,7 +105,9 @@ export function fillTable(
         openings.push(lettersOf(column) + line);
         continue;
       }
-      if (values && pattern && (line > last || formulaOf(old) || isLeftOver)) {
+      // Where the last rows were typed over, so may the next be.
+      const isNext = pattern && line > last && (value === null || pattern.line >= last);
+      if (values && pattern && (isNext || formulaOf(old) || isLeftOver)) {
         if (value !== null && !isSame) overruled.add(pattern.name);
         if (formulaOf(old)) continue;
         const formula = copyFormula(formulaOf(pattern.cell)!, line - pattern.line);

@@ -152,24 +152,30 @@ Deno.test("an empty template fills its formulas down past the rows that it had r
 });
 
 Deno.test("a cell typed over does not stop a formula, and a few formulas among typed cells do not start one", async () => {
-  const next = async (cells) => {
+  const next = async (cells, Tax) => {
     const old = sheetOf(["Item,Net,Tax", ...cells.map((cell, i) => `Tea,${10 + i},${cell}`)].join(" / "));
-    return (await changed(old, [{ Item: "Jam", Net: 5 }])).C6.f;
+    const { C6 } = await changed(old, [{ Item: "Jam", Net: 5, ...Tax && { Tax } }]);
+    return C6.f ?? (Tax && C6.v);
   };
   assert.equal(await next(["=B2/5", "=B3/5", 2.99, "=B5/5"]), "B6/5");
   assert.equal(await next(["=B2/5", "=B3/5", "=B4/5", 2.99]), "B6/5");
+  assert.equal(await next(["=B2/5", "=B3/5", "=B4/5", 2.99], 0.5), 0.5);
   assert.equal(await next(["=B2/5", "=B3/5", 1.5, 2.99]), undefined);
 });
 
-Deno.test("rows go above a sum that later lines go on from, and below one that only ends a section", async () => {
-  const top = "Item,Cost / Tea,10 / Rice,20 / Spent,=SUM(B2:B3) / ";
-  for (const rest of ["Budget,100 / Left,=B5-B4", "Shipping,4 / Total,=SUM(B4:B5)", "VAT,=B4*0.2 / Total,=B4+B5"]) {
-    const { A4, B5, notes } = await changed(sheetOf(top + rest), [["Salt", 7]]);
-    assert.deepEqual([A4.v, B5.f], ["Salt", "SUM(B2:B4)"], rest);
+Deno.test("rows go above a sum that sparse lines go on from, and below one that only ends a section", async () => {
+  const top = "Item,Qty,Cost / Tea,1,10 / Rice,2,20 / Spent,,=SUM(C2:C3) / ";
+  const salt = [{ Item: "Salt", Qty: 1, Cost: 7 }];
+  for (
+    const rest of ["Budget,,100 / Left,,=C5-C4", "Shipping,,4 / Total,,=SUM(C4:C5)", "VAT,,=C4*0.2 / Total,,=C4+C5"]
+  ) {
+    const { A4, C5, notes } = await changed(sheetOf(top + rest), salt);
+    assert.deepEqual([A4.v, C5.f], ["Salt", "SUM(C2:C4)"], rest);
     assert.doesNotMatch(notes, /total/, rest);
+    assert.match((await changed(sheetOf(top + rest), salt, { sheet: 1 })).notes, /keeps \d lines? below its total/);
   }
-  for (const rest of ["Jam,3 / Oil,4", "Jam,3 / Oil,4 / Later,=SUM(B5:B6) / Total,=B4+B7"]) {
-    const { A7, notes } = await changed(sheetOf(top + rest), [["Salt", 7]]);
+  for (const rest of ["", " / Total,,=SUM(C4:C6)", " / Later,,=SUM(C5:C6) / Total,,=C4+C7"]) {
+    const { A7, notes } = await changed(sheetOf(`${top}Jam,1,3 / Oil,1,4${rest}`), salt);
     assert.equal(A7.v, "Salt", rest);
     assert.match(notes, /has subtotals/);
   }

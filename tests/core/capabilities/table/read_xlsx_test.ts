@@ -78,6 +78,9 @@ Deno.test("a row that sums the cells above it is a total by any name, unless it 
   assert.equal(await labels(`${accounts} / Costs,=SUBTOTAL(9,B5:B6)`), "Sales,Fees,Rent,Wages");
   assert.equal(await labels("Item,Cost,Aside / a,1,5 / b,2,6 / c,4,=SUM(C2:C3) / d,8,"), "a,b,c,d");
   assert.equal(await labels("Item,Cost,So far / a,1,=SUM(B$2:B2) / b,,=SUM(B$2:B3) / c,4,=SUM(B$2:B4)"), "a,b,c");
+  const guests = "Name,Meal,,Item,Cost / Al,fish,,Hall,5 / Bo,veg,,Band,6 / Cy,fish,,Both,=SUM(E2:E3) / Di,veg";
+  assert.equal(await labels(guests), "Al,Bo,Cy,Di");
+  assert.equal(await labels("Step,50 /  / Month,Users / Jan,1000 / Feb,=B4+B1 / Mar,=B1+B5"), "Jan,Feb,Mar");
   const german = "Region,Name,Umsatz\nNord,a,10\nNord,b,20\nNord Ergebnis,,30\nOst,c,5\nOst,d,7\nOst Ergebnis,,12";
   assert.deepEqual((await readTable(strToU8(german), "a.csv")).rows.map((row) => row[2]), [10, 20, 5, 7]);
 });
