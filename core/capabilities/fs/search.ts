@@ -63,7 +63,9 @@ export function planSearch(files: Files, [pattern, given]: unknown[], call: Call
 
     const paths = found.folder ? filesBelow(walk, root.real, await rulesAbove(walk, root.real)) : [[root.real]];
     const wanted = (real: string) => !found.folder || isWanted(relative(root.real, real));
+    let hasSearched = false;
     for await (const batch of batchesOf(walk, paths, wanted, call)) {
+      hasSearched ||= batch.length > 0;
       // One match more than the limit shows that there are more.
       const rest = { ...query, limit: query.limit + 1 - matches.length };
       const ms = deadline - performance.now();
@@ -77,6 +79,9 @@ export function planSearch(files: Files, [pattern, given]: unknown[], call: Call
 
     if (matches.length > query.limit) {
       call.note(`fs.search gave the first ${query.limit} matches, and there are more. Narrow it, or raise its limit.`);
+    }
+    if (!hasSearched && options.glob && !skipped.size) {
+      call.note(`No file below ${root.name} fits the glob, which starts there.`);
     }
     for (const [reason, [first, ...others]] of skipped) {
       const which = files.display(first) + (others.length ? ` and ${count(others.length, "other")}` : "");

@@ -61,7 +61,9 @@ export const elementsOf = ({ children }: Element): Element[] => children.filter(
 
 export function textOf(node: Element | string): string {
   if (typeof node === "string") return node;
-  return node.name === "br" ? "\n" : node.children.map(textOf).join("");
+  const text = node.children.map(textOf).join("");
+  // Some highlighters put each line of code in a div.
+  return node.name === "br" || node.name === "div" && !text.endsWith("\n") ? `${text}\n` : text;
 }
 
 /** The outermost elements below `root` that have this name, or pass this test. */
@@ -76,9 +78,11 @@ const linkSize = (element: Element) => find(element, "a").reduce((sum, { size })
 export function mainContent(root: Element): Element {
   const main = markedAsMain(root);
   function prune(element: Element, inArticle: boolean): void {
+    // The questions of a FAQ are buttons in headings.
+    const isHeading = /^h[1-6]$/.test(element.name) && elementsOf(element)[0]?.size === element.size;
     // Whatever holds half of the text is content, whatever it is called.
     element.children = element.children.filter((child) =>
-      typeof child === "string" || child.size > main.size / 2 || !isFurniture(child, inArticle)
+      typeof child === "string" || child.size > main.size / 2 || isHeading || !isFurniture(child, inArticle)
     );
     for (const child of elementsOf(element)) prune(child, inArticle || child.name === "article");
   }

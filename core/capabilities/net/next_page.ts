@@ -10,11 +10,11 @@ export interface NextPage {
 
 type Field = { path: string; name: string; key: string; value: unknown };
 
-const NEXT = /^(@odata)?next(page)?(url|link|token|cursor|offset)?$/;
-const HAS_MORE = /^has(more|next(page)?)$/;
-const HOLDER = /^(meta|metadata|links|paging|pagination|pageinfo|info|cursor|responsemetadata)$/;
+const NEXT = /^(@odata)?next(page|records)?(ur[il]|link|token|cursor|offset)?$/;
+const HAS_MORE = /^(more|has(more|next(page)?))$/;
+const HOLDER = /^((response)?meta(data)?|links|paging|pagination|pages?|(page|result)?info|cursor|view)$/;
 
-const plain = (name: string) => name.toLowerCase().replace(/[_.-]/g, "");
+const plain = (name: string) => name.toLowerCase().replace(/^hydra:|[_.-]/g, "");
 
 /**
  * Goes by the Link header, and by the usual fields at the top of the body or in its part about paging. `read` is the
@@ -45,16 +45,22 @@ export function nextPageOf(
   const end = offset && offset.value as number + items.length;
   const following = offset ? withParameter(url, offset.name, end) : withParameter(url, "page", page + 1);
   const flag = next ?? find(HAS_MORE);
+  const cursor = find(/^(cursor|offset)$/);
+  // A cursor may also repeat the one that was asked for.
+  const isNew = typeof cursor?.value === "string" && cursor.value !== URL.parse(url)?.searchParams.get(cursor.name);
+  if (isNew && items.length) {
+    return { how: `its field ${cursor.path} is set`, url: withParameter(url, cursor.name, cursor.value) };
+  }
   if (flag) return { how: `its field ${flag.path} is set`, url: following };
   const pages = number(/^(totalpages|pages|pagecount|lastpage)$/)?.value as number;
   if (pages && number(/^((current)?page(number)?|totalpages)$/)) {
     const nth = Math.max(page, 1);
     return nth < pages ? { how: `it is page ${nth} of ${pages}`, url: following } : undefined;
   }
-  // A field named `total` may be a sum of money, so it counts only beside a position in the list or a page's size.
+  // A field named `total` may be a sum of money, so it counts only beside a position or a page's size, or in a holder.
   const size = number(/^(perpage|pagesize|limit)$/)?.value as number;
   const total = number(
-    offset || size || number(/^(current)?page(number)?$/)
+    offset || size || number(/^(current)?page(number)?$/) || number(/^total$/)?.path.includes(".")
       ? /^total(count|items|results)?$/
       : /^total(count|items|results)$/,
   )
@@ -69,15 +75,20 @@ export function listsIn(json: object): unknown[][] {
 }
 
 function fieldsOf(json: Record<string, unknown>, holder = ""): Field[] {
-  return Object.entries(json).flatMap(([name, value]) =>
-    !holder && isRecord(value) && HOLDER.test(plain(name))
-      ? fieldsOf(value, `${name}.`)
-      : { path: holder + name, name, key: plain(name), value }
-  );
+  return Object.entries(json).flatMap(([name, value]) => {
+    const key = plain(name);
+    if (isRecord(value) && HOLDER.test(key)) return fieldsOf(value, `${holder}${name}.`);
+    if (key === "links" && Array.isArray(value)) {
+      return fieldsOf({ next: value.find((link) => link?.rel === "next") }, `${holder}${name}.`);
+    }
+    const isCount = typeof value === "string" && /^\d{1,9}$/.test(value) && !/^next|cursor/.test(key);
+    return { path: holder + name, name, key, value: isCount ? Number(value) : value };
+  });
 }
 
 /** The value of `next_cursor` goes into the parameter `cursor`, and that of `nextPageToken` into `pageToken`. */
-function addressOf({ name, value }: Field, url: string): string | undefined {
+function addressOf({ name, value: given }: Field, url: string): string | undefined {
+  const value = isRecord(given) ? given.href ?? given.link ?? given : given;
   if (typeof value === "string" && /^(https?:|[/?])/.test(value)) return URL.parse(value, url)?.href;
   if (typeof value === "object") return undefined;
   const parameter = name.replace(/^next[_-]?(.?)/i, (_, first) => first.toLowerCase());

@@ -1,6 +1,7 @@
 /** `web.rows`: the items of a JSON API's list, from all its pages or not at all. */
 import { LambkinError } from "../../../memory/errors.ts";
 import { isRecord, parseJsonExactly } from "../../../memory/json.ts";
+import { count } from "../../../memory/text.ts";
 import type { Action, Call } from "../../capability.ts";
 import { limitError, MB } from "../../limits.ts";
 import { optionsArgument, textArgument } from "../arguments.ts";
@@ -8,6 +9,7 @@ import { download, type Hop, hopTo, intentOf } from "./http.ts";
 import { listsIn, nextPageOf } from "./next_page.ts";
 
 const MAX_PAGES = 1000;
+const USUAL_KEYS = ["data", "items", "results", "records"];
 
 export function planWebRows([given, options]: unknown[], call: Call): Action {
   const { headers } = optionsArgument(options, "web.rows", ["headers"]);
@@ -33,6 +35,9 @@ async function readPages(first: Hop, call: Call): Promise<unknown[]> {
       throw new LambkinError("bad_argument", `${url} gives no JSON. Read it with \`await web.read(url)\`.`);
     }
     if (!pages.length) key = keyOfRows(json);
+    else if (key && isRecord(json) && !json[key] && (json.error || json.errors || json.ok === false)) {
+      throw incomplete(first, `${url} gave an error in place of its list`);
+    }
     const rows = rowsIn(json, key);
     const start = JSON.stringify(rows.slice(0, 20));
     // Page 1 may be the first page again, with a count or a price that has changed since.
@@ -45,9 +50,21 @@ async function readPages(first: Hop, call: Call): Promise<unknown[]> {
 
     const next = nextPageOf(url.href, response.headers.get("link"), json, read);
     const inner = (key === undefined || !read) && isRecord(json) &&
-      Object.values(json).some((value) => nextPageOf(url.href, null, value));
+      Object.values(json).some((value) => isRecord(value) && nextPageOf(url.href, null, { ...json, ...value }));
     if (!next && inner) throw incomplete(first, "its list lies inside another object");
-    if (!next) return pages.flat();
+    if (!next) {
+      // A bare `total` may be a sum of money, and these headers do not say how to ask for more.
+      const { headers } = response;
+      const total = Number(headers.get("x-total-count") ?? headers.get("x-wp-total") ?? Reflect.get(json, "total"));
+      if (Number.isInteger(total) && total > read) {
+        call.note(
+          `web.rows gave ${
+            count(read, "row")
+          }, but ${url} states a total of ${total}. If that counts rows, some are missing.`,
+        );
+      }
+      return pages.flat();
+    }
     // The headers may hold a key, and the grant is for one host.
     if (URL.parse(next.url ?? "")?.origin !== first.url.origin) {
       throw incomplete(first, `${next.how}, which gives no address on the same server`);
@@ -59,8 +76,10 @@ async function readPages(first: Hop, call: Call): Promise<unknown[]> {
   throw incomplete(first, `it has more than ${MAX_PAGES} of them`);
 }
 
-/** An object's rows are its longest list of objects, or else its only list. The first page decides for all. */
+/** An object's rows are its list of a usual name, its longest list of objects, or its only list. The first page decides. */
 function keyOfRows(json: object): string | undefined {
+  const usual = USUAL_KEYS.find((key) => Array.isArray(Reflect.get(json, key)));
+  if (usual) return usual;
   const lists = isRecord(json) ? listsIn(json) : [];
   const rows = lists.find(([item]) => isRecord(item)) ??
     (lists.length === 1 || !lists[0]?.length ? lists[0] : undefined);

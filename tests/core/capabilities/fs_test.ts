@@ -285,6 +285,8 @@ onBoth(
     ]);
     assert.deepEqual(await paths('"^hit", D + "src"'), ["src/old.txt", "src/wide.txt"]);
     assert.deepEqual(await paths('"Müller$", { path: D + ".", glob: ["*.{txt,md}", "!wide*"] }'), ["src/old.txt"]);
+    assert.deepEqual(await paths('"hit", { path: D + "src", glob: "src/*.ts" }'), []);
+    assert.match(notes(), /No file below \S*src fits the glob/);
     assert.deepEqual(await paths('"hit", D + "build"'), ["build/x"]);
     assert.deepEqual(await paths('"hit", { path: D + ".", all: true, limit: 2 }'), [".github/ci", "a.log"]);
     assert.match(notes(), /first 2 matches, and there are more/);

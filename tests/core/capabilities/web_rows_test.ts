@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { errorOf, ramAgent, valueOf } from "../../support/agent.ts";
-import { serve } from "../../support/world.ts";
+import { notesOf, serve } from "../../support/world.ts";
 
 const ALL = Array.from({ length: 25 }, (_, id) => ({ id }));
 const KEY = "key-0123456789abcdef";
@@ -23,6 +23,15 @@ const STYLES = {
   results: ["page", (articles) => ({ totalResults: 25, articles })],
   bareTotal: ["page", (data, from) => ({ data, page: from / 10 + 1, total: 25 })],
   shortEnd: ["offset", (items, offset) => ({ items, offset, hasMore: offset < 20, links: ALL.slice(0, 7) })],
+  deep: ["page", (data, from) => ({ data, meta: { pagination: { page: from / 10 + 1, pageCount: 3 } } })],
+  digits: ["page", (result, from) => ({ result, result_info: { page: `${from / 10 + 1}`, total_pages: "3" } })],
+  metaTotal: ["page", (items) => ({ items, meta: { total: 25 } })],
+  relation: ["at", (items, from) => ({ items, links: from < 20 ? [{ rel: "next", href: `?at=${from + 10}` }] : [] })],
+  records: ["at", (records, from) => ({ records, nextRecordsUrl: from < 20 ? `?at=${from + 10}` : undefined })],
+  bareCursor: ["cursor", (items, from) => ({ items, cursor: from < 20 ? `${from + 10}` : undefined })],
+  echoed: ["cursor", (items, from) => ({ items, cursor: `${Math.min(from + 10, 20)}` })],
+  more: ["offset", (incidents, offset) => ({ incidents, offset, more: offset < 20 })],
+  included: ["at", (data, from) => ({ data, included: ALL, links: { next: from < 20 ? `?at=${from + 10}` : null } })],
   flag: ["page", (list, from) => ({ list, has_more: from < 20 })],
 };
 
@@ -90,4 +99,28 @@ Deno.test("a first page that has changed is not counted twice, and a list in the
   });
   await using agent = await ramAgent({ grants: { get: [server.host] } });
   assert.equal(await valueOf(agent, `(await web.rows("${server.url}")).length`), 25);
+});
+
+Deno.test("a part of a list is never given in silence", async () => {
+  const items = ALL.slice(0, 10);
+  const bodies = {
+    "/limited": { members: items, next_cursor: "a" },
+    "/limited?cursor=a": { ok: false, error: "ratelimited" },
+    "/embedded": { _embedded: { items }, _links: { next: { href: "?page=2" } } },
+    "/total": { items, total: 25 },
+    "/header": items,
+  };
+  await using server = serve(({ url }) =>
+    Response.json(bodies[url.pathname + url.search], {
+      headers: url.pathname === "/header" ? { "x-total-count": "25" } : {},
+    })
+  );
+  await using agent = await ramAgent({ grants: { get: [server.host] } });
+  const rows = (path) => `web.rows("${server.url}/${path}")`;
+  assert.match((await errorOf(agent, rows("limited"))).message, /an error in place of its list/);
+  assert.match((await errorOf(agent, rows("embedded"))).message, /inside another object/);
+  for (const path of ["total", "header"]) {
+    await valueOf(agent, rows(path));
+    assert.match(notesOf(agent), /gave 10 rows, but \S+ states a total of 25/);
+  }
 });

@@ -199,3 +199,11 @@ Deno.test("a cell merged over rows is repeated if it is a label, and given once 
   assert.equal(repeated(labels), `|${labels.join("|")}|b|`);
   assert.equal(repeated(["Tea", "120", "€1.200,50", "EUR 12", "<b>7</b>"]), "|Tea|||||b|");
 });
+
+Deno.test("code with a div for each line keeps its lines, and a heading that is a button stays", () => {
+  const html =
+    `<main><h3> <button>Why?</button> </h3><h3>Use<button>Copy</button></h3><p>Because it is so.<button>More</button>
+    <pre><code><div>if a:</div><div><br></div><div>  b()</div></code></pre></main>`;
+  const text = pageToMarkdown(html, new URL("http://localhost/"), { all: false });
+  assert.deepEqual(text.split("\n\n"), ["### Why?", "### Use", "Because it is so.", "```\nif a:", "  b()\n```"]);
+});
